@@ -1,0 +1,25 @@
+# What the local stack, the end-to-end tests and the Python linters need.
+name: inlet-tools
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.13
+  - psutil=7.2
+  # Servers. Kafka, Hive, Hadoop and Spark are jars, listed in stack/jars/.
+  - openjdk=17.0
+  - maven=3.9
+  - seaweedfs=4.18
+  # Tests
+  - pytest=9.1
+  - pytest-timeout=2.4
+  - fastavro=1.12
+  - pyarrow=25.0
+  - python-confluent-kafka=2.14
+  - python-duckdb=1.5
+  - pyiceberg=0.11  # for hive_metastore, the Thrift client generated from Hive's own IDL
+  - thrift=0.20
+  # Linters
+  - mypy=1.20
+  - ruff=0.16
+  - types-psutil=7.2

@@ -1,0 +1,167 @@
+"""Builds Java command lines: jars through Maven, our launchers through javac, both cached."""
+
+import hashlib
+import os
+import socket
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from stack.errors import StackError
+from stack.files import locked, write_text
+
+PACKAGE = Path(__file__).resolve().parent
+BUILD = PACKAGE.parents[1] / "build"
+LAUNCHERS = PACKAGE / "java"
+
+_CACHE = BUILD / "jars"
+_JAVA_HOME = Path(sys.prefix) / "lib" / "jvm"
+_JAVA = str(_JAVA_HOME / "bin" / "java")
+_FRUGAL = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
+# Hive, Hadoop and Spark reach into these by reflection.
+_OPENED = "io lang lang.invoke lang.reflect net nio util util.concurrent util.concurrent.atomic"
+_OPENED_INTERNAL = "nio.ch nio.cs security.action util.calendar"
+
+
+def command(
+    jars: str,
+    main: str | Path,
+    *,
+    heap_mb: int,
+    options: Sequence[str] = (),
+    resources: Sequence[Path] = (),
+) -> list[str]:
+    """Runs `main`, a class name or a source file, with the jars of jars/<jars>.xml.
+
+    `resources` are directories to put first on the class path.
+    """
+    entries = [*map(str, resources), *classpath(jars)]
+    if isinstance(main, Path):
+        entries.insert(0, str(_compile(main, jars)))
+        main = main.stem
+    packages = [f"java.{name}" for name in _OPENED.split()]
+    packages += [f"sun.{name}" for name in _OPENED_INTERNAL.split()]
+    return [
+        _JAVA,
+        *_FRUGAL,
+        "-Xms32m",
+        f"-Xmx{heap_mb}m",
+        "-XX:+ExitOnOutOfMemoryError",
+        "-Dfile.encoding=UTF-8",
+        "-Djava.net.preferIPv4Stack=true",
+        f"-Djdk.net.hosts.file={_hosts_file()}",
+        f"-Dlog4j.configuration={(LAUNCHERS / 'log4j.properties').as_uri()}",
+        f"-Dlog4j2.configurationFile={(LAUNCHERS / 'log4j2.properties').as_uri()}",
+        *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in packages),
+        *options,
+        "-cp",
+        os.pathsep.join(entries),
+        main,
+    ]
+
+
+def environment() -> dict[str, str]:
+    """The environment for a JVM. Java reads file names by the locale, so that must be UTF-8."""
+    return {
+        **os.environ,
+        "JAVA_HOME": str(_JAVA_HOME),
+        "LC_ALL": "C.UTF-8",
+        "MAVEN_OPTS": " ".join([*_FRUGAL, os.environ.get("MAVEN_OPTS", "")]),
+    }
+
+
+def run(arguments: Sequence[str | Path], doing: str) -> None:
+    """Runs a Java tool to its end; its output is shown only if it fails."""
+    try:
+        done = subprocess.run(
+            arguments,
+            env=environment(),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+            check=False,
+        )
+    except FileNotFoundError as error:
+        raise StackError(
+            f"{arguments[0]} is missing: use the Python that tools/environment.yml installs"
+        ) from error
+    if done.returncode != 0:
+        raise StackError(f"failed while {doing}:\n{done.stdout[-4000:]}")
+
+
+def classpath(jars: str) -> list[str]:
+    """The jars of jars/<jars>.xml, downloaded into Maven's local repository on first use."""
+    pom = PACKAGE / "jars" / f"{jars}.xml"
+    cached = _CACHE / f"{jars}-{_digest(pom)}.classpath"
+    with locked(_CACHE / f"{jars}.lock"):
+        if not cached.exists() or not all(map(os.path.exists, _entries(cached))):
+            print(f"Resolving the jars of {jars}", file=sys.stderr, flush=True)
+            _resolve(pom, cached)
+        return _entries(cached)
+
+
+def _entries(cached: Path) -> list[str]:
+    return cached.read_text().split(os.pathsep)
+
+
+def _resolve(pom: Path, output: Path) -> None:
+    run(
+        [
+            Path(sys.prefix) / "bin" / "mvn",
+            "--batch-mode",
+            "--quiet",
+            f"--file={pom}",
+            *_trust_options(),
+            # Latency, not size, decides how long a cold download takes.
+            "-Daether.dependencyCollector.impl=bf",
+            "-Daether.dependencyCollector.bf.threads=16",
+            "-Daether.connector.basic.threads=16",
+            # Several servers resolve at once, into one repository.
+            "-Daether.syncContext.named.factory=file-lock",
+            "-Daether.syncContext.named.nameMapper=file-gav",
+            "-Daether.syncContext.named.time=600",
+            "org.apache.maven.plugins:maven-dependency-plugin:3.8.1:build-classpath",
+            f"-Dmdep.outputFile={output}",
+        ],
+        f"resolving {pom}",
+    )
+
+
+def _trust_options() -> list[str]:
+    """Makes Java honour SSL_CERT_FILE, as the other tools behind a company's proxy do."""
+    bundle = os.environ.get("SSL_CERT_FILE")
+    if not bundle:
+        return []
+    store = _CACHE / f"trust-{_digest(Path(bundle))}.jks"
+    with locked(_CACHE / "trust.lock"):
+        if not store.exists():
+            run(
+                [_JAVA, *_FRUGAL, LAUNCHERS / "TrustStore.java", bundle, store], f"reading {bundle}"
+            )
+    return [f"-Djavax.net.ssl.trustStore={store}", "-Djavax.net.ssl.trustStoreType=JKS"]
+
+
+def _compile(source: Path, jars: str) -> Path:
+    classes = _CACHE / f"{source.stem}-{jars}-{_digest(source)}"
+    libraries = os.pathsep.join(classpath(jars))
+    with locked(_CACHE / f"{source.stem}.lock"):
+        if not (classes / f"{source.stem}.class").exists():
+            javac = [str(_JAVA_HOME / "bin" / "javac"), *(f"-J{flag}" for flag in _FRUGAL)]
+            run(
+                [*javac, "-proc:none", "-cp", libraries, "-d", classes, source],
+                f"compiling {source}",
+            )
+    return classes
+
+
+def _hosts_file() -> Path:
+    """Replaces DNS, so that "this host" means loopback and no other name resolves."""
+    path = _CACHE / "hosts"
+    write_text(path, f"127.0.0.1 localhost {socket.gethostname()}\n")
+    return path
+
+
+def _digest(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:12]

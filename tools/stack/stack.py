@@ -1,0 +1,52 @@
+"""A set of servers that share one directory."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from stack.errors import StackError
+from stack.files import locked, write_properties
+from stack.kafka import Kafka
+from stack.metastore import Metastore
+from stack.server import Server
+
+# Where two running servers set the same variable, the earlier one wins.
+SERVICES: tuple[type[Server], ...] = (Kafka, Metastore)
+DEFAULT_SERVICES = ("kafka", "metastore")
+
+
+class Stack:
+    def __init__(self, directory: Path, *, detached: bool = True) -> None:
+        self.directory = directory.resolve()
+        self.servers = {kind.name: kind(self.directory, detached=detached) for kind in SERVICES}
+
+    def __getitem__(self, name: str) -> Server:
+        if name not in self.servers:
+            raise StackError(f"unknown service '{name}'; choose from {', '.join(self.servers)}")
+        return self.servers[name]
+
+    def up(self, names: Iterable[str] = DEFAULT_SERVICES) -> None:
+        """Starts those that do not run yet, side by side, and returns once all answer."""
+        self._for_each(names, Server.start)
+
+    def down(self, names: Iterable[str] | None = None) -> None:
+        """Stops the named servers, or all. Their data stays."""
+        self._for_each(self.servers if names is None else names, Server.stop)
+
+    def variables(self) -> dict[str, str]:
+        """The addresses of the running servers."""
+        variables: dict[str, str] = {}
+        for server in self.servers.values():
+            if server.running:
+                for name, value in server.variables().items():
+                    variables.setdefault(name, value)
+        return variables
+
+    def _for_each(self, names: Iterable[str], action: Callable[[Server], None]) -> None:
+        servers = [self[name] for name in names]
+        with ThreadPoolExecutor(len(self.servers)) as pool:
+            outcomes = [pool.submit(action, server) for server in servers]
+        with locked(self.directory / "env.lock"):
+            write_properties(self.directory / "env", self.variables())
+        for outcome in outcomes:
+            outcome.result()
