@@ -1,0 +1,44 @@
+# The compiler and the libraries. `make` creates this environment in build/env.
+name: inlet
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  # Toolchain. clang-tidy has the compiler's version, so it can reuse the precompiled header.
+  - clangxx=22.1
+  - clang-tools=22.1
+  - compiler-rt=22.1
+  - lld=22.1
+  - libgcc-devel_linux-64=14
+  - libstdcxx-devel_linux-64=14
+  - cmake
+  - ninja
+  - ccache
+  - pkg-config
+  # Libraries
+  - libarrow=25.0
+  - libarrow-compute=25.0
+  - libarrow-acero=25.0
+  - libparquet=25.0
+  - librdkafka=2.14
+  - simdjson=4.6
+  - libthrift=0.22
+  - thrift-compiler=0.22
+  - libboost-headers
+  - libsqlite
+  - libcurl
+  - openssl
+  - re2
+  - pcre2
+  - libutf8proc
+  - cli11
+  - fmt
+  - yaml-cpp
+  - pugixml
+  - nlohmann_json
+  - libedit
+  - zlib
+  - mimalloc
+  - tzdata
+  - gtest
+  - gmock

@@ -1,0 +1,44 @@
+#include "base/log.h"
+
+#include <fmt/chrono.h>
+
+#include <cstdio>
+#include <ctime>
+#include <mutex>
+
+namespace inlet {
+namespace {
+
+std::mutex log_mutex;
+LogHandler log_handler;
+thread_local int silence_depth = 0;
+
+}  // namespace
+
+void SetLogHandler(LogHandler handler) {
+  const std::lock_guard lock(log_mutex);
+  log_handler = std::move(handler);
+}
+
+std::string FormatLogLine(LogLevel level, std::string_view message) {
+  constexpr std::string_view kLabels[] = {"", "notice: ", "warning: ", "error: "};
+  const std::time_t now = std::time(nullptr);
+  std::tm local{};
+  localtime_r(&now, &local);
+  return fmt::format("{:%F %T} {}{}\n", local, kLabels[static_cast<int>(level)], message);
+}
+
+void Log(LogLevel level, std::string_view message) {
+  if (silence_depth > 0) return;
+  const std::lock_guard lock(log_mutex);
+  if (log_handler) {
+    log_handler(level, message);
+  } else {
+    std::fputs(FormatLogLine(level, message).c_str(), stderr);
+  }
+}
+
+ScopedLogSilence::ScopedLogSilence() { ++silence_depth; }
+ScopedLogSilence::~ScopedLogSilence() { --silence_depth; }
+
+}  // namespace inlet

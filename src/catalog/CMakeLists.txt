@@ -1,0 +1,1 @@
+inlet_module(catalog USES sql storage)

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+#include "catalog/table.h"
+
+namespace inlet {
+
+struct Database {
+  std::string name;
+  std::string comment;
+  /// Empty in a database to create means the catalog's default.
+  std::string location;
+  std::map<std::string, std::string> properties;
+};
+
+/// Databases, tables and partitions by name. Thread-safe. An unreachable server gives a
+/// transient error that names it. Lists are sorted.
+class Catalog {
+ public:
+  virtual ~Catalog() = default;
+
+  virtual std::string default_database() const = 0;
+  /// The directory name of a NULL or empty partition value.
+  virtual std::string default_partition_name() const { return "__HIVE_DEFAULT_PARTITION__"; }
+
+  virtual Result<std::vector<std::string>> ListDatabases() = 0;
+  virtual Result<std::optional<Database>> FindDatabase(const std::string& name) = 0;
+  virtual Status CreateDatabase(const Database& database) = 0;
+  virtual Status AlterDatabase(const Database& database) = 0;
+  /// Drops its tables too.
+  virtual Status DropDatabase(const std::string& name) = 0;
+
+  /// Tables and views.
+  virtual Result<std::vector<std::string>> ListTables(const std::string& database) = 0;
+  virtual Result<std::optional<TableDefinition>> FindTable(const TableName& name) = 0;
+  virtual Status CreateTable(const TableName& name, const TableDefinition& table) = 0;
+  virtual Status AlterTable(const TableName& name, const TableDefinition& table) = 0;
+  virtual Status RenameTable(const TableName& name, const TableName& new_name) = 0;
+  /// Deletes a Hive table's files too, unless it is external.
+  virtual Status DropTable(const TableName& name) = 0;
+
+  virtual Result<std::vector<Partition>> ListPartitions(const TableName& name) = 0;
+  /// Those of the partitions with these values that exist.
+  virtual Result<std::vector<Partition>> FindPartitions(
+      const TableName& name, const std::vector<std::vector<std::string>>& values) = 0;
+  /// Repeatable: a partition that exists stays as it is.
+  virtual Status AddPartitions(const TableName& name, const std::vector<Partition>& partitions) = 0;
+  /// Deletes its files too, unless the table is external.
+  virtual Status DropPartition(const TableName& name, const std::vector<std::string>& values) = 0;
+
+  /// Tells the catalog that files were added or removed, so that Hive does not answer COUNT(*)
+  /// from stale statistics. An unpartitioned table is one partition with no values. Partitions
+  /// that do not exist are passed over.
+  virtual Status InvalidateStatistics(const TableName& name,
+                                      const std::vector<std::vector<std::string>>& values) = 0;
+};
+
+}  // namespace inlet

@@ -1,0 +1,6 @@
+inlet_module(connectors USES catalog runtime)
+
+add_subdirectory(datagen)
+add_subdirectory(files)
+add_subdirectory(kafka)
+add_subdirectory(print)

@@ -1,0 +1,1 @@
+inlet_module(formats USES types)

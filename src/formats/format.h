@@ -1,0 +1,128 @@
+#pragma once
+
+#include <arrow/io/type_fwd.h>
+
+#include <cstdint>
+#include <limits>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/options.h"
+#include "types/batch.h"
+#include "types/time_zone.h"
+#include "types/type.h"
+
+namespace inlet {
+
+/// Turns messages into columns. One thread.
+class MessageDecoder {
+ public:
+  virtual ~MessageDecoder() = default;
+  /// Adds a message's rows and returns how many. After an error none is added, and the decoder
+  /// can go on; a transient error is not the message's fault.
+  virtual Result<int> Append(std::string_view message) = 0;
+  /// The rows since the last call. `rejected` is the caller's to fill.
+  virtual Result<DecodedBatch> Finish() = 0;
+};
+
+/// Turns rows into messages. One thread.
+class MessageEncoder {
+ public:
+  virtual ~MessageEncoder() = default;
+  /// A binary array with one message for each row.
+  virtual Result<ArrayPtr> Encode(const arrow::RecordBatch& batch) = 0;
+};
+
+/// The part of a file to read: the records that start in [begin, end).
+struct FileRange {
+  std::string uri;
+  int64_t begin = 0;
+  int64_t end = std::numeric_limits<int64_t>::max();
+  /// From FileReader::position, to go on from there; 0 at the start.
+  int64_t position = 0;
+  int64_t batch_rows = 8192;
+};
+
+/// One thread.
+class FileReader {
+ public:
+  virtual ~FileReader() = default;
+  /// The next rows; null `rows` at the end.
+  virtual Result<DecodedBatch> Next() = 0;
+  /// Just after the rows returned so far, in a unit of the format's own.
+  virtual int64_t position() const = 0;
+  /// About how many bytes of the range are left.
+  virtual int64_t remaining_bytes() const = 0;
+};
+
+/// One thread.
+class FileWriter {
+ public:
+  virtual ~FileWriter() = default;
+  virtual Status Write(const arrow::RecordBatch& batch) = 0;
+  /// About the size that the file would have if closed now.
+  virtual int64_t file_bytes() const = 0;
+  /// About how much memory the writer holds, which Spill writes out.
+  virtual int64_t buffered_bytes() const = 0;
+  virtual Status Spill() = 0;
+  /// Ends the file and closes its stream.
+  virtual Status Close() = 0;
+};
+
+/// A format with its options set. Immutable. What a format cannot do is refused by name.
+///
+/// `columns` are the ones wanted, in the order wanted, and may be none. `declared` are all that
+/// the table stores in this format, which formats that go by position need.
+class Format {
+ public:
+  virtual ~Format() = default;
+
+  virtual std::string name() const = 0;
+  /// Whether batches have a row kind, read or written.
+  virtual bool is_changelog() const { return false; }
+  /// Whether the user asked that bad records be skipped.
+  virtual bool ignores_errors() const { return false; }
+  /// What a METADATA column can take from a message. A decoder fills such a column when it is
+  /// among `columns` as kMetadataPrefix plus its key.
+  virtual Fields metadata() const { return {}; }
+  static constexpr std::string_view kMetadataPrefix = "$metadata.";
+
+  virtual Result<std::unique_ptr<MessageDecoder>> MakeDecoder(const Fields& declared,
+                                                              const Fields& columns) const;
+  virtual Result<std::unique_ptr<MessageEncoder>> MakeEncoder(const Fields& declared) const;
+
+  /// With the dot, and the codec's where readers need it: `.parquet`, `.json.gz`.
+  virtual std::string file_extension() const;
+  /// Whether ranges of this file can be read apart.
+  virtual bool is_splittable(std::string_view uri) const;
+  virtual Result<std::unique_ptr<FileReader>> OpenReader(
+      std::shared_ptr<arrow::io::RandomAccessFile> file, const FileRange& range,
+      const Fields& declared, const Fields& columns) const;
+  virtual Result<std::unique_ptr<FileWriter>> OpenWriter(
+      std::shared_ptr<arrow::io::OutputStream> file, const Fields& declared) const;
+};
+
+struct FormatContext {
+  /// The zone that Parquet's and ORC's timestamps are shifted by: the host's, as in Flink.
+  TimeZone writer_zone = TimeZone::Host();
+  /// Whether the files belong to a Hive table, whose readers expect Hive's conventions.
+  bool hive_table = false;
+};
+
+/// Makes the format `name` from a table's options, of which it reads and checks those that start
+/// with `prefix` (`json.`, `value.json.`). Hive's delimited text is `hive-text`, and its options
+/// are the SerDe's parameters.
+Result<std::shared_ptr<const Format>> MakeFormat(std::string_view name, const Properties& options,
+                                                 std::string_view prefix,
+                                                 const FormatContext& context);
+
+struct FormatInfo {
+  std::string name;
+  std::string summary;
+  OptionList options;
+};
+std::vector<FormatInfo> ListFormats();
+
+}  // namespace inlet

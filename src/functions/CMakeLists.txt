@@ -1,0 +1,1 @@
+inlet_module(functions USES types)

@@ -1,0 +1,1 @@
+inlet_module(operators USES functions runtime)

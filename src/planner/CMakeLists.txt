@@ -1,0 +1,1 @@
+inlet_module(planner USES sql operators connectors)

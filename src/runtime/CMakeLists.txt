@@ -1,0 +1,1 @@
+inlet_module(runtime USES types storage)

@@ -1,0 +1,126 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "base/status.h"
+#include "base/units.h"
+#include "inlet/job_status.h"
+#include "types/batch.h"
+
+namespace inlet {
+
+/// One attempt at running a job. A file's name carries all three, so that no two attempts share
+/// a name and a table shows which job wrote it.
+struct Attempt {
+  /// Hexadecimal; the same in every run of the job.
+  std::string job_id;
+  /// Rises with each attempt.
+  int64_t epoch = 0;
+  /// Hexadecimal and random, for when the epoch's record was lost.
+  std::string token;
+};
+
+struct WriteContext {
+  Attempt attempt;
+  int task_index = 0;
+  int task_count = 1;
+  /// The most that one writer may buffer.
+  int64_t memory_bytes = int64_t{128} << 20;
+};
+
+/// Writes one task's rows where no reader sees them yet. One thread. After an error it is only
+/// destroyed, and the job goes back to its checkpoint.
+class SinkWriter {
+ public:
+  virtual ~SinkWriter() = default;
+  virtual Status Write(const BatchPtr& batch) = 0;
+  /// At a barrier: makes all rows so far durable, and describes them for the committer.
+  /// Null if there were none.
+  virtual Result<Json> Flush() = 0;
+  /// True ends the job, as a LIMIT does.
+  virtual bool satisfied() const { return false; }
+};
+
+/// Splits rows among the tasks' writers, so that rows with one key meet. One thread.
+class Router {
+ public:
+  virtual ~Router() = default;
+  /// One batch for each task; null where it gets no row.
+  virtual Result<std::vector<BatchPtr>> Route(const BatchPtr& batch) = 0;
+};
+
+/// What the job knows at a barrier.
+struct CommitContext {
+  int64_t now_millis = 0;
+  /// Milliseconds since the epoch; a TIMESTAMP's wall clock is counted as if in UTC. It never
+  /// goes back. Nothing if no source has one yet.
+  std::optional<int64_t> watermark;
+  /// Whether the watermark is an instant (TIMESTAMP_LTZ) rather than a wall clock.
+  bool watermark_is_instant = false;
+  /// What holds the watermark where it is, with the fix: a clause to follow a semicolon.
+  std::string watermark_note;
+  /// How long every split has had nothing to read; 0 if one has a backlog.
+  Duration quiet_for{0};
+  /// The input has ended for good, so every partition commits.
+  bool end_of_input = false;
+};
+
+/// What a sink holds from earlier runs.
+enum class SinkContent { kEmpty, kOtherRows, kRowsOfThisJob };
+
+/// A sink's half of the commit protocol, on the committer's thread. All that it must remember is
+/// in `state`, which checkpoints keep and every later release must understand; null at first.
+class SinkCommitter {
+ public:
+  virtual ~SinkCommitter() = default;
+
+  /// The state to save in the next checkpoint: what to publish, and what still waits. `state`
+  /// has been published. Changes nothing that a reader or a later run can see.
+  virtual Result<Json> Prepare(const Json& state, const std::vector<Json>& flushed,
+                               const CommitContext& context) = 0;
+  /// Whether Publish has anything to do. If not, and nothing else changed, no checkpoint is saved.
+  virtual bool HasWork(const Json& state) const = 0;
+  /// Makes a saved state visible, durably. Repeatable after a crash at any step, and safe beside
+  /// a stalled instance that repeats it too. A file that is in neither place is an error.
+  virtual Status Publish(const Json& state) = 0;
+  /// At start, once `state` is published: deletes what earlier epochs of this job left hidden,
+  /// and registers the job's partitions again if the table was created again over its files.
+  virtual Status Recover(const Json& state) = 0;
+  /// Totals, and each partition that waits with its reason. `table` is the caller's to fill.
+  virtual SinkStatus Describe(const Json& state, const CommitContext& context) const = 0;
+};
+
+struct SinkTraits {
+  /// What is written, whatever the SQL name: the location, or `kafka:topic`. Part of the job's
+  /// identity, so it must not change between releases.
+  std::string identity;
+  /// A file-based sink's directory. The job keeps its records in JobDirectory under it.
+  std::optional<std::string> location;
+  /// False if nothing is kept (print), so that a job of such sinks only has nothing to resume.
+  bool durable = true;
+  /// Whether it takes change streams. If so, batches of such a stream end with the row kind.
+  bool accepts_changes = false;
+};
+
+/// A planned sink. Immutable, and made without touching a server or a file.
+class Sink {
+ public:
+  virtual ~Sink() = default;
+  virtual SinkTraits traits() const = 0;
+  virtual Result<std::unique_ptr<SinkWriter>> MakeWriter(const WriteContext& context) const = 0;
+  /// Null if there is nothing to commit.
+  virtual Result<std::unique_ptr<SinkCommitter>> MakeCommitter(const Attempt& attempt) const;
+  /// Null if any task may write any row.
+  virtual std::unique_ptr<Router> MakeRouter(int task_count) const;
+  /// Looks at the visible files. Asked only of a sink with a location.
+  virtual Result<SinkContent> Inspect(const std::string& job_id) const;
+};
+
+/// `<location>/_inlet/<job id>`. Its `staging` folder is the sink's; the rest is the job's.
+std::string JobDirectory(const std::string& location, const std::string& job_id);
+
+}  // namespace inlet

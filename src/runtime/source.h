@@ -1,0 +1,111 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "base/status.h"
+#include "base/units.h"
+#include "types/batch.h"
+
+namespace inlet {
+
+/// A unit of reading, such as a Kafka partition or a range of a file. Positions are kept for
+/// each split, never for each task, so parallelism can change between runs.
+struct Split {
+  /// Stable between runs, and fit to show: `orders-3`.
+  std::string id;
+  /// The source's own record of where reading goes on. Checkpoints keep it, so every later
+  /// release must understand it.
+  Json position;
+  /// Nothing more will ever come. A split read to the end of a catch-up is not finished.
+  bool finished = false;
+};
+
+struct SplitProgress {
+  Split split;
+  /// The position, for people: `offset 1500`.
+  std::string place;
+  /// What is left to read, in the source's unit, or nothing if that is not known now.
+  /// Only a split whose backlog is known to be 0 can be idle.
+  std::optional<int64_t> backlog;
+  /// This run will read no more of it: it is finished, or at the end of a catch-up.
+  bool drained = false;
+};
+
+/// Rows of one split.
+struct SplitBatch {
+  std::string split_id;
+  DecodedBatch decoded;
+};
+
+struct ReadContext {
+  int task_index = 0;
+  int task_count = 1;
+  /// Read only what the source holds when the run starts.
+  bool catch_up = false;
+  int64_t batch_rows = 8192;
+  /// The most that one reader may buffer.
+  int64_t memory_bytes = int64_t{64} << 20;
+};
+
+/// Reads some splits, on one task's thread.
+class SourceReader {
+ public:
+  virtual ~SourceReader() = default;
+  virtual Status AddSplits(const std::vector<Split>& splits) = 0;
+  /// The next rows, or nothing if none come within about `timeout`. Does not wait if every split
+  /// is drained.
+  virtual Result<std::optional<SplitBatch>> Read(Duration timeout) = 0;
+  /// Every split added. Positions are exactly after the batches that Read has returned.
+  virtual std::vector<SplitProgress> Progress() = 0;
+  /// Whether every split added is drained. Called after each Read, so it must be cheap.
+  virtual bool drained() const = 0;
+  /// What the reader is waiting out by itself, such as a broker that is down; else "".
+  virtual std::string trouble() const { return {}; }
+};
+
+/// Finds the splits of a source, on the committer's thread.
+class SplitEnumerator {
+ public:
+  virtual ~SplitEnumerator() = default;
+  /// The splits that are not among `known`, each at a resolved position. `from_start` is true
+  /// for a job without a checkpoint, where the startup mode applies. The first call also checks
+  /// that `known` can be read without a gap, and names an unreachable server within 30 s.
+  virtual Result<std::vector<Split>> Discover(const std::vector<Split>& known, bool from_start) = 0;
+  /// How often to call Discover again; nothing for never.
+  virtual std::optional<Duration> discovery_interval() const { return std::nullopt; }
+  /// These positions are now committed. For monitoring only: it must not block for long.
+  virtual void OnCommitted(const std::vector<Split>& /*splits*/) {}
+};
+
+struct SourceTraits {
+  /// What is read, whatever the SQL names and server addresses: `kafka:orders`. Part of the
+  /// job's identity, so it must not change between releases.
+  std::string identity;
+  /// For messages: `Kafka partition`, and the backlog's unit, `record`.
+  std::string split_noun = "split";
+  std::string backlog_noun = "record";
+  bool bounded = false;
+  /// False if reading cannot go on from the middle. Such a job commits only at its end.
+  bool resumable = true;
+  /// Whether batches end with the row kind.
+  bool changelog = false;
+  /// Whether rejected records are skipped. If not, `skip_hint` names the option that would.
+  bool skips_bad_records = false;
+  std::string skip_hint;
+};
+
+/// A planned source. Immutable, and made without touching a server or a file.
+class Source {
+ public:
+  virtual ~Source() = default;
+  virtual SourceTraits traits() const = 0;
+  virtual Result<std::unique_ptr<SplitEnumerator>> MakeEnumerator(
+      const ReadContext& context) const = 0;
+  virtual Result<std::unique_ptr<SourceReader>> MakeReader(const ReadContext& context) const = 0;
+};
+
+}  // namespace inlet

@@ -1,0 +1,1 @@
+inlet_module(sql USES base types)

@@ -1,0 +1,1 @@
+inlet_module(storage USES base)

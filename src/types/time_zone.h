@@ -1,0 +1,35 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "base/status.h"
+
+namespace inlet {
+
+/// A zone by its Java id: `UTC`, `Asia/Shanghai`, `GMT+08:00`. Cheap to copy; thread-safe.
+class TimeZone {
+ public:
+  /// UTC.
+  TimeZone();
+  static Result<TimeZone> Find(std::string_view id);
+  /// The host's zone: TZ, else the system's setting.
+  static TimeZone Host();
+
+  const std::string& id() const;
+  /// Seconds to add to an instant to get the wall clock.
+  int32_t OffsetAtInstant(int64_t epoch_seconds) const;
+  /// Seconds to subtract from a wall clock to get the instant. As in java.time, a time in a gap
+  /// moves forward and a repeated one takes the earlier instant.
+  int32_t OffsetAtLocal(int64_t local_seconds) const;
+
+ private:
+  class Rules;
+  explicit TimeZone(std::shared_ptr<const Rules> rules);
+
+  std::shared_ptr<const Rules> rules_;
+};
+
+}  // namespace inlet
