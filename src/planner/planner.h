@@ -1,0 +1,60 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/options.h"
+#include "catalog/catalog_manager.h"
+#include "connectors/connector.h"
+#include "runtime/job_plan.h"
+#include "types/time_zone.h"
+
+namespace inlet {
+
+namespace sql {
+struct Insert;
+struct Query;
+}  // namespace sql
+
+/// Planning looks names up in the catalogs, and touches no data file and no broker.
+struct PlanContext {
+  CatalogManager& catalogs;
+  const ConnectorRegistry& connectors;
+  const Properties& settings;
+  std::shared_ptr<Storage> storage;
+  bool rehearsal = false;
+};
+
+struct QueryPlan {
+  Fields columns;
+  /// Every branch leads to sink 0, which the caller adds.
+  JobPlan job;
+  /// A LIMIT that the caller's sink applies.
+  std::optional<int64_t> limit;
+  /// Whether batches end with the row kind.
+  bool changelog = false;
+};
+
+/// One job. A table that several branches read is read once, and INSERTs into one table share
+/// its sink.
+Result<JobPlan> PlanInserts(const std::vector<const sql::Insert*>& inserts, PlanContext& context);
+Result<QueryPlan> PlanQuery(const sql::Query& query, PlanContext& context);
+
+/// The text of EXPLAIN: the plan as a tree, after pruning.
+Result<std::string> ExplainInserts(const std::vector<const sql::Insert*>& inserts,
+                                   PlanContext& context);
+Result<std::string> ExplainQuery(const sql::Query& query, PlanContext& context);
+
+/// The columns of a query, for CREATE VIEW and CREATE TABLE AS.
+Result<Fields> QueryColumns(const sql::Query& query, PlanContext& context);
+
+/// The session settings that planning reads.
+const OptionList& PlannerSettings();
+/// `table.local-time-zone`.
+Result<TimeZone> SessionTimeZone(const Properties& settings);
+/// Whether `execution.runtime-mode` is batch.
+Result<bool> IsBatchMode(const Properties& settings);
+
+}  // namespace inlet
