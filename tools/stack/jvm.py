@@ -66,6 +66,7 @@ def environment() -> dict[str, str]:
     return {
         **os.environ,
         "JAVA_HOME": str(_JAVA_HOME),
+        "AWS_EC2_METADATA_DISABLED": "true",
         "LC_ALL": "C.UTF-8",
         "MAVEN_OPTS": " ".join([*_FRUGAL, os.environ.get("MAVEN_OPTS", "")]),
     }

@@ -12,6 +12,7 @@ from thrift.transport.TTransport import TBufferedTransport
 
 from stack import jvm
 from stack.files import write_site_xml
+from stack.filesystems import hadoop_settings
 from stack.ports import HOST, accepts_connections
 from stack.server import Server
 
@@ -75,6 +76,7 @@ class Metastore(Server):
     def _settings(self) -> dict[str, object]:
         return {
             **self._warehouse_settings(),
+            **hadoop_settings(self.stack_directory),
             "javax.jdo.option.ConnectionURL": "jdbc:derby:derby;create=true",
             "datanucleus.schema.autoCreateAll": "true",
             "datanucleus.connectionPool.maxPoolSize": 32,

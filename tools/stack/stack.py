@@ -6,13 +6,15 @@ from pathlib import Path
 
 from stack.errors import StackError
 from stack.files import locked, write_properties
+from stack.hdfs import Hdfs, HdfsHa
 from stack.kafka import Kafka
 from stack.metastore import Metastore
+from stack.s3 import S3
 from stack.server import Server
 
 # Where two running servers set the same variable, the earlier one wins.
-SERVICES: tuple[type[Server], ...] = (Kafka, Metastore)
-DEFAULT_SERVICES = ("kafka", "metastore")
+SERVICES: tuple[type[Server], ...] = (Kafka, Metastore, Hdfs, HdfsHa, S3)
+DEFAULT_SERVICES = ("kafka", "metastore", "hdfs", "s3")
 
 
 class Stack:
@@ -28,6 +30,14 @@ class Stack:
     def up(self, names: Iterable[str] = DEFAULT_SERVICES) -> None:
         """Starts those that do not run yet, side by side, and returns once all answer."""
         self._for_each(names, Server.start)
+
+    def start[S: Server](self, kind: type[S], name: str | None = None) -> S:
+        """Brings up one server and returns it. `name` chooses another version of that kind."""
+        server = self[name or kind.name]
+        if not isinstance(server, kind):
+            raise StackError(f"'{server.name}' is not a version of {kind.name}")
+        self.up([server.name])
+        return server
 
     def down(self, names: Iterable[str] | None = None) -> None:
         """Stops the named servers, or all. Their data stays."""

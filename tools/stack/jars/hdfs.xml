@@ -22,6 +22,13 @@
       <artifactId>hadoop-client-minicluster</artifactId>
       <version>3.3.4</version>
     </dependency>
+    <!-- WebHDFS needs JAXB, which left the JDK in 11. -->
+    <dependency>
+      <groupId>javax.xml.bind</groupId>
+      <artifactId>jaxb-api</artifactId>
+      <version>2.3.1</version>
+    </dependency>
+    <!-- MiniDFSCluster is test code. -->
     <dependency>
       <groupId>junit</groupId>
       <artifactId>junit</artifactId>

@@ -7,6 +7,17 @@
   <packaging>pom</packaging>
   <description>Spark, whose jars also hold a Hive 2.3 metastore, and the S3A file system.</description>
   <dependencies>
+    <!-- The versions that Spark ships; Maven would choose older ones. -->
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-api</artifactId>
+      <version>2.0.7</version>
+    </dependency>
+    <dependency>
+      <groupId>com.fasterxml.jackson.core</groupId>
+      <artifactId>jackson-core</artifactId>
+      <version>2.15.2</version>
+    </dependency>
     <!-- RocksDB is 58 MB, for streaming state and the history server. -->
     <dependency>
       <groupId>org.apache.spark</groupId>

@@ -1,0 +1,103 @@
+"""The fixtures of the end-to-end tests. docs/stack.md describes them."""
+
+import os
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import pytest
+
+import stack.hdfs
+import stack.kafka
+import stack.metastore
+import stack.s3
+from harness import S3, Hdfs, Inlet, Kafka, Metastore, Spark
+from stack.jvm import BUILD
+from stack.stack import Stack
+
+os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
+
+
+@pytest.hookimpl(tryfirst=True)  # before -m selects
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    for item in items:
+        if {"shared_stack", "private_stack"} & set(getattr(item, "fixturenames", ())):
+            item.add_marker(pytest.mark.servers)
+
+
+@contextmanager
+def _temporary_stack(directory: Path) -> Iterator[Stack]:
+    servers = Stack(directory, detached=False)
+    try:
+        yield servers
+    finally:
+        for server in servers.servers.values():
+            server.kill()  # The data is of no more use, so a clean shutdown is lost time.
+
+
+@pytest.fixture(scope="session")
+def shared_stack(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Stack]:
+    """The servers that all tests share. Each starts when a test first needs it."""
+    if directory := os.environ.get("INLET_STACK"):
+        if not Path(directory, "env").exists():
+            pytest.fail(f"INLET_STACK: {directory} holds no stack; `make stack` starts one")
+        yield Stack(Path(directory))
+    else:
+        with _temporary_stack(tmp_path_factory.mktemp("stack")) as servers:
+            yield servers
+
+
+@pytest.fixture
+def private_stack(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Stack]:
+    """Servers for one test to start, stop and kill. None runs yet."""
+    with _temporary_stack(tmp_path_factory.mktemp("private-stack")) as servers:
+        yield servers
+
+
+@pytest.fixture(scope="session")
+def kafka(shared_stack: Stack) -> Iterator[Kafka]:
+    server = shared_stack.start(stack.kafka.Kafka, os.environ.get("INLET_TEST_KAFKA"))
+    with closing(Kafka(server)) as client:
+        yield client
+
+
+@pytest.fixture(scope="session")
+def metastore(shared_stack: Stack) -> Metastore:
+    name = os.environ.get("INLET_TEST_METASTORE")
+    return Metastore(shared_stack.start(stack.metastore.Metastore, name))
+
+
+@pytest.fixture(scope="session")
+def hdfs(shared_stack: Stack) -> Hdfs[stack.hdfs.Hdfs]:
+    return Hdfs(shared_stack.start(stack.hdfs.Hdfs))
+
+
+@pytest.fixture(scope="session")
+def hdfs_ha(shared_stack: Stack) -> Hdfs[stack.hdfs.HdfsHa]:
+    return Hdfs(shared_stack.start(stack.hdfs.HdfsHa))
+
+
+@pytest.fixture(scope="session")
+def s3(shared_stack: Stack) -> S3:
+    return S3(shared_stack.start(stack.s3.S3))
+
+
+@pytest.fixture(scope="session")
+def spark(metastore: Metastore, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Spark]:
+    with closing(Spark(metastore.server, tmp_path_factory.mktemp("spark"))) as session:
+        yield session
+
+
+@pytest.fixture
+def database(metastore: Metastore) -> str:
+    """The name of a new, empty database in the metastore."""
+    return metastore.create_database()
+
+
+@pytest.fixture
+def inlet(tmp_path: Path) -> Iterator[Inlet]:
+    binary = Path(os.environ.get("INLET_BIN") or BUILD / "bin" / "inlet").absolute()
+    if not binary.exists():
+        pytest.fail(f"{binary} is missing: run `make build`, or set INLET_BIN")
+    with closing(Inlet(binary, tmp_path)) as command:
+        yield command
