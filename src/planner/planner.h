@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,14 +10,10 @@
 #include "catalog/catalog_manager.h"
 #include "connectors/connector.h"
 #include "runtime/job_plan.h"
+#include "sql/ast.h"
 #include "types/time_zone.h"
 
 namespace inlet {
-
-namespace sql {
-struct Insert;
-struct Query;
-}  // namespace sql
 
 /// Planning looks names up in the catalogs, and touches no data file and no broker.
 struct PlanContext {
@@ -49,6 +46,18 @@ Result<std::string> ExplainQuery(const sql::Query& query, PlanContext& context);
 
 /// The columns of a query, for CREATE VIEW and CREATE TABLE AS.
 Result<Fields> QueryColumns(const sql::Query& query, PlanContext& context);
+
+/// The parts of a table that a statement has just written, so that errors can point into it.
+struct TableSyntax {
+  /// By column name.
+  std::map<std::string, sql::ExprPtr> computed_columns;
+  std::optional<sql::WatermarkDefinition> watermark;
+};
+
+/// Checks the computed columns and the watermark, and fills in their types. An expression that
+/// `syntax` lacks is parsed from the definition's text.
+Status ResolveTableExpressions(TableDefinition& table, const TableSyntax& syntax,
+                               PlanContext& context);
 
 /// The session settings that planning reads.
 const OptionList& PlannerSettings();
