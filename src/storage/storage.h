@@ -29,6 +29,10 @@ class Storage {
  public:
   virtual ~Storage() = default;
 
+  /// As NormalizeUri, and also settles what only the configuration knows, such as which NameNode
+  /// `hdfs:///t` means. Two spellings of one place give the same result. Asks no server.
+  virtual Result<std::string> Resolve(const std::string& path_or_uri);
+
   /// Nothing if there is no such file or directory.
   virtual Result<std::optional<FileInfo>> Stat(const std::string& uri) = 0;
   /// A directory's children, sorted by name; none if it is missing.
@@ -40,6 +44,8 @@ class Storage {
   virtual Result<std::shared_ptr<arrow::io::OutputStream>> Create(const std::string& uri) = 0;
   /// Moves a closed file. `to` appears whole or not at all, and is durable after SyncDirectory.
   /// Repeatable: succeeds if `to` exists, whether or not `from` still does. Fails if neither does.
+  /// `to` is never replaced, and `from` is gone afterwards. Both must be on one file system.
+  /// A directory can be moved too, to a name that is free, except on S3.
   virtual Status Move(const std::string& from, const std::string& to) = 0;
   /// Makes the names in a directory, and the directory itself, survive a power loss.
   virtual Status SyncDirectory(const std::string& uri) = 0;
@@ -56,6 +62,10 @@ class Storage {
 
   /// A small file's content, or nothing if it is missing.
   Result<std::optional<std::string>> Read(const std::string& uri);
+
+ protected:
+  /// Settles a Move that an earlier call began or finished. Gives `from` if it is still to move.
+  Result<std::optional<FileInfo>> BeginMove(const std::string& from, const std::string& to);
 };
 
 }  // namespace inlet

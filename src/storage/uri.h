@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "base/status.h"
 
@@ -11,11 +12,31 @@ namespace inlet {
 /// A plain or relative path becomes `file:`; `.`, `..` and extra slashes go.
 Result<std::string> NormalizeUri(std::string_view path_or_uri);
 
+struct UriParts {
+  /// Empty for a plain path.
+  std::string_view scheme;
+  std::string_view authority;
+  std::string_view path;
+};
+
+/// As Hadoop does it: `?`, `#` and `%` are part of the path.
+UriParts SplitUri(std::string_view uri);
+
+/// The host and the port, which may be empty. An IPv6 host keeps its brackets.
+std::pair<std::string_view, std::string_view> SplitAuthority(std::string_view authority);
+
+/// Whether `uri` is `directory` or below it. Both are normalised.
+bool IsWithin(std::string_view uri, std::string_view directory);
+
 std::string JoinUri(std::string_view directory, std::string_view name);
+/// The root is its own parent.
 std::string ParentUri(std::string_view uri);
 std::string_view BaseName(std::string_view uri);
 
 /// Whether Hive's and Flink's readers skip this name: it starts with `.` or `_`.
 bool IsHiddenName(std::string_view name);
+
+/// A hidden name beside `uri` that no other caller gets: `.<random>.tmp`.
+std::string TemporarySibling(std::string_view uri);
 
 }  // namespace inlet
