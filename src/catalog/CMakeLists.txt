@@ -1,1 +1,26 @@
-inlet_module(catalog USES sql storage)
+pkg_check_modules(sqlite3 REQUIRED IMPORTED_TARGET GLOBAL sqlite3)
+pkg_check_modules(thrift REQUIRED IMPORTED_TARGET GLOBAL thrift)
+find_program(THRIFT_COMPILER thrift REQUIRED)
+
+# The metastore's client. It waits on the network, so optimising it would only slow the build.
+set(idl ${CMAKE_CURRENT_SOURCE_DIR}/metastore/hive_metastore.thrift)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/generated)
+set(client Metastore.cpp Metastore.h hive_metastore_types.cpp hive_metastore_types.h)
+list(TRANSFORM client PREPEND ${generated}/)
+file(MAKE_DIRECTORY ${generated})
+add_custom_command(OUTPUT ${client} DEPENDS ${idl}
+  COMMAND ${THRIFT_COMPILER} --gen cpp:no_skeleton -out ${generated} ${idl})
+add_library(metastore_client STATIC ${client})
+target_compile_options(metastore_client PRIVATE -O0 -w)
+target_include_directories(metastore_client SYSTEM PUBLIC ${generated})
+target_link_libraries(metastore_client PUBLIC PkgConfig::thrift)
+
+inlet_module(catalog
+  SOURCES catalog_manager.cc flink_schema.cc hive_format.cc names.cc normal_form.cc
+    partition_path.cc
+    embedded/embedded_catalog.cc embedded/memory_store.cc embedded/records.cc embedded/sqlite.cc
+    embedded/sqlite_store.cc embedded/store_catalog.cc
+    metastore/connection.cc metastore/hive_site.cc metastore/metastore_calls.cc
+    metastore/metastore_catalog.cc metastore/table_codec.cc
+  USES sql storage
+  LIBRARIES metastore_client PkgConfig::sqlite3)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -18,7 +19,8 @@ struct Database {
 };
 
 /// Databases, tables and partitions by name. Thread-safe. An unreachable server gives a
-/// transient error that names it. Lists are sorted.
+/// transient error that names it. Lists are sorted. Creating what exists, and changing or listing
+/// what does not, are errors. A Hive table's name matches in any case and is kept in lower case.
 class Catalog {
  public:
   virtual ~Catalog() = default;
@@ -26,6 +28,17 @@ class Catalog {
   virtual std::string default_database() const = 0;
   /// The directory name of a NULL or empty partition value.
   virtual std::string default_partition_name() const { return "__HIVE_DEFAULT_PARTITION__"; }
+  /// Whether the names of databases and of all tables are treated as those of Hive tables.
+  virtual bool ignores_case() const { return false; }
+
+  /// The place that LOCATION means. A path with no scheme is on the catalog's own file system,
+  /// which for a metastore is often HDFS. Create, Alter and AddPartitions apply this themselves.
+  virtual Result<std::string> ResolveLocation(const std::string& path_or_uri) = 0;
+  /// Where a database would be if it were created now without a location.
+  virtual Result<std::string> DefaultDatabaseLocation(const std::string& name) = 0;
+  /// Where a Hive table of that database would be if it were created now without a location.
+  virtual Result<std::string> DefaultTableLocation(const Database& database,
+                                                   const std::string& table) = 0;
 
   virtual Result<std::vector<std::string>> ListDatabases() = 0;
   virtual Result<std::optional<Database>> FindDatabase(const std::string& name) = 0;
@@ -37,8 +50,11 @@ class Catalog {
   /// Tables and views.
   virtual Result<std::vector<std::string>> ListTables(const std::string& database) = 0;
   virtual Result<std::optional<TableDefinition>> FindTable(const TableName& name) = 0;
+  /// Keeps the table in its normal form (catalog/normal_form.h), and creates its directory.
   virtual Status CreateTable(const TableName& name, const TableDefinition& table) = 0;
+  /// An empty location stays as it was. Partition keys, and the kind of table, cannot change.
   virtual Status AlterTable(const TableName& name, const TableDefinition& table) = 0;
+  /// Moves the files of a Hive table that is not external and is at its default location.
   virtual Status RenameTable(const TableName& name, const TableName& new_name) = 0;
   /// Deletes a Hive table's files too, unless it is external.
   virtual Status DropTable(const TableName& name) = 0;

@@ -3,13 +3,19 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
+#include "base/options.h"
 #include "catalog/catalog.h"
-#include "storage/storage.h"
+#include "storage/storage_router.h"
 
 namespace inlet {
+
+inline constexpr std::string_view kDefaultCatalog = "default_catalog";
+inline constexpr std::string_view kDefaultDatabase = "default_database";
 
 /// A table name with its catalog and database filled in.
 struct QualifiedName {
@@ -28,14 +34,39 @@ struct ResolvedTable {
 };
 
 /// A session's catalogs, its temporary tables, and which database is current. One thread.
+/// Lists are sorted, and a missing catalog or database is an error with the nearest name.
 class CatalogManager {
  public:
   /// Starts with `default_catalog`, kept under `home`. Nothing is created until it is needed.
-  static Result<CatalogManager> Make(const std::string& home, std::shared_ptr<Storage> storage);
+  static Result<CatalogManager> Make(const std::string& home,
+                                     std::shared_ptr<StorageRouter> storage);
 
   /// A copy that reads the same catalogs and keeps every change in memory, touching no file and
-  /// no server; so do catalogs registered with it later. Scripts are rehearsed on it.
+  /// no server; so do catalogs opened with it later. Scripts are rehearsed on it.
   CatalogManager MakeScratch() const;
+  bool is_scratch() const { return is_scratch_; }
+  const std::shared_ptr<StorageRouter>& storage() const { return storage_; }
+
+  /// Connects to the catalog that the options of CREATE CATALOG describe, and registers it.
+  /// Unknown options, an unreachable server and a missing default database are errors.
+  Status OpenCatalog(const std::string& name, const Properties& options);
+  /// Fails if the name is taken.
+  Status RegisterCatalog(const std::string& name, std::shared_ptr<Catalog> catalog,
+                         Properties options = {});
+  /// Fails for the current catalog.
+  Status UnregisterCatalog(const std::string& name);
+  std::vector<std::string> ListCatalogs() const;
+  bool HasCatalog(const std::string& name) const { return catalogs_.contains(name); }
+  Result<std::shared_ptr<Catalog>> GetCatalog(const std::string& name) const;
+  /// What it was opened with.
+  Result<Properties> GetCatalogOptions(const std::string& name) const;
+  Result<Database> GetDatabase(const std::string& catalog, const std::string& database) const;
+
+  const std::string& current_catalog() const { return current_catalog_; }
+  const std::string& current_database() const { return current_database_; }
+  /// Also moves to the catalog's default database, unless the catalog is current already.
+  Status UseCatalog(const std::string& name);
+  Status UseDatabase(const std::string& catalog, const std::string& database);
 
   /// Completes a name of one to three parts from the current catalog and database.
   Result<QualifiedName> Qualify(const std::vector<std::string>& parts) const;
@@ -43,6 +74,55 @@ class CatalogManager {
   Result<std::optional<ResolvedTable>> FindTable(const QualifiedName& name) const;
   /// A missing table is an error with the nearest name.
   Result<ResolvedTable> GetTable(const QualifiedName& name) const;
+  /// Tables and views, temporary ones included.
+  Result<std::vector<std::string>> ListTables(const std::string& catalog,
+                                              const std::string& database) const;
+
+  /// Temporary tables and views hide stored ones of the same name. Null if there is none.
+  const TableDefinition* FindTemporaryTable(const QualifiedName& name) const;
+  /// Fails if there is one of that name.
+  Status CreateTemporaryTable(const QualifiedName& name, TableDefinition table);
+  /// False if there is none.
+  bool DropTemporaryTable(const QualifiedName& name);
+
+  /// `core`, which is loaded at the start, and `hive`.
+  Status LoadModule(const std::string& name);
+  Status UnloadModule(const std::string& name);
+  /// Turns these loaded modules on, in this order, and the others off.
+  Status UseModules(const std::vector<std::string>& names);
+  /// Those that are on, in the order in which functions are looked up.
+  const std::vector<std::string>& used_modules() const { return used_modules_; }
+  const std::vector<std::string>& loaded_modules() const { return loaded_modules_; }
+
+  /// What this run has declared: a second CREATE of it is a mistake, while a CREATE of what an
+  /// earlier run left is not. A database is a name with an empty table. Case counts only where
+  /// it does for the catalog.
+  void MarkCreated(const QualifiedName& name);
+  /// For a database, forgets its tables too.
+  void ForgetCreated(const QualifiedName& name);
+  bool WasCreatedInThisRun(const QualifiedName& name) const;
+
+ private:
+  struct Registration {
+    std::shared_ptr<Catalog> catalog;
+    Properties options;
+  };
+
+  CatalogManager() = default;
+  QualifiedName Canonical(const QualifiedName& name) const;
+
+  std::shared_ptr<StorageRouter> storage_;
+  bool is_scratch_ = false;
+  std::map<std::string, Registration> catalogs_;
+  std::string current_catalog_{kDefaultCatalog};
+  std::string current_database_{kDefaultDatabase};
+  std::map<QualifiedName, TableDefinition> temporary_tables_;
+  std::vector<std::string> loaded_modules_{"core"};
+  std::vector<std::string> used_modules_{"core"};
+  std::set<QualifiedName> created_;
 };
+
+/// The options of CREATE CATALOG.
+const OptionList& CatalogOptions();
 
 }  // namespace inlet

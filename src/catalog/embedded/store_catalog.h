@@ -1,0 +1,72 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/embedded/store.h"
+#include "storage/storage.h"
+
+namespace inlet {
+
+/// Does to a store's records, and to tables' files, what a metastore does to its own.
+/// A subclass says where things go by default.
+class StoreCatalog : public Catalog {
+ public:
+  using Values = std::vector<std::string>;
+
+  Result<std::vector<std::string>> ListDatabases() override;
+  Result<std::optional<Database>> FindDatabase(const std::string& name) override;
+  Status CreateDatabase(const Database& database) override;
+  Status AlterDatabase(const Database& database) override;
+  Status DropDatabase(const std::string& name) override;
+
+  Result<std::vector<std::string>> ListTables(const std::string& database) override;
+  Result<std::optional<TableDefinition>> FindTable(const TableName& name) override;
+  Status CreateTable(const TableName& name, const TableDefinition& table) override;
+  Status AlterTable(const TableName& name, const TableDefinition& table) override;
+  Status RenameTable(const TableName& name, const TableName& new_name) override;
+  Status DropTable(const TableName& name) override;
+
+  Result<std::vector<Partition>> ListPartitions(const TableName& name) override;
+  Result<std::vector<Partition>> FindPartitions(const TableName& name,
+                                                const std::vector<Values>& values) override;
+  Status AddPartitions(const TableName& name, const std::vector<Partition>& partitions) override;
+  Status DropPartition(const TableName& name, const Values& values) override;
+  /// It keeps none.
+  Status InvalidateStatistics(const TableName&, const std::vector<Values>&) override {
+    return Status::OK();
+  }
+
+ protected:
+  /// With no `files`, only records change.
+  StoreCatalog(std::unique_ptr<CatalogStore> store, std::shared_ptr<Storage> files)
+      : store_(std::move(store)), files_(std::move(files)) {}
+
+ private:
+  struct Stored {
+    TableName name;
+    TableDefinition table;
+  };
+
+  // These expect the mutex to be held.
+  std::string Fold(const std::string& name) const;
+  Result<Database> RequireDatabase(const std::string& name);
+  Result<std::optional<Stored>> Lookup(const TableName& name);
+  Result<Stored> RequireTable(const TableName& name);
+  /// The name under which `table` would be kept, if that is free.
+  Result<TableName> ClaimName(const TableName& name, const TableDefinition& table);
+  Result<std::string> PlaceOf(const TableName& name);
+  Result<std::string> LocationOr(const std::string& written, const Result<std::string>& otherwise);
+  Status Rename(const Stored& old, const TableName& new_name);
+  Status DeleteFiles(const Stored& stored);
+  Status DeleteDirectory(const std::string& uri);
+
+  std::mutex mutex_;
+  const std::unique_ptr<CatalogStore> store_;
+  const std::shared_ptr<Storage> files_;
+};
+
+}  // namespace inlet

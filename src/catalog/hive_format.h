@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "base/status.h"
+#include "catalog/table.h"
+
+namespace inlet {
+
+/// How the files of a Hive table are encoded.
+enum class HiveFormat {
+  kText,  // LazySimpleSerDe's delimited text
+  kParquet,
+  kOrc,
+  kJson,  // one object a line
+  kCsv,   // OpenCSVSerde
+  kAvro,
+  kSequenceFile,
+  kRcFile,
+};
+
+/// The word after STORED AS, in any case. An unknown one is an error with the nearest name.
+Result<HiveFormat> ParseStoredAs(std::string_view name);
+/// The word after STORED AS, as in `PARQUET`. CSV is `TEXTFILE` with a SerDe of its own.
+std::string_view StoredAsName(HiveFormat format);
+
+/// The three class names of a format, and `serialization.format` = `1` as Hive sets it.
+HiveStorage MakeHiveStorage(HiveFormat format);
+/// The format that the class names stand for. Others, such as Hudi's or a RegexSerDe, are
+/// an error that names the class.
+Result<HiveFormat> DetectHiveFormat(const HiveStorage& storage);
+
+}  // namespace inlet
