@@ -1,0 +1,147 @@
+#include "connectors/files/files_options.h"
+
+#include "formats/format.h"
+
+namespace inlet::files {
+
+const Option<std::string> kPath({.name = "path",
+                                 .old_names = {"connector.path"},
+                                 .help = "The table's directory, or one file to read."});
+const Option<std::string> kFormat({.name = "format",
+                                   .old_names = {"format.type"},
+                                   .help = "The format of the files, such as 'json'."});
+const Option<std::string> kDefaultPartitionName(
+    {.name = "partition.default-name",
+     .default_value = "__DEFAULT_PARTITION__",
+     .help = "Stands for a NULL or empty partition value in a directory's name."});
+const Option<Duration> kMonitorInterval(
+    {.name = "source.monitor-interval",
+     .help = "How often to look for new files. Without it, the path is read once."});
+const Option<std::string> kPathPattern(
+    {.name = "source.path.regex-pattern",
+     .help = "Reads only files whose whole absolute path matches this regular expression."});
+const Option<bool> kStreamingSource(
+    {.name = "streaming-source.enable",
+     .default_value = "false",
+     .help = "Following a Hive table as it grows. Reading with 'true' is refused."});
+
+const Option<MemorySize> kRollingSize({.name = "sink.rolling-policy.file-size",
+                                       .default_value = "128MB",
+                                       .help = "Starts a new file once one is larger than this."});
+const Option<Duration> kRolloverInterval(
+    {.name = "sink.rolling-policy.rollover-interval",
+     .default_value = "30 min",
+     .help = "Closes a file of this age. Every checkpoint closes all files anyway."});
+const Option<Duration> kInactivityInterval(
+    {.name = "sink.rolling-policy.inactivity-interval",
+     .default_value = "30 min",
+     .help = "Closes a file that has had no row for this long."});
+const Option<Duration> kRollingCheckInterval(
+    {.name = "sink.rolling-policy.check-interval",
+     .default_value = "1 min",
+     .help = "How often the two intervals of the rolling policy are checked."});
+const Option<bool> kShuffleByPartition(
+    {.name = "sink.shuffle-by-partition.enable",
+     .default_value = "true",
+     .help = "Sends a partition's rows to one task, for one file per partition per checkpoint."});
+const Option<bool> kAutoCompaction(
+    {.name = "auto-compaction",
+     .default_value = "false",
+     .help = "Merges the small files that one checkpoint adds to a partition."});
+const Option<MemorySize> kCompactionSize(
+    {.name = "compaction.file-size",
+     .help = "The size up to which files are merged; by default the rolling policy's."});
+const Option<bool> kCompactOnCommit(
+    {.name = "inlet.compaction.on-commit",
+     .default_value = "false",
+     .help = "Keeps a partition's files hidden until it commits, and merges them then."});
+
+const Option<std::string> kCommitTrigger(
+    {.name = "sink.partition-commit.trigger",
+     .default_value = "process-time",
+     .choices = {"process-time", "partition-time"},
+     .help = "Whether the clock or the watermark decides when a partition commits."});
+const Option<Duration> kCommitDelay(
+    {.name = "sink.partition-commit.delay",
+     .default_value = "0 s",
+     .help = "Added to the partition's time, or to when its first row came: '1 h' for hours."});
+const Option<std::string> kWatermarkZone(
+    {.name = "sink.partition-commit.watermark-time-zone",
+     .default_value = "UTC",
+     .help = "UTC for a TIMESTAMP watermark; the session's zone for a TIMESTAMP_LTZ one."});
+const Option<Duration> kCommitIdleTimeout(
+    {.name = "inlet.partition-commit.idle-timeout",
+     .help = "Commits partitions that wait for the watermark once the source is quiet this long."});
+const Option<std::string> kCommitPolicy(
+    {.name = "sink.partition-commit.policy.kind",
+     .help = "What a commit does, in order: 'metastore', 'success-file', or both with a comma."});
+const Option<std::string> kSuccessFileName(
+    {.name = "sink.partition-commit.success-file.name",
+     .default_value = "_SUCCESS",
+     .help = "The empty file that the 'success-file' policy writes."});
+const Option<std::string> kExtractorKind(
+    {.name = "partition.time-extractor.kind",
+     .default_value = "default",
+     .choices = {"default", "custom"},
+     .help = "How a partition's time is found. 'custom' needs a Java class, and is refused."});
+const Option<std::string> kExtractorPattern(
+    {.name = "partition.time-extractor.timestamp-pattern",
+     .help = "A partition's time from its keys, as in '$dt $hr:00:00'; by default the first key."});
+const Option<std::string> kExtractorFormatter(
+    {.name = "partition.time-extractor.timestamp-formatter",
+     .help = "A Java date pattern for that time; by default 'yyyy-MM-dd' with 'HH:mm:ss' or not."});
+
+namespace {
+
+const OptionSpec kPolicyClass{.name = "sink.partition-commit.policy.class",
+                              .help = "For the 'custom' policy, which is refused."};
+const OptionSpec kPolicyParameters{.name = "sink.partition-commit.policy.class.parameters",
+                                   .help = "For the 'custom' policy, which is refused."};
+const OptionSpec kExtractorClass{.name = "partition.time-extractor.class",
+                                 .help = "For the 'custom' extractor, which is refused."};
+const OptionSpec kCompactionParallelism{.name = "compaction.parallelism",
+                                        .help = "Has no effect: the committer merges files."};
+const OptionSpec kSmallFileSize{.name = "compaction.small-files.avg-size",
+                                .help = "Has no effect: any files that fit together are merged."};
+const OptionSpec kReportStatistics{.name = "source.report-statistics",
+                                   .help = "Has no effect: plans use no statistics."};
+const OptionSpec kStreamingSourceDetails{
+    .name = "streaming-source.*", .help = "Have no effect without 'streaming-source.enable'."};
+const OptionSpec kHiveTuning{
+    .name = "table.exec.hive.*",
+    .help = "Have no effect: they choose among Flink's Java readers and writers, and tune them."};
+
+OptionList WithSinkOptions(OptionList options) {
+  options.insert(options.end(),
+                 {&kRollingSize,           &kRolloverInterval,   &kInactivityInterval,
+                  &kRollingCheckInterval,  &kShuffleByPartition, &kAutoCompaction,
+                  &kCompactionSize,        &kCompactOnCommit,    &kCompactionParallelism,
+                  &kCommitTrigger,         &kCommitDelay,        &kWatermarkZone,
+                  &kCommitIdleTimeout,     &kCommitPolicy,       &kSuccessFileName,
+                  &kPolicyClass,           &kPolicyParameters,   &kExtractorKind,
+                  &kExtractorPattern,      &kExtractorFormatter, &kExtractorClass,
+                  &TextCompressionOption()});
+  return options;
+}
+
+}  // namespace
+
+const OptionList& FilesystemOptions() {
+  static const OptionList options =
+      WithSinkOptions({&kPath, &kFormat, &kDefaultPartitionName, &kMonitorInterval, &kPathPattern,
+                       &kReportStatistics});
+  return options;
+}
+
+const OptionList& HiveOptions() {
+  static const OptionList options =
+      WithSinkOptions({&kStreamingSource, &kStreamingSourceDetails, &kSmallFileSize});
+  return options;
+}
+
+const OptionList& SessionOptions() {
+  static const OptionList options = {&kCommitIdleTimeout, &kCompactOnCommit, &kHiveTuning};
+  return options;
+}
+
+}  // namespace inlet::files

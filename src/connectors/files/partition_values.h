@@ -1,0 +1,25 @@
+// Partition values between their columns and their text in directory names and catalogs.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "connectors/files/file_table.h"
+
+namespace inlet::files {
+
+/// The text of one row of the partition column with this index.
+std::string FormatPartitionValue(const FileTable& table, size_t key, const arrow::Array& column,
+                                 int64_t row);
+
+/// One row for each partition, with a column for each key in its declared type.
+Result<BatchPtr> ParsePartitionValues(const FileTable& table,
+                                      const std::vector<PartitionValues>& partitions);
+
+/// Fails for a partition that no file system or no metastore could hold.
+Status CheckPartitionValues(const FileTable& table, const PartitionValues& values);
+
+bool IsValidUtf8(std::string_view text);
+
+}  // namespace inlet::files

@@ -1,0 +1,145 @@
+#include "connectors/files/sink/file_sink.h"
+
+#include <iterator>
+
+#include "connectors/files/file_listing.h"
+#include "connectors/files/sink/commit_planner.h"
+#include "connectors/files/sink/file_sink_writer.h"
+#include "connectors/files/sink/partition_router.h"
+#include "connectors/files/sink/publisher.h"
+#include "storage/uri.h"
+
+namespace inlet::files {
+namespace {
+
+class FileCommitter : public SinkCommitter {
+ public:
+  FileCommitter(std::shared_ptr<const SinkConfig> config, const Attempt& attempt)
+      : config_(std::move(config)), planner_(*config_, attempt), publisher_(*config_, attempt) {}
+
+  Result<Json> Prepare(const Json& state, const std::vector<Json>& flushed,
+                       const CommitContext& context) override {
+    ARROW_ASSIGN_OR_RAISE(CommitState last, CommitState::Parse(state));
+    std::vector<FlushedPartition> partitions;
+    for (const Json& report : flushed) {
+      ARROW_ASSIGN_OR_RAISE(std::vector<FlushedPartition> some, ParseFlushed(report));
+      std::ranges::move(some, std::back_inserter(partitions));
+    }
+    ARROW_ASSIGN_OR_RAISE(const CommitState next,
+                          planner_.Plan(std::move(last), std::move(partitions), context));
+    if (state.is_null() && next.waiting.empty() && next.publish.empty()) return state;
+    return next.ToJson();
+  }
+
+  bool HasWork(const Json& state) const override { return CommitState::HasWork(state); }
+
+  Status Publish(const Json& state) override {
+    ARROW_ASSIGN_OR_RAISE(const CommitState parsed, CommitState::Parse(state));
+    return publisher_.Publish(parsed);
+  }
+
+  Status Recover(const Json& state) override {
+    ARROW_ASSIGN_OR_RAISE(const CommitState parsed, CommitState::Parse(state));
+    return publisher_.Recover(parsed);
+  }
+
+  SinkStatus Describe(const Json& state, const CommitContext& context) const override {
+    const CommitState parsed = CommitState::Parse(state).ValueOr(CommitState());
+    SinkStatus status{.rows = parsed.totals.rows,
+                      .files = parsed.totals.files,
+                      .partition_commits = parsed.totals.partition_commits,
+                      .late_rows = parsed.totals.late_rows};
+    for (const PendingPartition& pending : parsed.waiting) {
+      if (pending.values.size() != config_->table.partition_columns.size()) continue;
+      status.waiting.push_back({.partition = config_->table.PartitionName(pending.values),
+                                .rows = pending.rows,
+                                .reason = Reason(pending, context)});
+    }
+    return status;
+  }
+
+ private:
+  std::string Reason(const PendingPartition& pending, const CommitContext& context) const {
+    if (!config_->trigger) return "it commits at the next checkpoint";
+    const auto deadline = config_->trigger->Deadline(pending.values, pending.first_seen);
+    return deadline.ok() ? config_->trigger->Reason(*deadline, context)
+                         : deadline.status().message();
+  }
+
+  std::shared_ptr<const SinkConfig> config_;
+  CommitPlanner planner_;
+  Publisher publisher_;
+};
+
+class FileSink : public Sink {
+ public:
+  explicit FileSink(SinkConfig config) : config_(std::make_shared<SinkConfig>(std::move(config))) {}
+
+  SinkTraits traits() const override {
+    return {.identity = config_->table.location,
+            .location = config_->table.location,
+            .overwrites = config_->overwrite,
+            .accepts_changes = config_->table.format->is_changelog()};
+  }
+
+  Result<std::unique_ptr<SinkWriter>> MakeWriter(const WriteContext& context) const override {
+    return MakeFileSinkWriter(config_, context);
+  }
+
+  Result<std::unique_ptr<SinkCommitter>> MakeCommitter(const Attempt& attempt) const override {
+    return std::make_unique<FileCommitter>(config_, attempt);
+  }
+
+  std::unique_ptr<Router> MakeRouter(int task_count) const override {
+    if (task_count == 1 || !config_->table.is_partitioned() || !config_->shuffle_by_partition) {
+      return nullptr;
+    }
+    return MakePartitionRouter(config_, task_count);
+  }
+
+  Result<SinkContent> Inspect(const std::string& job_id) const override {
+    const FileTable& table = config_->table;
+    const std::string prefix = StagingArea::NamePrefix(job_id);
+    SinkContent content = SinkContent::kEmpty;
+    const auto look = [&](const FileInfo& file) {
+      const bool is_ours = BaseName(file.uri).starts_with(prefix);
+      content = is_ours ? SinkContent::kRowsOfThisJob : SinkContent::kOtherRows;
+      return !is_ours;
+    };
+    ARROW_RETURN_NOT_OK(VisitDataFiles(table, table.location, look).status());
+    if (content == SinkContent::kRowsOfThisJob) return content;
+    ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> others, LocationsElsewhere());
+    for (const std::string& location : others) {
+      ARROW_ASSIGN_OR_RAISE(const bool go_on, VisitDataFiles(table, location, look));
+      if (!go_on) break;
+    }
+    return content;
+  }
+
+ private:
+  // Those of partitions outside the table's directory.
+  Result<std::vector<std::string>> LocationsElsewhere() const {
+    const FileTable& table = config_->table;
+    std::vector<std::string> locations;
+    if (!table.hive || !table.is_partitioned()) return locations;
+    ARROW_ASSIGN_OR_RAISE(const auto partitions, table.catalog->ListPartitions(table.name));
+    for (const Partition& partition : partitions) {
+      if (!IsWithin(partition.storage.location, table.location)) {
+        locations.push_back(partition.storage.location);
+      }
+    }
+    return locations;
+  }
+
+  std::shared_ptr<const SinkConfig> config_;
+};
+
+}  // namespace
+
+Result<std::shared_ptr<const Sink>> MakeFileSink(FileTable table, const TableContext& context,
+                                                 const WriteRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(SinkConfig config, MakeSinkConfig(std::move(table), context, request));
+  return std::make_shared<FileSink>(std::move(config));
+}
+
+}  // namespace inlet::files

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <arrow/io/type_fwd.h>
+
+#include <cstdint>
+#include <memory>
+
+#include "base/status.h"
+#include "types/batch.h"
+
+namespace inlet::files {
+
+/// Batches set aside on the local disk, under TMPDIR. The file has no name, so it ends with this
+/// object or with the process.
+class OverflowFile {
+ public:
+  struct Extent {
+    int64_t offset = 0;
+    int64_t size = 0;
+  };
+
+  static Result<OverflowFile> Make(std::shared_ptr<arrow::Schema> schema);
+
+  Result<Extent> Append(const arrow::RecordBatch& batch);
+  Result<BatchPtr> Read(Extent extent) const;
+
+ private:
+  std::shared_ptr<arrow::Schema> schema_;
+  std::shared_ptr<arrow::io::OutputStream> output_;
+  std::shared_ptr<arrow::io::RandomAccessFile> input_;
+  int64_t size_ = 0;
+};
+
+}  // namespace inlet::files

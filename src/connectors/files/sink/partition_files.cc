@@ -1,0 +1,126 @@
+#include "connectors/files/sink/partition_files.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+
+namespace inlet::files {
+namespace {
+
+constexpr int64_t kMaxOpenFilesPerJob = 256;
+
+// Less than this for each open file would make row groups tiny. A remote file also holds the
+// bytes of its next request.
+int64_t MemoryPerOpenFile(const FileTable& table) {
+  return int64_t{table.location.starts_with("file:") ? 1 : 16} << 20;
+}
+
+}  // namespace
+
+PartitionFiles::PartitionFiles(const SinkConfig& config, const WriteContext& context)
+    : rolling_(config.rolling),
+      staging_(config.table, context.attempt, std::to_string(context.task_index)),
+      max_buffered_bytes_(context.memory_bytes / 2),
+      max_open_files_(
+          std::max<int64_t>(1, std::min(kMaxOpenFilesPerJob / context.task_count,
+                                        max_buffered_bytes_ / MemoryPerOpenFile(config.table)))) {}
+
+Status PartitionFiles::Write(uint32_t partition, const arrow::RecordBatch& rows) {
+  ARROW_RETURN_NOT_OK(CloseOldFiles());
+  if (partition >= outputs_.size()) outputs_.resize(partition + 1);
+  Output& output = outputs_[partition];
+  // Once rows are set aside, later ones follow them, to keep their order.
+  if (output.file || (output.set_aside.empty() && open_files_ < max_open_files_)) {
+    return WriteToFile(output, rows);
+  }
+  return SetAside(output, rows);
+}
+
+Result<std::vector<std::vector<StagedFile>>> PartitionFiles::Finish() {
+  for (Output& output : outputs_) ARROW_RETURN_NOT_OK(Close(output));
+  std::vector<std::vector<StagedFile>> files;
+  for (Output& output : outputs_) {
+    for (const OverflowFile::Extent& extent : output.set_aside) {
+      ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, overflow_->Read(extent));
+      ARROW_RETURN_NOT_OK(WriteToFile(output, *rows));
+    }
+    ARROW_RETURN_NOT_OK(Close(output));
+    files.push_back(std::move(output.closed));
+  }
+  if (!files.empty()) ARROW_RETURN_NOT_OK(staging_.Sync());
+  outputs_.clear();
+  overflow_.reset();
+  return files;
+}
+
+Status PartitionFiles::WriteToFile(Output& output, const arrow::RecordBatch& rows) {
+  // Small enough that a file of ordinary rows ends near its limit.
+  const int64_t step = std::clamp<int64_t>(rolling_.file_bytes / 1024, 16, 65'536);
+  for (int64_t begin = 0; begin < rows.num_rows(); begin += step) {
+    output.written = Clock::now();
+    if (!output.file) {
+      ARROW_ASSIGN_OR_RAISE(output.file, staging_.Create());
+      output.opened = output.written;
+      ++open_files_;
+    }
+    ARROW_RETURN_NOT_OK(rows.num_rows() <= step ? output.file->Write(rows)
+                                                : output.file->Write(*rows.Slice(begin, step)));
+    CountBuffer(output);
+    if (output.file->writer->file_bytes() > rolling_.file_bytes) {
+      ARROW_RETURN_NOT_OK(Close(output));
+    }
+    ARROW_RETURN_NOT_OK(LimitMemory());
+  }
+  return Status::OK();
+}
+
+Status PartitionFiles::SetAside(Output& output, const arrow::RecordBatch& rows) {
+  if (!overflow_) {
+    ARROW_ASSIGN_OR_RAISE(overflow_, OverflowFile::Make(rows.schema()));
+  }
+  return overflow_->Append(rows).Value(&output.set_aside.emplace_back());
+}
+
+Status PartitionFiles::Close(Output& output) {
+  if (!output.file) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(output.closed.emplace_back(), output.file->Close());
+  output.file.reset();
+  --open_files_;
+  CountBuffer(output);
+  return Status::OK();
+}
+
+void PartitionFiles::CountBuffer(Output& output) {
+  buffered_bytes_ -= output.buffered_bytes;
+  output.buffered_bytes = output.file ? output.file->writer->buffered_bytes() : 0;
+  buffered_bytes_ += output.buffered_bytes;
+}
+
+Status PartitionFiles::LimitMemory() {
+  while (buffered_bytes_ > max_buffered_bytes_) {
+    Output& largest = *std::ranges::max_element(outputs_, {}, &Output::buffered_bytes);
+    const int64_t before = largest.buffered_bytes;
+    ARROW_RETURN_NOT_OK(largest.file->writer->Spill());
+    CountBuffer(largest);
+    if (largest.buffered_bytes > before / 2) ARROW_RETURN_NOT_OK(Close(largest));
+  }
+  return Status::OK();
+}
+
+Status PartitionFiles::CloseOldFiles() {
+  const Clock::time_point now = Clock::now();
+  const auto since = [&](Clock::time_point then) {
+    return std::chrono::duration_cast<Duration>(now - then);
+  };
+  if (since(last_check_) < std::max(rolling_.check_interval, Duration(1))) return Status::OK();
+  last_check_ = now;
+  for (Output& output : outputs_) {
+    if (since(output.opened) >= rolling_.rollover_interval ||
+        since(output.written) >= rolling_.inactivity_interval) {
+      ARROW_RETURN_NOT_OK(Close(output));
+    }
+  }
+  return Status::OK();
+}
+
+}  // namespace inlet::files

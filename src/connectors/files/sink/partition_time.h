@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connectors/files/file_table.h"
+#include "types/date_pattern.h"
+
+namespace inlet::files {
+
+/// The time that a partition stands for, by the `partition.time-extractor.*` options.
+class PartitionTimeExtractor {
+ public:
+  /// Checks the pattern against the table's keys.
+  static Result<PartitionTimeExtractor> Make(const FileTable& table, const Properties& options);
+
+  /// A wall clock. Nothing if a value that the pattern uses is NULL.
+  Result<std::optional<EpochTime>> Extract(const PartitionValues& values) const;
+
+ private:
+  /// Literal text, then the value of a key.
+  struct Piece {
+    std::string text;
+    std::optional<size_t> key;
+  };
+
+  static Result<std::vector<Piece>> ParsePattern(std::string_view pattern,
+                                                 const std::vector<std::string>& keys);
+
+  std::vector<Piece> pieces_;
+  std::optional<DatePattern> formatter_;
+  std::string default_partition_;
+  /// For the error about a text that is not a time.
+  std::string advice_;
+  Span span_;
+};
+
+}  // namespace inlet::files

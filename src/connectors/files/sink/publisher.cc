@@ -1,0 +1,206 @@
+#include "connectors/files/sink/publisher.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/crash_point.h"
+#include "base/log.h"
+#include "base/text.h"
+#include "connectors/files/file_listing.h"
+#include "storage/uri.h"
+
+namespace inlet::files {
+namespace {
+
+constexpr size_t kMaxLoggedCommits = 10;
+
+}  // namespace
+
+std::string DirectoryOf(const FileTable& table, const Publication& publication) {
+  return publication.location.empty() ? table.PartitionDirectory(publication.values)
+                                      : publication.location;
+}
+
+Status CheckTableInPlace(const FileTable& table) {
+  if (!table.hive) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const auto now, table.catalog->FindTable(table.name));
+  if (!now || !now->hive) {
+    return Error("table {} was dropped or renamed while this job was writing to it",
+                 table.name.ToString());
+  }
+  if (now->hive->location != table.location) {
+    return Error("table {} was moved from {} to {} while this job was writing to it",
+                 table.name.ToString(), table.location, now->hive->location);
+  }
+  return Status::OK();
+}
+
+Publisher::Publisher(const SinkConfig& config, const Attempt& attempt)
+    : config_(config),
+      table_(config.table),
+      job_id_(attempt.job_id),
+      staging_(config.table, attempt, "") {}
+
+Status Publisher::Publish(const CommitState& state) {
+  const Status status = RunSteps(state);
+  if (status.ok()) LogCommits(state);
+  if (status.ok() || IsTransient(status)) return status;
+  // A table that is gone explains a missing file better than the file does.
+  const Status table_status = CheckTableInPlace(table_);
+  return table_status.ok() || IsTransient(table_status)
+             ? WithContext(status, "publishing to table " + table_.name.ToString())
+             : table_status;
+}
+
+Status Publisher::Recover(const CommitState& state) {
+  std::set<std::string> held;
+  for (const PendingPartition& pending : state.waiting) {
+    for (const StagedFile& file : pending.held) held.insert(file.name);
+  }
+  ARROW_RETURN_NOT_OK(staging_.DeleteAbandoned(held));
+  return RegisterAgain(state, /*is_published=*/true);
+}
+
+Status Publisher::RunSteps(const CommitState& state) {
+  // First, while a table that was created again can still be told by having no partition.
+  ARROW_RETURN_NOT_OK(RegisterAgain(state, /*is_published=*/false));
+  ARROW_RETURN_NOT_OK(MoveFiles(state));
+  CrashPoint("publish.synced");
+  ARROW_RETURN_NOT_OK(DeleteReplaced(state));
+  ARROW_RETURN_NOT_OK(InvalidateStatistics(state));
+  CrashPoint("publish.statistics");
+  for (const CommitPolicy policy : config_.policies) {
+    ARROW_RETURN_NOT_OK(policy == CommitPolicy::kMetastore ? AddPartitions(state)
+                                                           : WriteSuccessFiles(state));
+  }
+  for (const std::string& name : state.discard) {
+    ARROW_RETURN_NOT_OK(table_.storage->Delete(staging_.UriOf(name)));
+    CrashPoint("publish.discarded");
+  }
+  return Status::OK();
+}
+
+Status Publisher::MoveFiles(const CommitState& state) const {
+  std::vector<std::string> directories;
+  for (const Publication& publication : state.publish) {
+    const std::string directory = DirectoryOf(table_, publication);
+    for (const StagedFile& file : publication.files) {
+      ARROW_RETURN_NOT_OK(
+          table_.storage->Move(staging_.UriOf(file.name), JoinUri(directory, file.name)));
+      CrashPoint("publish.moved");
+    }
+    if (!publication.files.empty()) directories.push_back(directory);
+  }
+  for (const std::string& directory : directories) {
+    ARROW_RETURN_NOT_OK(table_.storage->SyncDirectory(directory));
+  }
+  return Status::OK();
+}
+
+// Only once the new files are safely in place.
+Status Publisher::DeleteReplaced(const CommitState& state) const {
+  for (const Publication& publication : state.publish) {
+    if (publication.replaces.empty()) continue;
+    const std::string directory = DirectoryOf(table_, publication);
+    for (const std::string& name : publication.replaces) {
+      ARROW_RETURN_NOT_OK(table_.storage->Delete(JoinUri(directory, name)));
+      CrashPoint("publish.replaced");
+    }
+    ARROW_RETURN_NOT_OK(table_.storage->SyncDirectory(directory));
+  }
+  return Status::OK();
+}
+
+Status Publisher::InvalidateStatistics(const CommitState& state) const {
+  std::vector<PartitionValues> changed;
+  for (const Publication& publication : state.publish) {
+    if (!publication.files.empty() || !publication.replaces.empty()) {
+      changed.push_back(publication.values);
+    }
+  }
+  if (!table_.hive || changed.empty()) return Status::OK();
+  return table_.catalog->InvalidateStatistics(table_.name, changed);
+}
+
+Status Publisher::AddPartitions(const CommitState& state) const {
+  std::vector<Partition> partitions;
+  for (const Publication& publication : state.publish) {
+    if (!publication.commit) continue;
+    partitions.push_back(
+        {.values = publication.values, .storage = {.location = publication.location}});
+  }
+  if (partitions.empty()) return Status::OK();
+  ARROW_RETURN_NOT_OK(table_.catalog->AddPartitions(table_.name, partitions));
+  CrashPoint("publish.metastore");
+  return Status::OK();
+}
+
+Status Publisher::WriteSuccessFiles(const CommitState& state) const {
+  for (const Publication& publication : state.publish) {
+    if (!publication.commit) continue;
+    const std::string directory = DirectoryOf(table_, publication);
+    ARROW_RETURN_NOT_OK(table_.storage->Replace(JoinUri(directory, config_.success_file), ""));
+    ARROW_RETURN_NOT_OK(table_.storage->SyncDirectory(directory));
+    CrashPoint("publish.success-file");
+  }
+  return Status::OK();
+}
+
+// A table with some partitions is left alone: the others were dropped on purpose.
+Status Publisher::RegisterAgain(const CommitState& state, bool is_published) {
+  if (checked_registration_) return Status::OK();
+  std::vector<Partition> missing;
+  if (config_.HasPolicy(CommitPolicy::kMetastore) && state.totals.partition_commits > 0) {
+    ARROW_ASSIGN_OR_RAISE(const auto registered, table_.catalog->ListPartitions(table_.name));
+    if (registered.empty()) {
+      ARROW_ASSIGN_OR_RAISE(PartitionTree tree, ListPartitionDirectories(table_));
+      missing = std::move(tree.partitions);
+    }
+  }
+  std::set<PartitionValues> uncommitted;
+  for (const PendingPartition& pending : state.waiting) uncommitted.insert(pending.values);
+  for (const Publication& publication : state.publish) {
+    if (!is_published) uncommitted.insert(publication.values);
+  }
+  const std::string prefix = StagingArea::NamePrefix(job_id_);
+  const auto is_foreign = [&](const FileInfo& file) {
+    return !BaseName(file.uri).starts_with(prefix);
+  };
+  std::vector<Partition> ours;
+  for (Partition& partition : missing) {
+    if (uncommitted.contains(partition.values)) continue;
+    ARROW_ASSIGN_OR_RAISE(const bool all_foreign,
+                          VisitDataFiles(table_, partition.storage.location, is_foreign));
+    if (!all_foreign) ours.push_back(std::move(partition));
+  }
+  if (!ours.empty()) {
+    ARROW_RETURN_NOT_OK(table_.catalog->AddPartitions(table_.name, ours));
+    LogNotice("table {} has this job's files but had no partitions; registered {} again",
+              table_.name.ToString(), Count(std::ssize(ours), "partition"));
+  }
+  checked_registration_ = true;
+  return Status::OK();
+}
+
+void Publisher::LogCommits(const CommitState& state) const {
+  std::vector<const Publication*> commits;
+  int64_t rows = 0;
+  for (const Publication& publication : state.publish) {
+    if (!publication.commit || publication.values.empty()) continue;
+    commits.push_back(&publication);
+    rows += publication.rows;
+  }
+  if (commits.size() > kMaxLoggedCommits) {
+    LogInfo("{}: committed {}, {} to {}, with {}", table_.name.ToString(),
+            Count(std::ssize(commits), "partition"), table_.PartitionName(commits.front()->values),
+            table_.PartitionName(commits.back()->values), Count(rows, "row"));
+    return;
+  }
+  for (const Publication* commit : commits) {
+    LogInfo("{}: committed {} with {}", table_.name.ToString(),
+            table_.PartitionName(commit->values),
+            Count(commit->rows, commit->late ? "late row" : "row"));
+  }
+}
+
+}  // namespace inlet::files

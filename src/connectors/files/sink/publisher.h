@@ -1,0 +1,41 @@
+#pragma once
+
+#include <string>
+
+#include "connectors/files/sink/commit_state.h"
+#include "connectors/files/sink/sink_config.h"
+#include "connectors/files/sink/staging_area.h"
+
+namespace inlet::files {
+
+/// Carries out what a saved checkpoint decided. Every step can be repeated.
+class Publisher {
+ public:
+  Publisher(const SinkConfig& config, const Attempt& attempt);
+
+  Status Publish(const CommitState& state);
+  Status Recover(const CommitState& state);
+
+ private:
+  Status RunSteps(const CommitState& state);
+  Status MoveFiles(const CommitState& state) const;
+  Status DeleteReplaced(const CommitState& state) const;
+  Status InvalidateStatistics(const CommitState& state) const;
+  Status AddPartitions(const CommitState& state) const;
+  Status WriteSuccessFiles(const CommitState& state) const;
+  Status RegisterAgain(const CommitState& state, bool is_published);
+  void LogCommits(const CommitState& state) const;
+
+  const SinkConfig& config_;
+  const FileTable& table_;
+  std::string job_id_;
+  StagingArea staging_;
+  bool checked_registration_ = false;
+};
+
+std::string DirectoryOf(const FileTable& table, const Publication& publication);
+
+/// Fails if a Hive table was dropped, or has another location than when the job started.
+Status CheckTableInPlace(const FileTable& table);
+
+}  // namespace inlet::files

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "connectors/files/file_table.h"
+#include "connectors/files/sink/commit_state.h"
+
+namespace inlet::files {
+
+/// A file being written in the staging directory.
+struct OpenFile {
+  std::string name;
+  std::unique_ptr<FileWriter> writer;
+  int64_t rows = 0;
+
+  Status Write(const arrow::RecordBatch& batch);
+  Result<StagedFile> Close();
+};
+
+/// Where a job's files are until a checkpoint publishes them. They are known by their final names,
+/// `part-<job id>-<epoch>-<token>-<author>-<n><extension>`, and have `.inprogress` added here.
+class StagingArea {
+ public:
+  /// `author` sets these names apart from those of the attempt's other writers.
+  StagingArea(const FileTable& table, Attempt attempt, std::string author);
+
+  /// How the name of each of a job's files starts.
+  static std::string NamePrefix(std::string_view job_id);
+
+  const std::string& directory() const { return directory_; }
+  std::string UriOf(std::string_view name) const;
+
+  Result<OpenFile> Create();
+  /// Makes the names of the files so far durable.
+  Status Sync() const;
+  /// Deletes what earlier attempts left, except for the files named. A successor's files stay.
+  Status DeleteAbandoned(const std::set<std::string>& keep) const;
+
+ private:
+  bool IsAbandoned(std::string_view name) const;
+
+  const FileTable& table_;
+  Attempt attempt_;
+  std::string author_;
+  std::string directory_;
+  int64_t next_number_ = 0;
+};
+
+}  // namespace inlet::files

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "connectors/files/file_table.h"
+
+namespace inlet::files {
+
+/// The `file.*` keys of METADATA columns.
+std::vector<MetadataKey> FileMetadataKeys();
+
+Result<std::shared_ptr<const Source>> MakeFileSource(FileTable table, const ScanRequest& request);
+
+}  // namespace inlet::files
