@@ -16,6 +16,11 @@
 
 namespace inlet {
 
+/// A larger message or line is rejected unread.
+inline constexpr int64_t kMaxRecordBytes = 64 << 20;
+/// A batch ends once it has taken in about this much.
+inline constexpr int64_t kFullBatchBytes = 16 << 20;
+
 /// Turns messages into columns. One thread.
 class MessageDecoder {
  public:
@@ -23,6 +28,8 @@ class MessageDecoder {
   /// Adds a message's rows and returns how many. After an error none is added, and the decoder
   /// can go on; a transient error is not the message's fault.
   virtual Result<int> Append(std::string_view message) = 0;
+  /// Whether the batch is as large in bytes as one should get: call Finish before more Appends.
+  virtual bool full() const { return false; }
   /// The rows since the last call. `rejected` is the caller's to fill.
   virtual Result<DecodedBatch> Finish() = 0;
 };
@@ -111,6 +118,9 @@ struct FormatContext {
   bool hive_table = false;
 };
 
+/// A table option, without prefix, that MakeFormat reads for the formats that write lines of text.
+const Option<std::string>& TextCompressionOption();
+
 /// Makes the format `name` from a table's options, of which it reads and checks those that start
 /// with `prefix` (`json.`, `value.json.`). Hive's delimited text is `hive-text`, and its options
 /// are the SerDe's parameters.
@@ -121,6 +131,7 @@ Result<std::shared_ptr<const Format>> MakeFormat(std::string_view name, const Pr
 struct FormatInfo {
   std::string name;
   std::string summary;
+  /// Their names lack the prefix.
   OptionList options;
 };
 std::vector<FormatInfo> ListFormats();

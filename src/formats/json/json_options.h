@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+
+#include "formats/definition.h"
+#include "formats/text/field_text.h"
+
+namespace inlet {
+
+/// The options of `json` and of the formats built on it.
+struct JsonOptions {
+  /// The options that all of those formats have.
+  static OptionList Shared();
+  static OptionList All();
+  static Result<JsonOptions> Read(const FormatRequest& request);
+
+  /// The options' full names, for messages.
+  std::string ignore_errors_name;
+  std::string fail_on_missing_name;
+  std::string standard_name;
+
+  bool ignore_errors = false;
+  bool fail_on_missing = false;
+  bool omit_nulls = false;
+  /// Flink's older decoder builds a tree first, so that `1.50` read as a STRING is `1.5`.
+  bool reprint_fractions = false;
+  FieldStyle style;
+};
+
+/// Refuses types that JSON cannot hold: maps whose keys are not strings.
+Status CheckJsonTypes(const Fields& fields);
+
+}  // namespace inlet

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <arrow/array.h>
+
+#include <string>
+
+#include "types/batch.h"
+#include "types/time_zone.h"
+#include "types/type.h"
+
+namespace inlet {
+
+/// A column as a Parquet file has it.
+struct StoredColumn {
+  ArrayPtr values;
+  /// Whether its timestamps are INT96, read as microseconds.
+  bool is_int96 = false;
+  /// Null, or the same column read as nanoseconds. Those wrap outside the years 1677 to 2262, so
+  /// they give only the last three digits.
+  ArrayPtr nanos;
+};
+
+/// What a file's dates and times mean.
+struct StoredCalendar {
+  /// Instants become wall clocks of this zone.
+  TimeZone zone;
+  /// Hive 2 and Spark 2 count days before 15 October 1582 by the Julian calendar.
+  bool is_hybrid = false;
+};
+
+/// Gives a column the Arrow form of a table's type. Numbers widen, the fields of a ROW match by
+/// name in any case, and missing ones are NULL. Any other difference is an error that names `path`.
+Result<ArrayPtr> Conform(const StoredColumn& column, const Type& type, const std::string& path,
+                         const StoredCalendar& calendar);
+
+}  // namespace inlet

@@ -1,0 +1,11 @@
+// Keys of a Parquet footer by which Hive and Spark tell how to read dates and timestamps.
+#pragma once
+
+namespace inlet::footer_keys {
+
+inline constexpr char kHiveZone[] = "writer.time.zone";
+inline constexpr char kHiveProleptic[] = "writer.date.proleptic";
+inline constexpr char kSparkVersion[] = "org.apache.spark.version";
+inline constexpr char kSparkLegacyCalendar[] = "org.apache.spark.legacyDateTime";
+
+}  // namespace inlet::footer_keys

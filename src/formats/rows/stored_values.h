@@ -1,0 +1,33 @@
+// Rules shared by the formats whose files have a schema of their own.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/rows/column_buffer.h"
+#include "types/calendar.h"
+#include "types/number_text.h"
+
+namespace inlet {
+
+/// The index of the name: an exact match, else the first in another case.
+std::optional<int> FindStoredName(const std::vector<std::string>& names, std::string_view name);
+
+/// The error for a stored type that cannot become the declared one.
+Status StoredTypeMismatch(std::string_view path, std::string_view stored_type, const Type& type);
+
+/// These append a value, or fail if the column's type cannot hold it.
+Status AppendStoredInteger(int64_t value, ColumnBuffer* column);
+Status AppendStoredFloat(double value, ColumnBuffer* column);
+Status AppendStoredDecimal(Int128 unscaled, int scale, ColumnBuffer* column);
+Status AppendStoredTimestamp(EpochTime time, ColumnBuffer* column);
+/// In a string, broken UTF-8 becomes U+FFFD, as in Java.
+void AppendStoredBytes(std::string_view bytes, ColumnBuffer* column);
+
+/// The day with the same name as one counted by the Julian calendar before 15 October 1582.
+int64_t HybridToProlepticDays(int64_t days);
+
+}  // namespace inlet

@@ -1,0 +1,36 @@
+// Single values as the text formats spell them, by Flink's rules.
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "formats/rows/column_buffer.h"
+
+namespace inlet {
+
+/// `2026-03-01 09:15:00` or `2026-03-01T09:15:00`. A TIMESTAMP_LTZ ends in `Z` in both.
+enum class TimestampStandard { kSql, kIso8601 };
+
+/// Appends the value that the text spells. If it spells none, or the column is nested, returns
+/// false and appends nothing. Text for a string must be valid UTF-8.
+bool ParseField(std::string_view text, TimestampStandard standard, ColumnBuffer* column);
+
+/// What to change so that ParseField accepts a text that it refused, or "". `standard_option` is
+/// the option that chooses the standard, if the format has one.
+std::string AdviseOnField(std::string_view text, const Type& type, TimestampStandard standard,
+                          std::string_view standard_option);
+
+struct FieldStyle {
+  TimestampStandard standard = TimestampStandard::kSql;
+  /// `100.00` rather than `1E+2`.
+  bool plain_decimals = false;
+};
+
+/// Appends the text of a value that is neither null nor nested, without quotes or escapes.
+void PrintField(const arrow::Array& values, int64_t row, const Type& type, const FieldStyle& style,
+                std::string* out);
+
+}  // namespace inlet
