@@ -39,6 +39,7 @@ dependencies:
   - libedit
   - zlib
   - mimalloc
+  - libabseil
   - tzdata
   - gtest
   - gmock

@@ -24,6 +24,10 @@ class TimeZone {
   /// Seconds to subtract from a wall clock to get the instant. As in java.time, a time in a gap
   /// moves forward and a repeated one takes the earlier instant.
   int32_t OffsetAtLocal(int64_t local_seconds) const;
+  /// The same, but a repeated time takes the later instant, as in java.util.Calendar.
+  int32_t LaterOffsetAtLocal(int64_t local_seconds) const;
+  /// `EST`, or `GMT+08:00` if the zone has no short name at that instant.
+  std::string AbbreviationAt(int64_t epoch_seconds) const;
 
  private:
   class Rules;

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "types/calendar.h"
+#include "types/time_zone.h"
+
+namespace inlet {
+
+struct DatePatternPart;
+
+/// A Java date pattern such as `yyyy-MM-dd HH:mm:ss`, compiled once. Names are English and weeks
+/// are those of the United States. Immutable and thread-safe.
+class DatePattern {
+ public:
+  /// Java has two pattern languages. They differ in some letters, and in how strictly they parse.
+  enum class Dialect { kDateTimeFormatter, kSimpleDateFormat };
+
+  static Result<DatePattern> Compile(std::string_view pattern,
+                                     Dialect dialect = Dialect::kDateTimeFormatter);
+
+  /// Appends the wall clock that `zone` shows at `instant`. A time without a zone passes UTC.
+  void Format(EpochTime instant, const TimeZone& zone, std::string* out) const;
+
+  struct Parsed {
+    /// Fields that the pattern lacks are those of 1970-01-01 00:00:00.
+    EpochTime wall_clock;
+    /// If the text names an offset or a zone.
+    std::optional<int32_t> offset_seconds;
+  };
+  /// Nothing if the text does not match.
+  std::optional<Parsed> Parse(std::string_view text) const;
+
+  /// Wall clocks in the same stretch of this many seconds, at one offset, give the same text:
+  /// 86,400, 3,600, 60 or 1. Zero if the pattern shows fractions of a second.
+  int64_t granularity_seconds() const { return granularity_seconds_; }
+
+ private:
+  DatePattern() = default;
+
+  std::shared_ptr<const std::vector<DatePatternPart>> parts_;
+  Dialect dialect_ = Dialect::kDateTimeFormatter;
+  int64_t granularity_seconds_ = 0;
+};
+
+}  // namespace inlet
