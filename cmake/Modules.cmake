@@ -21,13 +21,18 @@ target_precompile_headers(inlet_precompiled_test PRIVATE
 target_compile_options(inlet_precompiled_test PRIVATE -O0)
 
 add_custom_target(unit_tests)
+add_custom_target(fuzzers)
+# What clang-tidy needs before it can read any file.
+add_custom_target(lint_inputs DEPENDS inlet_precompiled inlet_precompiled_test)
 
-# inlet_module(name SOURCES ... USES modules... LIBRARIES targets... TESTS ... TEST_USES modules...)
+# inlet_module(name SOURCES ... USES modules... LIBRARIES targets...
+#              TESTS ... TEST_USES modules... FUZZERS ...)
 #
-# Makes the library `inlet_<name>` and the program `<name>_test`. The folder is included through
-# a link that only its users have on their include path, so a wrong dependency does not compile.
+# Makes the library `inlet_<name>`, the program `<name>_test`, and a libFuzzer program named after
+# each of FUZZERS. The folder is included through a link that only its users have on their include
+# path, so a wrong dependency does not compile.
 function(inlet_module name)
-  cmake_parse_arguments(ARG "" "" "SOURCES;USES;LIBRARIES;TESTS;TEST_USES" ${ARGN})
+  cmake_parse_arguments(ARG "" "" "SOURCES;USES;LIBRARIES;TESTS;TEST_USES;FUZZERS" ${ARGN})
   list(TRANSFORM ARG_USES PREPEND inlet_)
   list(TRANSFORM ARG_TEST_USES PREPEND inlet_)
 
@@ -56,4 +61,14 @@ function(inlet_module name)
       WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
     add_dependencies(unit_tests ${name}_test)
   endif()
+
+  foreach(source IN LISTS ARG_FUZZERS)
+    cmake_path(GET source STEM fuzzer)
+    add_executable(${fuzzer} EXCLUDE_FROM_ALL ${source})
+    target_link_libraries(${fuzzer} PRIVATE inlet_${name} -fsanitize=fuzzer)
+    target_precompile_headers(${fuzzer} REUSE_FROM inlet_precompiled)
+    set_target_properties(${fuzzer} PROPERTIES
+      RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/fuzzers)
+    add_dependencies(fuzzers ${fuzzer})
+  endforeach()
 endfunction()

@@ -24,3 +24,4 @@ inlet_module(catalog
     metastore/metastore_catalog.cc metastore/table_codec.cc
   USES sql storage
   LIBRARIES metastore_client PkgConfig::sqlite3)
+add_dependencies(lint_inputs metastore_client)
