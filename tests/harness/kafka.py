@@ -50,6 +50,7 @@ class Kafka:
         """The start of a confluent_kafka configuration."""
         return {
             "bootstrap.servers": self.bootstrap,
+            "allow.auto.create.topics": False,
             "log_level": 0,
             "reconnect.backoff.max.ms": 500,
         }
@@ -203,8 +204,7 @@ class Topic:
         eventually(ready, what=f"{count} partitions of {self.name}")
 
     def _partitions(self) -> list[TopicPartition]:
-        # Asking for this topic alone could create it.
-        topic = self._kafka.admin.list_topics(timeout=_TIMEOUT).topics[self.name]
+        topic = self._kafka.admin.list_topics(self.name, _TIMEOUT).topics[self.name]
         return [TopicPartition(self.name, number) for number in sorted(topic.partitions)]
 
     def _offsets(self, which: OffsetSpec) -> dict[int, int]:

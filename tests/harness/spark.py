@@ -1,6 +1,7 @@
 """Spark as an independent reader and writer of the metastore's tables."""
 
 import json
+import os
 import subprocess
 from pathlib import Path
 from typing import Any
@@ -102,6 +103,8 @@ def _command(metastore: stack.metastore.Metastore, directory: Path) -> list[str]
         "spark.sql.codegen.wholeStage": "false",
         "spark.sql.adaptive.enabled": "false",
     }
+    if isinstance(metastore, stack.metastore.Metastore4):
+        properties |= _hive_3_client()
     return jvm.command(
         "spark",
         Path(__file__).with_name("SparkSql.java"),
@@ -109,3 +112,14 @@ def _command(metastore: stack.metastore.Metastore, directory: Path) -> list[str]
         options=[f"-D{name}={value}" for name, value in properties.items()],
         resources=[conf],
     )
+
+
+def _hive_3_client() -> dict[str, object]:
+    """Hive 4 has dropped calls that Spark's built-in Hive 2 client makes."""
+    libraries = [jar for jar in jvm.classpath("spark") if not Path(jar).name.startswith("hive-")]
+    return {
+        "spark.sql.hive.metastore.version": "3.1.3",
+        "spark.sql.hive.metastore.jars": os.pathsep.join(
+            jvm.classpath("hive-client-3") + libraries
+        ),
+    }

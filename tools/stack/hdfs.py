@@ -15,6 +15,8 @@ _NAME_SERVICE = "inlet"
 _SERVER_SETTINGS = {
     # A restarted NameNode learns of the DataNode from its next heartbeat.
     "dfs.heartbeat.interval": 1,
+    # Or the DataNode fails a request on its old connection to a restarted NameNode.
+    "ipc.client.connection.maxidletime": 100,
     "dfs.ha.tail-edits.period": 5,
     "dfs.namenode.handler.count": 4,
     "dfs.datanode.handler.count": 2,

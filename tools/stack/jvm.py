@@ -95,7 +95,7 @@ def run(arguments: Sequence[str | Path], doing: str) -> None:
 def classpath(jars: str) -> list[str]:
     """The jars of jars/<jars>.xml, downloaded into Maven's local repository on first use."""
     pom = PACKAGE / "jars" / f"{jars}.xml"
-    cached = _CACHE / f"{jars}-{_digest(pom)}.classpath"
+    cached = _CACHE / f"{jars}-{_digest(pom, pom.with_name('hadoop-client.xml'))}.classpath"
     with locked(_CACHE / f"{jars}.lock"):
         if not cached.exists() or not all(map(os.path.exists, _entries(cached))):
             print(f"Resolving the jars of {jars}", file=sys.stderr, flush=True)
@@ -164,5 +164,5 @@ def _hosts_file() -> Path:
     return path
 
 
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()[:12]
+def _digest(*paths: Path) -> str:
+    return hashlib.sha256(b"".join(map(Path.read_bytes, paths))).hexdigest()[:12]

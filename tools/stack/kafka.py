@@ -1,4 +1,6 @@
-"""Apache Kafka: one node in KRaft mode, both broker and controller."""
+"""Apache Kafka, as a cluster of one node."""
+
+from pathlib import Path
 
 from confluent_kafka.admin import AdminClient
 
@@ -12,6 +14,8 @@ _MAX_MESSAGE_BYTES = 64 << 20
 
 
 class Kafka(Server):
+    """Kafka 4 in KRaft mode, both broker and controller."""
+
     name = "kafka"
     _jars = "kafka-4"
 
@@ -23,12 +27,28 @@ class Kafka(Server):
         return {"KAFKA_BOOTSTRAP": self.bootstrap}
 
     def _prepare(self) -> list[str]:
-        properties = self.directory / "server.properties"
-        write_properties(properties, self._settings() | self._quorum_settings())
-        self._format_storage(str(properties))
-        return [*self._java("kafka.Kafka"), str(properties)]
+        controller = f"{HOST}:{self.port('controller')}"
+        properties = self._write_settings(
+            {
+                "process.roles": "broker,controller",
+                "node.id": 1,
+                "listeners": f"PLAINTEXT://{self.bootstrap},CONTROLLER://{controller}",
+                "controller.listener.names": "CONTROLLER",
+                "controller.quorum.voters": f"1@{controller}",
+                "metadata.max.idle.interval.ms": 0,
+            }
+        )
+        if not (self.directory / "data" / "meta.properties").exists():
+            tool = [*self._java("kafka.tools.StorageTool"), "format"]
+            jvm.run([*tool, "-t", _CLUSTER_ID, "-c", properties], "formatting Kafka's storage")
+        return [*self._java("kafka.Kafka"), properties]
 
-    def _settings(self) -> dict[str, object]:
+    def _write_settings(self, settings: dict[str, object]) -> str:
+        path = self.directory / "server.properties"
+        write_properties(path, self._common_settings() | settings)
+        return str(path)
+
+    def _common_settings(self) -> dict[str, object]:
         return {
             "listeners": f"PLAINTEXT://{self.bootstrap}",
             "advertised.listeners": f"PLAINTEXT://{self.bootstrap}",
@@ -50,25 +70,7 @@ class Kafka(Server):
             "background.threads": 2,
         }
 
-    def _quorum_settings(self) -> dict[str, object]:
-        controller = f"{HOST}:{self.port('controller')}"
-        return {
-            "process.roles": "broker,controller",
-            "node.id": 1,
-            "listeners": f"PLAINTEXT://{self.bootstrap},CONTROLLER://{controller}",
-            "controller.listener.names": "CONTROLLER",
-            "controller.quorum.voters": f"1@{controller}",
-            "metadata.max.idle.interval.ms": 0,
-        }
-
-    def _format_storage(self, properties: str) -> None:
-        if not (self.directory / "data" / "meta.properties").exists():
-            tool = self._java("kafka.tools.StorageTool")
-            jvm.run(
-                [*tool, "format", "-t", _CLUSTER_ID, "-c", properties], "formatting Kafka's log"
-            )
-
-    def _java(self, main: str) -> list[str]:
+    def _java(self, main: str | Path) -> list[str]:
         quiet = "-Dorg.slf4j.simpleLogger.defaultLogLevel=warn"
         return jvm.command(self._jars, main, heap_mb=768, options=[quiet])
 
@@ -80,3 +82,17 @@ class Kafka(Server):
         partitions = [p for topic in cluster.topics.values() for p in topic.partitions.values()]
         if not cluster.brokers or any(partition.leader < 0 for partition in partitions):
             raise ConnectionError("the broker does not lead its partitions yet")
+
+
+class Kafka2(Kafka):
+    """Kafka 2.8 on ZooKeeper, as its users run it."""
+
+    name = "kafka-2"
+    _jars = "kafka-2"
+
+    def _prepare(self) -> list[str]:
+        zookeeper = self.port("zookeeper")
+        properties = self._write_settings(
+            {"broker.id": 1, "zookeeper.connect": f"{HOST}:{zookeeper}"}
+        )
+        return [*self._java(jvm.LAUNCHERS / "Kafka2.java"), str(zookeeper), properties]

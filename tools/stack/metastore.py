@@ -16,6 +16,8 @@ from stack.filesystems import hadoop_settings
 from stack.ports import HOST, accepts_connections
 from stack.server import Server
 
+_PACKAGE = "org.apache.hadoop.hive.metastore"
+
 
 class Metastore(Server):
     """Hive 2.3."""
@@ -92,6 +94,44 @@ class Metastore(Server):
             if not schema_made.exists():
                 _make_schema(client)
                 schema_made.touch()
+
+
+class Metastore3(Metastore):
+    """Hive 3.1."""
+
+    name = "metastore-3"
+    _jars = "metastore-3"
+    _main: str | Path = jvm.LAUNCHERS / "Metastore3.java"
+
+    def _settings(self) -> dict[str, object]:
+        # The defaults name classes of Hive's query engine, which is not here.
+        return super()._settings() | {
+            "metastore.expression.proxy": f"{_PACKAGE}.DefaultPartitionExpressionProxy",
+            "metastore.task.threads.always": f"{_PACKAGE}.events.EventCleanerTask",
+        }
+
+
+class Metastore4(Metastore3):
+    """Hive 4.0. It makes every table that is not transactional an external one."""
+
+    name = "metastore-4"
+    _jars = "metastore-4"
+    _main = f"{_PACKAGE}.HiveMetaStore"
+
+    def _arguments(self) -> list[str]:
+        return ["-p", str(self.port())]
+
+    def _warehouse_settings(self) -> dict[str, object]:
+        return {
+            "hive.metastore.warehouse.dir": f"file://{self.directory / 'managed'}",
+            "hive.metastore.warehouse.external.dir": f"file://{self.warehouse}",
+        }
+
+    def _settings(self) -> dict[str, object]:
+        return super()._settings() | {
+            "metastore.thrift.bind.host": HOST,
+            "metastore.housekeeping.threads.on": "false",
+        }
 
 
 def _make_schema(client: Any) -> None:

@@ -99,6 +99,8 @@ class S3(Server):
         client = self.client()
         client.create_dir(self.bucket)
         probe = f"{self.bucket}/.probe"
-        with client.open_output_stream(probe) as stream:
-            stream.write(b"probe")
+        # Twice: once it has a volume, SeaweedFS holds writes until about 20 s after its start.
+        for _ in range(2):
+            with client.open_output_stream(probe) as stream:
+                stream.write(b"probe")
         client.delete_file(probe)

@@ -7,13 +7,22 @@ from pathlib import Path
 from stack.errors import StackError
 from stack.files import locked, write_properties
 from stack.hdfs import Hdfs, HdfsHa
-from stack.kafka import Kafka
-from stack.metastore import Metastore
+from stack.kafka import Kafka, Kafka2
+from stack.metastore import Metastore, Metastore3, Metastore4
 from stack.s3 import S3
 from stack.server import Server
 
 # Where two running servers set the same variable, the earlier one wins.
-SERVICES: tuple[type[Server], ...] = (Kafka, Metastore, Hdfs, HdfsHa, S3)
+SERVICES: tuple[type[Server], ...] = (
+    Kafka,
+    Kafka2,
+    Metastore,
+    Metastore3,
+    Metastore4,
+    Hdfs,
+    HdfsHa,
+    S3,
+)
 DEFAULT_SERVICES = ("kafka", "metastore", "hdfs", "s3")
 
 

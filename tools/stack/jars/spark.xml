@@ -1,64 +1,23 @@
 <?xml version="1.0" encoding="UTF-8"?>
 <project>
   <modelVersion>4.0.0</modelVersion>
-  <groupId>inlet.stack</groupId>
+  <parent>
+    <groupId>inlet.stack</groupId>
+    <artifactId>hadoop-client</artifactId>
+    <version>0</version>
+    <relativePath>hadoop-client.xml</relativePath>
+  </parent>
   <artifactId>spark</artifactId>
-  <version>0</version>
   <packaging>pom</packaging>
-  <description>Spark, whose jars also hold a Hive 2.3 metastore, and the S3A file system.</description>
+  <description>Spark, whose jars also hold a Hive 2.3 metastore.</description>
   <dependencies>
-    <!-- The versions that Spark ships; Maven would choose older ones. -->
-    <dependency>
-      <groupId>org.slf4j</groupId>
-      <artifactId>slf4j-api</artifactId>
-      <version>2.0.7</version>
-    </dependency>
-    <dependency>
-      <groupId>com.fasterxml.jackson.core</groupId>
-      <artifactId>jackson-core</artifactId>
-      <version>2.15.2</version>
-    </dependency>
-    <!-- RocksDB is 58 MB, for streaming state and the history server. -->
+    <!-- RocksDB is large, and only for streaming state and the history server. -->
     <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-hive_2.12</artifactId>
       <version>3.5.10</version>
       <exclusions>
         <exclusion><groupId>org.rocksdb</groupId><artifactId>*</artifactId></exclusion>
-      </exclusions>
-    </dependency>
-    <!-- Three modules of the AWS SDK stand in for its bundle of all services. -->
-    <dependency>
-      <groupId>org.apache.hadoop</groupId>
-      <artifactId>hadoop-aws</artifactId>
-      <version>3.3.4</version>
-      <exclusions>
-        <exclusion><groupId>com.amazonaws</groupId><artifactId>*</artifactId></exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>com.amazonaws</groupId>
-      <artifactId>aws-java-sdk-s3</artifactId>
-      <version>1.12.797</version>
-      <exclusions>
-        <exclusion><groupId>com.fasterxml.jackson.core</groupId><artifactId>*</artifactId></exclusion>
-        <exclusion><groupId>com.fasterxml.jackson.dataformat</groupId><artifactId>*</artifactId></exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>com.amazonaws</groupId>
-      <artifactId>aws-java-sdk-sts</artifactId>
-      <version>1.12.797</version>
-      <exclusions>
-        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
-      </exclusions>
-    </dependency>
-    <dependency>
-      <groupId>com.amazonaws</groupId>
-      <artifactId>aws-java-sdk-dynamodb</artifactId>
-      <version>1.12.797</version>
-      <exclusions>
-        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
       </exclusions>
     </dependency>
   </dependencies>

@@ -22,8 +22,13 @@ public final class Hdfs {
   private Hdfs(MiniDFSNNTopology topology) throws Exception {
     File data = new File("data").getAbsoluteFile();
     File formatted = new File(data, "formatted");
+    var conf = new HdfsConfiguration();
+    if (topology.isHA()) {
+      conf.set("dfs.namenode.shared.edits.dir", new File(data, "shared-edits").toURI().toString());
+    }
     cluster =
-        new MiniDFSCluster.Builder(new HdfsConfiguration(), data)
+        new MiniDFSCluster.Builder(conf, data)
+            .manageNameDfsSharedDirs(false) // or it would delete them at every start
             .nnTopology(topology)
             .storagesPerDatanode(1)
             .format(!formatted.exists())
