@@ -68,4 +68,10 @@ struct JobStatus {
   std::vector<SinkStatus> sinks;
 };
 
+/// `running`, `restarting`, `stopped`, `finished` or `failed`.
+std::string ToString(JobState state);
+
+/// One line, with the fields named as here.
+std::string ToJson(const JobStatus& status);
+
 }  // namespace inlet

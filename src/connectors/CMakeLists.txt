@@ -1,4 +1,4 @@
-inlet_module(connectors USES catalog runtime)
+inlet_module(connectors SOURCES connector.cc USES catalog runtime)
 
 add_subdirectory(datagen)
 add_subdirectory(files)

@@ -91,7 +91,7 @@ class ConnectorRegistry {
   std::vector<std::unique_ptr<Connector>> connectors_;
 };
 
-/// `scan.watermark.*`, which the planner reads, and `sink.parallelism`: valid for any connector.
+/// `connector`, `scan.watermark.*` and `sink.parallelism`: valid for any connector.
 const OptionList& CommonTableOptions();
 extern const Option<Duration> kScanIdleTimeout;
 

@@ -13,8 +13,8 @@
 
 namespace inlet {
 
-/// One attempt at running a job. A file's name carries all three, so that no two attempts share
-/// a name and a table shows which job wrote it.
+/// One attempt at running a job. A file's name carries the id, the epoch and the token, so that no
+/// two attempts share a name and a table shows which job wrote it.
 struct Attempt {
   /// Hexadecimal; the same in every run of the job.
   std::string job_id;
@@ -22,6 +22,8 @@ struct Attempt {
   int64_t epoch = 0;
   /// Hexadecimal and random, for when the epoch's record was lost.
   std::string token;
+  /// Where the job keeps its records. A sink without a location may use its `staging` folder.
+  std::string directory;
 };
 
 struct WriteContext {
@@ -100,8 +102,8 @@ struct SinkTraits {
   std::string identity;
   /// A file-based sink's directory. The job keeps its records in JobDirectory under it.
   std::optional<std::string> location;
-  /// False if nothing is kept (print), so that a job of such sinks only has nothing to resume.
-  bool durable = true;
+  /// Whether it replaces rows (INSERT OVERWRITE). Such a job commits only at its end.
+  bool overwrites = false;
   /// Whether it takes change streams. If so, batches of such a stream end with the row kind.
   bool accepts_changes = false;
 };

@@ -83,7 +83,7 @@ class SplitEnumerator {
 
 struct SourceTraits {
   /// What is read, whatever the SQL names and server addresses: `kafka:orders`. Part of the
-  /// job's identity, so it must not change between releases.
+  /// job's identity, so it must not change between releases. Several names are joined by `;`.
   std::string identity;
   /// For messages: `Kafka partition`, and the backlog's unit, `record`.
   std::string split_noun = "split";
@@ -93,6 +93,8 @@ struct SourceTraits {
   bool resumable = true;
   /// Whether batches end with the row kind.
   bool changelog = false;
+  /// A change stream that never gives the old row: an update is the new row, a delete its key.
+  bool upserts = false;
   /// Whether rejected records are skipped. If not, `skip_hint` names the option that would.
   bool skips_bad_records = false;
   std::string skip_hint;
@@ -107,5 +109,8 @@ class Source {
       const ReadContext& context) const = 0;
   virtual Result<std::unique_ptr<SourceReader>> MakeReader(const ReadContext& context) const = 0;
 };
+
+/// The record's place, its error and an excerpt, on one line.
+std::string DescribeRejected(const RejectedRecord& record);
 
 }  // namespace inlet

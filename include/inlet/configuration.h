@@ -1,0 +1,65 @@
+#pragma once
+
+#include <arrow/status.h>
+
+#include <chrono>
+#include <memory>
+#include <optional>
+#include <string>
+
+namespace inlet {
+
+class Properties;
+
+/// Settings under Flink's keys, and Inlet's own, which start with `inlet.`.
+class Configuration {
+ public:
+  Configuration();
+  Configuration(const Configuration& other);
+  Configuration& operator=(const Configuration& other);
+  ~Configuration();
+
+  /// Keys and values are checked when an environment takes them.
+  Configuration& Set(const std::string& key, const std::string& value);
+  std::optional<std::string> Get(const std::string& key) const;
+  /// Adds a `flink-conf.yaml` or a `config.yaml`, or the one that a directory holds.
+  arrow::Status Load(const std::string& path);
+
+ private:
+  friend class TableEnvironment;
+  std::unique_ptr<Properties> properties_;
+};
+
+/// The settings that a Flink program makes on its execution environment.
+class StreamExecutionEnvironment {
+ public:
+  static StreamExecutionEnvironment GetExecutionEnvironment(Configuration configuration = {});
+
+  StreamExecutionEnvironment& SetParallelism(int parallelism);
+  StreamExecutionEnvironment& EnableCheckpointing(std::chrono::milliseconds interval);
+  StreamExecutionEnvironment& SetCheckpointStorage(const std::string& directory);
+
+  const Configuration& configuration() const { return configuration_; }
+
+ private:
+  Configuration configuration_;
+};
+
+/// What is fixed for the life of a TableEnvironment.
+struct EnvironmentSettings {
+  static EnvironmentSettings InStreamingMode();
+  static EnvironmentSettings InBatchMode();
+
+  Configuration configuration;
+  /// The embedded catalog, its warehouse and the list of jobs. Empty means INLET_HOME, else
+  /// `.inlet`.
+  std::string home;
+  /// Jobs read what their sources hold now, commit, and end.
+  bool catch_up = false;
+  /// Jobs start over instead of resuming.
+  bool fresh = false;
+  /// With `fresh`: even into a table that still holds their rows.
+  bool append = false;
+};
+
+}  // namespace inlet

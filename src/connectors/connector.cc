@@ -1,0 +1,78 @@
+#include "connectors/connector.h"
+
+#include <fmt/ranges.h>
+
+#include "base/text.h"
+
+namespace inlet {
+
+const Option<Duration> kScanIdleTimeout{
+    {.name = "scan.watermark.idle-timeout",
+     .help = "This table's own `table.exec.source.idle-timeout`."}};
+
+namespace {
+
+const Option<std::string> kConnector{
+    {.name = "connector", .old_names = {"connector.type"}, .help = "What kind of table this is."}};
+const Option<std::string> kEmitStrategy{
+    {.name = "scan.watermark.emit.strategy",
+     .choices = {"on-periodic", "on-event"},
+     .help = "No effect: the watermark is exact at every checkpoint."}};
+const Option<std::string> kAlignment{
+    {.name = "scan.watermark.alignment.*",
+     .help = "No effect: alignment bounds the state of windows and joins, which Inlet has not."}};
+const Option<int64_t> kSinkParallelism{
+    {.name = "sink.parallelism", .help = "No effect: every task of the job writes."}};
+
+}  // namespace
+
+Result<std::vector<MetadataKey>> Connector::ListMetadata(const TableContext&) const {
+  return std::vector<MetadataKey>();
+}
+
+Result<std::shared_ptr<const Source>> Connector::MakeSource(const TableContext& context,
+                                                            const ScanRequest&) const {
+  return Error("table {} cannot be read: connector '{}' only writes",
+               context.table.name.name.ToString(), name());
+}
+
+Result<std::shared_ptr<const Sink>> Connector::MakeSink(const TableContext& context,
+                                                        const WriteRequest&) const {
+  return Error("table {} cannot be written: connector '{}' only reads",
+               context.table.name.name.ToString(), name());
+}
+
+void ConnectorRegistry::Add(std::unique_ptr<Connector> connector) {
+  connectors_.push_back(std::move(connector));
+}
+
+Result<const Connector*> ConnectorRegistry::Find(const ResolvedTable& table) const {
+  const Properties::Entry* wanted = table.definition.options.FindEntry(kConnector);
+  std::vector<std::string> names;
+  for (const auto& connector : connectors_) {
+    if (wanted != nullptr && connector->name() == wanted->value) return connector.get();
+    names.push_back(connector->name());
+  }
+  if (wanted == nullptr) {
+    return Error("table {} has no 'connector' option; give it one of {}",
+                 table.name.name.ToString(), fmt::join(names, ", "));
+  }
+  return ErrorAt(wanted->value_span, "connector '{}' is not supported (there are {}){}",
+                 Excerpt(wanted->value), fmt::join(names, ", "), DidYouMean(wanted->value, names));
+}
+
+const OptionList& CommonTableOptions() {
+  static const OptionList options = {&kConnector, &kScanIdleTimeout, &kEmitStrategy, &kAlignment,
+                                     &kSinkParallelism};
+  return options;
+}
+
+Fields PhysicalColumns(const TableDefinition& table) {
+  Fields fields;
+  for (const Column& column : table.columns) {
+    if (column.kind == Column::Kind::kPhysical) fields.push_back({column.name, column.type});
+  }
+  return fields;
+}
+
+}  // namespace inlet

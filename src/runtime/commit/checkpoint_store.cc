@@ -1,0 +1,48 @@
+#include "runtime/commit/checkpoint_store.h"
+
+namespace inlet {
+
+CheckpointStore::CheckpointStore(Storage& storage, const std::string& directory)
+    : storage_(storage),
+      directory_(directory),
+      files_(storage, directory, "checkpoint", "published") {}
+
+Result<Checkpoint> CheckpointStore::Load(int64_t number) const {
+  const std::string uri = files_.Uri(number);
+  ARROW_ASSIGN_OR_RAISE(const std::optional<std::string> bytes, storage_.Read(uri));
+  if (!bytes) return TransientError("another instance replaced checkpoint {} just now", uri);
+  Result<Checkpoint> checkpoint = DecodeCheckpoint(*bytes);
+  if (checkpoint.ok() && checkpoint->number != number) {
+    checkpoint = Error("it holds checkpoint {}", checkpoint->number);
+  }
+  if (!checkpoint.ok()) {
+    return Error(
+        "checkpoint {} is damaged or cannot be used: {}. Nothing was deleted. Restore the file "
+        "from a copy, or start over with --fresh",
+        uri, checkpoint.status().message());
+  }
+  ARROW_ASSIGN_OR_RAISE(const auto mark, storage_.Stat(files_.NoteUri(number)));
+  checkpoint->published = checkpoint->published || mark.has_value();
+  return checkpoint;
+}
+
+Result<bool> CheckpointStore::Save(const Checkpoint& checkpoint) const {
+  ARROW_ASSIGN_OR_RAISE(const std::string bytes, EncodeCheckpoint(checkpoint));
+  return storage_.WriteIfAbsent(files_.Uri(checkpoint.number), bytes);
+}
+
+Status CheckpointStore::MarkPublished(int64_t number) const {
+  return storage_.Replace(files_.NoteUri(number), "");
+}
+
+Status CheckpointStore::Clear() const {
+  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> latest, LatestNumber());
+  if (!latest) return Status::OK();
+  for (const int64_t limit : {*latest, INT64_MAX}) {
+    ARROW_RETURN_NOT_OK(DeleteBelow(limit));
+    ARROW_RETURN_NOT_OK(storage_.SyncDirectory(directory_));
+  }
+  return Status::OK();
+}
+
+}  // namespace inlet

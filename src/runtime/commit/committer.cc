@@ -1,0 +1,131 @@
+#include "runtime/commit/committer.h"
+
+#include "base/crash_point.h"
+#include "runtime/commit/job_record.h"
+
+namespace inlet {
+
+Committer::Committer(const JobSpec& spec, Lease* lease, const std::string& checkpoint_directory)
+    : spec_(spec), lease_(lease), store_(*spec.storage, checkpoint_directory) {}
+
+Result<std::unique_ptr<Committer>> Committer::Open(const JobSpec& spec, Lease* lease,
+                                                   const Attempt& attempt, StartDecision decision) {
+  std::unique_ptr<Committer> self(new Committer(spec, lease, decision.checkpoint_directory));
+  Checkpoint& first = decision.checkpoint;
+  first.epoch = attempt.epoch;
+  first.statement_digest = spec.statement_digest;
+  for (const SinkPlan& sink : spec.plan.sinks) {
+    ARROW_ASSIGN_OR_RAISE(auto committer, sink.sink->MakeCommitter(attempt));
+    self->sinks_.push_back({sink.sink->traits().identity, std::move(committer)});
+    first.sinks.try_emplace(self->sinks_.back().identity);
+  }
+  ARROW_RETURN_NOT_OK(self->TakeOver(std::move(first), decision.checkpoint_directory));
+  return self;
+}
+
+Status Committer::TakeOver(Checkpoint first, const std::string& checkpoint_directory) {
+  ARROW_RETURN_NOT_OK(Save(std::move(first)));
+  if (lease_ == nullptr) return Status::OK();
+  CrashPoint("start.saved");
+  ARROW_RETURN_NOT_OK(WriteJobRecords(spec_, checkpoint_directory));
+  ARROW_RETURN_NOT_OK(Publish());
+  CrashPoint("start.published");
+  for (const SinkSlot& sink : sinks_) {
+    if (!sink.committer) continue;
+    ARROW_RETURN_NOT_OK(sink.committer->Recover(checkpoint_.sinks[sink.identity].state));
+  }
+  CrashPoint("start.recovered");
+  return Status::OK();
+}
+
+Result<bool> Committer::Commit(const Barrier& barrier) {
+  Checkpoint next = checkpoint_;
+  next.finished = barrier.finished;
+  next.published = true;
+  const std::vector<std::string> keys = spec_.SourceKeys();
+  for (size_t i = 0; i < keys.size(); ++i) next.sources[keys[i]] = barrier.splits[i];
+  for (size_t i = 0; i < sinks_.size(); ++i) {
+    SavedSink& saved = next.sinks[sinks_[i].identity];
+    const CommitContext& context = barrier.contexts[i];
+    next.time = context.now_millis;
+    saved.watermark = context.watermark;
+    saved.has_rows = saved.has_rows || !barrier.flushed[i].empty();
+    SinkCommitter* committer = sinks_[i].committer.get();
+    if (committer == nullptr) continue;
+    ARROW_ASSIGN_OR_RAISE(saved.state,
+                          committer->Prepare(saved.state, barrier.flushed[i], context));
+    if (committer->HasWork(saved.state)) next.published = false;
+  }
+  if (next.published && next.SameProgress(checkpoint_)) return false;
+
+  ++next.number;
+  CrashPoint("commit.flushed");
+  ARROW_RETURN_NOT_OK(Save(std::move(next)));
+  CrashPoint("commit.saved");
+  ARROW_RETURN_NOT_OK(Publish());
+  CrashPoint("commit.done");
+  return true;
+}
+
+// The check before spares a successor a conflict. The check after is the fence: the number may
+// have been free only because a successor had used it and deleted it since.
+Status Committer::Save(Checkpoint next) {
+  if (lease_ != nullptr) {
+    ARROW_RETURN_NOT_OK(lease_->Verify());
+    ARROW_ASSIGN_OR_RAISE(const bool claimed, store_.Save(next));
+    ARROW_RETURN_NOT_OK(lease_->Verify());
+    if (!claimed) {
+      return TransientError("an earlier instance of this job saved checkpoint {} just now",
+                            next.number);
+    }
+  }
+  checkpoint_ = std::move(next);
+  return Status::OK();
+}
+
+Status Committer::Publish() {
+  if (lease_ == nullptr) return Status::OK();
+  if (!checkpoint_.published) {
+    for (const SinkSlot& sink : sinks_) {
+      const Json& state = checkpoint_.sinks[sink.identity].state;
+      if (!sink.committer || state.is_null() || !sink.committer->HasWork(state)) continue;
+      ARROW_RETURN_NOT_OK(sink.committer->Publish(state));
+      CrashPoint("commit.sink-published");
+    }
+    ARROW_RETURN_NOT_OK(store_.MarkPublished(checkpoint_.number));
+    CrashPoint("commit.marked");
+    checkpoint_.published = true;
+  }
+  return store_.DeleteBelow(checkpoint_.number);
+}
+
+const SavedSink& Committer::saved_sink(size_t index) const {
+  return checkpoint_.sinks.at(sinks_[index].identity);
+}
+
+SinkStatus Committer::Describe(size_t sink_index, const CommitContext& context) const {
+  const SinkCommitter* committer = sinks_[sink_index].committer.get();
+  SinkStatus status;
+  if (committer != nullptr) status = committer->Describe(saved_sink(sink_index).state, context);
+  status.table = spec_.plan.sinks[sink_index].table;
+  return status;
+}
+
+Status RetireJob(const JobSpec& spec) {
+  Storage& storage = *spec.storage;
+  ARROW_ASSIGN_OR_RAISE(const auto record, ReadJobRecord(storage, spec.Directory()));
+  if (!record) return Status::OK();  // A later statement dropped the table.
+  ARROW_ASSIGN_OR_RAISE(const auto lease,
+                        Lease::Acquire(storage, spec.Directory(), spec.options.lease_timeout));
+  const CheckpointStore store(storage, record->checkpoints);
+  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> latest, store.LatestNumber());
+  if (latest) {
+    ARROW_ASSIGN_OR_RAISE(const Checkpoint checkpoint, store.Load(*latest));
+    // Another run may have started the job again in the meantime.
+    if (!checkpoint.finished || !checkpoint.published) return Status::OK();
+    ARROW_RETURN_NOT_OK(store.Clear());
+  }
+  return lease->Erase();
+}
+
+}  // namespace inlet

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/commit/checkpoint_store.h"
+#include "runtime/commit/lease.h"
+#include "runtime/commit/start_decision.h"
+
+namespace inlet {
+
+/// All that the tasks reported at one barrier.
+struct Barrier {
+  /// For each source of the plan, all its splits.
+  std::vector<std::vector<SavedSplit>> splits;
+  /// For each sink of the plan, what its writers flushed, and what is known of time.
+  std::vector<std::vector<Json>> flushed;
+  std::vector<CommitContext> contexts;
+  /// A bounded job has read all its input.
+  bool finished = false;
+};
+
+/// The commit protocol, for one attempt. It has no thread and reads no clock, so a simulation can
+/// drive it. After any error it must not be used again: the next attempt finds out what happened.
+class Committer {
+ public:
+  /// Takes the job over: claims the next checkpoint number, which fences any earlier instance,
+  /// finishes an unfinished publication, and only then deletes what is left hidden. `lease` is
+  /// null for a query, which saves nothing. `spec` and `lease` must outlive the committer.
+  static Result<std::unique_ptr<Committer>> Open(const JobSpec& spec, Lease* lease,
+                                                 const Attempt& attempt, StartDecision decision);
+
+  /// Saves a checkpoint and then publishes it. False if there was nothing new to save.
+  Result<bool> Commit(const Barrier& barrier);
+
+  /// The last one saved.
+  const Checkpoint& checkpoint() const { return checkpoint_; }
+  const SavedSink& saved_sink(size_t index) const;
+  SinkStatus Describe(size_t sink_index, const CommitContext& context) const;
+
+ private:
+  struct SinkSlot {
+    std::string identity;
+    /// May be null.
+    std::unique_ptr<SinkCommitter> committer;
+  };
+
+  Committer(const JobSpec& spec, Lease* lease, const std::string& checkpoint_directory);
+  Status TakeOver(Checkpoint first, const std::string& checkpoint_directory);
+  Status Save(Checkpoint next);
+  Status Publish();
+
+  const JobSpec& spec_;
+  Lease* const lease_;
+  const CheckpointStore store_;
+  std::vector<SinkSlot> sinks_;
+  Checkpoint checkpoint_;
+};
+
+/// Forgets a finished bounded job, so that the next run of its script inserts again. The job has
+/// ended, and its lease is free.
+Status RetireJob(const JobSpec& spec);
+
+}  // namespace inlet

@@ -1,0 +1,89 @@
+#include "runtime/job_options.h"
+
+#include "storage/uri.h"
+
+namespace inlet {
+
+const Option<Duration> kIdleTimeout{
+    {.name = "table.exec.source.idle-timeout",
+     .default_value = "1 min",
+     .help = "A split with nothing to read for this long stops holding the watermark back. "
+             "0 means never, as in Flink."}};
+
+namespace {
+
+const Option<std::string> kName{
+    {.name = "pipeline.name", .help = "The job's label in the log and in `inlet status`."}};
+const Option<int64_t> kParallelism{{.name = "parallelism.default",
+                                    .old_names = {"execution.parallelism"},
+                                    .default_value = "1",
+                                    .help = "The threads that read, decode and write."}};
+const Option<Duration> kInterval{{.name = "execution.checkpointing.interval",
+                                  .default_value = "10 s",
+                                  .help = "How often rows are committed."}};
+const Option<Duration> kPause{{.name = "execution.checkpointing.min-pause",
+                               .default_value = "0",
+                               .help = "The least time from one commit's end to the next."}};
+const Option<std::string> kDirectory{
+    {.name = "execution.checkpointing.dir",
+     .old_names = {"state.checkpoints.dir", "state.backend.fs.checkpointdir"},
+     .help = "Where checkpoints go, instead of the sink's `_inlet` folder."}};
+const Option<Duration> kLeaseTimeout{
+    {.name = "inlet.lease.timeout",
+     .default_value = "30 s",
+     .help = "How long a silent instance keeps its job before another may take it over."}};
+const Option<MemorySize> kMemoryLimit{
+    {.name = "inlet.memory.limit",
+     .default_value = "512 mb",
+     .help = "The memory of one job. Buffers are sized from it, and the source slows to fit."}};
+const Option<int64_t> kBatchRows{
+    {.name = "inlet.batch.rows", .default_value = "8192", .help = "The most rows in a batch."}};
+
+Status CheckRange(const Properties& settings, const OptionSpec& option, int64_t value,
+                  int64_t least, int64_t most, std::string_view range) {
+  if (value >= least && value <= most) return Status::OK();
+  return ErrorAt(settings.SpanOf(option), "'{}' must be {}", option.name, range);
+}
+
+}  // namespace
+
+OptionList JobSettings() {
+  OptionList list = {&kName,        &kParallelism,  &kInterval,    &kPause,    &kDirectory,
+                     &kIdleTimeout, &kLeaseTimeout, &kMemoryLimit, &kBatchRows};
+  for (const OptionSpec* option : RestartPolicy::Settings()) list.push_back(option);
+  return list;
+}
+
+Result<JobOptions> JobOptions::Make(const Properties& settings) {
+  JobOptions options;
+  ARROW_ASSIGN_OR_RAISE(options.name, settings.Find(kName));
+  ARROW_ASSIGN_OR_RAISE(const int64_t parallelism, settings.Get(kParallelism));
+  ARROW_RETURN_NOT_OK(CheckRange(settings, kParallelism, parallelism, 1, 256, "from 1 to 256"));
+  options.parallelism = static_cast<int>(parallelism);
+
+  ARROW_ASSIGN_OR_RAISE(options.checkpoint_interval, settings.Get(kInterval));
+  ARROW_RETURN_NOT_OK(CheckRange(settings, kInterval, options.checkpoint_interval.count(), 10,
+                                 INT64_MAX, "at least 10 ms: without checkpoints nothing commits"));
+  ARROW_ASSIGN_OR_RAISE(options.checkpoint_pause, settings.Get(kPause));
+  ARROW_ASSIGN_OR_RAISE(const auto directory, settings.Find(kDirectory));
+  if (directory) {
+    ARROW_ASSIGN_OR_RAISE(options.checkpoint_directory,
+                          Locate(NormalizeUri(*directory), settings.SpanOf(kDirectory)));
+  }
+
+  ARROW_ASSIGN_OR_RAISE(options.idle_timeout, settings.Get(kIdleTimeout));
+  ARROW_ASSIGN_OR_RAISE(options.lease_timeout, settings.Get(kLeaseTimeout));
+  ARROW_RETURN_NOT_OK(CheckRange(settings, kLeaseTimeout, options.lease_timeout.count(), 500,
+                                 INT64_MAX, "at least 500 ms"));
+  ARROW_ASSIGN_OR_RAISE(const MemorySize memory, settings.Get(kMemoryLimit));
+  ARROW_RETURN_NOT_OK(
+      CheckRange(settings, kMemoryLimit, memory.bytes, 128 << 20, INT64_MAX, "at least 128 mb"));
+  options.memory_bytes = memory.bytes;
+  ARROW_ASSIGN_OR_RAISE(options.batch_rows, settings.Get(kBatchRows));
+  ARROW_RETURN_NOT_OK(
+      CheckRange(settings, kBatchRows, options.batch_rows, 1, 1 << 20, "from 1 to 1048576"));
+  ARROW_ASSIGN_OR_RAISE(options.restart, RestartPolicy::Make(settings));
+  return options;
+}
+
+}  // namespace inlet

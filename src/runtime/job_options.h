@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/options.h"
+#include "runtime/restart_policy.h"
+
+namespace inlet {
+
+/// The session settings that shape a running job.
+struct JobOptions {
+  std::optional<std::string> name;
+  int parallelism = 1;
+  Duration checkpoint_interval{0};
+  Duration checkpoint_pause{0};
+  /// A normalised URI.
+  std::optional<std::string> checkpoint_directory;
+  /// 0 means never idle.
+  Duration idle_timeout{0};
+  Duration lease_timeout{0};
+  int64_t memory_bytes = 0;
+  int64_t batch_rows = 0;
+  RestartPolicy restart;
+
+  static Result<JobOptions> Make(const Properties& settings);
+};
+
+OptionList JobSettings();
+
+extern const Option<Duration> kIdleTimeout;
+
+}  // namespace inlet

@@ -1,0 +1,62 @@
+#include "runtime/job_spec.h"
+
+#include <fmt/ranges.h>
+#include <openssl/sha.h>
+
+#include <algorithm>
+#include <map>
+
+#include "storage/uri.h"
+
+namespace inlet {
+
+std::span<const SinkPlan> JobSpec::tables() const {
+  return std::span(plan.sinks).first(plan.sinks.size() - (has_dead_letters ? 1 : 0));
+}
+
+std::string JobSpec::Directory() const {
+  std::set<std::string> locations;
+  for (const SinkPlan& table : tables()) {
+    if (auto location = table.sink->traits().location) locations.insert(*location);
+  }
+  return locations.empty() ? HomeJobDirectory(home, id) : JobDirectory(*locations.begin(), id);
+}
+
+std::vector<std::string> JobSpec::SourceKeys() const {
+  std::map<std::string, int> seen;
+  std::vector<std::string> keys;
+  for (const SourcePlan& source : plan.sources) {
+    const std::string identity = source.source->traits().identity;
+    const int count = ++seen[identity];
+    keys.push_back(count == 1 ? identity : fmt::format("{}#{}", identity, count));
+  }
+  return keys;
+}
+
+bool JobSpec::CommitsOnTheWay() const {
+  if (!plan.bounded()) return true;
+  return !batch_mode &&
+         std::ranges::all_of(plan.sources, [](auto& s) { return s.source->traits().resumable; }) &&
+         std::ranges::none_of(plan.sinks, [](auto& s) { return s.sink->traits().overwrites; });
+}
+
+std::string MakeJobId(const JobPlan& plan, int occurrence) {
+  std::set<std::string> sources;
+  std::set<std::string> sinks;
+  for (const SourcePlan& source : plan.sources) sources.insert(source.source->traits().identity);
+  for (const SinkPlan& sink : plan.sinks) sinks.insert(sink.sink->traits().identity);
+  return Digest(fmt::format("{}\n\n{}\n\n{} {}", fmt::join(sources, "\n"), fmt::join(sinks, "\n"),
+                            plan.bounded() ? "bounded" : "unbounded", occurrence));
+}
+
+std::string Digest(std::string_view text) {
+  unsigned char hash[SHA256_DIGEST_LENGTH];
+  SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), hash);
+  return fmt::format("{:02x}", fmt::join(std::span(hash).first(6), ""));
+}
+
+std::string HomeJobDirectory(const std::string& home, const std::string& job_id) {
+  return JoinUri(JoinUri(home, "jobs"), job_id);
+}
+
+}  // namespace inlet

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "runtime/job_options.h"
+#include "runtime/job_plan.h"
+#include "storage/storage.h"
+#include "types/time_zone.h"
+
+namespace inlet {
+
+/// A plan with all that running it needs.
+struct JobSpec {
+  /// From MakeJobId. Empty for a query, which takes no lease and keeps no checkpoint.
+  std::string id;
+  std::string name;
+  /// A Digest of the statement, which tells a finished INSERT from another of the same identity.
+  std::string statement_digest;
+  /// The ids of the script's other jobs, which may load the same source on purpose.
+  std::set<std::string> siblings;
+
+  JobPlan plan;
+  /// Whether the plan's last sink takes the rejected records. It is no part of the identity.
+  bool has_dead_letters = false;
+  JobOptions options;
+  /// For showing instants.
+  TimeZone zone;
+  bool batch_mode = false;
+  bool catch_up = false;
+  bool fresh = false;
+  bool append = false;
+  /// No script is around it, so a bounded job is retired as soon as it has finished.
+  bool stands_alone = false;
+
+  std::shared_ptr<Storage> storage;
+  /// A normalised URI.
+  std::string home;
+
+  bool is_query() const { return id.empty(); }
+  /// The sinks that the statement names.
+  std::span<const SinkPlan> tables() const;
+  /// Where the lease is: in the first sink's location by name, else in the home.
+  std::string Directory() const;
+  /// The name of each source in a checkpoint: its identity, numbered if it is read twice.
+  std::vector<std::string> SourceKeys() const;
+  /// False if a commit before the end would be wrong, or of no use.
+  bool CommitsOnTheWay() const;
+};
+
+/// A job is known by what it reads and writes. `occurrence` counts the earlier statements of the
+/// script that read and write the same.
+std::string MakeJobId(const JobPlan& plan, int occurrence);
+
+/// Twelve hexadecimal digits that stand for the text in every release.
+std::string Digest(std::string_view text);
+
+/// `<home>/jobs/<job id>`.
+std::string HomeJobDirectory(const std::string& home, const std::string& job_id);
+
+}  // namespace inlet

@@ -1,0 +1,116 @@
+#include "runtime/running_job.h"
+
+#include <algorithm>
+
+#include "base/exceptions.h"
+#include "base/log.h"
+#include "base/sleep.h"
+#include "runtime/commit/job_record.h"
+#include "runtime/coordinator.h"
+#include "runtime/status/status_file.h"
+
+namespace inlet {
+namespace {
+
+// A dropped table takes the job's checkpoints with it; only the home remembers the job.
+Status NoticeIfDropped(const JobSpec& spec) {
+  if (spec.fresh || spec.plan.bounded()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const auto record, ReadJobRecord(*spec.storage, spec.Directory()));
+  const auto last_run = ReadStatusFile(*spec.storage, spec.home, spec.id).ValueOr(std::nullopt);
+  if (record || !last_run || !last_run->last_commit_time) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const StartDecision decision, DecideStart(spec));
+  if (decision.kind == StartDecision::Kind::kStart && decision.notices.empty()) {
+    LogNotice("job {}: {}", spec.name, kStartsOverNotice);
+  }
+  return Status::OK();
+}
+
+}  // namespace
+
+Result<std::unique_ptr<Lease>> AcquireLease(const JobSpec& spec, const std::stop_token& stop) {
+  ARROW_ASSIGN_OR_RAISE(auto lease, Lease::Acquire(*spec.storage, spec.Directory(),
+                                                   spec.options.lease_timeout, stop));
+  lease->KeepAlive();
+  return lease;
+}
+
+RunningJob::RunningJob(JobSpec spec, std::unique_ptr<Lease> lease)
+    : spec_(std::move(spec)), lease_(std::move(lease)), monitor_(spec_) {}
+
+RunningJob::~RunningJob() {
+  RequestStop();
+  if (result_.valid()) result_.wait();
+}
+
+Result<std::unique_ptr<RunningJob>> RunningJob::Start(JobSpec spec, std::unique_ptr<Lease> lease,
+                                                      const std::stop_token& stop) {
+  if (!spec.is_query()) {
+    if (!lease) {
+      ARROW_ASSIGN_OR_RAISE(lease, AcquireLease(spec, stop));
+    }
+    ARROW_RETURN_NOT_OK(NoticeIfDropped(spec));
+  }
+  std::unique_ptr<RunningJob> job(new RunningJob(std::move(spec), std::move(lease)));
+  ARROW_ASSIGN_OR_RAISE(auto coordinator,
+                        Coordinator::Open(job->spec_, job->lease_.get(), job->monitor_));
+  // Later attempts resume what this one has saved.
+  job->spec_.fresh = false;
+  job->result_ =
+      std::async(std::launch::async, &RunningJob::Run, job.get(), std::move(coordinator));
+  return job;
+}
+
+Status RunningJob::Wait() {
+  was_awaited_ = true;
+  return result_.get();
+}
+
+bool RunningJob::WaitFor(Duration timeout) const {
+  return result_.wait_for(timeout) == std::future_status::ready;
+}
+
+Result<JobState> RunningJob::RunAttempt(std::unique_ptr<Coordinator> coordinator) {
+  if (!coordinator) return JobState::kFinished;
+  return CatchExceptions([&] { return coordinator->Run(stop_.get_token()); });
+}
+
+Status RunningJob::Run(std::unique_ptr<Coordinator> coordinator) {
+  if (!coordinator) {
+    LogNotice("skipping the INSERT into {}: it finished in an earlier run of this script",
+              spec_.plan.sinks.front().table);
+  }
+  // A query cannot take back the rows that it has shown.
+  RestartPolicy restarts = spec_.is_query() ? RestartPolicy() : spec_.options.restart;
+  Result<JobState> outcome = RunAttempt(std::move(coordinator));
+  while (IsTransient(outcome.status()) && !stop_.stop_requested()) {
+    const std::optional<Duration> delay = restarts.OnFailure(NowMillis());
+    if (!delay) break;
+    const std::string problem = fmt::format("{}; trying again from the last checkpoint in {}",
+                                            outcome.status().message(), FormatDuration(*delay));
+    LogWarning("job {}: {}", spec_.name, problem);
+    monitor_.Update([&](JobStatus& status) {
+      status.state = JobState::kRestarting;
+      status.problem = problem;
+      ++status.restarts;
+    });
+    monitor_.Persist(/*now=*/true);
+    if (!SleepFor(*delay, stop_.get_token())) break;
+    outcome = CatchExceptions([&]() -> Result<JobState> {
+      ARROW_RETURN_NOT_OK(lease_->Advance());
+      ARROW_ASSIGN_OR_RAISE(auto next, Coordinator::Open(spec_, lease_.get(), monitor_));
+      return RunAttempt(std::move(next));
+    });
+  }
+  // The status file belongs to the successor once the lease is lost.
+  if (!lease_ || lease_->LastVerdict().ok()) {
+    monitor_.OnEnd(outcome.ValueOr(JobState::kFailed), outcome.status().message());
+  } else {
+    monitor_.Update([](JobStatus& status) { status.state = JobState::kFailed; });
+  }
+  lease_.reset();
+  if (spec_.stands_alone && outcome.ok() && *outcome == JobState::kFinished)
+    return RetireJob(spec_);
+  return spec_.is_query() ? outcome.status() : WithContext(outcome.status(), "job " + spec_.name);
+}
+
+}  // namespace inlet

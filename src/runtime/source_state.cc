@@ -1,0 +1,77 @@
+#include "runtime/source_state.h"
+
+#include <algorithm>
+
+#include "types/time_text.h"
+
+namespace inlet {
+
+SourceState::SourceState(const SourcePlan& plan, Duration session_idle_timeout, bool catch_up)
+    : plan_(&plan),
+      traits_(plan.source->traits()),
+      idle_timeout_(plan.idle_timeout.value_or(session_idle_timeout)),
+      catch_up_(catch_up) {}
+
+void SourceState::Add(const SavedSplit& saved) {
+  index_by_id_[saved.split.id] = splits_.size();
+  // No task will report on a split that an earlier run finished.
+  const bool finished = saved.split.finished;
+  splits_.push_back({{.split = saved.split, .drained = finished},
+                     saved.watermark,
+                     finished ? Duration::max() : Duration(0)});
+}
+
+void SourceState::Update(const std::vector<SplitReport>& reports) {
+  for (const SplitReport& report : reports) {
+    splits_[index_by_id_.at(report.progress.split.id)] = report;
+  }
+}
+
+bool SourceState::IsIdle(const SplitReport& split) const {
+  if (split.progress.drained) return true;
+  return split.progress.backlog == 0 && idle_timeout_ > Duration(0) &&
+         split.quiet_for >= idle_timeout_;
+}
+
+bool SourceState::Ended() const {
+  return (traits_.bounded || catch_up_) &&
+         std::ranges::all_of(splits_, [](const auto& split) { return split.progress.drained; });
+}
+
+std::vector<SavedSplit> SourceState::Save() const {
+  std::vector<SavedSplit> saved;
+  for (const SplitReport& split : splits_) saved.push_back({split.progress.split, split.watermark});
+  return saved;
+}
+
+std::vector<Split> SourceState::Positions() const {
+  std::vector<Split> positions;
+  for (const SplitReport& split : splits_) positions.push_back(split.progress.split);
+  return positions;
+}
+
+SourceStatus SourceState::Describe(const TimeZone& zone) const {
+  SourceStatus status{plan_->table, traits_.backlog_noun, {}};
+  for (const SplitReport& split : splits_) {
+    const SplitProgress& progress = split.progress;
+    const bool finished = progress.split.finished;
+    status.splits.push_back({.id = progress.split.id,
+                             .position = progress.place,
+                             .lag = finished ? 0 : progress.backlog,
+                             .idle = !finished && IsIdle(split),
+                             .finished = finished});
+    if (split.watermark) {
+      status.splits.back().watermark =
+          FormatWatermark(*split.watermark, plan_->watermark_is_instant, zone);
+    }
+  }
+  return status;
+}
+
+std::string FormatWatermark(int64_t millis, bool is_instant, const TimeZone& zone) {
+  if (!is_instant) return FormatTimestampMillis(millis);
+  const int64_t local = millis + int64_t{1000} * zone.OffsetAtInstant(millis / 1000);
+  return fmt::format("{} {}", FormatTimestampMillis(local), zone.id());
+}
+
+}  // namespace inlet

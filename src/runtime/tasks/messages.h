@@ -1,0 +1,78 @@
+// All that passes between the coordinator and its tasks. These are plain values, and the two
+// sides share nothing else that changes, so that a cluster could carry them between processes.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "runtime/commit/checkpoint.h"
+#include "runtime/source.h"
+
+namespace inlet {
+
+struct AssignSplits {
+  size_t source = 0;
+  std::vector<SavedSplit> splits;
+};
+
+/// Flush and report. Only one barrier is under way at a time.
+struct TakeBarrier {
+  /// Read nothing after it.
+  bool last = false;
+};
+
+/// End now, and leave what is not flushed.
+struct Halt {};
+
+/// From task to task, for a sink with a Router.
+struct ExchangedRows {
+  size_t sink = 0;
+  BatchPtr batch;
+  /// How many barriers the sender had passed.
+  int64_t barriers = 0;
+};
+
+/// From task to task: the sender has sent all its rows from before the barrier.
+struct ExchangeMark {};
+
+using TaskMessage = std::variant<AssignSplits, TakeBarrier, Halt, ExchangedRows, ExchangeMark>;
+
+struct SplitReport {
+  SplitProgress progress;
+  /// The highest of its rows' watermarks, in milliseconds.
+  std::optional<int64_t> watermark;
+  /// How long ago its last record came, or it was assigned.
+  Duration quiet_for{0};
+};
+
+struct TaskCounters {
+  int64_t rows_read = 0;
+  int64_t skipped_records = 0;
+  int64_t nulled_fields = 0;
+};
+
+struct TaskReport {
+  int task = 0;
+  /// For each source, this task's splits.
+  std::vector<std::vector<SplitReport>> splits;
+  /// Since the last report.
+  TaskCounters counters;
+  std::string trouble;
+  /// A sink wants no more rows.
+  bool satisfied = false;
+  /// Set at a barrier: for each sink, what its writer flushed.
+  std::optional<std::vector<Json>> flushed;
+};
+
+struct TaskFailure {
+  Status error;
+};
+
+/// Makes the coordinator look up from its wait.
+struct Wake {};
+
+using CoordinatorMessage = std::variant<TaskReport, TaskFailure, Wake>;
+
+}  // namespace inlet

@@ -1,0 +1,192 @@
+#include "runtime/tasks/task.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace inlet {
+namespace {
+
+using namespace std::chrono_literals;
+using Clock = std::chrono::steady_clock;
+
+constexpr Duration kReportInterval = 250ms;
+/// The longest that an idle task leaves its mailbox unread.
+constexpr Duration kIdleWait = 100ms;
+/// A task stops reading while a peer has this many messages waiting.
+constexpr size_t kInboxLimit = 8;
+
+// Of the limit, readers get an eighth and writers a third. The rest is for batches in flight,
+// the libraries' own buffers and the program.
+int64_t MemoryShare(const JobSpec& spec, int64_t divisor, size_t users) {
+  return spec.options.memory_bytes / divisor / spec.options.parallelism /
+         std::max<int64_t>(static_cast<int64_t>(users), 1);
+}
+
+}  // namespace
+
+ReadContext MakeReadContext(const JobSpec& spec, int task_index) {
+  return {.task_index = task_index,
+          .task_count = spec.options.parallelism,
+          .catch_up = spec.catch_up,
+          .batch_rows = spec.options.batch_rows,
+          .memory_bytes = MemoryShare(spec, 8, spec.plan.sources.size())};
+}
+
+Task::Task(const JobSpec& spec, const Attempt& attempt, int index,
+           std::span<Mailbox<TaskMessage>> inboxes, Mailbox<CoordinatorMessage>& coordinator)
+    : spec_(spec), attempt_(attempt), index_(index), inboxes_(inboxes), coordinator_(coordinator) {
+  for (const SourcePlan& source : spec.plan.sources) {
+    sources_.emplace_back(source, MakeReadContext(spec, index), spec.has_dead_letters);
+  }
+}
+
+Status Task::OpenOutputs() {
+  const int tasks = spec_.options.parallelism;
+  const WriteContext context{attempt_, index_, tasks, MemoryShare(spec_, 3, spec_.tables().size())};
+  for (const SinkPlan& sink : spec_.plan.sinks) {
+    ARROW_ASSIGN_OR_RAISE(auto writer, sink.sink->MakeWriter(context));
+    outputs_.push_back({std::move(writer), tasks > 1 ? sink.sink->MakeRouter(tasks) : nullptr});
+    if (outputs_.back().router) peers_ = tasks - 1;
+  }
+  return Status::OK();
+}
+
+Status Task::Run() {
+  ARROW_RETURN_NOT_OK(OpenOutputs());
+  while (!halted_) {
+    const bool has_input = HasInput();
+    const bool may_read = has_input && !PeersAreBehind();
+    const Duration wait = may_read ? 0ms : has_input ? 1ms : kReportInterval;
+    if (const std::optional<TaskMessage> message = inboxes_[index_].Receive(wait)) {
+      ARROW_RETURN_NOT_OK(std::visit([this](const auto& m) { return Handle(m); }, *message));
+    } else if (may_read) {
+      ARROW_RETURN_NOT_OK(ReadOnce());
+    }
+    const bool just_drained = has_input && !HasInput();
+    if (!in_barrier_ && (just_drained || Clock::now() - last_report_ >= kReportInterval)) Report();
+  }
+  return Status::OK();
+}
+
+Status Task::Handle(const AssignSplits& message) {
+  ARROW_RETURN_NOT_OK(sources_[message.source].Assign(message.splits));
+  Report();
+  return Status::OK();
+}
+
+Status Task::Handle(const TakeBarrier& message) {
+  in_barrier_ = true;
+  reading_ended_ = message.last;
+  for (Mailbox<TaskMessage>& inbox : inboxes_) {
+    if (peers_ > 0 && &inbox != &inboxes_[index_]) inbox.Send(ExchangeMark{});
+  }
+  return FinishBarrierIfAligned();
+}
+
+Status Task::Handle(const Halt&) {
+  halted_ = true;
+  return Status::OK();
+}
+
+Status Task::Handle(const ExchangedRows& message) {
+  empty_reads_ = 0;
+  if (message.barriers == barriers_passed_) return Write(message.sink, message.batch);
+  early_rows_.push_back(message);
+  return Status::OK();
+}
+
+Status Task::Handle(const ExchangeMark&) {
+  ++peer_marks_;
+  return FinishBarrierIfAligned();
+}
+
+bool Task::HasInput() const {
+  return !in_barrier_ && !reading_ended_ && !satisfied_ &&
+         !std::ranges::all_of(sources_, &TaskSource::drained);
+}
+
+bool Task::PeersAreBehind() const {
+  return peers_ > 0 &&
+         std::ranges::any_of(inboxes_, [](auto& inbox) { return inbox.size() >= kInboxLimit; });
+}
+
+// Sources take turns. The wait grows only while all are empty, so that a quiet source delays
+// neither a busy one nor the rows that peers send.
+Status Task::ReadOnce() {
+  do {
+    next_source_ = (next_source_ + 1) % sources_.size();
+  } while (sources_[next_source_].drained());
+  TaskSource& source = sources_[next_source_];
+  const auto empty_rounds = static_cast<int64_t>(empty_reads_ / sources_.size());
+  const Duration timeout = std::min(empty_rounds * 2ms, kIdleWait / std::ssize(sources_));
+  ARROW_ASSIGN_OR_RAISE(const std::optional<DecodedBatch> batch, source.Read(timeout));
+  empty_reads_ = batch ? 0 : empty_reads_ + 1;
+  return batch ? Emit(source, *batch) : Status::OK();
+}
+
+Status Task::Emit(const TaskSource& source, const DecodedBatch& batch) {
+  counters_.rows_read += batch.rows->num_rows();
+  counters_.skipped_records += std::ssize(batch.rejected);
+  counters_.nulled_fields += batch.nulled_fields;
+  if (spec_.has_dead_letters && !batch.rejected.empty()) {
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr letters, ToDeadLetters(batch.rejected));
+    ARROW_RETURN_NOT_OK(Deliver(outputs_.size() - 1, letters));
+  }
+  for (const Branch& branch : source.plan().branches) {
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, RunChain(branch.operators, batch.rows));
+    if (rows->num_rows() > 0) ARROW_RETURN_NOT_OK(Deliver(branch.sink_index, rows));
+  }
+  return Status::OK();
+}
+
+Status Task::Deliver(size_t sink, const BatchPtr& batch) {
+  Router* router = outputs_[sink].router.get();
+  if (router == nullptr) return Write(sink, batch);
+  ARROW_ASSIGN_OR_RAISE(const std::vector<BatchPtr> shares, router->Route(batch));
+  for (int task = 0; task < std::ssize(shares); ++task) {
+    if (task == index_ || !shares[task]) continue;
+    inboxes_[task].Send(ExchangedRows{sink, shares[task], barriers_passed_});
+  }
+  return shares[index_] ? Write(sink, shares[index_]) : Status::OK();
+}
+
+Status Task::Write(size_t sink, const BatchPtr& batch) {
+  SinkWriter& writer = *outputs_[sink].writer;
+  ARROW_RETURN_NOT_OK(writer.Write(batch));
+  satisfied_ = satisfied_ || writer.satisfied();
+  return Status::OK();
+}
+
+// Once every peer has marked, the writers hold exactly the rows that were read before the barrier.
+Status Task::FinishBarrierIfAligned() {
+  if (!in_barrier_ || peer_marks_ < peers_) return Status::OK();
+  std::vector<Json> flushed;
+  for (const Output& output : outputs_) {
+    ARROW_ASSIGN_OR_RAISE(flushed.emplace_back(), output.writer->Flush());
+  }
+  Report(std::move(flushed));
+  in_barrier_ = false;
+  peer_marks_ = 0;
+  ++barriers_passed_;
+  for (const ExchangedRows& rows : std::exchange(early_rows_, {})) {
+    ARROW_RETURN_NOT_OK(Write(rows.sink, rows.batch));
+  }
+  return Status::OK();
+}
+
+void Task::Report(std::optional<std::vector<Json>> flushed) {
+  TaskReport report{.task = index_,
+                    .counters = std::exchange(counters_, {}),
+                    .satisfied = satisfied_,
+                    .flushed = std::move(flushed)};
+  for (TaskSource& source : sources_) {
+    report.splits.push_back(source.Report());
+    if (report.trouble.empty()) report.trouble = source.trouble();
+  }
+  coordinator_.Send(std::move(report));
+  last_report_ = Clock::now();
+}
+
+}  // namespace inlet

@@ -1,0 +1,78 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <span>
+#include <vector>
+
+#include "runtime/job_spec.h"
+#include "runtime/tasks/mailbox.h"
+#include "runtime/tasks/task_source.h"
+
+namespace inlet {
+
+/// One thread's pipeline: read, decode, compute, write. A slow sink slows the reading, since
+/// nothing is queued between the steps.
+class Task {
+ public:
+  /// `inboxes` has one mailbox for each task of the attempt.
+  Task(const JobSpec& spec, const Attempt& attempt, int index,
+       std::span<Mailbox<TaskMessage>> inboxes, Mailbox<CoordinatorMessage>& coordinator);
+
+  /// Until a Halt or an error.
+  Status Run();
+
+ private:
+  struct Output {
+    std::unique_ptr<SinkWriter> writer;
+    /// Null if rows stay in this task.
+    std::unique_ptr<Router> router;
+  };
+
+  Status OpenOutputs();
+  Status Handle(const AssignSplits& message);
+  Status Handle(const TakeBarrier& message);
+  Status Handle(const Halt& message);
+  Status Handle(const ExchangedRows& message);
+  Status Handle(const ExchangeMark& message);
+
+  bool HasInput() const;
+  bool PeersAreBehind() const;
+  Status ReadOnce();
+  Status Emit(const TaskSource& source, const DecodedBatch& batch);
+  Status Deliver(size_t sink, const BatchPtr& batch);
+  Status Write(size_t sink, const BatchPtr& batch);
+  Status FinishBarrierIfAligned();
+  void Report(std::optional<std::vector<Json>> flushed = std::nullopt);
+
+  const JobSpec& spec_;
+  const Attempt attempt_;
+  const int index_;
+  const std::span<Mailbox<TaskMessage>> inboxes_;
+  Mailbox<CoordinatorMessage>& coordinator_;
+
+  std::vector<TaskSource> sources_;
+  std::vector<Output> outputs_;
+  size_t next_source_ = 0;
+  /// Reads in a row that gave nothing, with no rows from a peer in between.
+  size_t empty_reads_ = 0;
+  TaskCounters counters_;
+  std::chrono::steady_clock::time_point last_report_;
+
+  /// The other tasks that exchange rows with this one: all of them, or none.
+  size_t peers_ = 0;
+  size_t peer_marks_ = 0;
+  int64_t barriers_passed_ = 0;
+  bool in_barrier_ = false;
+  /// Rows that a quicker peer sent after the barrier that this task is still in.
+  std::vector<ExchangedRows> early_rows_;
+
+  bool reading_ended_ = false;
+  bool satisfied_ = false;
+  bool halted_ = false;
+};
+
+/// How a job's memory limit is shared out.
+ReadContext MakeReadContext(const JobSpec& spec, int task_index);
+
+}  // namespace inlet

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <thread>
+#include <vector>
+
+#include "runtime/job_spec.h"
+#include "runtime/tasks/mailbox.h"
+#include "runtime/tasks/messages.h"
+
+namespace inlet {
+
+/// Hosts an attempt's tasks on threads of this process.
+class TaskPool {
+ public:
+  TaskPool(const JobSpec& spec, const Attempt& attempt, Mailbox<CoordinatorMessage>& coordinator);
+  /// Halts the tasks and waits for them.
+  ~TaskPool();
+
+  size_t size() const { return inboxes_.size(); }
+  void Send(size_t task, TaskMessage message) { inboxes_[task].Send(std::move(message)); }
+  void Broadcast(const TaskMessage& message);
+
+ private:
+  std::vector<Mailbox<TaskMessage>> inboxes_;
+  std::vector<std::jthread> threads_;
+};
+
+}  // namespace inlet

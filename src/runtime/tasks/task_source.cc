@@ -1,0 +1,74 @@
+#include "runtime/tasks/task_source.h"
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+
+namespace inlet {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Nothing if every value is NULL.
+std::optional<int64_t> LatestMillis(const arrow::TimestampArray& times) {
+  if (times.null_count() == times.length()) return std::nullopt;
+  const int64_t* values = times.raw_values();
+  const bool has_nulls = times.null_count() > 0;
+  int64_t latest = INT64_MIN;
+  for (int64_t row = 0; row < times.length(); ++row) {
+    if (!has_nulls || times.IsValid(row)) latest = std::max(latest, values[row]);
+  }
+  const auto unit = static_cast<const arrow::TimestampType&>(*times.type()).unit();
+  const int64_t per_milli = unit == arrow::TimeUnit::NANO ? 1'000'000 : 1000;
+  return latest / per_milli - (latest % per_milli < 0 ? 1 : 0);
+}
+
+}  // namespace
+
+TaskSource::TaskSource(const SourcePlan& plan, const ReadContext& context, bool has_dead_letters)
+    : plan_(&plan),
+      context_(context),
+      bad_records_(plan.table, plan.source->traits(), has_dead_letters) {}
+
+Status TaskSource::Assign(const std::vector<SavedSplit>& splits) {
+  if (!reader_) {
+    ARROW_ASSIGN_OR_RAISE(reader_, plan_->source->MakeReader(context_));
+  }
+  std::vector<Split> positions;
+  for (const SavedSplit& saved : splits) {
+    positions.push_back(saved.split);
+    clocks_[saved.split.id] = {saved.watermark, Clock::now()};
+  }
+  return reader_->AddSplits(positions);
+}
+
+Result<std::optional<DecodedBatch>> TaskSource::Read(Duration timeout) {
+  ARROW_ASSIGN_OR_RAISE(std::optional<SplitBatch> read, reader_->Read(timeout));
+  if (!read) return std::optional<DecodedBatch>();
+  DecodedBatch& batch = read->decoded;
+  ARROW_RETURN_NOT_OK(bad_records_.Review(batch));
+  SplitClock& clock = clocks_[read->split_id];
+  clock.last_record = Clock::now();
+
+  ARROW_ASSIGN_OR_RAISE(batch.rows, RunChain(plan_->prelude, batch.rows));
+  if (plan_->watermark && batch.rows->num_rows() > 0) {
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr times, plan_->watermark->Process(batch.rows));
+    clock.watermark =
+        std::max(clock.watermark, LatestMillis(arrow::TimestampArray(times->column_data(0))));
+  }
+  return std::optional(std::move(batch));
+}
+
+std::vector<SplitReport> TaskSource::Report() {
+  std::vector<SplitReport> reports;
+  if (!reader_) return reports;
+  for (SplitProgress& progress : reader_->Progress()) {
+    const SplitClock& clock = clocks_[progress.split.id];
+    const auto quiet_for = std::chrono::duration_cast<Duration>(Clock::now() - clock.last_record);
+    reports.push_back({std::move(progress), clock.watermark, quiet_for});
+  }
+  return reports;
+}
+
+}  // namespace inlet

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <chrono>
+#include <memory>
+#include <unordered_map>
+
+#include "runtime/job_plan.h"
+#include "runtime/tasks/messages.h"
+#include "runtime/tasks/rejected_records.h"
+
+namespace inlet {
+
+/// One task's share of one source: its reader, and a watermark for each split.
+class TaskSource {
+ public:
+  TaskSource(const SourcePlan& plan, const ReadContext& context, bool has_dead_letters);
+
+  Status Assign(const std::vector<SavedSplit>& splits);
+  /// The next rows, with computed columns added, or nothing within the timeout.
+  Result<std::optional<DecodedBatch>> Read(Duration timeout);
+  std::vector<SplitReport> Report();
+
+  const SourcePlan& plan() const { return *plan_; }
+  bool drained() const { return !reader_ || reader_->drained(); }
+  std::string trouble() const { return reader_ ? reader_->trouble() : ""; }
+
+ private:
+  struct SplitClock {
+    std::optional<int64_t> watermark;
+    std::chrono::steady_clock::time_point last_record;
+  };
+
+  const SourcePlan* plan_;
+  ReadContext context_;
+  BadRecordPolicy bad_records_;
+  /// Made with the first split, so that a task without one opens no connection.
+  std::unique_ptr<SourceReader> reader_;
+  std::unordered_map<std::string, SplitClock> clocks_;
+};
+
+}  // namespace inlet
