@@ -142,6 +142,9 @@ struct Expr {
   bool ignore_nulls = false;
   std::optional<Window> over;
 
+  /// Written in Hive's dialect, where columns match in any case, `/` of integers gives a DOUBLE,
+  /// and arrays count from 0.
+  bool hive = false;
   Span span;
   /// The number of nodes on the longest way down, at most kMaxDepth.
   int height = 1;
