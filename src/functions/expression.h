@@ -20,8 +20,10 @@ namespace inlet {
 struct FunctionContext {
   /// `table.local-time-zone`.
   TimeZone zone;
-  /// After LOAD MODULE hive.
+  /// After LOAD MODULE hive, arguments are converted to and from strings as freely as in Hive.
   bool hive_module = false;
+  /// `table.exec.legacy-cast-behaviour`: CAST gives NULL where it would fail, and keeps lengths.
+  bool legacy_cast = false;
   /// In batch mode, CURRENT_TIMESTAMP and its kin give `query_start_millis` for every row.
   bool batch_mode = false;
   int64_t query_start_millis = 0;
@@ -69,8 +71,7 @@ class Expression {
   std::string Key() const;
 
  private:
-  friend class ExpressionFactory;
-  friend class Operands;
+  friend class ExpressionTree;
 
   Kind kind_ = Kind::kLiteral;
   Type type_;
@@ -80,8 +81,6 @@ class Expression {
   Expressions arguments_;
   std::shared_ptr<const BoundCall> call_;
   bool deterministic_ = true;
-  /// Whether some row could make it fail.
-  bool fallible_ = false;
   int depth_ = 1;
 };
 

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "base/status.h"
+#include "types/batch.h"
+#include "types/time_zone.h"
+#include "types/type.h"
+
+namespace inlet {
+
+/// Converts a whole column from one type to another.
+using Conversion = std::function<Result<ArrayPtr>(const ArrayPtr&)>;
+
+struct ConversionRules {
+  TimeZone zone;
+  /// Cut or pad strings and bytes to the length of their type.
+  bool fit_length = false;
+  /// Give NULL for a value that cannot be converted, and do not fail.
+  bool null_on_error = false;
+  /// Booleans as `true` and `false`, not `TRUE` and `FALSE`.
+  bool lower_case_booleans = false;
+};
+
+/// Nothing if Flink has no cast between the types.
+std::optional<Conversion> FindConversion(const Type& from, const Type& to,
+                                         const ConversionRules& rules);
+
+}  // namespace inlet
