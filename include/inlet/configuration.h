@@ -9,8 +9,6 @@
 
 namespace inlet {
 
-class Properties;
-
 /// Settings under Flink's keys, and Inlet's own, which start with `inlet.`.
 class Configuration {
  public:
@@ -24,10 +22,14 @@ class Configuration {
   std::optional<std::string> Get(const std::string& key) const;
   /// Adds a `flink-conf.yaml` or a `config.yaml`, or the one that a directory holds.
   arrow::Status Load(const std::string& path);
+  /// Adds the settings of a `sql-client-defaults.yaml`. An environment made with this
+  /// configuration also starts with that file's catalogs and modules.
+  arrow::Status LoadClientDefaults(const std::string& path);
 
  private:
   friend class TableEnvironment;
-  std::unique_ptr<Properties> properties_;
+  struct Content;
+  std::unique_ptr<Content> content_;
 };
 
 /// The settings that a Flink program makes on its execution environment.

@@ -8,6 +8,7 @@
 #include <memory>
 #include <stop_token>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "inlet/configuration.h"
@@ -43,6 +44,15 @@ struct ExecutionOptions {
   std::stop_token stop = {};
 };
 
+/// What could stand in place of a statement's bytes from `start` up to the cursor.
+struct CompletionHints {
+  size_t start = 0;
+  /// Sorted.
+  std::vector<std::string> words;
+};
+
+using ResultHandler = std::function<arrow::Status(TableResult&)>;
+
 /// A session: its catalogs, settings and jobs. One thread at a time, except for `jobs`.
 class TableEnvironment {
  public:
@@ -68,11 +78,19 @@ class TableEnvironment {
   arrow::Result<TableResult> ExecuteSql(const std::string& statement,
                                         const ExecutionOptions& options = {});
 
+  /// Runs statements as a shell does: each as ExecuteSql would, up to the first error, giving
+  /// `on_result` every result. False if they ended at QUIT.
+  arrow::Result<bool> ExecuteStatements(const SqlScript& script, const ResultHandler& on_result,
+                                        const ExecutionOptions& options = {});
+  /// Whether typed text is ready to run: it ends with the semicolon of a statement.
+  bool IsComplete(std::string_view text) const;
+  /// The keywords and names that complete the word which ends at byte `position`.
+  CompletionHints GetCompletionHints(std::string_view statement, size_t position) const;
+
   /// Runs scripts as `inlet run` does: plans them whole before anything changes, runs the
   /// statements in order, and returns when all their jobs have ended. If one fails, the others
   /// are stopped. `on_rows` is given each result that has rows.
-  arrow::Status RunScripts(const std::vector<SqlScript>& scripts,
-                           const std::function<arrow::Status(TableResult&)>& on_rows,
+  arrow::Status RunScripts(const std::vector<SqlScript>& scripts, const ResultHandler& on_rows,
                            const ExecutionOptions& options = {});
   /// Every mistake that can be found, and every connection that fails. Changes nothing.
   std::vector<arrow::Status> CheckScripts(const std::vector<SqlScript>& scripts,

@@ -1,0 +1,23 @@
+find_package(yaml-cpp REQUIRED)
+
+inlet_module(session
+  SOURCES
+    client_defaults.cc completion.cc config_file.cc connectors.cc insert_jobs.cc rehearsal.cc
+    script_run.cc session.cc session_state.cc settings.cc
+    api/configuration.cc api/reference.cc api/table_environment.cc api/table_result.cc
+    results/printer.cc results/query.cc results/result_rows.cc
+  USES statements datagen files kafka print
+  LIBRARIES yaml-cpp::yaml-cpp)
+
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/session/version.h CONTENT [[
+#pragma once
+#include <string_view>
+namespace inlet { inline constexpr std::string_view kVersion = "@PROJECT_VERSION@"; }
+]])
+target_include_directories(inlet_session PRIVATE ${PROJECT_BINARY_DIR}/generated)
+
+# The library as programs see it: include/inlet and Arrow, and none of src/.
+add_library(inlet_library INTERFACE)
+add_library(Inlet::inlet ALIAS inlet_library)
+target_include_directories(inlet_library INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(inlet_library INTERFACE Arrow::arrow_shared $<LINK_ONLY:inlet_session>)

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "inlet/table_environment.h"
+
+namespace inlet {
+
+/// The command line, checked.
+struct Arguments {
+  enum class Command { kRun, kShell, kCheck, kStatus, kReference };
+
+  Command command = Command::kRun;
+  std::vector<std::string> files;
+  std::map<std::string, std::string> variables;
+  /// From -D, in order.
+  std::vector<std::pair<std::string, std::string>> settings;
+  std::string config_path;
+  /// The shell's: YAML from -d and -e, in that order; scripts from -i; the file of -hist.
+  std::vector<std::string> defaults_paths;
+  std::vector<std::string> init_files;
+  std::string history_path;
+  OutputFormat output = OutputFormat::kTable;
+  /// All but its configuration.
+  EnvironmentSettings environment;
+};
+
+/// The arguments; or, once help, the version or a mistake is printed, the exit status.
+std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv);
+
+/// The session that the arguments describe: -D beats the files of settings.
+arrow::Result<TableEnvironment> MakeEnvironment(const Arguments& arguments);
+
+}  // namespace inlet

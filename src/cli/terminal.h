@@ -1,0 +1,39 @@
+#pragma once
+
+#include <arrow/status.h>
+
+#include <cstdio>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+namespace inlet {
+
+/// All that the command writes. Results go to standard output and the log to standard error,
+/// where on a terminal one live line stays below them. Thread-safe.
+class Terminal {
+ public:
+  /// Takes over the log while it lives.
+  Terminal();
+  ~Terminal();
+
+  void WriteResult(std::string_view text);
+  /// Fails if a result could not be written, as on a full disk.
+  arrow::Status CheckOutput() const;
+  /// Replaces the live line; "" removes it.
+  void ShowLive(std::string line);
+  /// Whether standard error is a terminal.
+  bool is_live() const { return is_live_; }
+
+ private:
+  void Write(FILE* stream, std::string_view text);
+
+  const bool is_live_;
+  std::mutex mutex_;
+  std::string live_line_;
+};
+
+/// Prints an error that ends the command, and returns the exit status.
+int Fail(const arrow::Status& error);
+
+}  // namespace inlet

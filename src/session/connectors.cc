@@ -1,0 +1,25 @@
+#include "session/connectors.h"
+
+#include "connectors/datagen/datagen_connector.h"
+#include "connectors/files/files_connector.h"
+#include "connectors/kafka/kafka_connector.h"
+#include "connectors/print/print_connector.h"
+
+namespace inlet {
+
+const ConnectorRegistry& BuiltInConnectors() {
+  static const ConnectorRegistry registry = [] {
+    ConnectorRegistry connectors;
+    connectors.Add(MakeKafkaConnector());
+    connectors.Add(MakeUpsertKafkaConnector());
+    connectors.Add(MakeHiveConnector());
+    connectors.Add(MakeFilesystemConnector());
+    connectors.Add(MakeDatagenConnector());
+    connectors.Add(MakePrintConnector());
+    connectors.Add(MakeBlackholeConnector());
+    return connectors;
+  }();
+  return registry;
+}
+
+}  // namespace inlet

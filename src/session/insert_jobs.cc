@@ -1,0 +1,83 @@
+#include "session/insert_jobs.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "runtime/tasks/rejected_records.h"
+#include "session/settings.h"
+#include "statements/statements.h"
+
+namespace inlet {
+namespace {
+
+// Dead letters are one more sink of the job, so they commit together with the good rows.
+Status AddDeadLetterSink(JobSpec& spec, const PlanContext& context) {
+  const Properties::Entry* path = context.settings.FindEntry(kDeadLetterPath);
+  if (path == nullptr) return Status::OK();
+  TableContext table{.table = {.name = {.name = {"inlet", "dead_letters"}}},
+                     .settings = context.settings,
+                     .zone = spec.zone,
+                     .storage = context.storage};
+  TableDefinition& definition = table.table.definition;
+  definition.options = {{"connector", "filesystem"}, {"format", "parquet"}};
+  definition.options.Set("path", path->value, path->key_span, path->value_span);
+  for (const Field& field : DeadLetterColumns()) {
+    definition.columns.push_back({.name = field.name, .type = field.type});
+  }
+  ARROW_ASSIGN_OR_RAISE(const Connector* connector, context.connectors.Find(table.table));
+  ARROW_ASSIGN_OR_RAISE(auto sink, connector->MakeSink(table, {.columns = DeadLetterColumns(),
+                                                               .bounded = spec.plan.bounded()}));
+  for (const SinkPlan& other : spec.plan.sinks) {
+    if (other.sink->traits().identity != sink->traits().identity) continue;
+    return ErrorAt(path->value_span, "'{}' is the location of table {}; give it a path of its own",
+                   kDeadLetterPath.name, other.table);
+  }
+  spec.plan.sinks.push_back({"dead letters", std::move(sink)});
+  spec.has_dead_letters = true;
+  return Status::OK();
+}
+
+std::string DefaultName(const JobPlan& plan) {
+  std::vector<std::string> tables;
+  for (const SinkPlan& sink : plan.sinks) tables.push_back(sink.table);
+  return fmt::format("insert-into_{}", fmt::join(tables, ","));
+}
+
+}  // namespace
+
+std::vector<const sql::Insert*> InsertsOf(const sql::Statement& statement) {
+  std::vector<const sql::Insert*> inserts;
+  if (const auto* insert = statement.As<sql::Insert>()) inserts.push_back(insert);
+  if (const auto* set = statement.As<sql::StatementSet>()) {
+    for (const sql::Insert& insert : set->inserts) inserts.push_back(&insert);
+  }
+  return inserts;
+}
+
+bool StartsJob(const sql::Statement& statement) {
+  const auto* create = statement.As<sql::CreateTable>();
+  return create != nullptr ? create->query != nullptr : !InsertsOf(statement).empty();
+}
+
+Result<std::optional<JobSpec>> JobPlanner::Plan(const sql::Statement& statement,
+                                                SessionState& state) {
+  PlanContext context = state.Context();
+  std::vector<const sql::Insert*> inserts = InsertsOf(statement);
+  std::optional<sql::Insert> filling;
+  if (inserts.empty()) {
+    ARROW_ASSIGN_OR_RAISE(filling, CreateTableAs(statement, context));
+    if (!filling) return std::optional<JobSpec>();
+    inserts = {&*filling};
+  }
+  ARROW_ASSIGN_OR_RAISE(JobPlan plan, PlanInserts(inserts, context));
+  ARROW_ASSIGN_OR_RAISE(JobSpec spec, state.MakeSpec(std::move(plan)));
+  spec.id = MakeJobId(spec.plan, occurrences_[MakeJobId(spec.plan, 0)]++);
+  spec.name = spec.options.name.value_or(DefaultName(spec.plan));
+  const Span& span = statement.span;
+  spec.statement_digest = Digest(span.script->text.substr(span.offset, span.length));
+  ARROW_RETURN_NOT_OK(AddDeadLetterSink(spec, context));
+  return std::optional(std::move(spec));
+}
+
+}  // namespace inlet

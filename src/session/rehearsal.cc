@@ -1,0 +1,101 @@
+#include "session/rehearsal.h"
+
+#include <set>
+
+#include "runtime/commit/start_decision.h"
+#include "runtime/tasks/task.h"
+#include "session/insert_jobs.h"
+#include "session/session.h"
+#include "statements/statements.h"
+
+namespace inlet {
+namespace {
+
+Status RehearseOne(const sql::Statement& statement, SessionState& state, JobPlanner& planner,
+                   RehearsedStep& step) {
+  if (const auto* set = statement.As<sql::Set>()) {
+    return set->key.empty() ? Status::OK() : state.Set(*set);
+  }
+  if (const auto* reset = statement.As<sql::Reset>()) {
+    state.Reset(*reset);
+    return Status::OK();
+  }
+  if (const auto* explain = statement.As<sql::Explain>()) return Explain(*explain, state).status();
+  PlanContext context = state.Context();
+  if (const auto* query = statement.As<sql::QueryStatement>()) {
+    ARROW_ASSIGN_OR_RAISE(QueryPlan plan, PlanQuery(*query->query, context));
+    ARROW_ASSIGN_OR_RAISE(step.job, state.MakeSpec(std::move(plan.job)));
+    return Status::OK();
+  }
+  if (statement.As<sql::ShowJobs>() != nullptr || statement.As<sql::StopJob>() != nullptr ||
+      statement.As<sql::Jar>() != nullptr || statement.As<sql::ShellCommand>() != nullptr) {
+    return Status::OK();
+  }
+  ARROW_ASSIGN_OR_RAISE(step.doomed, DoomedLocations(statement, context));
+  if (!StartsJob(statement)) return RunCatalogStatement(statement, context).status();
+  ARROW_ASSIGN_OR_RAISE(step.job, planner.Plan(statement, state));
+  return Status::OK();
+}
+
+// `written` has the identities of the sinks before this job, which may not exist yet.
+std::vector<Status> TryConnections(const JobSpec& spec, const std::set<std::string>& written) {
+  // With --fresh, what counts is the table as the script's DROPs will leave it.
+  Result<StartDecision> decision = spec.fresh ? StartDecision{} : DecideStart(spec);
+  if (!decision.ok()) return {decision.status()};
+  std::vector<Status> errors;
+  const std::vector<std::string> keys = spec.SourceKeys();
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const Source& source = *spec.plan.sources[i].source;
+    if (written.contains(source.traits().identity)) continue;
+    const bool from_start = !decision->checkpoint.sources.contains(keys[i]);
+    std::vector<Split> known;
+    for (const SavedSplit& saved : decision->checkpoint.sources[keys[i]]) {
+      known.push_back(saved.split);
+    }
+    const auto enumerator = source.MakeEnumerator(MakeReadContext(spec, 0));
+    const Status found =
+        enumerator.ok() ? (*enumerator)->Discover(known, from_start).status() : enumerator.status();
+    if (!found.ok()) errors.push_back(found);
+  }
+  return errors;
+}
+
+}  // namespace
+
+std::vector<RehearsedStep> Rehearse(const std::vector<sql::Statement>& statements,
+                                    const SessionState& session, bool keep_going) {
+  SessionState state = session.MakeScratch();
+  JobPlanner planner;
+  std::vector<RehearsedStep> steps;
+  std::set<std::string> job_ids;
+  for (const sql::Statement& statement : statements) {
+    RehearsedStep& step = steps.emplace_back();
+    step.error = Locate(RehearseOne(statement, state, planner, step), statement.span);
+    if (step.job) job_ids.insert(step.job->id);
+    if (!step.error.ok() && !keep_going) break;
+  }
+  for (RehearsedStep& step : steps) {
+    if (step.job) step.job->siblings = job_ids;
+  }
+  return steps;
+}
+
+std::vector<Status> CheckStatements(const std::vector<sql::Statement>& statements,
+                                    const SessionState& session) {
+  const std::vector<RehearsedStep> steps = Rehearse(statements, session, /*keep_going=*/true);
+  std::vector<Status> errors;
+  std::set<std::string> written;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (!steps[i].error.ok()) errors.push_back(steps[i].error);
+    if (!steps[i].job) continue;
+    for (const Status& error : TryConnections(*steps[i].job, written)) {
+      errors.push_back(Locate(error, statements[i].span));
+    }
+    for (const SinkPlan& sink : steps[i].job->plan.sinks) {
+      written.insert(sink.sink->traits().identity);
+    }
+  }
+  return errors;
+}
+
+}  // namespace inlet

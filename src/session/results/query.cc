@@ -1,0 +1,164 @@
+#include "session/results/query.h"
+
+#include <arrow/builder.h>
+#include <arrow/record_batch.h>
+
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+
+#include "runtime/running_job.h"
+
+namespace inlet {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A short queue from the tasks to the reader, which also applies the LIMIT.
+class ResultQueue {
+ public:
+  explicit ResultQueue(std::optional<int64_t> limit) : rows_wanted_(limit.value_or(INT64_MAX)) {}
+
+  void Push(const BatchPtr& batch) {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return batches_.size() < 4 || rows_wanted_ == 0; });
+    if (rows_wanted_ == 0) return;
+    batches_.push_back(batch->Slice(0, std::min(rows_wanted_, batch->num_rows())));
+    rows_wanted_ -= batches_.back()->num_rows();
+    changed_.notify_all();
+  }
+
+  /// Null if none comes within the timeout.
+  BatchPtr Pop(Duration timeout) {
+    std::unique_lock lock(mutex_);
+    if (!changed_.wait_for(lock, timeout, [&] { return !batches_.empty(); })) return nullptr;
+    BatchPtr batch = std::move(batches_.front());
+    batches_.pop_front();
+    changed_.notify_all();
+    return batch;
+  }
+
+  void Close() {
+    const std::lock_guard lock(mutex_);
+    rows_wanted_ = 0;
+    changed_.notify_all();
+  }
+
+  bool closed() const {
+    const std::lock_guard lock(mutex_);
+    return rows_wanted_ == 0;
+  }
+
+ private:
+  mutable std::mutex mutex_;
+  std::condition_variable changed_;
+  std::deque<BatchPtr> batches_;
+  int64_t rows_wanted_;
+};
+
+class QueueWriter : public SinkWriter {
+ public:
+  explicit QueueWriter(std::shared_ptr<ResultQueue> queue) : queue_(std::move(queue)) {}
+
+  Status Write(const BatchPtr& batch) override {
+    queue_->Push(batch);
+    return Status::OK();
+  }
+  Result<Json> Flush() override { return Json(); }
+  bool satisfied() const override { return queue_->closed(); }
+
+ private:
+  std::shared_ptr<ResultQueue> queue_;
+};
+
+class QueueSink : public Sink {
+ public:
+  explicit QueueSink(std::shared_ptr<ResultQueue> queue) : queue_(std::move(queue)) {}
+
+  SinkTraits traits() const override { return {.identity = "result", .accepts_changes = true}; }
+  Result<std::unique_ptr<SinkWriter>> MakeWriter(const WriteContext&) const override {
+    return std::make_unique<QueueWriter>(queue_);
+  }
+
+ private:
+  std::shared_ptr<ResultQueue> queue_;
+};
+
+class RunningQuery {
+ public:
+  RunningQuery(std::shared_ptr<ResultQueue> queue, std::unique_ptr<RunningJob> job, bool streaming,
+               std::stop_token stop)
+      : queue_(std::move(queue)),
+        job_(std::move(job)),
+        streaming_(streaming),
+        stop_(std::move(stop)) {}
+  ~RunningQuery() { queue_->Close(); }
+
+  Result<BatchPtr> Next() {
+    for (Duration wait = 1ms; !stop_.stop_requested(); wait = std::min(2 * wait, 50ms)) {
+      // Looked at first, so that no row can arrive between an empty queue and the end.
+      const bool ended = job_->WaitFor(0ms);
+      if (BatchPtr batch = queue_->Pop(ended ? 0ms : wait)) return batch;
+      if (!ended && !queue_->closed()) continue;
+      if (BatchPtr batch = queue_->Pop(0ms)) return batch;
+      return End(Status::OK());
+    }
+    return End(streaming_ ? Status::OK() : Status::Cancelled("the query was interrupted"));
+  }
+
+ private:
+  Result<BatchPtr> End(const Status& outcome) {
+    queue_->Close();
+    job_->RequestStop();
+    ARROW_RETURN_NOT_OK(job_->Wait());
+    ARROW_RETURN_NOT_OK(outcome);
+    return BatchPtr();
+  }
+
+  std::shared_ptr<ResultQueue> queue_;
+  std::unique_ptr<RunningJob> job_;
+  bool streaming_;
+  std::stop_token stop_;
+};
+
+// Gives the batch the result's column names, and turns a row kind into a first column of text.
+Result<BatchPtr> Present(const BatchPtr& batch, const std::shared_ptr<arrow::Schema>& schema,
+                         bool changelog) {
+  std::vector<ArrayPtr> columns = batch->columns();
+  if (changelog) {
+    constexpr std::string_view kNames[] = {"+I", "-U", "+U", "-D"};
+    arrow::StringBuilder names;
+    for (const auto kind : static_cast<const arrow::Int8Array&>(*columns.back())) {
+      ARROW_RETURN_NOT_OK(names.Append(kNames[*kind]));
+    }
+    columns.pop_back();
+    ARROW_ASSIGN_OR_RAISE(*columns.emplace(columns.begin()), names.Finish());
+  }
+  return arrow::RecordBatch::Make(schema, batch->num_rows(), std::move(columns));
+}
+
+}  // namespace
+
+Result<std::shared_ptr<ResultRows>> StartQuery(const sql::Query& query, SessionState& state,
+                                               const std::stop_token& stop) {
+  PlanContext context = state.Context();
+  ARROW_ASSIGN_OR_RAISE(QueryPlan plan, PlanQuery(query, context));
+  const auto queue = std::make_shared<ResultQueue>(plan.limit);
+  plan.job.sinks.push_back({"result", std::make_shared<QueueSink>(queue)});
+  ARROW_ASSIGN_OR_RAISE(JobSpec spec, state.MakeSpec(std::move(plan.job)));
+  spec.name = "query";
+
+  auto rows = std::make_shared<ResultRows>(
+      ResultRows{.columns = plan.columns, .zone = spec.zone, .streaming = !spec.plan.bounded()});
+  if (plan.changelog) rows->columns.insert(rows->columns.begin(), {"op", Type::String()});
+  ARROW_ASSIGN_OR_RAISE(auto job, RunningJob::Start(std::move(spec), nullptr, stop));
+  rows->next = [running =
+                    std::make_shared<RunningQuery>(queue, std::move(job), rows->streaming, stop),
+                schema = ToArrow(rows->columns), changelog = plan.changelog]() -> Result<BatchPtr> {
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr batch, running->Next());
+    return batch ? Present(batch, schema, changelog) : batch;
+  };
+  return rows;
+}
+
+}  // namespace inlet

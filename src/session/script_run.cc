@@ -1,0 +1,212 @@
+#include "session/script_run.h"
+
+#include <algorithm>
+#include <map>
+
+#include "base/log.h"
+#include "base/sleep.h"
+#include "runtime/commit/committer.h"
+#include "session/insert_jobs.h"
+#include "session/rehearsal.h"
+#include "storage/uri.h"
+
+namespace inlet {
+namespace {
+
+using namespace std::chrono_literals;
+
+bool WritesTo(const JobSpec& job, const std::vector<std::string>& locations) {
+  return std::ranges::any_of(job.tables(), [&](const SinkPlan& table) {
+    return std::ranges::count(locations, table.sink->traits().location) > 0;
+  });
+}
+
+class ScriptRun {
+ public:
+  ScriptRun(Session& session, const std::vector<sql::Statement>& statements,
+            const ResultHandler& on_rows, const std::stop_token& stop)
+      : session_(session),
+        statements_(statements),
+        on_rows_(on_rows),
+        on_stop_(stop, [this] { stop_.request_stop(); }) {}
+
+  Status Run() {
+    ARROW_RETURN_NOT_OK(Prepare());
+    Status outcome = RunInOrder();
+    // One failure ends the script, so that whatever supervises it sees that.
+    while (outcome.ok() && !AllEnded() && !stop_.stop_requested()) WaitBriefly();
+    for (const auto& job : jobs_) job->RequestStop();
+    for (const auto& job : jobs_) {
+      const Status ended = job->Wait();
+      if (!outcome.ok() && !ended.ok() && !ended.Equals(outcome)) {
+        Log(LogLevel::kError, ended.message());
+      }
+      outcome &= ended;
+    }
+    ARROW_RETURN_NOT_OK(outcome);
+    return RetireIfAllFinished();
+  }
+
+ private:
+  /// What was settled for a job before the first statement.
+  struct Claim {
+    size_t step = 0;
+    /// Null once it is handed to the job, or given up for a DROP.
+    std::unique_ptr<Lease> lease;
+    bool resumes = false;
+  };
+
+  Status Prepare() {
+    const ScopedLogSilence silence;  // The statements speak when they run.
+    steps_ = Rehearse(statements_, session_.state(), /*keep_going=*/false);
+    if (!steps_.empty()) ARROW_RETURN_NOT_OK(steps_.back().error);
+    return Status::OK();
+  }
+
+  Status ClaimJobs() {
+    for (size_t i = 0; i < steps_.size(); ++i) {
+      const std::optional<JobSpec>& job = steps_[i].job;
+      if (!job || job->is_query()) continue;
+      // A table that is not there has no job yet, and only its catalog may create its directory.
+      const std::string location = ParentUri(ParentUri(job->Directory()));
+      ARROW_ASSIGN_OR_RAISE(const auto found, job->storage->Stat(location));
+      Claim& claim = claims_[job->id] = {.step = i};
+      if (found) {
+        ARROW_ASSIGN_OR_RAISE(claim.lease, AcquireLease(*job, stop_.get_token()));
+      }
+      if (job->fresh) continue;
+      ARROW_ASSIGN_OR_RAISE(const StartDecision decision, DecideStart(*job));
+      claim.resumes = decision.kind != StartDecision::Kind::kStart;
+    }
+    return Status::OK();
+  }
+
+  Status RunInOrder() {
+    ARROW_RETURN_NOT_OK(ClaimJobs());
+    for (size_t i = 0; i < statements_.size(); ++i) {
+      if (stop_.stop_requested()) return Interrupted();
+      ARROW_RETURN_NOT_OK(RunStep(i));
+    }
+    ran_to_end_ = true;
+    return Status::OK();
+  }
+
+  Status RunStep(size_t index) {
+    sql::Statement statement = statements_[index];
+    if (const JobSpec* job = FindResumingWriter(index)) {
+      LogNotice("{}: not dropping what job {} has written, since it resumes; --fresh starts over",
+                statement.span.ToString(), job->name);
+      auto* replace = std::get_if<sql::CreateTable>(&statement.node);
+      if (replace == nullptr) return ForgetCreation(statement);
+      replace->replace = replace->or_create = false;
+    } else {
+      for (auto& [id, claim] : claims_) {
+        if (WritesTo(*steps_[claim.step].job, steps_[index].doomed)) claim.lease.reset();
+      }
+    }
+    if (StartsJob(statement)) return RunJob(statement, steps_[index]);
+    ARROW_ASSIGN_OR_RAISE(TableResult result, session_.Execute(statement, stop_.get_token()));
+    return result.has_rows() ? on_rows_(result) : Status::OK();
+  }
+
+  /// A job from this step on that resumes, and that writes to a table which the step drops.
+  const JobSpec* FindResumingWriter(size_t index) const {
+    for (const auto& [id, claim] : claims_) {
+      const JobSpec& job = *steps_[claim.step].job;
+      if (claim.resumes && claim.step >= index && WritesTo(job, steps_[index].doomed)) return &job;
+    }
+    return nullptr;
+  }
+
+  // After a skipped DROP, the CREATE that follows must not count as the second in this run.
+  Status ForgetCreation(const sql::Statement& statement) {
+    const auto* drop = statement.As<sql::Drop>();
+    if (drop == nullptr) return Status::OK();
+    std::vector<std::string> parts = drop->name.parts;
+    if (drop->kind == sql::ObjectKind::kDatabase) parts.emplace_back();
+    CatalogManager& catalogs = session_.state().catalogs;
+    ARROW_ASSIGN_OR_RAISE(const QualifiedName name, catalogs.Qualify(parts));
+    catalogs.ForgetCreated(name);
+    return Status::OK();
+  }
+
+  Status RunJob(const sql::Statement& statement, const RehearsedStep& step) {
+    ARROW_RETURN_NOT_OK(Locate(session_.CheckDrops(statement), statement.span));
+    ARROW_ASSIGN_OR_RAISE(std::optional<JobSpec> spec,
+                          Locate(planner_.Plan(statement, session_.state()), statement.span));
+    if (!spec) return Status::OK();
+    if (step.job) spec->siblings = step.job->siblings;
+    const bool bounded = spec->plan.bounded();
+    const bool ends = bounded || spec->catch_up;
+    const auto claim = claims_.find(spec->id);
+    auto lease = claim != claims_.end() ? std::move(claim->second.lease) : nullptr;
+    ARROW_ASSIGN_OR_RAISE(const auto job,
+                          session_.StartJob(std::move(*spec), std::move(lease), stop_.get_token()));
+    jobs_.push_back(job);
+    if (!ends) return Status::OK();
+
+    while (!job->WaitFor(50ms) && !stop_.stop_requested()) NoticeFailures();
+    job->RequestStop();
+    ARROW_RETURN_NOT_OK(job->Wait());
+    return bounded && job->status().state != JobState::kFinished ? Interrupted() : Status::OK();
+  }
+
+  Status Interrupted() {
+    for (const auto& job : jobs_) {
+      if (job->WaitFor(0ms)) ARROW_RETURN_NOT_OK(job->Wait());
+    }
+    // To stop a script that streams is its usual end.
+    const auto streams = [](const RehearsedStep& step) {
+      return step.job && !step.job->plan.bounded();
+    };
+    if (std::ranges::any_of(steps_, streams)) return Status::OK();
+    return Status::Cancelled("interrupted before the script's end; run it again to go on");
+  }
+
+  void NoticeFailures() {
+    for (const auto& job : jobs_) {
+      if (job->WaitFor(0ms) && !job->Wait().ok()) stop_.request_stop();
+    }
+  }
+
+  bool AllEnded() const {
+    return std::ranges::all_of(jobs_, [](const auto& job) { return job->WaitFor(0ms); });
+  }
+
+  void WaitBriefly() {
+    SleepFor(100ms, stop_.get_token());
+    NoticeFailures();
+  }
+
+  Status RetireIfAllFinished() const {
+    const auto finished = [](const auto& job) {
+      return job->status().state == JobState::kFinished;
+    };
+    if (!ran_to_end_ || !std::ranges::all_of(jobs_, finished)) return Status::OK();
+    for (const auto& job : jobs_) ARROW_RETURN_NOT_OK(RetireJob(job->spec()));
+    return Status::OK();
+  }
+
+  Session& session_;
+  const std::vector<sql::Statement>& statements_;
+  const ResultHandler& on_rows_;
+  /// Requested from outside, or when a job fails.
+  std::stop_source stop_;
+  std::stop_callback<std::function<void()>> on_stop_;
+
+  std::vector<RehearsedStep> steps_;
+  /// By job id.
+  std::map<std::string, Claim> claims_;
+  JobPlanner planner_;
+  std::vector<std::shared_ptr<RunningJob>> jobs_;
+  bool ran_to_end_ = false;
+};
+
+}  // namespace
+
+Status RunStatements(Session& session, const std::vector<sql::Statement>& statements,
+                     const ResultHandler& on_rows, const std::stop_token& stop) {
+  return ScriptRun(session, statements, on_rows, stop).Run();
+}
+
+}  // namespace inlet

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <stop_token>
+#include <vector>
+
+#include "inlet/table_environment.h"
+#include "runtime/running_job.h"
+#include "session/session_state.h"
+#include "sql/parser.h"
+
+namespace inlet {
+
+/// Runs statements one at a time, and keeps their jobs.
+class Session {
+ public:
+  explicit Session(SessionState state) : state_(std::move(state)) {}
+  /// Waits for the jobs.
+  ~Session();
+
+  SessionState& state() { return state_; }
+
+  /// Parses scripts as one, so that a dialect set in the first holds for the next.
+  sql::ParsedScript Parse(const std::vector<SqlScript>& scripts,
+                          const ExecutionOptions& options) const;
+
+  /// A DROP runs unless a live job writes to the table. A job is only started, and the next
+  /// INSERT like it inserts again once it has finished.
+  Result<TableResult> Execute(const sql::Statement& statement, const std::stop_token& stop);
+  /// An error if a live job writes to a table that the statement would drop.
+  Status CheckDrops(const sql::Statement& statement);
+  /// `lease` may be null.
+  Result<std::shared_ptr<RunningJob>> StartJob(JobSpec spec, std::unique_ptr<Lease> lease,
+                                               const std::stop_token& stop);
+
+  /// Any thread.
+  std::vector<std::shared_ptr<RunningJob>> jobs() const;
+
+ private:
+  Result<TableResult> Dispatch(const sql::Statement& statement, const std::stop_token& stop);
+  Result<TableResult> Insert(const sql::Statement& statement, const std::stop_token& stop);
+  Result<TableResult> ListSettings() const;
+  Result<TableResult> ListJobs() const;
+  Result<TableResult> StopJob(const sql::StopJob& statement) const;
+
+  SessionState state_;
+  mutable std::mutex jobs_mutex_;
+  std::vector<std::shared_ptr<RunningJob>> jobs_;
+};
+
+bool IsQuit(const sql::Statement& statement);
+
+/// The text of an EXPLAIN.
+Result<std::string> Explain(const sql::Explain& statement, SessionState& state);
+
+}  // namespace inlet

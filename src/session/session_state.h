@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "catalog/catalog_manager.h"
+#include "planner/planner.h"
+#include "runtime/job_spec.h"
+#include "sql/ast.h"
+
+namespace inlet {
+
+/// What statements read and change. A script is first rehearsed on a scratch copy.
+struct SessionState {
+  CatalogManager catalogs;
+  /// What RESET goes back to.
+  Properties initial_settings;
+  Properties settings;
+  /// A normalised URI.
+  std::string home;
+  bool catch_up = false;
+  bool fresh = false;
+  bool append = false;
+
+  SessionState MakeScratch() const;
+  PlanContext Context();
+
+  Status Set(const Properties& changes);
+  Status Set(const sql::Set& statement);
+  void Reset(const sql::Reset& statement);
+
+  /// A spec for the plan under the present settings, without an id.
+  Result<JobSpec> MakeSpec(JobPlan plan) const;
+};
+
+}  // namespace inlet

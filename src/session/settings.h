@@ -1,0 +1,29 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/options.h"
+#include "sql/ast.h"
+
+namespace inlet {
+
+extern const Option<std::string> kSqlDialect;
+extern const Option<bool> kDmlSync;
+extern const Option<std::string> kDeadLetterPath;
+
+/// Every session setting that Inlet reads.
+const OptionList& AllSettings();
+
+/// The name under which a setting is kept, so that the later of two spellings wins.
+std::string CanonicalKey(const std::string& key);
+Properties WithCanonicalKeys(const Properties& settings);
+
+/// Sets `changes` over `settings`, or fails and sets none. Keys that only tune a JVM or a cluster
+/// are listed in a notice, and unknown ones get a warning. A value that is malformed, or that
+/// would change results in a way that is not supported, is an error.
+Status ApplySettings(const Properties& changes, Properties& settings);
+
+Result<sql::Dialect> DialectOf(const Properties& settings);
+
+}  // namespace inlet
