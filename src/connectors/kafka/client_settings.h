@@ -1,0 +1,40 @@
+// A table's `properties.*`, which are written for Kafka's Java client, in librdkafka's terms.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "base/options.h"
+
+namespace inlet::kafka {
+
+enum class Role { kConsumer, kProducer };
+
+/// librdkafka's own keys and values.
+using NativeSettings = std::map<std::string, std::string>;
+
+struct ClientSettings {
+  Role role = Role::kConsumer;
+  std::string servers;
+  /// What the user set. It overrides the defaults of whoever makes a client.
+  NativeSettings native;
+  /// How long a question to the cluster is retried.
+  Duration patience{15'000};
+
+  std::optional<std::string> group_id;
+  bool commits_offsets = true;
+  bool read_committed = true;
+  /// `earliest`, `latest` or `none`: where a group without offsets starts.
+  std::string offset_reset = "none";
+
+  /// The number that the user set under librdkafka's key, if any.
+  int64_t NumberOr(const std::string& key, int64_t fallback) const;
+  /// Whether the user's settings let a producer retry without doubling or reordering records.
+  bool AllowsIdempotence() const;
+};
+
+/// Logs the keys that have no effect or are unknown, and refuses those that cannot be honoured.
+Result<ClientSettings> TranslateClientSettings(const Properties& options, Role role);
+
+}  // namespace inlet::kafka

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <algorithm>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "connectors/kafka/kafka_source.h"
+#include "connectors/kafka/partition_feed.h"
+#include "connectors/kafka/position.h"
+
+namespace inlet::kafka {
+
+/// What a reader knows of one partition.
+struct Cursor {
+  Position position;
+  /// The first offset that this run does not read; set by PlaceCursors.
+  std::optional<int64_t> limit;
+  /// The end of the log when it was last asked for, open transactions included.
+  int64_t end = 0;
+  /// Nothing more could be read at the last fetch.
+  bool caught_up = false;
+  /// The partition was deleted, and the user accepts gaps.
+  bool deleted = false;
+  /// Null if drained or deleted.
+  std::unique_ptr<PartitionFeed> feed;
+
+  bool drained() const { return limit && position.offset >= *limit; }
+  int64_t LatestEnd() const { return feed ? std::max(end, feed->fetched_end()) : end; }
+};
+
+/// Checks that reading can go on at each cursor, or skips the gap if the scan allows it, and
+/// gives a limit to those that have none.
+Status PlaceCursors(Client& client, const Scan& scan, bool catch_up, std::vector<Cursor>& cursors);
+
+}  // namespace inlet::kafka

@@ -1,0 +1,96 @@
+#include "connectors/kafka/partition_feed.h"
+
+#include <algorithm>
+
+namespace inlet::kafka {
+// Half is for the queued records' overhead and a quarter for their bytes. A fetch gets much less
+// than the rest, because small or compressed records grow many times as they are queued.
+FetchLimits FetchLimits::Share(const ReadContext& context, size_t partition_count) {
+  const int64_t share = context.memory_bytes / std::max<int64_t>(partition_count, 1);
+  return {
+      .queue_records =
+          std::clamp<int64_t>(share / 2 / kRecordOverhead, 1,
+                              4 * std::clamp<int64_t>(context.batch_rows, 8'192, 1 << 20)),
+      .queue_bytes = std::clamp<int64_t>(share / 4, 1 << 10, 8 << 20),
+      .fetch_bytes = std::clamp<int64_t>(share / 32, 16 << 10, 1 << 20),
+  };
+}
+
+NativeSettings FetchSettings(const ClientSettings& client, const ReadContext& context,
+                             const FetchLimits& limits) {
+  // The broker gathers a trickle into few fetches, but must not wait for more than fits in one.
+  int64_t min_bytes = std::min<int64_t>(limits.fetch_bytes, 64 << 10);
+  for (const char* limit : {"max.partition.fetch.bytes", "fetch.max.bytes"}) {
+    min_bytes = std::min(min_bytes, client.NumberOr(limit, min_bytes));
+  }
+  return {
+      {"isolation.level", client.read_committed ? "read_committed" : "read_uncommitted"},
+      {"check.crcs", "true"},
+      {"auto.offset.reset", "error"},
+      {"enable.partition.eof", "true"},
+      {"enable.auto.commit", "false"},
+      {"enable.auto.offset.store", "false"},
+      {"consume.callback.max.messages",
+       std::to_string(std::min<int64_t>(context.batch_rows, 1'000'000))},
+      {"queued.min.messages", std::to_string(limits.queue_records)},
+      {"queued.max.messages.kbytes", std::to_string(limits.queue_bytes >> 10)},
+      {"max.partition.fetch.bytes", std::to_string(limits.fetch_bytes)},
+      {"fetch.max.bytes",
+       std::to_string(std::clamp<int64_t>(context.memory_bytes / 8, 1 << 20, 64 << 20))},
+      // For a consumer this only bounds 'fetch.max.bytes' from below.
+      {"message.max.bytes", "1000"},
+      {"fetch.min.bytes", std::to_string(std::max<int64_t>(min_bytes, 1))},
+      {"fetch.wait.max.ms", "100"},
+      {"fetch.queue.backoff.ms", "5"},
+  };
+}
+
+void Doorbell::Watch(rd_kafka_queue_t* queue) {
+  const auto ring = [](rd_kafka_t*, void* argument) {
+    Doorbell& self = *static_cast<Doorbell*>(argument);
+    const std::lock_guard lock(self.mutex_);
+    self.rung_ = true;
+    self.changed_.notify_one();
+  };
+  rd_kafka_queue_cb_event_enable(queue, ring, this);
+}
+
+void Doorbell::Wait(Duration timeout) {
+  std::unique_lock lock(mutex_);
+  changed_.wait_for(lock, timeout, [this] { return rung_; });
+  rung_ = false;
+}
+
+PartitionFeed::PartitionFeed(const Client& client, const TopicPartition& place, Doorbell& doorbell)
+    : client_(client),
+      place_(place),
+      topic_(rd_kafka_topic_new(client.handle(), place.topic.c_str(), nullptr)),
+      queue_(rd_kafka_queue_get_partition(client.handle(), place.topic.c_str(), place.partition)) {
+  doorbell.Watch(queue_.get());
+}
+
+Status PartitionFeed::Start(int64_t offset) {
+  running_ = rd_kafka_consume_start(topic_.get(), place_.partition, offset) == 0;
+  if (running_) return Status::OK();
+  return client_.Explain(rd_kafka_last_error(), "read " + place_.ToString());
+}
+
+void PartitionFeed::Stop() {
+  if (running_) rd_kafka_consume_stop(topic_.get(), place_.partition);
+  running_ = false;
+}
+
+// By callback, the queue is locked once for the batch and not once for each record.
+void PartitionFeed::Drain(Handler handler, void* argument) {
+  rd_kafka_consume_callback(topic_.get(), place_.partition, /*timeout_ms=*/0, handler, argument);
+}
+
+int64_t PartitionFeed::fetched_end() const {
+  int64_t start = -1;
+  int64_t end = -1;
+  rd_kafka_get_watermark_offsets(client_.handle(), place_.topic.c_str(), place_.partition, &start,
+                                 &end);
+  return end;
+}
+
+}  // namespace inlet::kafka

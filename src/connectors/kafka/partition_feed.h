@@ -1,0 +1,72 @@
+// Fetching. Each partition has a queue of its own, so that a batch is of one partition and full,
+// and one with a long backlog cannot starve the others.
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+
+#include "connectors/kafka/requests.h"
+#include "runtime/source.h"
+
+namespace inlet::kafka {
+
+/// How a reader's memory is shared among its partitions.
+struct FetchLimits {
+  /// A partition is not fetched while its queue holds this much.
+  int64_t queue_records = 0;
+  int64_t queue_bytes = 0;
+  /// The most that one fetch brings for a partition, but for a single larger batch.
+  int64_t fetch_bytes = 0;
+
+  static FetchLimits Share(const ReadContext& context, size_t partition_count);
+};
+
+/// The settings of a client whose partitions are read through feeds.
+NativeSettings FetchSettings(const ClientSettings& client, const ReadContext& context,
+                             const FetchLimits& limits);
+
+/// Wakes a reader when one of its queues gets something. It must outlive their client.
+class Doorbell {
+ public:
+  void Watch(rd_kafka_queue_t* queue);
+  /// Returns at once if it has rung since the last call.
+  void Wait(Duration timeout);
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  bool rung_ = false;
+};
+
+/// The records of one partition, fetched ahead. It must not outlive its client.
+class PartitionFeed {
+ public:
+  using Handler = void (*)(rd_kafka_message_t* record, void* argument);
+
+  PartitionFeed(const Client& client, const TopicPartition& place, Doorbell& doorbell);
+  ~PartitionFeed() { Stop(); }
+
+  Status Start(int64_t offset);
+  /// Drops what was fetched. Stopping and starting stand in for librdkafka's pause, which would
+  /// choose by itself where to go on.
+  void Stop();
+  bool running() const { return running_; }
+
+  bool has_waiting() const { return running_ && rd_kafka_queue_length(queue_.get()) > 0; }
+  /// Hands over up to a batch of what waits: records, and errors such as the partition's end.
+  void Drain(Handler handler, void* argument);
+  /// Called from a handler: leaves the rest for the next Drain.
+  void Interrupt() { rd_kafka_yield(client_.handle()); }
+
+  /// The end of the log at the last fetch; negative before the first.
+  int64_t fetched_end() const;
+
+ private:
+  const Client& client_;
+  const TopicPartition place_;
+  const Owned<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
+  const Queue queue_;
+  bool running_ = false;
+};
+
+}  // namespace inlet::kafka

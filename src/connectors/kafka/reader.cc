@@ -1,0 +1,268 @@
+#include "connectors/kafka/reader.h"
+
+#include <algorithm>
+
+#include "connectors/kafka/cursor.h"
+#include "connectors/kafka/probe.h"
+#include "connectors/kafka/record_decoder.h"
+
+namespace inlet::kafka {
+namespace {
+
+// Far more than a queue holds, unless its records were compressed to almost nothing.
+constexpr int64_t kMaxBatchBytes = 256 << 20;
+
+// Decodes what waits in one partition's queue, and moves its cursor past it.
+struct Turn {
+  Cursor& cursor;
+  RecordDecoder& decoder;
+  int64_t records = 0;
+  int64_t bytes = 0;
+  Status status;
+  /// The first error that came through the queue. What follows it is not used.
+  rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
+  std::string error_text;
+
+  void Run() {
+    cursor.feed->Drain(
+        [](rd_kafka_message_t* record, void* turn) { static_cast<Turn*>(turn)->Take(*record); },
+        this);
+  }
+
+  void Take(const rd_kafka_message_t& record) {
+    if (!status.ok() || error != RD_KAFKA_RESP_ERR_NO_ERROR || cursor.drained()) return;
+    int64_t& offset = cursor.position.offset;
+    cursor.caught_up = record.err == RD_KAFKA_RESP_ERR__PARTITION_EOF;
+    if (record.err != RD_KAFKA_RESP_ERR_NO_ERROR && !cursor.caught_up) {
+      error = record.err;
+      error_text = rd_kafka_message_errstr(&record);
+    } else if (cursor.caught_up || record.offset >= *cursor.limit) {
+      // The offsets passed over are transaction markers, aborted, or compacted away.
+      offset = std::clamp(record.offset, offset, *cursor.limit);
+    } else if (record.offset >= offset) {
+      status = decoder.Append(record);
+      offset = record.offset + 1;
+      ++records;
+      bytes += static_cast<int64_t>(record.len + record.key_len);
+      if (bytes > kMaxBatchBytes) cursor.feed->Interrupt();
+    }
+  }
+};
+
+class Reader : public SourceReader {
+ public:
+  Reader(std::shared_ptr<const Scan> scan, const ReadContext& context,
+         std::unique_ptr<RecordDecoder> decoder)
+      : scan_(std::move(scan)), context_(context), decoder_(std::move(decoder)) {}
+
+  Status AddSplits(const std::vector<Split>& splits) override {
+    for (const Split& split : splits) {
+      ARROW_ASSIGN_OR_RAISE(Position position, Position::FromSplit(split));
+      if (!scan_->stop) position.stop.reset();
+      cursors_.push_back({.position = std::move(position)});
+    }
+    return splits.empty() ? Status::OK() : Connect();
+  }
+
+  Result<std::optional<SplitBatch>> Read(Duration timeout) override {
+    const Clock::time_point deadline = Clock::now() + timeout;
+    while (!drained()) {
+      ARROW_RETURN_NOT_OK(must_reconnect_ ? Connect() : FollowProbe());
+      if (must_reconnect_) continue;
+      Cursor* cursor = NextWithRecords();
+      if (cursor != nullptr) {
+        ARROW_ASSIGN_OR_RAISE(std::optional<SplitBatch> batch, TakeTurn(*cursor));
+        if (batch) return batch;
+      }
+      if (Clock::now() >= deadline) break;
+      if (cursor == nullptr) doorbell_.Wait(std::min(TimeUntil(deadline), Probe::kInterval / 2));
+    }
+    return std::nullopt;
+  }
+
+  std::vector<SplitProgress> Progress() override {
+    std::vector<SplitProgress> progress;
+    for (const Cursor& cursor : cursors_) {
+      progress.push_back({.split = cursor.position.ToSplit(),
+                          .place = fmt::format("offset {}", cursor.position.offset),
+                          .backlog = Backlog(cursor),
+                          .drained = cursor.drained()});
+    }
+    return progress;
+  }
+
+  bool drained() const override { return std::ranges::all_of(cursors_, &Cursor::drained); }
+
+  std::string trouble() const override { return trouble_; }
+
+ private:
+  // Starts afresh from the positions, with a client whose queues are sized for these partitions.
+  Status Connect() {
+    must_reconnect_ = true;
+    for (Cursor& cursor : cursors_) cursor.feed.reset();
+    probe_.reset();
+    client_.reset();
+    limits_ = FetchLimits::Share(context_, cursors_.size());
+    ARROW_ASSIGN_OR_RAISE(
+        client_, Client::Make(scan_->client, FetchSettings(scan_->client, context_, limits_)));
+    probe_.emplace(*client_, doorbell_);
+    ARROW_RETURN_NOT_OK(PlaceCursors(*client_, *scan_, context_.catch_up, cursors_));
+    for (Cursor& cursor : cursors_) {
+      if (cursor.drained() || cursor.deleted) continue;
+      cursor.feed = std::make_unique<PartitionFeed>(*client_, cursor.position.place, doorbell_);
+    }
+    must_reconnect_ = false;
+    missing_since_.reset();
+    trouble_.clear();
+    return WakeParked(/*all=*/true);
+  }
+
+  Cursor* NextWithRecords() {
+    for (size_t tried = 0; tried < cursors_.size(); ++tried) {
+      Cursor& cursor = cursors_[turn_count_++ % cursors_.size()];
+      if (cursor.feed && cursor.feed->has_waiting()) return &cursor;
+    }
+    return nullptr;
+  }
+
+  // Nothing if the turn took no record.
+  Result<std::optional<SplitBatch>> TakeTurn(Cursor& cursor) {
+    Turn turn{.cursor = cursor, .decoder = *decoder_};
+    turn.Run();
+    ARROW_RETURN_NOT_OK(turn.status);
+    ARROW_RETURN_NOT_OK(HandleFetchError(turn));
+    if (cursor.drained()) cursor.feed.reset();
+    if (turn.records == 0) return std::nullopt;
+    const bool large = 2 * turn.records >= std::min(limits_.queue_records, context_.batch_rows) ||
+                       2 * turn.bytes >= limits_.queue_bytes;
+    if (large && cursor.feed && cursor.LatestEnd() - cursor.position.offset >= turn.records) {
+      ParkCaughtUp();
+    }
+    ARROW_ASSIGN_OR_RAISE(DecodedBatch decoded, decoder_->Finish());
+    return SplitBatch{.split_id = cursor.position.place.ToString(), .decoded = std::move(decoded)};
+  }
+
+  Status HandleFetchError(const Turn& turn) {
+    if (turn.error == RD_KAFKA_RESP_ERR_NO_ERROR) return Status::OK();
+    const Position& position = turn.cursor.position;
+    must_reconnect_ = true;
+    if (turn.error_text.find("truncation") != std::string::npos) {
+      // A new leader lacks records that were read, and may have others at their offsets.
+      return ReportGap(fmt::format("{}: {}", position.place.ToString(), turn.error_text),
+                       scan_->skips_gaps);
+    }
+    // Connecting again finds the gap behind these, and its size.
+    if (turn.error == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET ||
+        turn.error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION ||
+        turn.error == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC ||
+        turn.error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
+        turn.error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_ID) {
+      return Status::OK();
+    }
+    return client_->Explain(
+        turn.error, fmt::format("read {} at offset {}", position.place.ToString(), position.offset),
+        turn.error_text);
+  }
+
+  // While one partition's queue is full, a fetch asks only for the others. If those have nothing,
+  // the broker holds it back, and the busy partition runs dry behind it. So they are not fetched
+  // until the probe sees records in them, or the backlog is gone.
+  void ParkCaughtUp() {
+    busy_until_ = Clock::now() + Probe::kInterval;
+    for (Cursor& cursor : cursors_) {
+      if (!cursor.feed || !cursor.feed->running() || cursor.feed->has_waiting()) continue;
+      if (cursor.caught_up || cursor.position.offset == cursor.LatestEnd()) cursor.feed->Stop();
+    }
+  }
+
+  Status WakeParked(bool all) {
+    for (Cursor& cursor : cursors_) {
+      if (!cursor.feed || cursor.feed->running()) continue;
+      if (!all && cursor.position.offset >= cursor.end) continue;
+      cursor.caught_up = false;
+      ARROW_RETURN_NOT_OK(cursor.feed->Start(cursor.position.offset));
+    }
+    return Status::OK();
+  }
+
+  Status FollowProbe() {
+    const Probe::Answers answers = probe_->Collect();
+    if (answers.topics && answers.topics->ok()) NoteTopics(**answers.topics);
+    if (answers.ends) {
+      NoteEnds(*answers.ends);
+      ARROW_RETURN_NOT_OK(WakeParked(/*all=*/!answers.ends->ok() || Clock::now() > busy_until_));
+    }
+    if (!probe_->due()) return Status::OK();
+    std::set<std::string> topics;
+    std::vector<TopicPartition> partitions;
+    for (const Cursor& cursor : cursors_) {
+      if (!cursor.drained()) topics.insert(cursor.position.place.topic);
+      if (cursor.feed) partitions.push_back(cursor.position.place);
+    }
+    probe_->Ask(topics, partitions);
+    return Status::OK();
+  }
+
+  void NoteTopics(const Topics& topics) {
+    const Cursor* missing = nullptr;
+    for (const Cursor& cursor : cursors_) {
+      if (cursor.drained()) continue;
+      const auto topic = topics.find(cursor.position.place.topic);
+      if (topic == topics.end() ||
+          cursor.position.place.partition >= topic->second.partition_count) {
+        if (!cursor.deleted) missing = &cursor;
+      } else if (cursor.deleted || cursor.position.IsFromOtherTopic(topic->second.id)) {
+        must_reconnect_ = true;
+      }
+    }
+    if (missing == nullptr) return missing_since_.reset();
+    // A broker that has just started may not know of every topic yet.
+    trouble_ = fmt::format("Kafka no longer knows of {}", missing->position.place.ToString());
+    if (!missing_since_) missing_since_ = Clock::now();
+    if (Clock::now() > *missing_since_ + scan_->client.patience) must_reconnect_ = true;
+  }
+
+  void NoteEnds(const Result<Offsets>& ends) {
+    const Status refusal = client_->Serve();
+    if (!missing_since_) trouble_ = (ends.ok() || refusal.ok() ? ends.status() : refusal).message();
+    if (!ends.ok()) return;
+    for (Cursor& cursor : cursors_) {
+      const auto end = ends->find(cursor.position.place);
+      if (end != ends->end()) cursor.end = end->second;
+    }
+  }
+
+  std::optional<int64_t> Backlog(const Cursor& cursor) const {
+    if (cursor.drained() || cursor.deleted) return 0;
+    if (!cursor.limit || !trouble_.empty() || must_reconnect_) return std::nullopt;
+    const int64_t backlog = std::min(cursor.LatestEnd(), *cursor.limit) - cursor.position.offset;
+    if (backlog > 0) return backlog;
+    return probe_->fresh() ? std::optional<int64_t>(0) : std::nullopt;
+  }
+
+  const std::shared_ptr<const Scan> scan_;
+  const ReadContext context_;
+  const std::unique_ptr<RecordDecoder> decoder_;
+  FetchLimits limits_;
+  size_t turn_count_ = 0;
+  bool must_reconnect_ = false;
+  Clock::time_point busy_until_;
+  std::optional<Clock::time_point> missing_since_;
+  std::string trouble_;
+
+  // Each of these uses the ones above it.
+  Doorbell doorbell_;
+  std::unique_ptr<Client> client_;
+  std::optional<Probe> probe_;
+  std::vector<Cursor> cursors_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<SourceReader>> MakeReader(std::shared_ptr<const Scan> scan,
+                                                 const ReadContext& context) {
+  ARROW_ASSIGN_OR_RAISE(auto decoder, RecordDecoder::Make(scan->layout, scan->request));
+  return std::make_unique<Reader>(std::move(scan), context, std::move(decoder));
+}
+
+}  // namespace inlet::kafka

@@ -1,0 +1,192 @@
+#include "connectors/kafka/requests.h"
+
+#include <algorithm>
+#include <span>
+#include <thread>
+
+#include "base/text.h"
+
+namespace inlet::kafka {
+namespace {
+
+using RequestOptions = Owned<rd_kafka_AdminOptions_t, rd_kafka_AdminOptions_destroy>;
+
+constexpr Duration kRetryPause{100};
+constexpr std::string_view kInternalTopics[] = {"__consumer_offsets", "__share_group_state",
+                                                "__transaction_state"};
+
+RequestOptions MakeOptions(const Client& client, rd_kafka_admin_op_t operation, Duration timeout) {
+  RequestOptions options(rd_kafka_AdminOptions_new(client.handle(), operation));
+  rd_kafka_AdminOptions_set_request_timeout(options.get(), static_cast<int>(timeout.count()),
+                                            nullptr, 0);
+  return options;
+}
+
+PartitionList ListWith(const std::vector<TopicPartition>& partitions, int64_t offset) {
+  Offsets offsets;
+  for (const TopicPartition& partition : partitions) offsets[partition] = offset;
+  return ToPartitionList(offsets);
+}
+
+// Calls one of librdkafka's functions that return an array and set its length.
+template <typename Item, typename Owner>
+std::span<Item> Items(Item* (*get)(const Owner*, size_t*), const Owner* owner) {
+  size_t count = 0;
+  Item* items = get(owner, &count);
+  return {items, count};
+}
+
+Status Check(const Client& client, rd_kafka_event_t* event, std::string_view doing) {
+  return client.Explain(rd_kafka_event_error(event), doing, rd_kafka_event_error_string(event));
+}
+
+std::string TopicId(const rd_kafka_TopicDescription_t* topic) {
+  const rd_kafka_Uuid_t* id = rd_kafka_TopicDescription_topic_id(topic);
+  const bool known =
+      rd_kafka_Uuid_most_significant_bits(id) != 0 || rd_kafka_Uuid_least_significant_bits(id) != 0;
+  return known ? rd_kafka_Uuid_base64str(id) : "";
+}
+
+Result<Topics> ParseTopics(const Client& client, rd_kafka_event_t* event) {
+  ARROW_RETURN_NOT_OK(Check(client, event, "look up topics"));
+  Topics topics;
+  for (const auto* topic : Items(rd_kafka_DescribeTopics_result_topics, event)) {
+    const std::string name = rd_kafka_TopicDescription_name(topic);
+    const rd_kafka_resp_err_t code = rd_kafka_error_code(rd_kafka_TopicDescription_error(topic));
+    if (code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART) continue;
+    ARROW_RETURN_NOT_OK(client.Explain(code, fmt::format("look up topic '{}'", Excerpt(name))));
+    const size_t count = Items(rd_kafka_TopicDescription_partitions, topic).size();
+    topics[name] = {.id = TopicId(topic), .partition_count = static_cast<int32_t>(count)};
+  }
+  return topics;
+}
+
+Result<Offsets> ParseOffsets(const Client& client, rd_kafka_event_t* event) {
+  ARROW_RETURN_NOT_OK(Check(client, event, "look up offsets"));
+  Offsets offsets;
+  for (const auto* info : Items(rd_kafka_ListOffsets_result_infos, event)) {
+    const auto* item = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
+    TopicPartition partition{item->topic, item->partition};
+    if (item->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
+      return client.Explain(item->err, "look up the offsets of " + partition.ToString());
+    }
+    if (item->offset >= 0) offsets[std::move(partition)] = item->offset;
+  }
+  return offsets;
+}
+
+Result<Offsets> ParseGroup(const Client& client, const rd_kafka_group_result_t* group) {
+  const std::string doing =
+      fmt::format("use the offsets of group '{}'", Excerpt(rd_kafka_group_result_name(group)));
+  ARROW_RETURN_NOT_OK(
+      client.Explain(rd_kafka_error_code(rd_kafka_group_result_error(group)), doing));
+  Offsets offsets;
+  const rd_kafka_topic_partition_list_t* list = rd_kafka_group_result_partitions(group);
+  for (const auto& item : std::span(list->elems, list->cnt)) {
+    ARROW_RETURN_NOT_OK(client.Explain(item.err, doing));
+    if (item.offset >= 0) offsets[{item.topic, item.partition}] = item.offset;
+  }
+  return offsets;
+}
+
+template <auto GetGroups>
+Result<Offsets> ParseGroupOffsets(const Client& client, rd_kafka_event_t* event) {
+  ARROW_RETURN_NOT_OK(Check(client, event, "use a group's offsets"));
+  return ParseGroup(client, Items(GetGroups, event).front());
+}
+
+}  // namespace
+
+PartitionList ToPartitionList(const Offsets& offsets) {
+  PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
+  for (const auto& [place, offset] : offsets) {
+    rd_kafka_topic_partition_list_add(list.get(), place.topic.c_str(), place.partition)->offset =
+        offset;
+  }
+  return list;
+}
+
+Reply<Topics> DescribeTopics(const Client& client, const std::set<std::string>& names,
+                             Duration timeout) {
+  std::vector<const char*> texts;
+  for (const std::string& name : names) texts.push_back(name.c_str());
+  const Owned<rd_kafka_TopicCollection_t, rd_kafka_TopicCollection_destroy> topics(
+      rd_kafka_TopicCollection_of_topic_names(texts.data(), texts.size()));
+  const RequestOptions options = MakeOptions(client, RD_KAFKA_ADMIN_OP_DESCRIBETOPICS, timeout);
+  Reply<Topics> reply(client, ParseTopics);
+  rd_kafka_DescribeTopics(client.handle(), topics.get(), options.get(), reply.queue());
+  return reply;
+}
+
+Reply<Offsets> ListOffsets(const Client& client, const std::vector<TopicPartition>& partitions,
+                           int64_t time, bool committed, Duration timeout) {
+  const RequestOptions options = MakeOptions(client, RD_KAFKA_ADMIN_OP_LISTOFFSETS, timeout);
+  rd_kafka_AdminOptions_set_isolation_level(options.get(),
+                                            committed ? RD_KAFKA_ISOLATION_LEVEL_READ_COMMITTED
+                                                      : RD_KAFKA_ISOLATION_LEVEL_READ_UNCOMMITTED);
+  Reply<Offsets> reply(client, ParseOffsets);
+  rd_kafka_ListOffsets(client.handle(), ListWith(partitions, time).get(), options.get(),
+                       reply.queue());
+  return reply;
+}
+
+Reply<Offsets> ListGroupOffsets(const Client& client, const std::string& group,
+                                const std::vector<TopicPartition>& partitions, Duration timeout) {
+  const RequestOptions options =
+      MakeOptions(client, RD_KAFKA_ADMIN_OP_LISTCONSUMERGROUPOFFSETS, timeout);
+  rd_kafka_AdminOptions_set_require_stable_offsets(options.get(), 1);
+  auto* request = rd_kafka_ListConsumerGroupOffsets_new(
+      group.c_str(), ListWith(partitions, RD_KAFKA_OFFSET_INVALID).get());
+  Reply<Offsets> reply(client, ParseGroupOffsets<rd_kafka_ListConsumerGroupOffsets_result_groups>);
+  rd_kafka_ListConsumerGroupOffsets(client.handle(), &request, 1, options.get(), reply.queue());
+  rd_kafka_ListConsumerGroupOffsets_destroy(request);
+  return reply;
+}
+
+Reply<Offsets> SetGroupOffsets(const Client& client, const std::string& group,
+                               const Offsets& offsets, Duration timeout) {
+  const RequestOptions options =
+      MakeOptions(client, RD_KAFKA_ADMIN_OP_ALTERCONSUMERGROUPOFFSETS, timeout);
+  auto* request =
+      rd_kafka_AlterConsumerGroupOffsets_new(group.c_str(), ToPartitionList(offsets).get());
+  Reply<Offsets> reply(client, ParseGroupOffsets<rd_kafka_AlterConsumerGroupOffsets_result_groups>);
+  rd_kafka_AlterConsumerGroupOffsets(client.handle(), &request, 1, options.get(), reply.queue());
+  rd_kafka_AlterConsumerGroupOffsets_destroy(request);
+  return reply;
+}
+
+Status Retry(Client& client, Duration patience, const std::function<Status(Duration)>& attempt) {
+  const Clock::time_point deadline = Clock::now() + patience;
+  while (true) {
+    const Status outcome = attempt(std::max(TimeUntil(deadline), kRetryPause));
+    if (!IsTransient(outcome)) return outcome;
+    ARROW_RETURN_NOT_OK(client.Serve());
+    if (TimeUntil(deadline) <= 2 * kRetryPause) return outcome;
+    std::this_thread::sleep_for(kRetryPause);
+  }
+}
+
+Result<std::vector<std::string>> AwaitTopicNames(Client& client, Duration patience) {
+  Metadata metadata;
+  ARROW_RETURN_NOT_OK(Retry(client, patience, [&](Duration timeout) {
+    const rd_kafka_metadata_t* answer = nullptr;
+    const rd_kafka_resp_err_t code = rd_kafka_metadata(client.handle(), /*all_topics=*/1, nullptr,
+                                                       &answer, static_cast<int>(timeout.count()));
+    metadata.reset(answer);
+    return client.Explain(code, "list the topics");
+  }));
+  std::vector<std::string> names;
+  for (const auto& topic : std::span(metadata->topics, metadata->topic_cnt)) {
+    if (std::ranges::count(kInternalTopics, topic.topic) == 0) names.emplace_back(topic.topic);
+  }
+  return names;
+}
+
+Result<Offsets> AwaitOffsets(Client& client, const std::vector<TopicPartition>& partitions,
+                             int64_t time, bool committed) {
+  return Await<Offsets>(client, [&](Duration timeout) {
+    return ListOffsets(client, partitions, time, committed, timeout);
+  });
+}
+
+}  // namespace inlet::kafka

@@ -1,0 +1,108 @@
+// Questions to the cluster. Each is sent at once and answered later; Await waits and retries.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "connectors/kafka/client.h"
+
+namespace inlet::kafka {
+
+struct TopicPartition {
+  std::string topic;
+  int32_t partition = 0;
+
+  /// `orders-3`
+  std::string ToString() const { return fmt::format("{}-{}", topic, partition); }
+  auto operator<=>(const TopicPartition&) const = default;
+};
+
+using Offsets = std::map<TopicPartition, int64_t>;
+
+struct TopicInfo {
+  /// Changes when the topic is deleted and made again. Empty before Kafka 2.8.
+  std::string id;
+  int32_t partition_count = 0;
+};
+
+using Topics = std::map<std::string, TopicInfo>;
+
+using Queue = Owned<rd_kafka_queue_t, rd_kafka_queue_destroy>;
+using Metadata = Owned<const rd_kafka_metadata_t, rd_kafka_metadata_destroy>;
+using PartitionList = Owned<rd_kafka_topic_partition_list_t, rd_kafka_topic_partition_list_destroy>;
+
+PartitionList ToPartitionList(const Offsets& offsets);
+
+/// An answer that is on its way. It must not outlive its client.
+template <typename T>
+class Reply {
+ public:
+  using Parser = Result<T> (*)(const Client& client, rd_kafka_event_t* event);
+
+  Reply(const Client& client, Parser parse)
+      : client_(&client), parse_(parse), queue_(rd_kafka_queue_new(client.handle())) {}
+
+  /// The answer, once; nothing if it does not come within `timeout`.
+  std::optional<Result<T>> Take(Duration timeout = Duration(0)) {
+    const Owned<rd_kafka_event_t, rd_kafka_event_destroy> event(
+        rd_kafka_queue_poll(queue(), static_cast<int>(timeout.count())));
+    if (!event) return std::nullopt;
+    return parse_(*client_, event.get());
+  }
+
+  rd_kafka_queue_t* queue() const { return queue_.get(); }
+
+ private:
+  const Client* client_;
+  Parser parse_;
+  Queue queue_;
+};
+
+/// Those of the topics that exist.
+Reply<Topics> DescribeTopics(const Client& client, const std::set<std::string>& names,
+                             Duration timeout);
+
+inline constexpr int64_t kLogStart = RD_KAFKA_OFFSET_SPEC_EARLIEST;
+inline constexpr int64_t kLogEnd = RD_KAFKA_OFFSET_SPEC_LATEST;
+
+/// The first offset at or after `time`, which may be kLogStart or kLogEnd. A partition without
+/// one is left out. If `committed`, a log ends at its first open transaction.
+Reply<Offsets> ListOffsets(const Client& client, const std::vector<TopicPartition>& partitions,
+                           int64_t time, bool committed, Duration timeout);
+
+/// A partition for which the group has no offset is left out. Waits for open transactions.
+Reply<Offsets> ListGroupOffsets(const Client& client, const std::string& group,
+                                const std::vector<TopicPartition>& partitions, Duration timeout);
+
+Reply<Offsets> SetGroupOffsets(const Client& client, const std::string& group,
+                               const Offsets& offsets, Duration timeout);
+
+/// Calls `attempt` with the time left, until it gives no transient error or no time is left.
+Status Retry(Client& client, Duration patience, const std::function<Status(Duration)>& attempt);
+
+/// Asks until there is an answer, for at most the client's patience unless another is given.
+template <typename T>
+Result<T> Await(Client& client, const std::function<Reply<T>(Duration)>& ask,
+                std::optional<Duration> patience = std::nullopt) {
+  std::optional<Result<T>> answer;
+  const auto attempt = [&](Duration timeout) {
+    Reply<T> reply = ask(timeout);
+    while (!(answer = reply.Take(Duration(100)))) ARROW_RETURN_NOT_OK(client.Serve());
+    return answer->status();
+  };
+  ARROW_RETURN_NOT_OK(Retry(client, patience.value_or(client.settings().patience), attempt));
+  return std::move(*answer);
+}
+
+/// The names of all topics but Kafka's own.
+Result<std::vector<std::string>> AwaitTopicNames(Client& client, Duration patience);
+
+/// ListOffsets, awaited.
+Result<Offsets> AwaitOffsets(Client& client, const std::vector<TopicPartition>& partitions,
+                             int64_t time, bool committed);
+
+}  // namespace inlet::kafka

@@ -1,0 +1,184 @@
+#include "connectors/kafka/security_settings.h"
+
+#include <re2/re2.h>
+
+#include "base/text.h"
+
+namespace inlet::kafka {
+namespace {
+
+const Option<std::string> kProtocol({
+    .name = "security.protocol",
+    .default_value = "PLAINTEXT",
+    .choices = {"PLAINTEXT", "SSL", "SASL_PLAINTEXT", "SASL_SSL"},
+});
+const Option<std::string> kMechanism({.name = "sasl.mechanism", .default_value = "GSSAPI"});
+const Option<std::string> kJaasConfig({.name = "sasl.jaas.config"});
+const Option<std::string> kHostCheck({.name = "ssl.endpoint.identification.algorithm"});
+const Option<std::string> kTlsVersions({.name = "ssl.enabled.protocols"});
+const Option<std::string> kCipherSuites({.name = "ssl.cipher.suites"});
+const Option<std::string> kTrustStore({.name = "ssl.truststore.location"});
+const Option<std::string> kTrustStoreType({.name = "ssl.truststore.type", .default_value = "JKS"});
+const Option<std::string> kKeyStore({.name = "ssl.keystore.location"});
+const Option<std::string> kKeyStoreType({.name = "ssl.keystore.type", .default_value = "JKS"});
+
+// Java's keys that hold PEM text, and librdkafka's.
+constexpr std::pair<const char*, const char*> kPemKeys[] = {
+    {"ssl.truststore.certificates", "ssl.ca.pem"},
+    {"ssl.keystore.certificate.chain", "ssl.certificate.pem"},
+    {"ssl.keystore.key", "ssl.key.pem"},
+};
+// Taken as they are. All but the last are librdkafka's own.
+constexpr const char* kLoginKeys[] = {"sasl.username", "sasl.password"};
+constexpr const char* kTlsKeys[] = {"ssl.ca.location", "ssl.certificate.location",
+                                    "ssl.key.location", "ssl.key.password"};
+
+template <typename Keys>
+void CopyKeys(const Properties& properties, const Keys& keys, NativeSettings& native) {
+  for (const char* key : keys) {
+    if (const auto value = properties.GetText(key)) native[key] = *value;
+  }
+}
+
+// Java allows any white space where OpenSSL needs line breaks.
+std::string RestorePemLines(std::string_view text) {
+  static const RE2 piece_pattern(R"([\s\\]*(-----[^-]+-----|[^\s\\-]+))");
+  std::string lines;
+  absl::string_view rest = text;
+  absl::string_view piece;
+  while (RE2::Consume(&rest, piece_pattern, &piece)) lines.append(piece).push_back('\n');
+  return lines;
+}
+
+// The `name=value` options of a JAAS entry, whose values may be quoted, with backslash escapes.
+std::map<std::string, std::string> ParseJaasOptions(std::string_view text) {
+  static const RE2 option_pattern(
+      R"re(([\w.]+)\s*=\s*(?:"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|([^\s;"']+)))re");
+  static const RE2 escape_pattern(R"(\\(.))");
+  std::map<std::string, std::string> options;
+  absl::string_view rest = text;
+  std::string name;
+  std::string forms[3];
+  while (RE2::FindAndConsume(&rest, option_pattern, &name, &forms[0], &forms[1], &forms[2])) {
+    std::string value = forms[0] + forms[1] + forms[2];
+    RE2::GlobalReplace(&value, escape_pattern, R"(\1)");
+    options[name] = value;
+  }
+  return options;
+}
+
+Status TranslateLogin(const Properties& properties, NativeSettings& native) {
+  ARROW_ASSIGN_OR_RAISE(const std::string written, properties.Get(kMechanism));
+  const std::string mechanism = ToUpper(Trim(written));
+  const Span span = properties.SpanOf(properties.FindEntry(kMechanism) ? kMechanism : kProtocol);
+  if (mechanism != "PLAIN" && mechanism != "SCRAM-SHA-256" && mechanism != "SCRAM-SHA-512") {
+    return ErrorAt(span,
+                   "SASL mechanism '{}' is not supported; set 'properties.sasl.mechanism' to "
+                   "'PLAIN', 'SCRAM-SHA-256' or 'SCRAM-SHA-512'",
+                   Excerpt(mechanism));
+  }
+  native["sasl.mechanism"] = mechanism;
+  for (const auto& [name, value] :
+       ParseJaasOptions(properties.GetText(kJaasConfig.name).value_or(""))) {
+    if (name == "username" || name == "password") native["sasl." + name] = value;
+    if (EqualsIgnoreCase(name, "tokenauth") && EqualsIgnoreCase(value, "true")) {
+      return ErrorAt(span, "delegation tokens ('tokenauth' in 'properties.{}') are not supported",
+                     kJaasConfig.name);
+    }
+  }
+  CopyKeys(properties, kLoginKeys, native);
+  if (native.contains("sasl.username") && native.contains("sasl.password")) return Status::OK();
+  return ErrorAt(span,
+                 "SASL mechanism '{}' needs 'properties.{}' with username=\"...\" and "
+                 "password=\"...\"",
+                 mechanism, kJaasConfig.name);
+}
+
+Status TranslateTrustStore(const Properties& properties, NativeSettings& native) {
+  const auto location = properties.GetText(kTrustStore.name);
+  if (!location) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const std::string type, properties.Get(kTrustStoreType));
+  if (!EqualsIgnoreCase(type, "PEM")) {
+    return ErrorAt(properties.SpanOf(kTrustStore),
+                   "a {} trust store is not supported; write its certificates to a file with "
+                   "`keytool -list -rfc -keystore STORE`, name that file here, and set "
+                   "'properties.{}' = 'PEM'",
+                   Excerpt(type), kTrustStoreType.name);
+  }
+  native["ssl.ca.location"] = *location;
+  return Status::OK();
+}
+
+Status TranslateKeyStore(const Properties& properties, NativeSettings& native) {
+  const auto location = properties.GetText(kKeyStore.name);
+  if (!location) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const std::string type, properties.Get(kKeyStoreType));
+  if (EqualsIgnoreCase(type, "PEM")) {
+    native["ssl.certificate.location"] = native["ssl.key.location"] = *location;
+  } else if (EqualsIgnoreCase(type, "PKCS12")) {
+    native["ssl.keystore.location"] = *location;
+    native["ssl.keystore.password"] = properties.GetText("ssl.keystore.password").value_or("");
+  } else {
+    return ErrorAt(properties.SpanOf(kKeyStore),
+                   "a {} key store is not supported; convert it with `keytool -importkeystore "
+                   "-deststoretype PKCS12` and set 'properties.{}' = 'PKCS12'",
+                   Excerpt(type), kKeyStoreType.name);
+  }
+  return Status::OK();
+}
+
+// OpenSSL chooses among TLS 1.2 and 1.3 by itself, so a narrower choice would not be kept.
+Status CheckTlsLimits(const Properties& properties) {
+  if (properties.FindEntry(kCipherSuites) != nullptr) {
+    return ErrorAt(properties.SpanOf(kCipherSuites),
+                   "option 'properties.{}' is not supported; limit the ciphers on the broker",
+                   kCipherSuites.name);
+  }
+  const auto versions = properties.GetText(kTlsVersions.name);
+  if (versions && versions->find("TLSv1.2") == std::string::npos) {
+    return ErrorAt(properties.SpanOf(kTlsVersions),
+                   "option 'properties.{}' is supported only if it allows TLSv1.2; limit the "
+                   "versions on the broker",
+                   kTlsVersions.name);
+  }
+  return Status::OK();
+}
+
+Status TranslateTls(const Properties& properties, NativeSettings& native) {
+  ARROW_RETURN_NOT_OK(CheckTlsLimits(properties));
+  ARROW_RETURN_NOT_OK(TranslateTrustStore(properties, native));
+  ARROW_RETURN_NOT_OK(TranslateKeyStore(properties, native));
+  for (const auto& [key, native_key] : kPemKeys) {
+    if (const auto text = properties.GetText(key)) native[native_key] = RestorePemLines(*text);
+  }
+  CopyKeys(properties, kTlsKeys, native);
+  if (const auto check = properties.GetText(kHostCheck.name)) {
+    native[kHostCheck.name] = Trim(*check).empty() || *check == "none" ? "none" : "https";
+  }
+  return Status::OK();
+}
+
+}  // namespace
+
+std::vector<std::string> SecurityKeys() {
+  std::vector<std::string> keys = {"ssl.keystore.password", "ssl.truststore.password"};
+  for (const auto* option :
+       {&kProtocol, &kMechanism, &kJaasConfig, &kHostCheck, &kTlsVersions, &kCipherSuites,
+        &kTrustStore, &kTrustStoreType, &kKeyStore, &kKeyStoreType}) {
+    keys.push_back(option->name);
+  }
+  for (const auto& [key, native_key] : kPemKeys) keys.emplace_back(key);
+  keys.insert(keys.end(), std::begin(kLoginKeys), std::end(kLoginKeys));
+  keys.insert(keys.end(), std::begin(kTlsKeys), std::end(kTlsKeys));
+  return keys;
+}
+
+Result<NativeSettings> TranslateSecuritySettings(const Properties& properties) {
+  ARROW_ASSIGN_OR_RAISE(const std::string protocol, properties.Get(kProtocol));
+  NativeSettings native = {{kProtocol.name, ToLower(protocol)}};
+  if (protocol.starts_with("SASL")) ARROW_RETURN_NOT_OK(TranslateLogin(properties, native));
+  if (protocol.ends_with("SSL")) ARROW_RETURN_NOT_OK(TranslateTls(properties, native));
+  return native;
+}
+
+}  // namespace inlet::kafka

@@ -1,0 +1,17 @@
+// The Java client's TLS and login settings, in librdkafka's terms.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "connectors/kafka/client_settings.h"
+
+namespace inlet::kafka {
+
+/// Every key that TranslateSecuritySettings reads.
+std::vector<std::string> SecurityKeys();
+
+/// `properties` are without their `properties.` prefix. No error quotes a secret.
+Result<NativeSettings> TranslateSecuritySettings(const Properties& properties);
+
+}  // namespace inlet::kafka

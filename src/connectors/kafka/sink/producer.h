@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "connectors/kafka/client.h"
+#include "connectors/kafka/sink/target.h"
+
+namespace inlet::kafka {
+
+/// Sends records in order. One thread. After an error it is only destroyed.
+class Producer {
+ public:
+  /// `target` must outlive the producer. Send waits while about `memory_bytes` are on their way.
+  static Result<std::unique_ptr<Producer>> Make(const Target& target, int64_t memory_bytes,
+                                                NativeSettings defaults = {});
+  ~Producer();
+
+  Client& client() { return *client_; }
+
+  /// Finds the topics that the table lists. The broker may create them, as it would for Flink.
+  Status OpenListedTopics();
+  /// `records` are from a RecordEncoder, in the task with this index.
+  Status Send(const arrow::RecordBatch& records, int task_index);
+  /// Returns once Kafka has acknowledged every record.
+  Status Flush();
+
+ private:
+  struct Topic {
+    Owned<rd_kafka_topic_t, rd_kafka_topic_destroy> handle;
+    int32_t partition_count = 0;
+  };
+
+  Producer(const Target& target, int64_t memory_bytes, std::unique_ptr<Client> client)
+      : target_(target), memory_bytes_(memory_bytes), client_(std::move(client)) {}
+
+  Result<const Topic*> Open(std::string_view name);
+  Result<int32_t> AwaitPartitionCount(rd_kafka_topic_t* topic);
+  /// Fails if a record could not be delivered.
+  Status Serve();
+  Status Explain(rd_kafka_resp_err_t code, std::string_view topic) const;
+
+  const Target& target_;
+  const int64_t memory_bytes_;
+  int64_t unflushed_bytes_ = 0;
+  const std::unique_ptr<Client> client_;
+  std::map<std::string, Topic, std::less<>> topics_;
+};
+
+/// How long a record may wait for a broker before the job goes back to its checkpoint.
+inline constexpr Duration kDeliveryTimeout{30'000};
+
+}  // namespace inlet::kafka

@@ -1,0 +1,125 @@
+#include "connectors/kafka/sink/staging.h"
+
+#include <arrow/array.h>
+#include <arrow/io/interfaces.h>
+#include <arrow/ipc/reader.h>
+#include <arrow/ipc/writer.h>
+
+#include <utility>
+
+#include "base/text.h"
+#include "connectors/kafka/sink/record_encoder.h"
+#include "runtime/commit/lease.h"
+#include "storage/uri.h"
+
+namespace inlet::kafka {
+namespace {
+
+// Names are `kafka-<epoch>-<random>.arrows`.
+constexpr std::string_view kNameStart = "kafka";
+
+class StagingWriter : public SinkWriter {
+ public:
+  StagingWriter(std::shared_ptr<const Target> target, const WriteContext& context,
+                RecordEncoder encoder)
+      : target_(std::move(target)),
+        task_index_(context.task_index),
+        staging_(target_->storage, context.attempt),
+        encoder_(std::move(encoder)) {}
+
+  Status Write(const BatchPtr& batch) override {
+    if (batch->num_rows() == 0) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr records, encoder_.Encode(*batch));
+    if (!writer_) ARROW_RETURN_NOT_OK(StartFile(*records));
+    flushed_.records += records->num_rows();
+    return writer_->WriteRecordBatch(*records);
+  }
+
+  Result<Json> Flush() override {
+    if (!writer_) return Json();
+    ARROW_RETURN_NOT_OK(std::exchange(writer_, nullptr)->Close());
+    ARROW_RETURN_NOT_OK(std::exchange(file_, nullptr)->Close());
+    ARROW_RETURN_NOT_OK(staging_.Sync());
+    return Json(flushed_);
+  }
+
+ private:
+  Status StartFile(const arrow::RecordBatch& records) {
+    const ArrayPtr topics = records.GetColumnByName(kTopicColumn);
+    flushed_ = {.file = staging_.NewName(),
+                .task_index = task_index_,
+                .topic = topics ? static_cast<const arrow::StringArray&>(*topics).GetString(0)
+                                : target_->topics.text()};
+    ARROW_ASSIGN_OR_RAISE(file_, target_->storage->Create(staging_.UriOf(flushed_.file)));
+    return arrow::ipc::MakeStreamWriter(file_, records.schema()).Value(&writer_);
+  }
+
+  const std::shared_ptr<const Target> target_;
+  const int task_index_;
+  const Staging staging_;
+  RecordEncoder encoder_;
+  Flushed flushed_;
+  std::shared_ptr<arrow::io::OutputStream> file_;
+  std::shared_ptr<arrow::ipc::RecordBatchWriter> writer_;
+};
+
+// Null at the end.
+Result<BatchPtr> NextValidBatch(arrow::RecordBatchReader& reader) {
+  ARROW_ASSIGN_OR_RAISE(BatchPtr batch, reader.Next());
+  if (batch) ARROW_RETURN_NOT_OK(batch->ValidateFull());
+  return batch;
+}
+
+}  // namespace
+
+Staging::Staging(std::shared_ptr<Storage> storage, const Attempt& attempt)
+    : storage_(std::move(storage)),
+      directory_(JoinUri(attempt.directory, "staging")),
+      epoch_(attempt.epoch) {}
+
+std::string Staging::NewName() const {
+  return fmt::format("{}-{}-{}{}.arrows", kNameStart, epoch_, RandomToken(), RandomToken());
+}
+
+std::string Staging::UriOf(const std::string& name) const { return JoinUri(directory_, name); }
+
+Status Staging::Read(const Flushed& flushed,
+                     const std::function<Status(const arrow::RecordBatch&)>& consume) const {
+  const std::string uri = UriOf(flushed.file);
+  const auto explain = [&](const Status& status) {
+    return WithContext(status, fmt::format("cannot read the {} staged for Kafka in {}",
+                                           Count(flushed.records, "record"), uri));
+  };
+  const auto file = storage_->Open(uri);
+  ARROW_RETURN_NOT_OK(explain(file.status()));
+  const auto reader = arrow::ipc::RecordBatchStreamReader::Open(*file);
+  ARROW_RETURN_NOT_OK(explain(reader.status()));
+  int64_t count = 0;
+  while (true) {
+    const Result<BatchPtr> records = NextValidBatch(**reader);
+    ARROW_RETURN_NOT_OK(explain(records.status()));
+    if (!*records) break;
+    count += (*records)->num_rows();
+    ARROW_RETURN_NOT_OK(consume(**records));
+  }
+  return count == flushed.records ? Status::OK() : explain(Error("it holds {}", count));
+}
+
+Status Staging::DeleteAbandoned() const {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<FileInfo> files, storage_->List(directory_));
+  for (const FileInfo& file : files) {
+    const std::vector<std::string> parts = SplitText(BaseName(file.uri), '-');
+    if (parts.size() != 3 || parts[0] != kNameStart) continue;
+    if (ParseInteger(parts[1]).value_or(epoch_) >= epoch_) continue;
+    ARROW_RETURN_NOT_OK(storage_->Delete(file.uri));
+  }
+  return Status::OK();
+}
+
+Result<std::unique_ptr<SinkWriter>> MakeStagingWriter(std::shared_ptr<const Target> target,
+                                                      const WriteContext& context) {
+  ARROW_ASSIGN_OR_RAISE(RecordEncoder encoder, RecordEncoder::Make(*target));
+  return std::make_unique<StagingWriter>(std::move(target), context, std::move(encoder));
+}
+
+}  // namespace inlet::kafka

@@ -1,0 +1,50 @@
+// Records that wait for their checkpoint, as Arrow IPC streams in the job's directory.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "connectors/kafka/sink/target.h"
+
+namespace inlet::kafka {
+
+/// What one writer has made durable at a barrier.
+struct Flushed {
+  /// Empty if the records are in Kafka already.
+  std::string file;
+  int64_t records = 0;
+  int task_index = 0;
+  /// One of the topics that they are for.
+  std::string topic;
+
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Flushed, file, records, task_index, topic)
+};
+
+class Staging {
+ public:
+  Staging(std::shared_ptr<Storage> storage, const Attempt& attempt);
+
+  /// A name that no other file has.
+  std::string NewName() const;
+  std::string UriOf(const std::string& name) const;
+  /// Makes the names of closed files durable.
+  Status Sync() const { return storage_->SyncDirectory(directory_); }
+
+  /// Fails unless the file holds exactly the records that were flushed.
+  Status Read(const Flushed& flushed,
+              const std::function<Status(const arrow::RecordBatch&)>& consume) const;
+  /// Deletes what earlier attempts left, for every Kafka sink of the job.
+  Status DeleteAbandoned() const;
+
+ private:
+  const std::shared_ptr<Storage> storage_;
+  const std::string directory_;
+  const int64_t epoch_;
+};
+
+/// The writer of an exactly-once sink, which sends nothing.
+Result<std::unique_ptr<SinkWriter>> MakeStagingWriter(std::shared_ptr<const Target> target,
+                                                      const WriteContext& context);
+
+}  // namespace inlet::kafka

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "connectors/kafka/client_settings.h"
+#include "connectors/kafka/record_layout.h"
+#include "connectors/kafka/topic_selection.h"
+
+namespace inlet::kafka {
+
+/// A table's options, as one INSERT writes it.
+struct Target {
+  ClientSettings client;
+  TopicSelection topics;
+  RecordLayout layout;
+  WriteRequest request;
+  /// Whether each task keeps to one partition.
+  bool fixed_partitions = false;
+  bool exactly_once = false;
+  std::string transaction_prefix;
+  std::shared_ptr<Storage> storage;
+};
+
+}  // namespace inlet::kafka

@@ -1,0 +1,94 @@
+#include "connectors/kafka/sink/transactor.h"
+
+#include <algorithm>
+
+#include "base/crash_point.h"
+
+namespace inlet::kafka {
+namespace {
+
+// The longest that a broker allows by default.
+constexpr Duration kTransactionTimeout = std::chrono::minutes(15);
+constexpr int kAbortMillis = 2'000;
+constexpr int64_t kMemoryBytes = 16 << 20;
+
+TopicPartition MarkerPlace(const std::string& topic) { return {topic, 0}; }
+
+}  // namespace
+
+Result<std::unique_ptr<Transactor>> Transactor::Make(const Target& target, const std::string& id) {
+  const Duration timeout(
+      target.client.NumberOr("transaction.timeout.ms", kTransactionTimeout.count()));
+  ARROW_ASSIGN_OR_RAISE(
+      auto producer,
+      Producer::Make(
+          target, kMemoryBytes,
+          {{"transactional.id", id},
+           {"transaction.timeout.ms", std::to_string(timeout.count())},
+           {"delivery.timeout.ms", std::to_string(std::min(timeout, kDeliveryTimeout).count())}}));
+  ARROW_RETURN_NOT_OK(producer->OpenListedTopics());
+  std::unique_ptr<Transactor> self(new Transactor(id, timeout, std::move(producer)));
+  ARROW_RETURN_NOT_OK(
+      self->Check(rd_kafka_init_transactions(self->handle(), self->patience_millis()), "prepare"));
+  return self;
+}
+
+// An open transaction would hold up the topic's readers until the job is back.
+Transactor::~Transactor() {
+  if (began_) std::ignore = Check(rd_kafka_abort_transaction(handle(), kAbortMillis), "abort");
+}
+
+Result<std::optional<int64_t>> Transactor::LastCommitted(const std::string& topic) {
+  Client& client = producer_->client();
+  ARROW_ASSIGN_OR_RAISE(const Offsets offsets, Await<Offsets>(client, [&](Duration timeout) {
+                          return ListGroupOffsets(client, id_, {MarkerPlace(topic)}, timeout);
+                        }));
+  return offsets.empty() ? std::nullopt : std::optional(offsets.begin()->second);
+}
+
+Status Transactor::Begin() {
+  ARROW_RETURN_NOT_OK(Check(rd_kafka_begin_transaction(handle()), "begin"));
+  began_ = Clock::now();
+  return Status::OK();
+}
+
+Status Transactor::Commit(const std::string& topic, int64_t number) {
+  ARROW_RETURN_NOT_OK(producer_->Flush());
+  CrashPoint("kafka.sent");
+  const Owned<rd_kafka_consumer_group_metadata_t, rd_kafka_consumer_group_metadata_destroy> group(
+      rd_kafka_consumer_group_metadata_new(id_.c_str()));
+  const PartitionList marker = ToPartitionList({{MarkerPlace(topic), number}});
+  ARROW_RETURN_NOT_OK(Check(
+      rd_kafka_send_offsets_to_transaction(handle(), marker.get(), group.get(), patience_millis()),
+      "number"));
+  CrashPoint("kafka.numbered");
+  ARROW_RETURN_NOT_OK(Check(rd_kafka_commit_transaction(handle(), patience_millis()), "commit"));
+  began_.reset();
+  CrashPoint("kafka.committed");
+  return Status::OK();
+}
+
+Status Transactor::Explain(const Status& failure) const {
+  if (!began_ || Clock::now() - *began_ < timeout_) return failure;
+  return WithContext(failure, fmt::format("a checkpoint's records took over {} to send; raise "
+                                          "'properties.transaction.timeout.ms'",
+                                          FormatDuration(timeout_)));
+}
+
+int Transactor::patience_millis() const {
+  return static_cast<int>(producer_->client().settings().patience.count());
+}
+
+Status Transactor::Check(rd_kafka_error_t* error, std::string_view doing) const {
+  if (error == nullptr) return Status::OK();
+  const Owned<rd_kafka_error_t, rd_kafka_error_destroy> owner(error);
+  const rd_kafka_resp_err_t code = rd_kafka_error_code(error);
+  return producer_->client().Explain(
+      code, fmt::format("{} transaction '{}'", doing, id_),
+      code == RD_KAFKA_RESP_ERR_INVALID_TRANSACTION_TIMEOUT
+          ? "set 'properties.transaction.timeout.ms' to at most the broker's "
+            "transaction.max.timeout.ms"
+          : rd_kafka_error_string(error));
+}
+
+}  // namespace inlet::kafka

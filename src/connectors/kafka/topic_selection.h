@@ -1,0 +1,37 @@
+#pragma once
+
+#include <memory>
+#include <set>
+#include <string>
+
+#include "base/options.h"
+
+namespace inlet::kafka {
+
+/// Whether Kafka allows the name.
+Status CheckTopicName(const std::string& name);
+
+/// A table's `topic` or `topic-pattern`. Cheap to copy; thread-safe.
+class TopicSelection {
+ public:
+  static Result<TopicSelection> Parse(const Properties& options);
+
+  /// None for a pattern.
+  const std::set<std::string>& names() const { return names_; }
+  bool is_pattern() const { return names_.empty(); }
+  bool Matches(const std::string& topic) const;
+
+  /// The names with semicolons between them, or the pattern.
+  const std::string& text() const { return text_; }
+  /// Part of a job's identity.
+  std::string identity() const { return (is_pattern() ? "kafka-pattern:" : "kafka:") + text_; }
+
+ private:
+  struct Pattern;
+
+  std::set<std::string> names_;
+  std::string text_;
+  std::shared_ptr<const Pattern> pattern_;
+};
+
+}  // namespace inlet::kafka
