@@ -36,7 +36,8 @@ Result<bool> VisitTree(const FileTable& table, const std::string& directory, int
     return Error("{} is more than {} directories deep; is there a loop of links?", directory,
                  kMaxDepth);
   }
-  ARROW_ASSIGN_OR_RAISE(const std::vector<FileInfo> entries, table.storage->List(directory));
+  ARROW_ASSIGN_OR_RAISE(std::vector<FileInfo> entries, table.storage->List(directory));
+  std::ranges::reverse(entries);
   for (const FileInfo& entry : entries) {
     // A partition key may start with an underscore.
     if (IsHiddenName(BaseName(entry.uri)) && !ParseDirectoryName(table, entry)) continue;

@@ -8,8 +8,9 @@
 
 namespace inlet::files {
 
-/// Calls `visit` for each file in a directory's tree that is neither hidden nor empty, in the
-/// order of their names, until it returns false. Returns whether it got to the end.
+/// Calls `visit` for each file in a directory's tree that is neither hidden nor empty, until it
+/// returns false. Returns whether it got to the end. The last name comes first, so that a search
+/// for recent files does not list years of partitions.
 Result<bool> VisitDataFiles(const FileTable& table, const std::string& directory,
                             const std::function<bool(const FileInfo&)>& visit);
 

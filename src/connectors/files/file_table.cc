@@ -77,7 +77,16 @@ Status CheckPlainFiles(const FileTable& table) {
                    table.name.ToString(), key, Excerpt(*table.options.GetText(key)));
     }
   }
-  return Status::OK();
+  // For its other sources Spark stores a dummy schema and format, and the real ones in properties.
+  const std::string provider = property("spark.sql.sources.provider");
+  if (provider.empty() || provider == "hive" || provider.ends_with("parquet") ||
+      provider.ends_with("orc")) {
+    return Status::OK();
+  }
+  return Error(
+      "table {} was created by Spark with USING {}, which Hive cannot read; create it with STORED "
+      "AS, or use its directory with 'connector'='filesystem'",
+      table.name.ToString(), Excerpt(provider));
 }
 
 Result<std::string> FormatName(const HiveStorage& storage) {

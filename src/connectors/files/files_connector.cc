@@ -46,6 +46,7 @@ void WarnOfMisspeltKeys(const FileTable& table) {
 
   Properties suspects;
   for (const auto& [key, entry] : table.options.entries()) {
+    if (key.starts_with("parquet.") || key.starts_with("orc.")) continue;
     const bool in_family = key.starts_with("sink.partition") || key.starts_with("sink.rolling") ||
                            key.starts_with("partition.time") || key.starts_with("inlet.");
     if (in_family || !DidYouMean(key, names).empty()) suspects.Set(key, "", entry.key_span);

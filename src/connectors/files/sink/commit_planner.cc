@@ -16,16 +16,26 @@ namespace {
 // A partition that waits long has its files merged in rounds, so that checkpoints stay small.
 constexpr int64_t kMaxUnmergedFiles = 64;
 
+// Those of a SerDe's parameters that decide how text is laid out.
+std::map<std::string, std::string> TextLayout(const HiveStorage& storage) {
+  std::map<std::string, std::string> layout = {{"field.delim", "\1"}};
+  for (const auto& [key, value] : storage.serde_parameters) {
+    if (key.ends_with(".delim") || key == "serialization.null.format") layout[key] = value;
+  }
+  return layout;
+}
+
 Status CheckPartitionStorage(const FileTable& table, const Partition& partition) {
   const HiveStorage& storage = partition.storage;
   const std::string name = table.PartitionName(partition.values);
-  if (!storage.serde.empty() && storage.serde != table.hive->serde) {
-    return Error(
-        "partition {} of table {} is stored with {}, unlike the table, so the table's files would "
-        "be unreadable there; drop the partition or convert it",
-        name, table.name.ToString(), storage.serde);
-  }
-  return Status::OK();
+  const bool same_serde = storage.serde == table.hive->serde;
+  const bool same_layout =
+      table.format->name() != "hive-text" || TextLayout(storage) == TextLayout(*table.hive);
+  if (storage.serde.empty() || (same_serde && same_layout)) return Status::OK();
+  return Error(
+      "partition {} of table {} is stored with {}, unlike the table, so the table's files would "
+      "be unreadable there; drop the partition or convert it",
+      name, table.name.ToString(), same_serde ? "delimiters of its own" : storage.serde);
 }
 
 }  // namespace

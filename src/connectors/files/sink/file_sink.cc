@@ -91,9 +91,7 @@ class FileSink : public Sink {
   }
 
   std::unique_ptr<Router> MakeRouter(int task_count) const override {
-    if (task_count == 1 || !config_->table.is_partitioned() || !config_->shuffle_by_partition) {
-      return nullptr;
-    }
+    if (task_count == 1 || !config_->shuffle_by_partition) return nullptr;
     return MakePartitionRouter(config_, task_count);
   }
 

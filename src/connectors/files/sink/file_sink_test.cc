@@ -51,7 +51,7 @@ class FileSinkTest : public FilesTest {
   }
 
   void Write(const std::string& rows, int task = 0) {
-    ASSERT_OK(writers_[task]->Write(Rows(rows)));
+    ASSERT_OK(writers_.at(task)->Write(Rows(rows)));
   }
 
   Status Prepare(const CommitContext& context) {
@@ -241,7 +241,7 @@ TEST_F(FileSinkTest, EachPartitionGetsOneFileWithItsRowsInOrder) {
   Start({}, /*memory_bytes=*/8 << 20);
   const std::unique_ptr<Router> router = sink_->MakeRouter(2);
   std::mt19937 random(7);
-  const Strings texts = {"x", "xx", "xy", "xxx", "y"};
+  const Strings texts = {"x", "xx", "xy", "xxx", "y", "ysame-tail", "zsame-tail"};
   std::map<std::string, Strings> expected;
   int id = 0;
   for (const int longest_run : {1, 3, 2000, 150, 1, 900, 70, 2}) {
@@ -265,6 +265,17 @@ TEST_F(FileSinkTest, EachPartitionGetsOneFileWithItsRowsInOrder) {
   for (const auto& [partition, rows] : expected) all.insert(all.end(), rows.begin(), rows.end());
   EXPECT_EQ(Must(Scan()), all);
   EXPECT_THAT(Files(""), SizeIs(expected.size()));
+}
+
+TEST_F(FileSinkTest, RowsSetAsideAreWrittenEarlyWhenTheyAreTooMany) {
+  UseFilesystemTable(Define({{"id", int_}, {"p", int_}}, 1, {}));
+  Start({}, /*memory_bytes=*/2 << 10);
+  for (int id = 0; id < 20; ++id) Write(fmt::format("[[{0}, 1], [{0}, 2]]", id));
+  Commit();
+  Strings expected;
+  for (int i = 0; i < 40; ++i) expected.push_back(fmt::format("{}|{}", i % 20, i / 20 + 1));
+  EXPECT_EQ(Must(Scan()), expected);
+  EXPECT_THAT(Files("p=2"), SizeIs(3));
 }
 
 TEST_F(FileSinkTest, RollsNearTheSizeLimit) {
@@ -336,6 +347,16 @@ TEST_F(FileSinkTest, APartitionWithItsOwnLocationGetsItsFilesThere) {
   EXPECT_ERROR(Prepare({}), "OrcSerde, unlike the table");
 }
 
+TEST_F(FileSinkTest, APartitionWithOtherDelimitersIsRefused) {
+  UseHiveTable(Hourly(), HiveFormat::kText);
+  HiveStorage commas = MakeHiveStorage(HiveFormat::kText);
+  commas.serde_parameters["field.delim"] = ",";
+  ASSERT_OK(catalog_->AddPartitions(name_, {{{"2026-03-05", "10"}, commas}}));
+  Start();
+  Write(R"([[1, "2026-03-05", "10"]])");
+  EXPECT_ERROR(Prepare({}), "delimiters of its own");
+}
+
 TEST_F(FileSinkTest, OverwriteReplacesThePartitionsThatGetRowsOrAreNamed) {
   UseHiveTable(Define({{"id", int_}, {"p", int_}}, 1, {}));
   const auto insert = [&](const std::string& rows, bool overwrite,
@@ -404,6 +425,7 @@ TEST_F(FileSinkTest, RefusesWhatItCannotDo) {
       {"sink.rolling-policy.file-size", "0", "must be above 0"},
       {"transactional", "true", "is transactional"},
       {"table_type", "ICEBERG", "only tables of plain files"},
+      {"spark.sql.sources.provider", "csv", "created by Spark with USING csv"},
       {"spark.sql.sources.schema.numBuckets", "4", "bucketed table"},
   };
   UseHiveTable(Hourly());

@@ -44,6 +44,7 @@ Result<OverflowFile::Extent> OverflowFile::Append(const arrow::RecordBatch& batc
   ARROW_RETURN_NOT_OK(WithContext(output_->Write(bytes), kContext));
   const Extent extent{size_, bytes->size()};
   size_ += extent.size;
+  ++batches_;
   return extent;
 }
 

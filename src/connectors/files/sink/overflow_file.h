@@ -24,11 +24,15 @@ class OverflowFile {
   Result<Extent> Append(const arrow::RecordBatch& batch);
   Result<BatchPtr> Read(Extent extent) const;
 
+  int64_t bytes() const { return size_; }
+  int64_t batches() const { return batches_; }
+
  private:
   std::shared_ptr<arrow::Schema> schema_;
   std::shared_ptr<arrow::io::OutputStream> output_;
   std::shared_ptr<arrow::io::RandomAccessFile> input_;
   int64_t size_ = 0;
+  int64_t batches_ = 0;
 };
 
 }  // namespace inlet::files

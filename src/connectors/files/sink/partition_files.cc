@@ -3,16 +3,29 @@
 #include <arrow/record_batch.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace inlet::files {
 namespace {
 
 constexpr int64_t kMaxOpenFilesPerJob = 256;
 
-// Less than this for each open file would make row groups tiny. A remote file also holds the
-// bytes of its next request.
+// Bounds the temporary disk space of a job that commits seldom.
+constexpr int64_t kMaxOverflowBytesPerJob = int64_t{4} << 30;
+// With room for a vector's growth.
+constexpr int64_t kBytesPerExtent = 2 * sizeof(OverflowFile::Extent);
+
+int64_t CountLeaves(const Fields& fields) {
+  int64_t leaves = 0;
+  for (const Field& field : fields) leaves += std::max<int64_t>(1, CountLeaves(field.type.fields));
+  return leaves;
+}
+
+// Less than this for each open file would make row groups tiny. Each column has an encoder and a
+// codec, and a remote file also holds the bytes of its next request.
 int64_t MemoryPerOpenFile(const FileTable& table) {
-  return int64_t{table.location.starts_with("file:") ? 1 : 16} << 20;
+  const int64_t request = table.location.starts_with("file:") ? 0 : 16 << 20;
+  return request + std::max<int64_t>(1 << 20, CountLeaves(table.data_columns) * (256 << 10));
 }
 
 }  // namespace
@@ -23,7 +36,9 @@ PartitionFiles::PartitionFiles(const SinkConfig& config, const WriteContext& con
       max_buffered_bytes_(context.memory_bytes / 2),
       max_open_files_(
           std::max<int64_t>(1, std::min(kMaxOpenFilesPerJob / context.task_count,
-                                        max_buffered_bytes_ / MemoryPerOpenFile(config.table)))) {}
+                                        max_buffered_bytes_ / MemoryPerOpenFile(config.table)))),
+      max_overflow_bytes_(kMaxOverflowBytesPerJob / context.task_count),
+      max_extents_(context.memory_bytes / 8 / kBytesPerExtent) {}
 
 Status PartitionFiles::Write(uint32_t partition, const arrow::RecordBatch& rows) {
   ARROW_RETURN_NOT_OK(CloseOldFiles());
@@ -37,20 +52,26 @@ Status PartitionFiles::Write(uint32_t partition, const arrow::RecordBatch& rows)
 }
 
 Result<std::vector<std::vector<StagedFile>>> PartitionFiles::Finish() {
-  for (Output& output : outputs_) ARROW_RETURN_NOT_OK(Close(output));
+  ARROW_RETURN_NOT_OK(CloseAll());
   std::vector<std::vector<StagedFile>> files;
+  for (Output& output : outputs_) files.push_back(std::move(output.closed));
+  if (!files.empty()) ARROW_RETURN_NOT_OK(staging_.Sync());
+  outputs_.clear();
+  return files;
+}
+
+// The open files go first, which leaves their memory to the others.
+Status PartitionFiles::CloseAll() {
+  for (Output& output : outputs_) ARROW_RETURN_NOT_OK(Close(output));
   for (Output& output : outputs_) {
-    for (const OverflowFile::Extent& extent : output.set_aside) {
+    for (const OverflowFile::Extent& extent : std::exchange(output.set_aside, {})) {
       ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, overflow_->Read(extent));
       ARROW_RETURN_NOT_OK(WriteToFile(output, *rows));
     }
     ARROW_RETURN_NOT_OK(Close(output));
-    files.push_back(std::move(output.closed));
   }
-  if (!files.empty()) ARROW_RETURN_NOT_OK(staging_.Sync());
-  outputs_.clear();
   overflow_.reset();
-  return files;
+  return Status::OK();
 }
 
 Status PartitionFiles::WriteToFile(Output& output, const arrow::RecordBatch& rows) {
@@ -78,7 +99,10 @@ Status PartitionFiles::SetAside(Output& output, const arrow::RecordBatch& rows) 
   if (!overflow_) {
     ARROW_ASSIGN_OR_RAISE(overflow_, OverflowFile::Make(rows.schema()));
   }
-  return overflow_->Append(rows).Value(&output.set_aside.emplace_back());
+  ARROW_ASSIGN_OR_RAISE(output.set_aside.emplace_back(), overflow_->Append(rows));
+  const bool is_full =
+      overflow_->bytes() >= max_overflow_bytes_ || overflow_->batches() >= max_extents_;
+  return is_full ? CloseAll() : Status::OK();
 }
 
 Status PartitionFiles::Close(Output& output) {

@@ -14,7 +14,8 @@ namespace inlet::files {
 /// One writer's files between two barriers, for any number of partitions, in bounded memory.
 ///
 /// The first partitions to come get an open file. The rows of the others wait in an OverflowFile
-/// and are written at the barrier, so a partition gets one file however its rows were interleaved.
+/// and are written at the barrier, or when that is full, so a partition gets one file however its
+/// rows were interleaved.
 class PartitionFiles {
  public:
   PartitionFiles(const SinkConfig& config, const WriteContext& context);
@@ -39,6 +40,7 @@ class PartitionFiles {
   Status WriteToFile(Output& output, const arrow::RecordBatch& rows);
   Status SetAside(Output& output, const arrow::RecordBatch& rows);
   Status Close(Output& output);
+  Status CloseAll();
   void CountBuffer(Output& output);
   Status LimitMemory();
   Status CloseOldFiles();
@@ -47,6 +49,8 @@ class PartitionFiles {
   StagingArea staging_;
   int64_t max_buffered_bytes_;
   int64_t max_open_files_;
+  int64_t max_overflow_bytes_;
+  int64_t max_extents_;
   std::vector<Output> outputs_;
   std::optional<OverflowFile> overflow_;
   int64_t open_files_ = 0;

@@ -5,15 +5,15 @@
 #include <arrow/util/bit_util.h>
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 #include "connectors/files/partition_values.h"
 
 namespace inlet::files {
-namespace {
 
 /// A key column as bytes, read one run of equal values at a time.
-class KeyColumn {
+class PartitionGrouper::KeyColumn {
  public:
   explicit KeyColumn(const arrow::ArrayData& data)
       : length_(data.length),
@@ -42,6 +42,17 @@ class KeyColumn {
 
   std::string_view value() const { return value_; }
   int64_t run_end() const { return run_end_; }
+
+  /// The value's last eight bytes, where dates and numbers differ.
+  uint64_t Tail() const {
+    uint64_t tail = 0;
+    if (value_.size() >= sizeof(tail)) {
+      std::memcpy(&tail, value_.data() + value_.size() - sizeof(tail), sizeof(tail));
+    } else {
+      for (const char byte : value_) tail = tail << 8 | static_cast<uint8_t>(byte);
+    }
+    return tail;
+  }
 
  private:
   static constexpr int64_t kRowsBeforeBlocks = 4;
@@ -82,43 +93,58 @@ class KeyColumn {
   int64_t run_end_ = 0;
 };
 
-}  // namespace
-
 Result<std::span<const PartitionRun>> PartitionGrouper::Group(const arrow::RecordBatch& batch) {
   std::vector<KeyColumn> columns;
   for (const int index : config_.key_indices) columns.emplace_back(*batch.column_data(index));
   runs_.clear();
   for (int64_t row = 0, end = 0; row < batch.num_rows(); row = end) {
     end = batch.num_rows();
-    key_.clear();
+    uint64_t hash = 0;
     for (KeyColumn& column : columns) {
       column.Seek(row);
       end = std::min(end, column.run_end());
-      const auto size = static_cast<uint32_t>(column.value().size());
-      key_.append(reinterpret_cast<const char*>(&size), sizeof(size)).append(column.value());
+      hash = (std::rotl(hash, 29) ^ column.Tail()) * 0x9E3779B97F4A7C15;
     }
-    auto found = numbers_.find(key_);
-    if (found == numbers_.end()) {
-      ARROW_ASSIGN_OR_RAISE(const uint32_t partition, AddPartition(batch, row));
-      found = numbers_.emplace(key_, partition).first;
+    uint32_t& partition = guesses_[hash >> (64 - kGuessBits)];
+    if (!HasKey(partition, columns)) {
+      ARROW_ASSIGN_OR_RAISE(partition, FindOrAdd(columns, batch, row));
     }
-    runs_.push_back({found->second, static_cast<uint32_t>(end - row)});
+    runs_.push_back({partition, static_cast<uint32_t>(end - row)});
   }
   return std::span<const PartitionRun>(runs_);
 }
 
-Result<uint32_t> PartitionGrouper::AddPartition(const arrow::RecordBatch& batch, int64_t row) {
+bool PartitionGrouper::HasKey(uint32_t partition, std::span<const KeyColumn> columns) const {
+  if (partition >= size()) return false;
+  const std::string* key = keys_.data() + partition * columns.size();
+  for (const KeyColumn& column : columns) {
+    if (column.value() != *key++) return false;
+  }
+  return true;
+}
+
+Result<uint32_t> PartitionGrouper::FindOrAdd(std::span<const KeyColumn> columns,
+                                             const arrow::RecordBatch& batch, int64_t row) {
+  joined_key_.clear();
+  for (const KeyColumn& column : columns) {
+    const auto size = static_cast<uint32_t>(column.value().size());
+    joined_key_.append(reinterpret_cast<const char*>(&size), sizeof(size)).append(column.value());
+  }
+  if (const auto found = numbers_.find(joined_key_); found != numbers_.end()) return found->second;
+
   PartitionValues values;
   for (const int index : config_.key_indices) {
     values.push_back(FormatPartitionValue(config_.table, values.size(), *batch.column(index), row));
   }
   ARROW_RETURN_NOT_OK(CheckPartitionValues(config_.table, values));
   partitions_.push_back(std::move(values));
-  return static_cast<uint32_t>(partitions_.size() - 1);
+  for (const KeyColumn& column : columns) keys_.emplace_back(column.value());
+  return numbers_[joined_key_] = static_cast<uint32_t>(size() - 1);
 }
 
 void PartitionGrouper::Clear() {
   numbers_.clear();
+  keys_.clear();
   partitions_.clear();
 }
 

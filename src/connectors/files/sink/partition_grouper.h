@@ -32,13 +32,21 @@ class PartitionGrouper {
   void Clear();
 
  private:
-  Result<uint32_t> AddPartition(const arrow::RecordBatch& batch, int64_t row);
+  class KeyColumn;
+  static constexpr int kGuessBits = 14;
+
+  bool HasKey(uint32_t partition, std::span<const KeyColumn> columns) const;
+  Result<uint32_t> FindOrAdd(std::span<const KeyColumn> columns, const arrow::RecordBatch& batch,
+                             int64_t row);
 
   const SinkConfig& config_;
-  /// By the bytes of the key columns.
+  /// The last partition met with each quick hash, which spares mixed input most look-ups.
+  std::vector<uint32_t> guesses_ = std::vector<uint32_t>(1 << kGuessBits);
+  /// The bytes of the key columns: one partition's after another's, and joined.
+  std::vector<std::string> keys_;
   std::unordered_map<std::string, uint32_t> numbers_;
   std::vector<PartitionValues> partitions_;
-  std::string key_;
+  std::string joined_key_;
   std::vector<PartitionRun> runs_;
 };
 

@@ -90,11 +90,12 @@ Result<PartitionTimeExtractor> PartitionTimeExtractor::Make(const FileTable& tab
     ARROW_ASSIGN_OR_RAISE(extractor.formatter_, Locate(DatePattern::Compile(*formatter),
                                                        options.SpanOf(kExtractorFormatter)));
   }
-  extractor.advice_ =
-      fmt::format("it comes from '{}'='{}' and must have the form {}; change that option, or '{}'",
-                  kExtractorPattern.name, Excerpt(pattern),
-                  formatter ? Excerpt(*formatter) : "yyyy-MM-dd or yyyy-MM-dd HH:mm:ss",
-                  kExtractorFormatter.name);
+  extractor.advice_ = fmt::format(
+      "it comes from '{}'='{}' and must have the form {}; change that option or '{}', "
+      "or leave such rows out with WHERE",
+      kExtractorPattern.name, Excerpt(pattern),
+      formatter ? Excerpt(*formatter) : "yyyy-MM-dd or yyyy-MM-dd HH:mm:ss",
+      kExtractorFormatter.name);
   return extractor;
 }
 

@@ -1,5 +1,8 @@
 #include "connectors/files/sink/publisher.h"
 
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
 #include <algorithm>
 #include <set>
 
@@ -13,6 +16,31 @@ namespace inlet::files {
 namespace {
 
 constexpr size_t kMaxLoggedCommits = 10;
+constexpr int64_t kCopyBytes = 8 << 20;
+
+Status CopyFile(Storage& storage, const std::string& from, const std::string& to) {
+  ARROW_ASSIGN_OR_RAISE(const auto input, storage.Open(from));
+  ARROW_ASSIGN_OR_RAISE(const auto output, storage.Create(to));
+  while (true) {
+    ARROW_ASSIGN_OR_RAISE(const auto bytes, input->Read(kCopyBytes));
+    if (bytes->size() == 0) return output->Close();
+    ARROW_RETURN_NOT_OK(output->Write(bytes));
+  }
+}
+
+// As Storage::Move, to a place that may be on another disk or file system.
+Status MoveAnywhere(Storage& storage, const std::string& from, const std::string& to) {
+  if (Status moved = storage.Move(from, to); moved.ok() || IsTransient(moved)) return moved;
+  ARROW_ASSIGN_OR_RAISE(const std::optional<FileInfo> arrived, storage.Stat(to));
+  if (!arrived) {
+    const std::string draft = TemporarySibling(to);
+    ARROW_RETURN_NOT_OK(CopyFile(storage, from, draft));
+    ARROW_RETURN_NOT_OK(storage.Move(draft, to));
+    CrashPoint("publish.copied");
+  }
+  ARROW_RETURN_NOT_OK(storage.SyncDirectory(ParentUri(to)));
+  return storage.Delete(from);
+}
 
 }  // namespace
 
@@ -85,8 +113,10 @@ Status Publisher::MoveFiles(const CommitState& state) const {
   for (const Publication& publication : state.publish) {
     const std::string directory = DirectoryOf(table_, publication);
     for (const StagedFile& file : publication.files) {
-      ARROW_RETURN_NOT_OK(
-          table_.storage->Move(staging_.UriOf(file.name), JoinUri(directory, file.name)));
+      const std::string from = staging_.UriOf(file.name);
+      const std::string to = JoinUri(directory, file.name);
+      ARROW_RETURN_NOT_OK(publication.location.empty() ? table_.storage->Move(from, to)
+                                                       : MoveAnywhere(*table_.storage, from, to));
       CrashPoint("publish.moved");
     }
     if (!publication.files.empty()) directories.push_back(directory);

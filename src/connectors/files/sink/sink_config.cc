@@ -151,6 +151,8 @@ Result<SinkConfig> MakeSinkConfig(FileTable table, const TableContext& context,
   config.data_indices = IndicesOf(config.table.data_columns, request.columns);
   const bool is_batch = request.bounded && (request.batch_mode || request.overwrite);
   ARROW_RETURN_NOT_OK(ReadFileOptions(options, &config));
+  // One load leaves few files anyway, and is quicker with every task writing.
+  if (request.bounded && !config.table.is_partitioned()) config.shuffle_by_partition = false;
   ARROW_RETURN_NOT_OK(ReadPolicies(options, is_batch, &config));
   if (config.HasPolicy(CommitPolicy::kSuccessFile)) {
     ARROW_ASSIGN_OR_RAISE(config.success_file, ReadSuccessFile(options));

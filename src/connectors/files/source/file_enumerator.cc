@@ -138,6 +138,7 @@ class FileEnumerator : public SplitEnumerator {
       return true;
     };
     ARROW_RETURN_NOT_OK(VisitDataFiles(table_, location, add).status());
+    std::ranges::reverse(files);
     return files;
   }
 
