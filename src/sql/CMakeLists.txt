@@ -6,4 +6,5 @@ inlet_module(sql
     string_literal.cc token_stream.cc
   USES base types
   LIBRARIES PkgConfig::re2 PkgConfig::utf8proc
+  TESTS parser_test.cc
   FUZZERS parser_fuzzer.cc)

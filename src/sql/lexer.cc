@@ -76,7 +76,7 @@ bool Lexer::SkipComment() {
   std::string_view comment;
   if (At(0) == '#' || rest().starts_with("--") || rest().starts_with("//")) {
     comment = rest().substr(0, rest().find_first_of("\r\n"));
-  } else if (rest().starts_with("/*")) {
+  } else if (!in_hint_ && rest().starts_with("/*")) {
     const size_t end = rest().find("*/", 2);
     if (end == kNotFound || IsOptionsHint(rest().substr(0, end))) return false;
     comment = rest().substr(0, end + 2);
@@ -231,7 +231,7 @@ Token Lexer::LexSymbol() {
     offset_ += symbol.size();
     return true;
   };
-  if (rest().starts_with("/*") && rest().find("*/", 2) == kNotFound) {
+  if (!in_hint_ && rest().starts_with("/*") && rest().find("*/", 2) == kNotFound) {
     offset_ = text_.size();
     return Finish(Kind::kInvalid, "this comment has no closing */");
   }

@@ -29,6 +29,9 @@ void SkipHint(TokenStream& in) {
 
 PartitionValue ParsePartitionValue(TokenStream& in) {
   PartitionValue entry{.key = ParseColumnName(in)};
+  if (!in.AcceptAny({"<", "<=", ">", ">=", "<>"}).empty()) {
+    FailAt(entry.key.span, "a range of partitions is not supported; name each one with =");
+  }
   if (in.Accept("=")) {
     entry.value = ParseLiteral(in);
     if (!entry.value) in.Fail("a literal, such as '2026-03-01'");

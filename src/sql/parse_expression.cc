@@ -98,6 +98,9 @@ ExprPtr ParsePrimary(TokenStream& in) {
   if (in.Accept("CASE")) return ParseCase(in, start);
   if (in.Accept("EXISTS")) return MakeCall(in, start, "EXISTS", {ParseSubquery(in)});
   if (in.At("ARRAY [") || in.At("MAP [") || in.At("MULTISET [")) return ParseConstructor(in);
+  if ((in.At("ARRAY (") || in.At("MULTISET (")) && AtQuery(in, 2)) {
+    FailAt(in.NextSpan(), "{}(query) is not supported", in.Peek().text);
+  }
   if (in.At("?")) FailAt(in.NextSpan(), "parameters are not supported; use '${{NAME}}' and --var");
 
   const Token& token = in.Peek();
@@ -121,7 +124,13 @@ ExprPtr ParsePrefixed(TokenStream& in) {
   if (in.Peek(1).kind != Token::Kind::kNumber && in.Accept("-")) {
     return MakeCall(in, start, "NEGATE", {ParseAbove(in, kUnary)});
   }
-  return ParseOperand(in);
+  ExprPtr operand = ParseOperand(in);
+  if (operand->kind == Kind::kCall && operand->text == "-" && !in.is_hive() &&
+      !in.AcceptAny({"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"}).empty()) {
+    FailAt(in.SpanFrom(start),
+           "a difference of times with a unit is not supported; use TIMESTAMPDIFF");
+  }
+  return operand;
 }
 
 // The functions below read one operator and what follows it, or give null if theirs is not next.

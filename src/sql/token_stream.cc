@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "sql/characters.h"
 #include "sql/keywords.h"
 #include "sql/parser.h"
 
@@ -172,10 +173,15 @@ std::string_view TokenStream::Written(const Token& token) const {
   return std::string_view(script_->text).substr(token.offset, token.length);
 }
 
-// A string is never quoted, since it may be a password.
+// A string is never quoted, since it may be a password; nor is one that lost its quotes.
 std::string TokenStream::Describe(const Token& token) const {
   if (token.kind == Kind::kEnd) return token.length > 0 ? "';'" : "the end of the text";
   if (token.kind == Kind::kString) return "a string";
+  const auto index = static_cast<size_t>(&token - tokens_.data());
+  for (size_t i = index - std::min<size_t>(index, 3); i < index; ++i) {
+    const bool is_secret_key = tokens_[i].kind == Kind::kString && IsSecretKey(tokens_[i].text);
+    if (is_secret_key && token.kind != Kind::kSymbol) return "text without quotes";
+  }
   return fmt::format("'{}'", Excerpt(Written(token), 60));
 }
 
@@ -198,8 +204,22 @@ void TokenStream::FailIfMisspelt(const Attempts& attempts) const {
     FailAt(SpanOf(token), "syntax error at {}{}", Describe(token), suggestion);
 }
 
+// A string that was meant to end at a curly quote runs on to the next straight one.
+void TokenStream::FailIfClosedByLookAlike() const {
+  const bool is_unclosed = Peek().kind == Kind::kInvalid && Written(Peek()).starts_with('\'');
+  if (!is_unclosed && (position_ == 0 || tokens_[position_ - 1].kind != Kind::kString)) return;
+  const Token& string = is_unclosed ? Peek() : tokens_[position_ - 1];
+  if (!is_unclosed && (AtEnd() || string.offset + string.length < Peek().offset)) return;
+  const std::string_view text = Written(string);
+  const size_t found = std::min({text.find("‘"), text.find("’"), text.find("＇")});
+  if (found == std::string_view::npos) return;
+  const Character quote = FirstCharacter(text.substr(found));
+  FailAt({script_, string.offset + found, quote.bytes}, "{}", DescribeStrayCharacter(quote.code));
+}
+
 void TokenStream::Fail(std::string_view expected) const {
   const Token& token = Peek();
+  FailIfClosedByLookAlike();
   if (token.kind == Kind::kInvalid) FailAt(NextSpan(), "{}", token.text);
   if (suspect_.position + 1 == position_) FailIfMisspelt(suspect_);
   if (furthest_.position >= position_) FailIfMisspelt(furthest_);

@@ -93,6 +93,7 @@ class TokenStream {
   std::string_view Written(const Token& token) const;
   std::string Describe(const Token& token) const;
   void FailIfMisspelt(const Attempts& attempts) const;
+  void FailIfClosedByLookAlike() const;
   bool StartsLine(size_t position) const;
 
   std::shared_ptr<const Script> script_;
