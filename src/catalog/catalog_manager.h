@@ -60,6 +60,8 @@ class CatalogManager {
   Result<std::shared_ptr<Catalog>> GetCatalog(const std::string& name) const;
   /// What it was opened with.
   Result<Properties> GetCatalogOptions(const std::string& name) const;
+  /// REQUIRES: HasCatalog(name).
+  std::string& catalog_comment(const std::string& name) { return catalogs_.at(name).comment; }
   Result<Database> GetDatabase(const std::string& catalog, const std::string& database) const;
 
   const std::string& current_catalog() const { return current_catalog_; }
@@ -106,6 +108,7 @@ class CatalogManager {
   struct Registration {
     std::shared_ptr<Catalog> catalog;
     Properties options;
+    std::string comment = {};
   };
 
   CatalogManager() = default;

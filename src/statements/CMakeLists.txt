@@ -1,1 +1,5 @@
-inlet_module(statements USES planner)
+inlet_module(statements
+  SOURCES alter.cc create.cc create_text.cc define_table.cc define_view.cc drop.cc hive_storage.cc
+    lookup.cc namespaces.cc partitions.cc rerun.cc result.cc show.cc statements.cc table_draft.cc
+  USES files functions planner
+  LIBRARIES PkgConfig::re2)

@@ -1,0 +1,24 @@
+// Definitions as SQL that creates them again. The values of secret options are masked.
+#pragma once
+
+#include <string>
+
+#include "catalog/catalog_manager.h"
+#include "sql/ast.h"
+
+namespace inlet::statements {
+
+/// What makes a column computed or metadata, as in `AS a + 1`; empty for a physical one.
+std::string ColumnExtras(const Column& column);
+/// What follows a column's name, with the short names of types.
+std::string ColumnTypeText(const Column& column);
+
+/// Only a Hive table is written in Hive's dialect.
+Result<std::string> CreateTableText(const ResolvedTable& table, sql::Dialect dialect);
+std::string CreateViewText(const ResolvedTable& view);
+std::string CreateCatalogText(const std::string& name, const std::string& comment,
+                              const Properties& options);
+
+std::string MaskIfSecret(const std::string& key, const std::string& value);
+
+}  // namespace inlet::statements
