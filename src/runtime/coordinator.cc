@@ -7,13 +7,8 @@
 #include "runtime/watermark.h"
 
 namespace inlet {
-namespace {
 
 using namespace std::chrono_literals;
-
-constexpr Duration kStatusInterval = 250ms;
-
-}  // namespace
 
 Coordinator::Coordinator(const JobSpec& spec, Lease* lease, JobMonitor& monitor)
     : spec_(spec),
@@ -69,7 +64,7 @@ Status Coordinator::OpenSources(StartDecision decision) {
 Status Coordinator::DiscoverSplits(size_t source, bool from_start) {
   ARROW_ASSIGN_OR_RAISE(const std::vector<Split> found,
                         enumerators_[source]->Discover(sources_[source].Positions(), from_start));
-  for (const Split& split : found) sources_[source].Add({split, std::nullopt});
+  for (const Split& split : found) sources_[source].Add({split, std::nullopt, NowMillis()});
   last_discovery_[source] = Clock::now();
   return Status::OK();
 }
@@ -106,30 +101,38 @@ Result<JobState> Coordinator::Run(const std::stop_token& stop) {
   auto next_checkpoint = on_the_way && !spec_.is_query()
                              ? Clock::now() + options.checkpoint_interval
                              : Clock::time_point::max();
-  auto next_status = Clock::now() + kStatusInterval;
+  auto next_status = Clock::now() + kReportInterval;
   while (!InputEnded() && !stop.stop_requested()) {
     const auto wake_time = std::min(next_checkpoint, next_status);
     ARROW_RETURN_NOT_OK(Receive(std::chrono::ceil<Duration>(wake_time - Clock::now())));
     const auto now = Clock::now();
     if (now >= next_checkpoint) {
-      ARROW_RETURN_NOT_OK(TakeCheckpoint(/*last=*/false));
+      if (CanResumeHere()) ARROW_RETURN_NOT_OK(TakeCheckpoint(/*last=*/false));
       next_checkpoint =
           std::max(now + options.checkpoint_interval, Clock::now() + options.checkpoint_pause);
     }
     if (now >= next_status) {
       if (lease_ != nullptr) ARROW_RETURN_NOT_OK(lease_->LastVerdict());
       ARROW_RETURN_NOT_OK(Rediscover());
+      const auto start = Clock::now();
       RefreshStatus();
-      next_status = now + kStatusInterval;
+      next_status = NextReportTime(start);
     }
   }
-  if (!InputEnded() && !on_the_way) return JobState::kStopped;
+  if (!InputEnded() && !(on_the_way && CanResumeHere())) return JobState::kStopped;
   ARROW_RETURN_NOT_OK(TakeCheckpoint(/*last=*/true));
   return committer_->checkpoint().finished || satisfied_ ? JobState::kFinished : JobState::kStopped;
 }
 
 bool Coordinator::InputEnded() const {
   return satisfied_ || std::ranges::all_of(sources_, &SourceState::Ended);
+}
+
+// Beside a stream, a source that cannot go on from the middle holds commits back until its end.
+bool Coordinator::CanResumeHere() const {
+  return std::ranges::all_of(sources_, [](const SourceState& source) {
+    return source.traits().resumable || !source.traits().bounded || source.Ended();
+  });
 }
 
 Result<std::optional<TaskReport>> Coordinator::Receive(Duration timeout) {
@@ -156,7 +159,7 @@ Status Coordinator::TakeCheckpoint(bool last) {
   std::vector<SourceState> at_barrier = sources_;
   Barrier barrier{.flushed = std::vector<std::vector<Json>>(spec_.plan.sinks.size())};
   for (size_t reported = 0; reported < tasks_->size();) {
-    ARROW_ASSIGN_OR_RAISE(std::optional<TaskReport> report, Receive(kStatusInterval));
+    ARROW_ASSIGN_OR_RAISE(std::optional<TaskReport> report, Receive(kReportInterval));
     if (!report) continue;
     ++reported;
     for (size_t i = 0; i < at_barrier.size(); ++i) at_barrier[i].Update(report->splits[i]);
@@ -213,7 +216,7 @@ void Coordinator::RefreshStatus() {
     if (time.watermark) {
       status.watermark = FormatWatermark(*time.watermark, time.watermark_is_instant, spec_.zone);
     }
-    status.watermark_note = time.watermark_note;
+    status.watermark_note = future_warning_.empty() ? time.watermark_note : future_warning_;
     status.checkpoint = committer_->checkpoint().number;
     if (committer_->checkpoint().HasRows()) status.last_commit_time = committer_->checkpoint().time;
   });
@@ -227,14 +230,14 @@ void Coordinator::WarnOfFutureTimes() {
   const int64_t limit = NowMillis() + Duration(24h).count();
   for (const SourceState& source : sources_) {
     for (const SplitReport& split : source.splits()) {
-      if (warned_of_future_ || split.watermark <= limit) continue;
-      warned_of_future_ = true;
-      LogWarning(
+      if (!future_warning_.empty() || split.watermark <= limit) continue;
+      future_warning_ = fmt::format(
           "{} {} of table {} has an event time far in the future, which takes its watermark to "
           "{}. Partitions may now commit before they are complete; late rows are still kept. To "
           "guard against this, cap the time in the WATERMARK expression",
           source.traits().split_noun, split.progress.split.id, source.plan().table,
           FormatWatermark(*split.watermark, source.plan().watermark_is_instant, spec_.zone));
+      LogWarning("{}", future_warning_);
     }
   }
 }

@@ -37,6 +37,7 @@ class Coordinator {
   Result<std::optional<TaskReport>> Receive(Duration timeout);
   Status TakeCheckpoint(bool last);
   bool InputEnded() const;
+  bool CanResumeHere() const;
 
   CommitContext ContextFor(size_t sink, const std::vector<SourceState>& sources) const;
   void RefreshStatus();
@@ -60,7 +61,8 @@ class Coordinator {
   size_t next_task_ = 0;
   std::vector<std::string> task_troubles_;
   bool satisfied_ = false;
-  bool warned_of_future_ = false;
+  /// Set once an event time far in the future has been seen.
+  std::string future_warning_;
 };
 
 }  // namespace inlet

@@ -45,6 +45,16 @@ Status CheckRange(const Properties& settings, const OptionSpec& option, int64_t 
   return ErrorAt(settings.SpanOf(option), "'{}' must be {}", option.name, range);
 }
 
+// The upper bound keeps a deadline within the clock's range.
+Result<Duration> GetTime(const Properties& settings, const Option<Duration>& option,
+                         Duration least) {
+  ARROW_ASSIGN_OR_RAISE(const Duration time, settings.Get(option));
+  ARROW_RETURN_NOT_OK(CheckRange(settings, option, time.count(), least.count(),
+                                 Duration(std::chrono::days(3650)).count(),
+                                 fmt::format("from {} ms to 3650 days", least.count())));
+  return time;
+}
+
 }  // namespace
 
 OptionList JobSettings() {
@@ -61,10 +71,8 @@ Result<JobOptions> JobOptions::Make(const Properties& settings) {
   ARROW_RETURN_NOT_OK(CheckRange(settings, kParallelism, parallelism, 1, 256, "from 1 to 256"));
   options.parallelism = static_cast<int>(parallelism);
 
-  ARROW_ASSIGN_OR_RAISE(options.checkpoint_interval, settings.Get(kInterval));
-  ARROW_RETURN_NOT_OK(CheckRange(settings, kInterval, options.checkpoint_interval.count(), 10,
-                                 INT64_MAX, "at least 10 ms: without checkpoints nothing commits"));
-  ARROW_ASSIGN_OR_RAISE(options.checkpoint_pause, settings.Get(kPause));
+  ARROW_ASSIGN_OR_RAISE(options.checkpoint_interval, GetTime(settings, kInterval, Duration(10)));
+  ARROW_ASSIGN_OR_RAISE(options.checkpoint_pause, GetTime(settings, kPause, Duration(0)));
   ARROW_ASSIGN_OR_RAISE(const auto directory, settings.Find(kDirectory));
   if (directory) {
     ARROW_ASSIGN_OR_RAISE(options.checkpoint_directory,
@@ -72,9 +80,7 @@ Result<JobOptions> JobOptions::Make(const Properties& settings) {
   }
 
   ARROW_ASSIGN_OR_RAISE(options.idle_timeout, settings.Get(kIdleTimeout));
-  ARROW_ASSIGN_OR_RAISE(options.lease_timeout, settings.Get(kLeaseTimeout));
-  ARROW_RETURN_NOT_OK(CheckRange(settings, kLeaseTimeout, options.lease_timeout.count(), 500,
-                                 INT64_MAX, "at least 500 ms"));
+  ARROW_ASSIGN_OR_RAISE(options.lease_timeout, GetTime(settings, kLeaseTimeout, Duration(500)));
   ARROW_ASSIGN_OR_RAISE(const MemorySize memory, settings.Get(kMemoryLimit));
   ARROW_RETURN_NOT_OK(
       CheckRange(settings, kMemoryLimit, memory.bytes, 128 << 20, INT64_MAX, "at least 128 mb"));

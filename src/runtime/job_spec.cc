@@ -9,6 +9,17 @@
 #include "storage/uri.h"
 
 namespace inlet {
+namespace {
+
+std::vector<std::string> NumberRepeats(std::vector<std::string> identities) {
+  std::map<std::string, int> seen;
+  for (std::string& identity : identities) {
+    if (const int count = ++seen[identity]; count > 1) identity += fmt::format("#{}", count);
+  }
+  return identities;
+}
+
+}  // namespace
 
 std::span<const SinkPlan> JobSpec::tables() const {
   return std::span(plan.sinks).first(plan.sinks.size() - (has_dead_letters ? 1 : 0));
@@ -23,14 +34,20 @@ std::string JobSpec::Directory() const {
 }
 
 std::vector<std::string> JobSpec::SourceKeys() const {
-  std::map<std::string, int> seen;
-  std::vector<std::string> keys;
-  for (const SourcePlan& source : plan.sources) {
-    const std::string identity = source.source->traits().identity;
-    const int count = ++seen[identity];
-    keys.push_back(count == 1 ? identity : fmt::format("{}#{}", identity, count));
-  }
-  return keys;
+  std::vector<std::string> identities;
+  for (const SourcePlan& read : plan.sources) identities.push_back(read.source->traits().identity);
+  return NumberRepeats(std::move(identities));
+}
+
+std::vector<std::string> JobSpec::SinkKeys() const {
+  std::vector<std::string> identities;
+  for (const SinkPlan& written : plan.sinks) identities.push_back(written.sink->traits().identity);
+  return NumberRepeats(std::move(identities));
+}
+
+std::string JobSpec::IdForSink(size_t index) const {
+  const std::string key = SinkKeys()[index];
+  return is_query() || key == plan.sinks[index].sink->traits().identity ? id : Digest(id + key);
 }
 
 bool JobSpec::CommitsOnTheWay() const {

@@ -48,6 +48,11 @@ struct JobSpec {
   std::string Directory() const;
   /// The name of each source in a checkpoint: its identity, numbered if it is read twice.
   std::vector<std::string> SourceKeys() const;
+  /// The same for sinks.
+  std::vector<std::string> SinkKeys() const;
+  /// The job id that a sink knows. A second sink of one identity gets another, so that the two
+  /// never share a file's name.
+  std::string IdForSink(size_t index) const;
   /// False if a commit before the end would be wrong, or of no use.
   bool CommitsOnTheWay() const;
 };

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <cmath>
 #include <string>
 #include <string_view>
 
@@ -20,6 +22,15 @@ struct nlohmann::adl_serializer<std::optional<T>> {
 
 namespace inlet {
 
+/// Copying a document recurses, and a number beyond 64 bits has no integer value.
+inline bool IsWithinLimits(const Json& json, int depth_left = 64) {
+  if (json.is_number_float()) return std::abs(json.get<double>()) < 0x1p63;
+  if (!json.is_structured()) return true;
+  return depth_left > 0 && std::all_of(json.begin(), json.end(), [&](const Json& child) {
+           return IsWithinLimits(child, depth_left - 1);
+         });
+}
+
 /// The job's records as text and back, with the JSON library's exceptions as errors.
 template <typename T>
 Result<std::string> ToJsonText(const T& value) {
@@ -33,7 +44,9 @@ Result<std::string> ToJsonText(const T& value) {
 template <typename T>
 Result<T> FromJsonText(std::string_view text) {
   try {
-    return Json::parse(text).get<T>();
+    const Json json = Json::parse(text);
+    if (!IsWithinLimits(json)) return Error("it nests too deeply, or holds too large a number");
+    return json.get<T>();
   } catch (const Json::exception& error) {
     return Error("{}", Excerpt(error.what()));
   }

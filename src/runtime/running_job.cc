@@ -51,8 +51,11 @@ Result<std::unique_ptr<RunningJob>> RunningJob::Start(JobSpec spec, std::unique_
     ARROW_RETURN_NOT_OK(NoticeIfDropped(spec));
   }
   std::unique_ptr<RunningJob> job(new RunningJob(std::move(spec), std::move(lease)));
-  ARROW_ASSIGN_OR_RAISE(auto coordinator,
-                        Coordinator::Open(job->spec_, job->lease_.get(), job->monitor_));
+  const auto open = [&] { return Coordinator::Open(job->spec_, job->lease_.get(), job->monitor_); };
+  Result<std::unique_ptr<Coordinator>> opened = open();
+  // An instance that has lost the lease can save one more checkpoint, but not two.
+  if (opened.status().IsAlreadyExists()) opened = open();
+  ARROW_ASSIGN_OR_RAISE(auto coordinator, std::move(opened));
   // Later attempts resume what this one has saved.
   job->spec_.fresh = false;
   job->result_ =
@@ -101,10 +104,17 @@ Status RunningJob::Run(std::unique_ptr<Coordinator> coordinator) {
       return RunAttempt(std::move(next));
     });
   }
-  // The status file belongs to the successor once the lease is lost.
-  if (!lease_ || lease_->LastVerdict().ok()) {
+  return End(outcome);
+}
+
+Status RunningJob::End(Result<JobState> outcome) {
+  // A successor deletes this instance's hidden files, which may be the first that it learns of it.
+  if (lease_ && !outcome.ok() && !IsTransient(outcome.status())) ARROW_UNUSED(lease_->Verify());
+  if (!lease_ || outcome.ok() || lease_->LastVerdict().ok()) {
     monitor_.OnEnd(outcome.ValueOr(JobState::kFailed), outcome.status().message());
   } else {
+    // The status file is the successor's now.
+    outcome = lease_->LastVerdict();
     monitor_.Update([](JobStatus& status) { status.state = JobState::kFailed; });
   }
   lease_.reset();

@@ -40,6 +40,7 @@ class RunningJob {
   RunningJob(JobSpec spec, std::unique_ptr<Lease> lease);
   Status Run(std::unique_ptr<Coordinator> coordinator);
   Result<JobState> RunAttempt(std::unique_ptr<Coordinator> coordinator);
+  Status End(Result<JobState> outcome);
 
   JobSpec spec_;
   std::unique_ptr<Lease> lease_;

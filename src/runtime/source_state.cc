@@ -15,10 +15,9 @@ SourceState::SourceState(const SourcePlan& plan, Duration session_idle_timeout, 
 void SourceState::Add(const SavedSplit& saved) {
   index_by_id_[saved.split.id] = splits_.size();
   // No task will report on a split that an earlier run finished.
-  const bool finished = saved.split.finished;
-  splits_.push_back({{.split = saved.split, .drained = finished},
+  splits_.push_back({{.split = saved.split, .drained = saved.split.finished},
                      saved.watermark,
-                     finished ? Duration::max() : Duration(0)});
+                     saved.quiet_since});
 }
 
 void SourceState::Update(const std::vector<SplitReport>& reports) {
@@ -40,7 +39,9 @@ bool SourceState::Ended() const {
 
 std::vector<SavedSplit> SourceState::Save() const {
   std::vector<SavedSplit> saved;
-  for (const SplitReport& split : splits_) saved.push_back({split.progress.split, split.watermark});
+  for (const SplitReport& split : splits_) {
+    saved.push_back({split.progress.split, split.watermark, split.quiet_since});
+  }
   return saved;
 }
 

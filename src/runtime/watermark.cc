@@ -54,6 +54,11 @@ std::string ExplainHolder(const SourceState& source, const SplitReport& holder, 
                      IdleRule(source, false));
 }
 
+Duration QuietTime(const SplitReport& split) {
+  if (split.progress.drained) return Duration(NowMillis() - split.quiet_since);
+  return split.progress.backlog == 0 ? split.quiet_for : Duration(0);
+}
+
 }  // namespace
 
 CommitContext CombineWatermarks(const std::vector<const SourceState*>& sources,
@@ -70,8 +75,7 @@ CommitContext CombineWatermarks(const std::vector<const SourceState*>& sources,
     context.watermark_is_instant |= source->plan().watermark_is_instant;
     for (const SplitReport& split : source->splits()) {
       highest = std::max(highest, split.watermark);
-      const bool caught_up = split.progress.drained || split.progress.backlog == 0;
-      const Duration quiet = caught_up ? split.quiet_for : Duration(0);
+      const Duration quiet = QuietTime(split);
       quiet_for = std::min(quiet_for.value_or(quiet), quiet);
       if (!source->IsIdle(split) && (holder == nullptr || split.watermark < holder->watermark)) {
         holder = &split;

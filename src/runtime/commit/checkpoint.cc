@@ -10,8 +10,8 @@
 namespace inlet {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Split, id, position, finished)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedSplit, split, watermark)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedSink, state, watermark, has_rows)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedSplit, split, watermark, quiet_since)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedSink, state, watermark, has_rows, has_files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, number, epoch, time, statement_digest, finished,
                                    published, sources, sinks)
 

@@ -13,6 +13,8 @@ namespace inlet {
 struct SavedSplit {
   Split split;
   std::optional<int64_t> watermark;
+  /// When its last record was read, or it was found. Scheduled runs add up to one quiet time.
+  int64_t quiet_since = 0;
 };
 
 struct SavedSink {
@@ -21,6 +23,8 @@ struct SavedSink {
   std::optional<int64_t> watermark;
   /// Whether any row was written since the job started from its startup mode.
   bool has_rows = false;
+  /// Whether the sink has a visible file of this job once the checkpoint is published.
+  bool has_files = false;
 };
 
 /// The job's one decision: the rows before these positions are in these files.
@@ -36,7 +40,7 @@ struct Checkpoint {
   bool published = false;
   /// By JobSpec::SourceKeys.
   std::map<std::string, std::vector<SavedSplit>> sources;
-  /// By identity.
+  /// By JobSpec::SinkKeys.
   std::map<std::string, SavedSink> sinks;
 
   bool HasRows() const;

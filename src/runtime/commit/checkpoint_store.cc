@@ -1,6 +1,14 @@
 #include "runtime/commit/checkpoint_store.h"
 
 namespace inlet {
+namespace {
+
+// Numbers start again after a DROP, so a mark names more than its checkpoint's number.
+std::string MarkOf(const Checkpoint& checkpoint) {
+  return fmt::format("{} {}\n", checkpoint.epoch, checkpoint.time);
+}
+
+}  // namespace
 
 CheckpointStore::CheckpointStore(Storage& storage, const std::string& directory)
     : storage_(storage),
@@ -21,8 +29,8 @@ Result<Checkpoint> CheckpointStore::Load(int64_t number) const {
         "from a copy, or start over with --fresh",
         uri, checkpoint.status().message());
   }
-  ARROW_ASSIGN_OR_RAISE(const auto mark, storage_.Stat(files_.NoteUri(number)));
-  checkpoint->published = checkpoint->published || mark.has_value();
+  ARROW_ASSIGN_OR_RAISE(const auto mark, storage_.Read(files_.NoteUri(number)));
+  checkpoint->published = checkpoint->published || mark == MarkOf(*checkpoint);
   return checkpoint;
 }
 
@@ -31,8 +39,8 @@ Result<bool> CheckpointStore::Save(const Checkpoint& checkpoint) const {
   return storage_.WriteIfAbsent(files_.Uri(checkpoint.number), bytes);
 }
 
-Status CheckpointStore::MarkPublished(int64_t number) const {
-  return storage_.Replace(files_.NoteUri(number), "");
+Status CheckpointStore::MarkPublished(const Checkpoint& checkpoint) const {
+  return storage_.Replace(files_.NoteUri(checkpoint.number), MarkOf(checkpoint));
 }
 
 Status CheckpointStore::Clear() const {

@@ -22,7 +22,7 @@ class CheckpointStore {
   /// Claims the checkpoint's number, durably. False if another instance has claimed it.
   Result<bool> Save(const Checkpoint& checkpoint) const;
   /// Not durable: if the mark is lost, the checkpoint is published again.
-  Status MarkPublished(int64_t number) const;
+  Status MarkPublished(const Checkpoint& checkpoint) const;
   Status DeleteBelow(int64_t number) const { return files_.DeleteBelow(number); }
   /// Leaves none, and at no moment an older one alone.
   Status Clear() const;

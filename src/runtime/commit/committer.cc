@@ -14,10 +14,13 @@ Result<std::unique_ptr<Committer>> Committer::Open(const JobSpec& spec, Lease* l
   Checkpoint& first = decision.checkpoint;
   first.epoch = attempt.epoch;
   first.statement_digest = spec.statement_digest;
-  for (const SinkPlan& sink : spec.plan.sinks) {
-    ARROW_ASSIGN_OR_RAISE(auto committer, sink.sink->MakeCommitter(attempt));
-    self->sinks_.push_back({sink.sink->traits().identity, std::move(committer)});
-    first.sinks.try_emplace(self->sinks_.back().identity);
+  const std::vector<std::string> keys = spec.SinkKeys();
+  for (size_t i = 0; i < keys.size(); ++i) {
+    Attempt own = attempt;
+    own.job_id = spec.IdForSink(i);
+    ARROW_ASSIGN_OR_RAISE(auto committer, spec.plan.sinks[i].sink->MakeCommitter(own));
+    self->sinks_.push_back({keys[i], std::move(committer)});
+    first.sinks.try_emplace(keys[i]);
   }
   ARROW_RETURN_NOT_OK(self->TakeOver(std::move(first), decision.checkpoint_directory));
   return self;
@@ -32,7 +35,7 @@ Status Committer::TakeOver(Checkpoint first, const std::string& checkpoint_direc
   CrashPoint("start.published");
   for (const SinkSlot& sink : sinks_) {
     if (!sink.committer) continue;
-    ARROW_RETURN_NOT_OK(sink.committer->Recover(checkpoint_.sinks[sink.identity].state));
+    ARROW_RETURN_NOT_OK(sink.committer->Recover(checkpoint_.sinks[sink.key].state));
   }
   CrashPoint("start.recovered");
   return Status::OK();
@@ -45,7 +48,7 @@ Result<bool> Committer::Commit(const Barrier& barrier) {
   const std::vector<std::string> keys = spec_.SourceKeys();
   for (size_t i = 0; i < keys.size(); ++i) next.sources[keys[i]] = barrier.splits[i];
   for (size_t i = 0; i < sinks_.size(); ++i) {
-    SavedSink& saved = next.sinks[sinks_[i].identity];
+    SavedSink& saved = next.sinks[sinks_[i].key];
     const CommitContext& context = barrier.contexts[i];
     next.time = context.now_millis;
     saved.watermark = context.watermark;
@@ -54,7 +57,9 @@ Result<bool> Committer::Commit(const Barrier& barrier) {
     if (committer == nullptr) continue;
     ARROW_ASSIGN_OR_RAISE(saved.state,
                           committer->Prepare(saved.state, barrier.flushed[i], context));
-    if (committer->HasWork(saved.state)) next.published = false;
+    if (!committer->HasWork(saved.state)) continue;
+    next.published = false;
+    saved.has_files = saved.has_files || committer->Describe(saved.state, context).files > 0;
   }
   if (next.published && next.SameProgress(checkpoint_)) return false;
 
@@ -75,8 +80,8 @@ Status Committer::Save(Checkpoint next) {
     ARROW_ASSIGN_OR_RAISE(const bool claimed, store_.Save(next));
     ARROW_RETURN_NOT_OK(lease_->Verify());
     if (!claimed) {
-      return TransientError("an earlier instance of this job saved checkpoint {} just now",
-                            next.number);
+      return MarkTransient(Status::AlreadyExists(fmt::format(
+          "an earlier instance of this job saved checkpoint {} just now", next.number)));
     }
   }
   checkpoint_ = std::move(next);
@@ -87,12 +92,12 @@ Status Committer::Publish() {
   if (lease_ == nullptr) return Status::OK();
   if (!checkpoint_.published) {
     for (const SinkSlot& sink : sinks_) {
-      const Json& state = checkpoint_.sinks[sink.identity].state;
+      const Json& state = checkpoint_.sinks[sink.key].state;
       if (!sink.committer || state.is_null() || !sink.committer->HasWork(state)) continue;
       ARROW_RETURN_NOT_OK(sink.committer->Publish(state));
       CrashPoint("commit.sink-published");
     }
-    ARROW_RETURN_NOT_OK(store_.MarkPublished(checkpoint_.number));
+    ARROW_RETURN_NOT_OK(store_.MarkPublished(checkpoint_));
     CrashPoint("commit.marked");
     checkpoint_.published = true;
   }
@@ -100,7 +105,7 @@ Status Committer::Publish() {
 }
 
 const SavedSink& Committer::saved_sink(size_t index) const {
-  return checkpoint_.sinks.at(sinks_[index].identity);
+  return checkpoint_.sinks.at(sinks_[index].key);
 }
 
 SinkStatus Committer::Describe(size_t sink_index, const CommitContext& context) const {

@@ -28,6 +28,7 @@ class Committer {
   /// Takes the job over: claims the next checkpoint number, which fences any earlier instance,
   /// finishes an unfinished publication, and only then deletes what is left hidden. `lease` is
   /// null for a query, which saves nothing. `spec` and `lease` must outlive the committer.
+  /// AlreadyExists means that the earlier instance saved once more: decide again.
   static Result<std::unique_ptr<Committer>> Open(const JobSpec& spec, Lease* lease,
                                                  const Attempt& attempt, StartDecision decision);
 
@@ -41,7 +42,7 @@ class Committer {
 
  private:
   struct SinkSlot {
-    std::string identity;
+    std::string key;
     /// May be null.
     std::unique_ptr<SinkCommitter> committer;
   };

@@ -7,6 +7,7 @@
 #include "base/log.h"
 #include "base/sleep.h"
 #include "runtime/json_text.h"
+#include "storage/uri.h"
 
 namespace inlet {
 namespace {
@@ -90,6 +91,18 @@ Result<int64_t> WaitOutHolder(Storage& storage, const std::string& directory,
   return first.epoch;
 }
 
+// What a process that was killed inside WriteIfAbsent or Replace left. A new one may be a rival's.
+Status DeleteOldDrafts(Storage& storage, const std::string& directory, Duration timeout) {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<FileInfo> files, storage.List(directory));
+  for (const FileInfo& file : files) {
+    if (IsHiddenName(BaseName(file.uri)) && file.uri.ends_with(".tmp") &&
+        Duration(NowMillis() - file.modified_millis) > timeout) {
+      ARROW_RETURN_NOT_OK(storage.Delete(file.uri));
+    }
+  }
+  return Status::OK();
+}
+
 }  // namespace
 
 std::string RandomToken() { return fmt::format("{:08x}", std::random_device()()); }
@@ -111,6 +124,7 @@ Result<std::unique_ptr<Lease>> Lease::Acquire(Storage& storage, const std::strin
   std::unique_ptr<Lease> lease(new Lease(storage, directory, claim, timeout, last_epoch));
   ARROW_RETURN_NOT_OK(lease->ClaimNextEpoch());
   CrashPoint("lease.acquired");
+  ARROW_RETURN_NOT_OK(DeleteOldDrafts(storage, directory, timeout));
   return lease;
 }
 
@@ -153,7 +167,12 @@ Status Lease::LastVerdict() const {
 
 Status Lease::ClaimNextEpoch() {
   const int64_t next = epoch() + 1;
-  ARROW_ASSIGN_OR_RAISE(const bool created, storage_.WriteIfAbsent(epochs_.Uri(next), claim_));
+  ARROW_ASSIGN_OR_RAISE(bool created, storage_.WriteIfAbsent(epochs_.Uri(next), claim_));
+  if (!created) {
+    // The storage may have repeated a call whose reply was lost.
+    ARROW_ASSIGN_OR_RAISE(const auto found, storage_.Read(epochs_.Uri(next)));
+    created = found == claim_;
+  }
   // A claimant that stalled may create a number that was used and deleted in the meantime.
   ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> highest, epochs_.Highest());
   if (!created || highest != next) {

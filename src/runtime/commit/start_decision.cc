@@ -21,6 +21,7 @@ constexpr std::string_view kWaysOn =
 /// A sink with a location, as it is now.
 struct TableState {
   const SinkPlan* plan;
+  std::string key;
   SinkTraits traits;
   SinkContent content;
   std::optional<JobRecord> record;
@@ -31,8 +32,10 @@ class Decider {
   explicit Decider(const JobSpec& spec) : spec_(spec), storage_(*spec.storage) {}
 
   Result<StartDecision> Decide() {
-    ARROW_RETURN_NOT_OK(InspectTables());
+    // In this order: a stalled instance may publish meanwhile, and a table that was seen empty
+    // before its checkpoint was seen published would count as emptied.
     ARROW_RETURN_NOT_OK(LoadCheckpoint());
+    ARROW_RETURN_NOT_OK(InspectTables());
     if (spec_.fresh) {
       ARROW_RETURN_NOT_OK(CheckFresh());
       return StartOver();
@@ -47,35 +50,37 @@ class Decider {
       return StartOver();
     }
     if (last_->finished) {
-      if (last_->statement_digest != spec_.statement_digest) return StartOver();
-      return Continue(Kind::kAlreadyFinished);
+      if (last_->statement_digest == spec_.statement_digest)
+        return Continue(Kind::kAlreadyFinished);
+      return StartOver(/*finish_last=*/true);
     }
     // With nothing written, a bounded job had better read its input as it is now.
-    if (spec_.plan.bounded() && !last_->HasRows()) return StartOver();
+    if (spec_.plan.bounded() && !last_->HasRows()) return StartOver(/*finish_last=*/true);
     return Continue(Kind::kResume);
   }
 
  private:
   Status InspectTables() {
-    for (const SinkPlan& table : spec_.tables()) {
+    const std::vector<std::string> keys = spec_.SinkKeys();
+    for (size_t i = 0; i < spec_.tables().size(); ++i) {
+      const SinkPlan& table = spec_.tables()[i];
       SinkTraits traits = table.sink->traits();
       if (!traits.location) continue;
-      ARROW_ASSIGN_OR_RAISE(const SinkContent content, table.sink->Inspect(spec_.id));
+      ARROW_ASSIGN_OR_RAISE(const SinkContent content, table.sink->Inspect(spec_.IdForSink(i)));
       ARROW_ASSIGN_OR_RAISE(auto record,
                             ReadJobRecord(storage_, JobDirectory(*traits.location, spec_.id)));
-      tables_.push_back({&table, std::move(traits), content, std::move(record)});
+      tables_.push_back({&table, keys[i], std::move(traits), content, std::move(record)});
     }
     return Status::OK();
   }
 
-  std::string ConfiguredDirectory() const {
-    const std::optional<std::string>& root = spec_.options.checkpoint_directory;
-    return root ? JoinUri(*root, spec_.id) : spec_.Directory();
-  }
-
   Status LoadCheckpoint() {
+    configured_directory_ = spec_.Directory();
+    if (const std::optional<std::string>& root = spec_.options.checkpoint_directory) {
+      ARROW_ASSIGN_OR_RAISE(configured_directory_, storage_.Resolve(JoinUri(*root, spec_.id)));
+    }
     ARROW_ASSIGN_OR_RAISE(const auto record, ReadJobRecord(storage_, spec_.Directory()));
-    last_directory_ = record ? record->checkpoints : ConfiguredDirectory();
+    last_directory_ = record ? record->checkpoints : configured_directory_;
     const CheckpointStore store(storage_, last_directory_);
     ARROW_ASSIGN_OR_RAISE(last_number_, store.LatestNumber());
     if (!last_number_) return Status::OK();
@@ -93,6 +98,9 @@ class Decider {
             "table {} still holds this job's rows, and --fresh would write them again. Drop or "
             "empty the table first, or add --append to keep them",
             table.plan->table);
+      }
+      if (table.content == SinkContent::kOtherRows && !spec_.plan.bounded()) {
+        ARROW_RETURN_NOT_OK(CheckOtherJobs(table));
       }
     }
     return Status::OK();
@@ -136,11 +144,6 @@ class Decider {
     return std::ranges::find_first_of(names, SplitText(right.substr(start), ';')) != names.end();
   }
 
-  bool HadRows(const TableState& table) const {
-    const auto saved = last_->sinks.find(table.traits.identity);
-    return saved != last_->sinks.end() && saved->second.has_rows;
-  }
-
   // A table in the middle of a publication may look empty. It was dropped only if the job's
   // record went too.
   bool IsIntact(const TableState& table) const {
@@ -151,7 +154,14 @@ class Decider {
     std::vector<std::string> emptied;
     std::vector<std::string> intact;
     for (const TableState& table : tables_) {
-      if (HadRows(table)) (IsIntact(table) ? intact : emptied).push_back(table.plan->table);
+      const auto saved = last_->sinks.find(table.key);
+      if (saved == last_->sinks.end()) continue;
+      if (saved->second.has_files) {
+        (IsIntact(table) ? intact : emptied).push_back(table.plan->table);
+      } else if (saved->second.has_rows && !table.record) {
+        // Its rows were still hidden, in the folder that held the record.
+        emptied.push_back(table.plan->table);
+      }
     }
     if (emptied.empty() || intact.empty()) return !emptied.empty();
     return Error(
@@ -160,8 +170,9 @@ class Decider {
         fmt::join(emptied, ", "), fmt::join(intact, ", "), kWaysOn);
   }
 
-  Result<StartDecision> StartOver() {
-    decision_.checkpoint_directory = ConfiguredDirectory();
+  // A table that keeps the job's rows keeps its state, so that its partitions still commit.
+  Result<StartDecision> StartOver(bool finish_last = false) {
+    decision_.checkpoint_directory = configured_directory_;
     Checkpoint& first = decision_.checkpoint;
     // The number follows the checkpoint that was read, so that Save fails if there is a later one.
     std::optional<int64_t> latest = last_number_;
@@ -172,19 +183,38 @@ class Decider {
     first.number = latest ? *latest + 1 : 0;
     first.published = !last_ || last_->published;
     for (const TableState& table : tables_) {
-      if (last_ && table.content == SinkContent::kRowsOfThisJob) {
-        first.sinks[table.traits.identity].state = last_->sinks[table.traits.identity].state;
-      }
+      if (!last_ || !(finish_last || table.content == SinkContent::kRowsOfThisJob)) continue;
+      const SavedSink& saved = last_->sinks[table.key];
+      first.sinks[table.key] = {.state = saved.state, .has_files = saved.has_files};
     }
     return decision_;
   }
 
-  StartDecision Continue(Kind kind) {
+  // The dead-letter table, or a table's second sink, can leave a job that stays the same job.
+  Status DropUnusedSinks() {
+    const std::vector<std::string> keys = spec_.SinkKeys();
+    for (auto saved = last_->sinks.begin(); saved != last_->sinks.end();) {
+      if (std::ranges::count(keys, saved->first) > 0) {
+        ++saved;
+      } else if (last_->published || !saved->second.has_rows) {
+        saved = last_->sinks.erase(saved);
+      } else {
+        return Error(
+            "this job's last run ended in the middle of a commit that also writes to {}; run it "
+            "once more with its earlier script and 'inlet.dead-letter.path'",
+            saved->first);
+      }
+    }
+    return Status::OK();
+  }
+
+  Result<StartDecision> Continue(Kind kind) {
+    ARROW_RETURN_NOT_OK(DropUnusedSinks());
     decision_.kind = kind;
     decision_.checkpoint_directory = last_directory_;
     decision_.checkpoint = *last_;
     ++decision_.checkpoint.number;
-    if (last_directory_ != ConfiguredDirectory()) {
+    if (last_directory_ != configured_directory_) {
       decision_.notices.push_back(fmt::format(
           "its checkpoints stay in {}; a new checkpoint directory applies when it starts over",
           last_directory_));
@@ -195,6 +225,7 @@ class Decider {
   const JobSpec& spec_;
   Storage& storage_;
   std::vector<TableState> tables_;
+  std::string configured_directory_;
   std::string last_directory_;
   std::optional<int64_t> last_number_;
   std::optional<Checkpoint> last_;

@@ -13,10 +13,12 @@ using namespace std::chrono_literals;
 
 std::string DescribeReading(const JobStatus& status) {
   std::string text = Count(status.rows_read, "row") + " read";
-  if (status.skipped_records > 0)
+  if (status.skipped_records > 0) {
     text += ", " + Count(status.skipped_records, "record") + " skipped";
-  if (status.nulled_fields > 0)
+  }
+  if (status.nulled_fields > 0) {
     text += ", " + Count(status.nulled_fields, "bad field") + " made NULL";
+  }
   return text;
 }
 

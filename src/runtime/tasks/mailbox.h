@@ -4,6 +4,7 @@
 #include <deque>
 #include <mutex>
 #include <optional>
+#include <utility>
 
 #include "base/units.h"
 
@@ -13,10 +14,12 @@ namespace inlet {
 template <typename Message>
 class Mailbox {
  public:
-  void Send(Message message) {
+  /// `weight` counts towards the load until the message is received.
+  void Send(Message message, int64_t weight = 0) {
     {
       const std::lock_guard lock(mutex_);
-      messages_.push_back(std::move(message));
+      messages_.emplace_back(std::move(message), weight);
+      load_ += weight;
     }
     arrived_.notify_one();
   }
@@ -26,20 +29,22 @@ class Mailbox {
     std::unique_lock lock(mutex_);
     if (timeout > Duration(0)) arrived_.wait_for(lock, timeout, [&] { return !messages_.empty(); });
     if (messages_.empty()) return std::nullopt;
-    std::optional<Message> message(std::move(messages_.front()));
+    std::optional<Message> message(std::move(messages_.front().first));
+    load_ -= messages_.front().second;
     messages_.pop_front();
     return message;
   }
 
-  size_t size() const {
+  int64_t load() const {
     const std::lock_guard lock(mutex_);
-    return messages_.size();
+    return load_;
   }
 
  private:
   mutable std::mutex mutex_;
   std::condition_variable arrived_;
-  std::deque<Message> messages_;
+  std::deque<std::pair<Message, int64_t>> messages_;
+  int64_t load_ = 0;
 };
 
 }  // namespace inlet

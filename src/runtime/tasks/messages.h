@@ -43,7 +43,8 @@ struct SplitReport {
   SplitProgress progress;
   /// The highest of its rows' watermarks, in milliseconds.
   std::optional<int64_t> watermark;
-  /// How long ago its last record came, or it was assigned.
+  /// As in SavedSplit, and how long ago that was at the time of the report.
+  int64_t quiet_since = 0;
   Duration quiet_for{0};
 };
 

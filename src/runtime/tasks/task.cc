@@ -1,6 +1,7 @@
 #include "runtime/tasks/task.h"
 
 #include <arrow/record_batch.h>
+#include <arrow/util/byte_size.h>
 
 #include <algorithm>
 #include <utility>
@@ -11,20 +12,27 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-constexpr Duration kReportInterval = 250ms;
 /// The longest that an idle task leaves its mailbox unread.
 constexpr Duration kIdleWait = 100ms;
-/// A task stops reading while a peer has this many messages waiting.
-constexpr size_t kInboxLimit = 8;
+/// A barrier waits behind the batches in an inbox, so even small ones are limited.
+constexpr int64_t kMostWaitingBatches = 8;
 
-// Of the limit, readers get an eighth and writers a third. The rest is for batches in flight,
-// the libraries' own buffers and the program.
+// Of the limit, readers get an eighth, writers a third and inboxes a sixteenth. The rest is for
+// batches in flight, the libraries' own buffers and the program.
 int64_t MemoryShare(const JobSpec& spec, int64_t divisor, size_t users) {
   return spec.options.memory_bytes / divisor / spec.options.parallelism /
          std::max<int64_t>(static_cast<int64_t>(users), 1);
 }
 
+/// A task stops reading while an inbox holds this many bytes.
+int64_t InboxLimit(const JobSpec& spec) { return MemoryShare(spec, 16, 1); }
+
 }  // namespace
+
+Clock::time_point NextReportTime(Clock::time_point start) {
+  const auto now = Clock::now();
+  return now + std::clamp<Clock::duration>(20 * (now - start), kReportInterval, 5s);
+}
 
 ReadContext MakeReadContext(const JobSpec& spec, int task_index) {
   return {.task_index = task_index,
@@ -44,8 +52,9 @@ Task::Task(const JobSpec& spec, const Attempt& attempt, int index,
 
 Status Task::OpenOutputs() {
   const int tasks = spec_.options.parallelism;
-  const WriteContext context{attempt_, index_, tasks, MemoryShare(spec_, 3, spec_.tables().size())};
+  WriteContext context{attempt_, index_, tasks, MemoryShare(spec_, 3, spec_.tables().size())};
   for (const SinkPlan& sink : spec_.plan.sinks) {
+    context.attempt.job_id = spec_.IdForSink(outputs_.size());
     ARROW_ASSIGN_OR_RAISE(auto writer, sink.sink->MakeWriter(context));
     outputs_.push_back({std::move(writer), tasks > 1 ? sink.sink->MakeRouter(tasks) : nullptr});
     if (outputs_.back().router) peers_ = tasks - 1;
@@ -65,7 +74,9 @@ Status Task::Run() {
       ARROW_RETURN_NOT_OK(ReadOnce());
     }
     const bool just_drained = has_input && !HasInput();
-    if (!in_barrier_ && (just_drained || Clock::now() - last_report_ >= kReportInterval)) Report();
+    // Reports must not pile up while the coordinator is busy with a slow commit.
+    const bool due = Clock::now() >= next_report_ && coordinator_.load() < std::ssize(inboxes_);
+    if (!in_barrier_ && (just_drained || due)) Report();
   }
   return Status::OK();
 }
@@ -108,8 +119,8 @@ bool Task::HasInput() const {
 }
 
 bool Task::PeersAreBehind() const {
-  return peers_ > 0 &&
-         std::ranges::any_of(inboxes_, [](auto& inbox) { return inbox.size() >= kInboxLimit; });
+  const auto is_full = [&](const auto& inbox) { return inbox.load() >= InboxLimit(spec_); };
+  return peers_ > 0 && std::ranges::any_of(inboxes_, is_full);
 }
 
 // Sources take turns. The wait grows only while all are empty, so that a quiet source delays
@@ -147,7 +158,9 @@ Status Task::Deliver(size_t sink, const BatchPtr& batch) {
   ARROW_ASSIGN_OR_RAISE(const std::vector<BatchPtr> shares, router->Route(batch));
   for (int task = 0; task < std::ssize(shares); ++task) {
     if (task == index_ || !shares[task]) continue;
-    inboxes_[task].Send(ExchangedRows{sink, shares[task], barriers_passed_});
+    const int64_t weight = std::max(arrow::util::TotalBufferSize(*shares[task]),
+                                    InboxLimit(spec_) / kMostWaitingBatches);
+    inboxes_[task].Send(ExchangedRows{sink, shares[task], barriers_passed_}, weight);
   }
   return shares[index_] ? Write(sink, shares[index_]) : Status::OK();
 }
@@ -177,6 +190,7 @@ Status Task::FinishBarrierIfAligned() {
 }
 
 void Task::Report(std::optional<std::vector<Json>> flushed) {
+  const auto start = Clock::now();
   TaskReport report{.task = index_,
                     .counters = std::exchange(counters_, {}),
                     .satisfied = satisfied_,
@@ -185,8 +199,8 @@ void Task::Report(std::optional<std::vector<Json>> flushed) {
     report.splits.push_back(source.Report());
     if (report.trouble.empty()) report.trouble = source.trouble();
   }
-  coordinator_.Send(std::move(report));
-  last_report_ = Clock::now();
+  coordinator_.Send(std::move(report), /*weight=*/1);
+  next_report_ = NextReportTime(start);
 }
 
 }  // namespace inlet

@@ -57,7 +57,7 @@ class Task {
   /// Reads in a row that gave nothing, with no rows from a peer in between.
   size_t empty_reads_ = 0;
   TaskCounters counters_;
-  std::chrono::steady_clock::time_point last_report_;
+  std::chrono::steady_clock::time_point next_report_;
 
   /// The other tasks that exchange rows with this one: all of them, or none.
   size_t peers_ = 0;
@@ -71,6 +71,12 @@ class Task {
   bool satisfied_ = false;
   bool halted_ = false;
 };
+
+inline constexpr Duration kReportInterval{250};
+
+/// When to report again after a report that began at `start`. A costly one, as with thousands of
+/// splits, is made less often.
+std::chrono::steady_clock::time_point NextReportTime(std::chrono::steady_clock::time_point start);
 
 /// How a job's memory limit is shared out.
 ReadContext MakeReadContext(const JobSpec& spec, int task_index);

@@ -7,7 +7,7 @@ namespace inlet {
 
 TaskPool::TaskPool(const JobSpec& spec, const Attempt& attempt,
                    Mailbox<CoordinatorMessage>& coordinator)
-    : inboxes_(spec.options.parallelism) {
+    : TaskPool(spec.options.parallelism) {
   for (int index = 0; index < spec.options.parallelism; ++index) {
     threads_.emplace_back([this, &spec, attempt, index, &coordinator] {
       const Status status =

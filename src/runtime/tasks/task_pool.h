@@ -21,6 +21,9 @@ class TaskPool {
   void Broadcast(const TaskMessage& message);
 
  private:
+  /// Delegated to, so that the destructor halts the tasks even if a later thread cannot start.
+  explicit TaskPool(size_t size) : inboxes_(size) {}
+
   std::vector<Mailbox<TaskMessage>> inboxes_;
   std::vector<std::jthread> threads_;
 };

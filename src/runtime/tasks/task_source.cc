@@ -8,8 +8,6 @@
 namespace inlet {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
 // Nothing if every value is NULL.
 std::optional<int64_t> LatestMillis(const arrow::TimestampArray& times) {
   if (times.null_count() == times.length()) return std::nullopt;
@@ -38,7 +36,7 @@ Status TaskSource::Assign(const std::vector<SavedSplit>& splits) {
   std::vector<Split> positions;
   for (const SavedSplit& saved : splits) {
     positions.push_back(saved.split);
-    clocks_[saved.split.id] = {saved.watermark, Clock::now()};
+    clocks_[saved.split.id] = {saved.watermark, saved.quiet_since};
   }
   return reader_->AddSplits(positions);
 }
@@ -49,7 +47,7 @@ Result<std::optional<DecodedBatch>> TaskSource::Read(Duration timeout) {
   DecodedBatch& batch = read->decoded;
   ARROW_RETURN_NOT_OK(bad_records_.Review(batch));
   SplitClock& clock = clocks_[read->split_id];
-  clock.last_record = Clock::now();
+  clock.quiet_since = NowMillis();
 
   ARROW_ASSIGN_OR_RAISE(batch.rows, RunChain(plan_->prelude, batch.rows));
   if (plan_->watermark && batch.rows->num_rows() > 0) {
@@ -65,8 +63,8 @@ std::vector<SplitReport> TaskSource::Report() {
   if (!reader_) return reports;
   for (SplitProgress& progress : reader_->Progress()) {
     const SplitClock& clock = clocks_[progress.split.id];
-    const auto quiet_for = std::chrono::duration_cast<Duration>(Clock::now() - clock.last_record);
-    reports.push_back({std::move(progress), clock.watermark, quiet_for});
+    const auto quiet_for = Duration(NowMillis() - clock.quiet_since);
+    reports.push_back({std::move(progress), clock.watermark, clock.quiet_since, quiet_for});
   }
   return reports;
 }

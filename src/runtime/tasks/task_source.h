@@ -1,6 +1,5 @@
 #pragma once
 
-#include <chrono>
 #include <memory>
 #include <unordered_map>
 
@@ -27,7 +26,7 @@ class TaskSource {
  private:
   struct SplitClock {
     std::optional<int64_t> watermark;
-    std::chrono::steady_clock::time_point last_record;
+    int64_t quiet_since = 0;
   };
 
   const SourcePlan* plan_;

@@ -1,0 +1,4 @@
+inlet_module(simulation
+  SOURCES instance.cc simulated_storage.cc simulation.cc
+  USES files
+  TESTS simulation_test.cc)

@@ -1,0 +1,173 @@
+#include "connectors/files/simulation/instance.h"
+
+#include <arrow/api.h>
+
+#include <algorithm>
+
+#include "base/exceptions.h"
+#include "base/log.h"
+#include "connectors/files/files_connector.h"
+#include "runtime/testing.h"
+
+namespace inlet::simulation {
+namespace {
+
+constexpr int kRowsPerHour = 4;
+constexpr int64_t kHourMillis = 3'600'000;
+
+Fields Columns() { return {{"id", Type::Of(TypeId::kInt)}, {"hr", Type::String()}}; }
+
+Result<BatchPtr> MakeRows(int split, int from, int to) {
+  arrow::Int32Builder ids;
+  arrow::StringBuilder hours;
+  for (int row = from; row < to; ++row) {
+    ARROW_RETURN_NOT_OK(ids.Append(split * kRowsPerSplit + row));
+    ARROW_RETURN_NOT_OK(hours.Append(fmt::format("{:02}", row / kRowsPerHour)));
+  }
+  return arrow::RecordBatch::Make(ToArrow(Columns()), to - from, {*ids.Finish(), *hours.Finish()});
+}
+
+SavedSplit SaveSplit(int split, int position) {
+  return {.split = {.id = std::to_string(split), .position = position}};
+}
+
+}  // namespace
+
+Instance::Instance(World& world, bool to_end) : world_(world), to_end_(to_end) {}
+
+Instance::~Instance() {
+  if (!thread_.joinable()) return;
+  killed_ = true;
+  Advance(INT64_MAX);
+}
+
+bool Instance::Advance(int64_t calls) {
+  std::unique_lock lock(mutex_);
+  calls_left_ = calls;
+  has_turn_ = true;
+  if (!thread_.joinable()) {
+    thread_ = std::jthread([this] {
+      const ScopedLogSilence silence;
+      outcome_ = CatchExceptions([&] { return Run(); });
+      const std::lock_guard ending(mutex_);
+      ended_ = true;
+      turn_changed_.notify_all();
+    });
+  }
+  turn_changed_.notify_all();
+  turn_changed_.wait(lock, [&] { return !has_turn_ || ended_; });
+  return !ended_;
+}
+
+Fate Instance::NextFate() {
+  std::unique_lock lock(mutex_);
+  if (calls_left_ == 0) {
+    has_turn_ = false;
+    turn_changed_.notify_all();
+    turn_changed_.wait(lock, [&] { return has_turn_; });
+  }
+  --calls_left_;
+  if (killed_) return Fate::kFails;
+  if (world_.fault_period == 0 || !world_.random.OneIn(world_.fault_period)) return Fate::kWorks;
+  const bool takes_effect = world_.random.OneIn(2);
+  ++world_.counts[takes_effect ? "lost replies" : "failed calls"];
+  return takes_effect ? Fate::kLosesReply : Fate::kFails;
+}
+
+Result<JobSpec> Instance::MakeSpec() {
+  JobSpec spec{.name = "simulation",
+               .options = {.checkpoint_directory = world_.checkpoint_directory},
+               .storage = MakeSimulatedStorage(world_.disk, [this] { return NextFate(); })};
+  spec.plan.sources.push_back(
+      {.source = std::make_shared<UnreadSource>(SourceTraits{.identity = "numbers:"})});
+  for (const Table& table : world_.tables) {
+    TableContext context{.storage = spec.storage};
+    TableDefinition& definition = context.table.definition;
+    definition.options = {{"path", table.location}, {"format", "json"}};
+    definition.options.Merge(table.options);
+    for (const Field& column : Columns()) {
+      definition.columns.push_back({.name = column.name, .type = column.type});
+    }
+    if (table.partitioned) definition.partition_keys = {"hr"};
+    ARROW_ASSIGN_OR_RAISE(auto sink,
+                          MakeFilesystemConnector()->MakeSink(context, {.columns = Columns()}));
+    spec.plan.sinks.push_back({table.location, std::move(sink)});
+  }
+  spec.id = MakeJobId(spec.plan, 0);
+  return spec;
+}
+
+// The holder is on another host and its timeout is 0, so the lease is taken from anyone at once.
+Status Instance::Run() {
+  ARROW_ASSIGN_OR_RAISE(const JobSpec spec, MakeSpec());
+  const auto acquired =
+      Lease::Acquire(*spec.storage, spec.Directory(), Duration(0), {}, {.host = "elsewhere"});
+  if (!acquired.ok()) {
+    const bool refused = acquired.status().message().find("already running") != std::string::npos;
+    return refused || IsTransient(acquired.status()) ? Status::OK() : acquired.status();
+  }
+  Lease& lease = **acquired;
+  Status status = RunAttempt(spec, lease);
+  while (IsTransient(status) && !killed_) {
+    status = lease.Advance();
+    if (status.ok()) status = RunAttempt(spec, lease);
+  }
+  if (killed_ || status.ok() || !IsSuperseded(spec, lease)) return status;
+  ++world_.counts["stalled instances fenced"];
+  return Status::OK();
+}
+
+bool Instance::IsSuperseded(const JobSpec& spec, const Lease& lease) const {
+  const auto storage = MakeSimulatedStorage(world_.disk, [] { return Fate::kWorks; });
+  return *NumberedFiles(*storage, spec.Directory(), "epoch", "").Highest() > lease.epoch();
+}
+
+Status Instance::RunAttempt(const JobSpec& spec, Lease& lease) {
+  const Attempt attempt{spec.id, lease.epoch(), RandomToken(), spec.Directory()};
+  ARROW_ASSIGN_OR_RAISE(StartDecision decision, DecideStart(spec));
+  std::vector<SavedSplit>& splits = decision.checkpoint.sources[spec.SourceKeys().front()];
+  if (decision.kind == StartDecision::Kind::kStart) {
+    for (int split = 0; split < kSplits; ++split) splits.push_back(SaveSplit(split, 0));
+  }
+  Positions positions;
+  for (int split = 0; split < kSplits; ++split) positions[split] = splits.at(split).split.position;
+  ARROW_ASSIGN_OR_RAISE(const auto committer, Committer::Open(spec, &lease, attempt, decision));
+
+  Writers writers;
+  for (const SinkPlan& sink : spec.plan.sinks) {
+    for (int task = 0; task < kSplits; ++task) {
+      ARROW_ASSIGN_OR_RAISE(writers.emplace_back(),
+                            sink.sink->MakeWriter({attempt, task, kSplits}));
+    }
+  }
+  do {
+    ARROW_ASSIGN_OR_RAISE(const Barrier barrier, WriteSomeRows(writers, positions));
+    ARROW_ASSIGN_OR_RAISE(const bool saved, committer->Commit(barrier));
+    world_.counts["commits"] += saved;
+  } while (std::ranges::min(positions) < kRowsPerSplit);
+  return Status::OK();
+}
+
+// Each split has a task of its own, and each task a writer for each table.
+Result<Barrier> Instance::WriteSomeRows(const Writers& writers, Positions& positions) {
+  const size_t tables = world_.tables.size();
+  Barrier barrier{.splits = {{}}, .flushed = std::vector<std::vector<Json>>(tables)};
+  for (int split = 0; split < kSplits; ++split) {
+    const int from = positions[split];
+    positions[split] = std::min(to_end_ ? INT_MAX : from + world_.random.Below(4), kRowsPerSplit);
+    barrier.splits[0].push_back(SaveSplit(split, positions[split]));
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, MakeRows(split, from, positions[split]));
+    for (size_t table = 0; table < tables && rows->num_rows() > 0; ++table) {
+      SinkWriter& writer = *writers[table * kSplits + split];
+      ARROW_RETURN_NOT_OK(writer.Write(rows));
+      ARROW_ASSIGN_OR_RAISE(barrier.flushed[table].emplace_back(), writer.Flush());
+    }
+  }
+  // The watermark follows one split, so the other's rows are sometimes late.
+  barrier.contexts.assign(tables, {.now_millis = ++world_.clock,
+                                   .watermark = positions[0] * kHourMillis / kRowsPerHour,
+                                   .end_of_input = to_end_});
+  return barrier;
+}
+
+}  // namespace inlet::simulation
