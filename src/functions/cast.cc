@@ -48,7 +48,7 @@ Result<ExpressionPtr> MakeCast(ExpressionPtr input, const Type& type,
                         {.zone = context.zone,
                          .fit_length = !legacy,
                          .null_on_error = legacy,
-                         .lower_case_booleans = legacy});
+                         .legacy_text = legacy});
 }
 
 Result<ExpressionPtr> MakeTryCast(ExpressionPtr input, const Type& type,

@@ -100,11 +100,8 @@ Conversion FitLength(const Type& to) {
 
 Conversion ToText(const Type& from, const ConversionRules& rules) {
   if (from.is_string()) return Unchanged;
-  if (from.id == kBoolean && rules.lower_case_booleans) {
-    return EachValue(Type::String(),
-                     [](bool value) -> std::string_view { return value ? "true" : "false"; });
-  }
-  return [from, style = TextStyle{.zone = rules.zone}](const ArrayPtr& values) {
+  return [from, style = TextStyle{.zone = rules.zone, .legacy = rules.legacy_text}](
+             const ArrayPtr& values) {
     return EachValue(Type::String(), [&](Cell cell, std::string& text) -> std::string_view {
       AppendValueText(*values, cell.index(), from, style, &text);
       return text;
@@ -263,7 +260,9 @@ std::optional<Conversion> FindByTypes(const Type& from, const Type& to,
   }
   if (to.is_numeric() && (from.is_numeric() || from.id == kBoolean))
     return BetweenNumbers(from, to);
-  if (to.id == kBoolean && from.is_integer()) return Primitive(kBoolean);
+  if (to.id == kBoolean && from.is_numeric()) {
+    return Chain(BetweenNumbers(from, Type::Of(kDouble)), Primitive(kBoolean));
+  }
   if (is_time(from) && is_time(to)) return BetweenTimes(from, to, rules.zone);
   if (from.id == to.id || is_pair(kInt, kIntervalYearMonth) || is_pair(kBigInt, kIntervalDayTime)) {
     return Relabel(to);

@@ -19,8 +19,8 @@ struct ConversionRules {
   bool fit_length = false;
   /// Give NULL for a value that cannot be converted, and do not fail.
   bool null_on_error = false;
-  /// Booleans as `true` and `false`, not `TRUE` and `FALSE`.
-  bool lower_case_booleans = false;
+  /// See TextStyle.
+  bool legacy_text = false;
 };
 
 /// Nothing if Flink has no cast between the types.

@@ -16,9 +16,10 @@ namespace {
 const std::vector<Family>& Families() {
   static const std::vector<Family> families = {
       ComparisonFunctions(),     LogicFunctions(),  ConditionalFunctions(), ArithmeticFunctions(),
-      StringFunctions(),         SearchFunctions(), TimeTextFunctions(),    TimeFieldFunctions(),
-      TimeArithmeticFunctions(), ArrayFunctions(),  MapAndRowFunctions(),   SystemFunctions(),
-  };
+      MathFunctions(),           StringFunctions(), SearchFunctions(),      PatternFunctions(),
+      EncodingFunctions(),       UrlFunctions(),    TimeTextFunctions(),    TimeFieldFunctions(),
+      TimeArithmeticFunctions(), ArrayFunctions(),  MapAndRowFunctions(),   JsonQueryFunctions(),
+      JsonBuildingFunctions(),   SystemFunctions(), HiveFunctions()};
   return families;
 }
 
@@ -44,6 +45,7 @@ OverloadsByName IndexOverloads() {
 }
 
 Status UnknownFunction(const std::string& name, const OverloadsByName& index) {
+  if (name == "CURRENT_WATERMARK") return Error("CURRENT_WATERMARK is not supported");
   std::vector<std::string> names;
   for (const auto& entry : index) names.push_back(entry.first);
   return Error("unknown function '{}'{}", Excerpt(name), DidYouMean(name, names));

@@ -86,7 +86,7 @@ void AppendRow(const arrow::StructArray& rows, int64_t row, const Type& type,
                const TextStyle& style, std::string* out) {
   out->push_back('(');
   for (int i = 0; i < rows.num_fields(); ++i) {
-    if (i > 0) out->append(", ");
+    if (i > 0) out->append(style.legacy ? "," : ", ");
     AppendValueText(*rows.field(i), row, type.fields[i].type, style, out);
   }
   out->push_back(')');
@@ -114,10 +114,14 @@ void AppendValueText(const arrow::Array& values, int64_t row, const Type& type,
                      const TextStyle& style, std::string* out) {
   switch (values.IsNull(row) ? TypeId::kNull : type.id) {
     case TypeId::kNull:
-      out->append("NULL");
+      out->append(style.legacy ? "null" : "NULL");
       return;
     case TypeId::kBoolean:
-      out->append(static_cast<const arrow::BooleanArray&>(values).Value(row) ? "TRUE" : "FALSE");
+      if (static_cast<const arrow::BooleanArray&>(values).Value(row)) {
+        out->append(style.legacy ? "true" : "TRUE");
+      } else {
+        out->append(style.legacy ? "false" : "FALSE");
+      }
       return;
     case TypeId::kTinyInt:
       return AppendInteger(At<int8_t>(values, row), out);

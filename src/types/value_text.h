@@ -20,6 +20,8 @@ struct TextStyle {
   TimeZone zone;
   /// Bytes as `x'6162'`, as Flink's result tables show them, and not as the text they spell.
   bool hex_bytes = false;
+  /// As the legacy CAST: `true`, `null`, and `(a,b)` for a row.
+  bool legacy = false;
 };
 
 /// Appends one value of an array that has the Arrow form of `type`. A null gives `NULL`.

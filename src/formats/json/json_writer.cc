@@ -4,8 +4,8 @@
 
 #include <cmath>
 
-#include "formats/json/json_text.h"
 #include "formats/rows/row_encoder.h"
+#include "types/json_text.h"
 
 namespace inlet {
 namespace {

@@ -72,6 +72,9 @@ Term DivideDoubles(Call& call, bool remainder) {
 Term BindDivision(Call& call) {
   const bool remainder = call.name != "/";
   Type type = *CommonType({call.type(0), call.type(1)});
+  if (remainder && !type.is_integer() && !IsDecimalCall(call) && !call.context.hive_module) {
+    return Error("{} takes integers and decimals; CAST a FLOAT or DOUBLE to DECIMAL", call.name);
+  }
   if (remainder && call.type(1).is_integer() && call.type(0).scale == 0 &&
       (type.is_integer() || type.id == TypeId::kDecimal)) {
     type = call.type(1);

@@ -109,9 +109,11 @@ Rest Reverse(Cell array, Cells& out) {
 
 Rest Slice(Cell array, int32_t first, int32_t last, Cells& out) {
   const auto from_start = [&](int32_t position) {
-    return std::max(position < 0 ? position + array.size() + 1 : position, 1);
+    if (position < 0) position += array.size() + 1;
+    return position == 0 ? 1 : position;
   };
-  for (int32_t i = from_start(first); i <= std::min(from_start(last), array.size()); ++i) {
+  for (int32_t i = std::max(from_start(first), 1); i <= std::min(from_start(last), array.size());
+       ++i) {
     out.push_back(array[i - 1]);
   }
   return out;

@@ -44,7 +44,14 @@ bool NeedsWideComparison(const Type& left, const Type& right) {
          CommonType({left, right})->scale < std::max(left.scale, right.scale);
 }
 
+Status CheckDateOperand(const Call& call, size_t index) {
+  const bool is_mixed = call.type(index).id == TypeId::kDate && call.type(1 - index).is_timestamp();
+  if (!is_mixed || call.context.hive_module) return Status::OK();
+  return Error("{} cannot compare a DATE with a TIMESTAMP; CAST one of them", call.name);
+}
+
 Term BindRelation(Call& call, const Relation& relation) {
+  for (const size_t index : {0, 1}) ARROW_RETURN_NOT_OK(CheckDateOperand(call, index));
   for (const size_t index : {0, 1}) ARROW_RETURN_NOT_OK(ReadStringOperand(call, index, relation));
   if (NeedsWideComparison(call.type(0), call.type(1))) {
     for (const size_t i : {0, 1}) ARROW_RETURN_NOT_OK(call.Convert(i, AsDecimal(call.type(i))));
@@ -97,6 +104,14 @@ bool IsLiteralSet(const Call& call) {
 }
 
 Term BindIn(Call& call) {
+  // Unlike `=`, IN mixes strings and numbers: the list takes the type of the value.
+  for (size_t i = 1; i < call.size(); ++i) {
+    if (call.type(0).is_string() ? call.type(i).is_numeric()
+                                 : call.type(0).is_numeric() && call.type(i).is_string()) {
+      ARROW_RETURN_NOT_OK(
+          call.Convert(i, call.type(0).is_string() ? Type::String() : call.type(0)));
+    }
+  }
   if (!IsLiteralSet(call)) {
     return call.Define([&](const Expressions& x) {
       std::vector<Term> tests;
@@ -121,7 +136,7 @@ Family ComparisonFunctions() {
           {
               {"=", "Whether the values are equal. Like all comparisons, NULL if either is.",
                "1 = 1.0", Comparison({"equal", false, true, false})},
-              {"<>, !=", "Whether the values differ.", "'a' <> 'A'",
+              {"<>", "Whether the values differ.", "'a' <> 'A'",
                Comparison({"not_equal", true, false, true})},
               {"<", "Whether the first is less. Strings are ordered by their bytes.", "'10' < '9'",
                Comparison({"less", true, false, false})},
@@ -143,7 +158,7 @@ Family ComparisonFunctions() {
                "Whether the values differ, taking NULL as a value.",
                "1 IS DISTINCT FROM NULL",
                {{"(ANY, ANY) -> BOOLEAN NOT NULL", BindSame}}},
-              {"IS NOT DISTINCT FROM, <=>",
+              {"IS NOT DISTINCT FROM",
                "Whether the values are equal, or both NULL.",
                "NULL IS NOT DISTINCT FROM NULL",
                {{"(ANY, ANY) -> BOOLEAN NOT NULL", BindSame}}},

@@ -118,7 +118,7 @@ Family ConditionalFunctions() {
                "The first argument that is not NULL.",
                "COALESCE(NULL, 'default') = 'default'",
                {{"(ANY, ANY...) -> ANY", BindCoalesce}}},
-              {"IFNULL, NVL",
+              {"IFNULL",
                "The first argument, or the second if that is NULL.",
                "IFNULL(CAST(NULL AS INT), 0) = 0",
                {{"(ANY, ANY) -> ANY", BindCoalesce}}},

@@ -81,15 +81,6 @@ std::span<const Text> Split(string_view text, string_view separator, Texts& piec
   return pieces;
 }
 
-string_view Translate(string_view text, string_view from, string_view to, std::string& out) {
-  while (!text.empty()) {
-    const string_view character = TakeCharacter(&text);
-    const int32_t position = PositionAt(from, from.find(character));
-    out.append(position == 0 ? character : FirstCharacters(SkipCharacters(to, position - 1), 1));
-  }
-  return out;
-}
-
 }  // namespace
 
 Family SearchFunctions() {
@@ -108,11 +99,6 @@ Family SearchFunctions() {
            "With each occurrence of the second string replaced by the third.",
            "REPLACE('a.b.c', '.', '/') = 'a/b/c'",
            {{"(STRING, STRING, STRING) -> STRING", PerRow(Replace)}}},
-          {"TRANSLATE",
-           "With each character of the second string replaced by its match in the third, or "
-           "removed.",
-           "TRANSLATE('a-b_c', '_-', '.') = 'ab.c'",
-           {{"(STRING, STRING, STRING) -> STRING", PerRow(Translate)}}},
           {"SPLIT_INDEX",
            "Field n of the split text, from 0; NULL if there is none.",
            "SPLIT_INDEX('eu/2026/05', '/', 1) = '2026'",

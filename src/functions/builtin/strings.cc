@@ -2,7 +2,9 @@
 #include <utf8proc.h>
 
 #include <algorithm>
+#include <array>
 #include <cctype>
+#include <span>
 #include <string>
 
 #include "base/text.h"
@@ -61,15 +63,24 @@ bool IsDigit(string_view character) {
   return utf8proc_category(static_cast<int32_t>(CodePointOf(character))) == UTF8PROC_CATEGORY_ND;
 }
 
+/// Some letters, such as ß and the ligatures, become several; so they do when case is folded.
+void AppendUpper(int32_t code_point, std::string* out) {
+  std::array<int32_t, 4> folded;
+  const auto count =
+      utf8proc_decompose_char(code_point, folded.data(), folded.size(), UTF8PROC_CASEFOLD, nullptr);
+  const bool expands = count > 1 && utf8proc_category(code_point) == UTF8PROC_CATEGORY_LL;
+  for (const int32_t part : expands ? std::span(folded.data(), count) : std::span(&code_point, 1)) {
+    AppendCodePoint(utf8proc_toupper(part), out);
+  }
+}
+
 string_view Upper(string_view text, std::string& out) {
   while (!text.empty()) {
     if (static_cast<unsigned char>(text[0]) < 0x80) {
       out.push_back(text[0] >= 'a' && text[0] <= 'z' ? static_cast<char>(text[0] - 32) : text[0]);
       text.remove_prefix(1);
-    } else if (const string_view character = TakeCharacter(&text); character == "ß") {
-      out.append("SS");
     } else {
-      AppendCodePoint(utf8proc_toupper(static_cast<int32_t>(CodePointOf(character))), &out);
+      AppendUpper(static_cast<int32_t>(CodePointOf(TakeCharacter(&text))), &out);
     }
   }
   return out;
@@ -225,15 +236,15 @@ Family StringFunctions() {
            "The strings that are not NULL, with the first argument between them.",
            "CONCAT_WS('-', 'a', NULL, 'b') = 'a-b'",
            {{"(STRING, STRING...) -> STRING", PerRow(ConcatWithSeparator)}}},
-          {"CHAR_LENGTH, CHARACTER_LENGTH, LENGTH",
+          {"CHAR_LENGTH, CHARACTER_LENGTH",
            "The number of characters.",
            "CHAR_LENGTH('你好') = 2",
            {{"(STRING) -> INT", ByArrow("utf8_length")}}},
-          {"UPPER, UCASE",
+          {"UPPER",
            "In upper case.",
            "UPPER('été') = 'ÉTÉ'",
            {{"(STRING) -> STRING", PerRow(Upper)}}},
-          {"LOWER, LCASE",
+          {"LOWER",
            "In lower case.",
            "LOWER('ÉTÉ') = 'été'",
            {{"(STRING) -> STRING", PerRow(Lower)}}},
@@ -261,8 +272,6 @@ Family StringFunctions() {
            Trimming(true, false)},
           {"RTRIM", "Without spaces, or the given characters, at the end.", "RTRIM(' a ') = ' a'",
            Trimming(false, true)},
-          {"BTRIM", "Without spaces, or the given characters, at either end.",
-           "BTRIM('[a]', '[]') = 'a'", Trimming(true, true)},
           {"LPAD", "Cut to a length, or filled up to it on the left.", "LPAD('7', 3, '0') = '007'",
            Padding(true)},
           {"RPAD", "Cut to a length, or filled up to it on the right.", "RPAD('7', 3, '0') = '700'",

@@ -106,7 +106,6 @@ Term BindFormatTimestamp(Call& call) {
 }
 
 Term BindFromUnixTime(Call& call) {
-  ARROW_RETURN_NOT_OK(call.Convert(0, Type::Of(TypeId::kBigInt)));
   return BindFormat<int64_t>(
       call, Dialect::kSimpleDateFormat, call.context.zone, [](int64_t seconds) {
         return EpochTime::FromMillis(static_cast<int64_t>(static_cast<uint64_t>(seconds) * 1'000));
@@ -252,7 +251,7 @@ Family TimeTextFunctions() {
           {"FROM_UNIXTIME",
            "Seconds since 1970 as text, in the session's zone.",
            "FROM_UNIXTIME(1772708398, 'yyyy-MM') = '2026-03'",
-           {{"(NUMERIC, STRING = 'yyyy-MM-dd HH:mm:ss') -> STRING NULL", BindFromUnixTime}}},
+           {{"(BIGINT, STRING = 'yyyy-MM-dd HH:mm:ss') -> STRING NULL", BindFromUnixTime}}},
           {"UNIX_TIMESTAMP",
            "The seconds since 1970 of a time in the session's zone; the lowest BIGINT for bad "
            "text.",

@@ -1,4 +1,4 @@
-// JSON's tokens. simdjson finds them; what they mean follows Jackson, which Flink uses.
+// JSON's tokens, with the meaning that they have to Jackson, which Flink uses.
 #pragma once
 
 #include <span>

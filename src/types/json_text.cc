@@ -1,4 +1,4 @@
-#include "formats/json/json_text.h"
+#include "types/json_text.h"
 
 #include <fmt/format.h>
 #include <utf8proc.h>

@@ -1,0 +1,62 @@
+// JSON paths, in the dialect of the Jayway library, which Flink uses.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/status.h"
+#include "functions/json/document.h"
+
+namespace inlet {
+
+struct JsonStep {
+  enum class Kind { kKeys, kIndexes, kSlice, kAll, kFilter };
+
+  Kind kind = Kind::kAll;
+  /// After `..`: applies to everything inside the value as well.
+  bool is_deep = false;
+  std::vector<std::string> keys;
+  /// Of a slice, its start and its end. Negative ones count from the end.
+  std::vector<int64_t> indexes;
+  std::function<bool(const JsonNode& candidate, const JsonNode& root)> filter;
+};
+
+struct JsonPath {
+  /// Fails with NotImplemented for what Flink would accept, and with Invalid for what is broken.
+  static Result<JsonPath> Parse(std::string_view text);
+
+  bool is_lax = false;
+  std::vector<JsonStep> steps;
+  /// At the end: `length`, `size`, `sum`, `avg`, `min` or `max`.
+  std::string function;
+};
+
+/// Follows paths, reusing its memory. A result lasts until the next call.
+class JsonSelector {
+ public:
+  /// The value, or an array of them if the path may match several. Null if there is none.
+  const JsonNode* Select(const JsonPath& path, const JsonNode& start, const JsonNode& root);
+
+  /// A new array or object of these values.
+  const JsonNode* Collect(JsonToken token, std::span<const JsonNode* const> values);
+
+ private:
+  /// False if the value is not of the kind that the step needs.
+  bool Apply(const JsonStep& step, const JsonNode& value, const JsonNode& root, bool is_last);
+  void TakeElements(const JsonStep& step);
+  const JsonNode* Summarize(std::string_view function, const JsonNode& value);
+
+  std::vector<const JsonNode*> current_;
+  std::vector<const JsonNode*> next_;
+  std::vector<const JsonNode*> children_;
+  std::deque<std::vector<JsonNode>> built_;
+  JsonNode number_;
+  std::string number_text_;
+};
+
+}  // namespace inlet
