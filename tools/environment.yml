@@ -13,6 +13,7 @@ dependencies:
   # Tests
   - pytest=9.1
   - pytest-timeout=2.4
+  - pyte=0.8  # a terminal emulator, for the shell
   - fastavro=1.12
   - pyarrow=25.0
   - python-confluent-kafka=2.14

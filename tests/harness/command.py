@@ -10,6 +10,7 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
+from harness.terminal import Terminal
 from harness.waiting import eventually
 
 type Script = str | Path
@@ -105,6 +106,7 @@ class Inlet:
         self.directory = directory
         self.home = directory / "home"
         self._jobs: list[Job] = []
+        self._terminals: list[Terminal] = []
         self._scripts = count(1)
 
     def table_directory(self, table: str, database: str = "default_database") -> Path:
@@ -151,6 +153,25 @@ class Inlet:
         __tracebackhide__ = True
         return self._spawn([str(argument) for argument in arguments], env, stdin).wait(check=check)
 
+    def on_terminal(self, *arguments: str | Path) -> Terminal:
+        """Starts inlet with these arguments on a terminal. It is killed when the test ends."""
+        command = [str(word) for word in (self.binary, *arguments)]
+        self._terminals.append(Terminal(command, self._environment(None), self.directory))
+        return self._terminals[-1]
+
+    def start_example(self, name: str, *arguments: object) -> Job:
+        """Starts a program of examples/, which is built beside the command."""
+        return self._spawn([str(word) for word in arguments], None, program=name)
+
+    def contract(self, program: str, tests: str, env: Variables = None) -> None:
+        """Runs the matching tests of a GoogleTest program that was built with inlet."""
+        __tracebackhide__ = True
+        built = os.environ.get("INLET_TEST_PROGRAMS") or self.binary.resolve().parents[1] / "tests"
+        arguments = [f"--gtest_filter={tests}", "--gtest_brief=1"]
+        result = self._spawn(arguments, env, program=f"{built}/{program}").wait(check=False)
+        assert result.exit_code == 0, result.stdout + result.stderr
+        assert "] 0 tests" not in result.stdout, f"no test of {program} matches {tests}"
+
     def script_file(self, script: Script) -> Path:
         if isinstance(script, Path):
             return script.absolute()
@@ -158,16 +179,27 @@ class Inlet:
         path.write_text(script)
         return path
 
+    def kill_all(self) -> None:
+        for job in self._jobs:
+            job.kill()
+
     def close(self) -> None:
         """Kills what still runs, and prints each log, which pytest shows for a failed test."""
         for job in self._jobs:
             result = job.kill()
             print(f"--- {job.process.args!r}: exit {result.exit_code}\n{result.stderr[-4000:]}")
+        for terminal in self._terminals:
+            terminal.close()
 
-    def _spawn(self, arguments: list[str], env: Variables, stdin: str = "") -> Job:
+    def _environment(self, env: Variables) -> dict[str, str]:
         environment = {k: v for k, v in os.environ.items() if not k.startswith(_NOT_INHERITED)}
         environment |= {"AWS_EC2_METADATA_DISABLED": "true", "INLET_HOME": str(self.home)}
-        environment |= {name: str(value) for name, value in (env or {}).items()}
+        return environment | {name: str(value) for name, value in (env or {}).items()}
+
+    def _spawn(
+        self, arguments: list[str], env: Variables, stdin: str = "", program: str = ""
+    ) -> Job:
+        command = [str(self.binary.parent / (program or self.binary.name)), *arguments]
         stem = self.directory / f"run-{len(self._jobs) + 1}"
-        self._jobs.append(Job([str(self.binary), *arguments], environment, stem, stdin))
+        self._jobs.append(Job(command, self._environment(env), stem, stdin))
         return self._jobs[-1]

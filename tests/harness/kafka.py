@@ -103,6 +103,19 @@ class Topic:
     def __str__(self) -> str:
         return self.name
 
+    def table(self, name: str, columns: str, options: Mapping[str, object] | None = None) -> str:
+        """A CREATE TABLE for this topic's JSON, from its start. None takes an option away."""
+        defaults = {
+            "connector": "kafka",
+            "topic": self.name,
+            "properties.bootstrap.servers": self._kafka.bootstrap,
+            "scan.startup.mode": "earliest-offset",
+            "format": "json",
+        }
+        chosen = {**defaults, **(options or {})}.items()
+        lines = ",\n".join(f"  '{key}' = '{value}'" for key, value in chosen if value is not None)
+        return f"CREATE TABLE {name} ({columns}) WITH (\n{lines}\n);\n"
+
     def produce(
         self,
         *values: Value,

@@ -17,9 +17,17 @@ class Metastore:
         self.uri = server.uri
         self.conf_dir = server.conf_dir
 
-    def create_database(self, location: str | None = None) -> str:
-        """Makes a database with a unique name, and returns that."""
-        name = unique_name("db")
+    def drop_database(self, name: str) -> None:
+        """Drops it with its tables and files, if it exists."""
+        if name in self.databases():
+            with self.server.client() as client:
+                for table in client.get_all_tables(name):
+                    client.drop_table(name, table, True)
+                client.drop_database(name, True, False)
+
+    def create_database(self, location: str | None = None, *, name: str = "") -> str:
+        """Makes a database, and returns its name, which is unique unless given."""
+        name = name or unique_name("db")
         with self.server.client() as client:
             client.create_database(ttypes.Database(name=name, locationUri=location))
         return name
