@@ -28,7 +28,8 @@ PosixFile::~PosixFile() {
 
 Status PosixFile::WriteAt(int64_t offset, std::string_view bytes) const {
   while (!bytes.empty()) {
-    const ssize_t count = TEMP_FAILURE_RETRY(pwrite(descriptor_, bytes.data(), bytes.size(), offset));
+    const ssize_t count =
+        TEMP_FAILURE_RETRY(pwrite(descriptor_, bytes.data(), bytes.size(), offset));
     if (count < 0) return SystemError("write", path_);
     bytes.remove_prefix(count);
     offset += count;
@@ -45,10 +46,6 @@ Status PosixFile::ReadAt(int64_t offset, char* data, size_t size) const {
     done += count;
   }
   return Status::OK();
-}
-
-Status PosixFile::Truncate() const {
-  return ftruncate(descriptor_, 0) == 0 ? Status::OK() : SystemError("truncate", path_);
 }
 
 Status PosixFile::Sync() const {

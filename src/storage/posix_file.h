@@ -24,7 +24,6 @@ class PosixFile {
   Status WriteAt(int64_t offset, std::string_view bytes) const;
   /// Fails if the file ends first.
   Status ReadAt(int64_t offset, char* data, size_t size) const;
-  Status Truncate() const;
   Status Sync() const;
   /// A network file system may report a failed write only here.
   Status Close();

@@ -1,6 +1,7 @@
 #include "storage/storage_router.h"
 
 #include "storage/local_storage.h"
+#include "storage/remote/remote_systems.h"
 #include "storage/uri.h"
 
 namespace inlet {
@@ -8,8 +9,17 @@ namespace {
 
 class Router : public StorageRouter {
  public:
-  void Configure(const Properties&) override {}
-  Status AddHadoopConfDir(const std::string&) override { return Status::OK(); }
+  void Configure(const Properties& settings) override { remote_.Configure(settings); }
+
+  Status AddHadoopConfDir(const std::string& uri) override {
+    return remote_.AddHadoopConfDir(*this, uri);
+  }
+
+  Result<std::string> Resolve(const std::string& path_or_uri) override {
+    ARROW_ASSIGN_OR_RAISE(std::string uri, NormalizeUri(path_or_uri));
+    if (uri.starts_with("hdfs:")) return remote_.ResolveHdfs(uri);
+    return uri;
+  }
 
   Result<std::optional<FileInfo>> Stat(const std::string& uri) override {
     ARROW_ASSIGN_OR_RAISE(const Route route, Find(uri));
@@ -34,7 +44,7 @@ class Router : public StorageRouter {
   Status Move(const std::string& from, const std::string& to) override {
     ARROW_ASSIGN_OR_RAISE(const Route source, Find(from));
     ARROW_ASSIGN_OR_RAISE(const Route target, Find(to));
-    if (source.storage != target.storage) {
+    if (OriginOf(source.uri) != OriginOf(target.uri)) {
       return Error("cannot move '{}' to '{}', which is on another file system", from, to);
     }
     return source.storage->Move(source.uri, target.uri);
@@ -73,21 +83,18 @@ class Router : public StorageRouter {
   };
 
   Result<Route> Find(const std::string& path_or_uri) {
-    ARROW_ASSIGN_OR_RAISE(std::string uri, NormalizeUri(path_or_uri));
+    ARROW_ASSIGN_OR_RAISE(std::string uri, Resolve(path_or_uri));
     if (uri.starts_with("file:")) return Route{local_, std::move(uri)};
-    return Error("the file system '{}' is not supported", SplitUri(uri).scheme);
+    ARROW_ASSIGN_OR_RAISE(auto storage, remote_.Find(uri));
+    return Route{std::move(storage), std::move(uri)};
   }
 
   const std::shared_ptr<Storage> local_ = MakeLocalStorage();
+  RemoteSystems remote_;
 };
 
 }  // namespace
 
 std::shared_ptr<StorageRouter> StorageRouter::Make() { return std::make_shared<Router>(); }
-
-const OptionList& StorageSettings() {
-  static const OptionList settings;
-  return settings;
-}
 
 }  // namespace inlet

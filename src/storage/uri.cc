@@ -64,6 +64,10 @@ UriParts SplitUri(std::string_view uri) {
   return parts;
 }
 
+std::string_view OriginOf(std::string_view uri) {
+  return uri.substr(0, uri.size() - SplitUri(uri).path.size());
+}
+
 std::pair<std::string_view, std::string_view> SplitAuthority(std::string_view authority) {
   const size_t colon = authority.rfind(':');
   if (colon == std::string_view::npos || authority.ends_with(']')) return {authority, {}};
@@ -103,12 +107,11 @@ std::string JoinUri(std::string_view directory, std::string_view name) {
 }
 
 std::string ParentUri(std::string_view uri) {
-  const std::string_view whole_path = SplitUri(uri).path;
-  const std::string_view origin = uri.substr(0, uri.size() - whole_path.size());
-  const std::string_view path = WithoutFinalSlashes(whole_path);
+  const std::string_view path = WithoutFinalSlashes(SplitUri(uri).path);
   const size_t slash = path.rfind('/');
   if (slash == std::string_view::npos && !path.empty()) return ".";
-  return fmt::format("{}{}", origin, path.empty() || slash == 0 ? "/" : path.substr(0, slash));
+  return fmt::format("{}{}", OriginOf(uri),
+                     path.empty() || slash == 0 ? "/" : path.substr(0, slash));
 }
 
 std::string_view BaseName(std::string_view uri) {

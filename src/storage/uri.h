@@ -22,6 +22,9 @@ struct UriParts {
 /// As Hadoop does it: `?`, `#` and `%` are part of the path.
 UriParts SplitUri(std::string_view uri);
 
+/// All before the path, as `hdfs://nameservice`. It is the same within one file system.
+std::string_view OriginOf(std::string_view uri);
+
 /// The host and the port, which may be empty. An IPv6 host keeps its brackets.
 std::pair<std::string_view, std::string_view> SplitAuthority(std::string_view authority);
 

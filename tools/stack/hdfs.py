@@ -17,6 +17,9 @@ _SERVER_SETTINGS = {
     "dfs.heartbeat.interval": 1,
     # Or the DataNode fails a request on its old connection to a restarted NameNode.
     "ipc.client.connection.maxidletime": 100,
+    # Or closing a file waits 0.4 s whenever it overtakes the DataNode's report of the block.
+    "dfs.client.block.write.locateFollowingBlock.initial.delay.ms": 5,
+    "dfs.client.block.write.locateFollowingBlock.retries": 12,
     "dfs.ha.tail-edits.period": 5,
     "dfs.namenode.handler.count": 4,
     "dfs.datanode.handler.count": 2,
@@ -83,6 +86,10 @@ class Hdfs(Server):
     def restart_namenode(self, namenode: int = 0) -> None:
         self.stop_namenode(namenode)
         self.start_namenode(namenode)
+
+    def set_safe_mode(self, on: bool) -> None:
+        """In safe mode the active NameNode answers reads and refuses changes."""
+        self._control(f"safe-mode/{on}")
 
     def _control(self, request: str) -> None:
         status, body = _request(self.port("control"), "POST", f"/{request}")

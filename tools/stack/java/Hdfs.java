@@ -8,13 +8,15 @@ import org.apache.hadoop.fs.permission.FsPermission;
 import org.apache.hadoop.hdfs.HdfsConfiguration;
 import org.apache.hadoop.hdfs.MiniDFSCluster;
 import org.apache.hadoop.hdfs.MiniDFSNNTopology;
+import org.apache.hadoop.hdfs.protocol.HdfsConstants.SafeModeAction;
 import org.apache.hadoop.hdfs.server.namenode.NameNode;
 
 /**
  * Runs one DataNode and one NameNode or an HA pair, with their data in ./data.
  *
  * <p>Arguments: the control port, the name service, then RPC_PORT:HTTP_PORT for each NameNode. The
- * control port takes POST /stop/N, /start/N and /failover, and answers when that is done.
+ * control port takes POST /stop/N, /start/N, /failover and /safe-mode/true or false, and answers
+ * when that is done.
  */
 public final class Hdfs {
   private final MiniDFSCluster cluster;
@@ -73,6 +75,7 @@ public final class Hdfs {
         case "stop" -> cluster.shutdownNameNode(Integer.parseInt(words[1]));
         case "start" -> start(Integer.parseInt(words[1]));
         case "failover" -> failover();
+        case "safe-mode" -> setSafeMode(Boolean.parseBoolean(words[1]));
         default -> throw new IllegalArgumentException("unknown request " + words[0]);
       }
       exchange.sendResponseHeaders(204, -1);
@@ -106,6 +109,11 @@ public final class Hdfs {
       cluster.transitionToStandby(active);
     }
     cluster.transitionToActive(standby);
+  }
+
+  private void setSafeMode(boolean on) throws IOException {
+    var action = on ? SafeModeAction.SAFEMODE_ENTER : SafeModeAction.SAFEMODE_LEAVE;
+    cluster.getNameNodeRpc(find(true)).setSafeMode(action, false);
   }
 
   private void ensureActive() throws IOException {

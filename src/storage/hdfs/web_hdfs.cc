@@ -1,0 +1,132 @@
+#include "storage/hdfs/web_hdfs.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/json.h"
+#include "base/text.h"
+#include "storage/site_file.h"
+#include "storage/uri.h"
+
+namespace inlet {
+namespace {
+
+constexpr std::chrono::seconds kNameNodePatience{20};
+
+// Every other exception is a state that a cluster gets over: safe mode, a failover, a DataNode
+// that is missing, a lease being recovered.
+constexpr auto kLasting = std::to_array<std::string_view>(
+    {"AccessControl", "Authorization", "IllegalArgument", "InvalidPath", "MaxDirectoryItems",
+     "ParentNotDirectory", "PathComponentTooLong", "QuotaExceeded", "QuotaByStorageType",
+     "Security", "Snapshot", "UnsupportedOperation"});
+
+struct RemoteException {
+  std::string name;
+  std::string message;
+};
+
+RemoteException ExceptionOf(const HttpResponse& response) {
+  const Json body = Json::parse(response.body, nullptr, /*allow_exceptions=*/false);
+  const auto text = [&](const std::string& field) {
+    const Json::json_pointer pointer("/RemoteException/" + field);
+    return body.contains(pointer) && body[pointer].is_string() ? body[pointer].get<std::string>()
+                                                               : "";
+  };
+  const std::string message = text("message");
+  return {text("exception"), Excerpt(message.substr(0, message.find('\n')), 400)};
+}
+
+// A NameNode that is starting serves its web pages before WebHDFS, so that gives a bare 404.
+Status Refusal(const HttpResponse& response) {
+  const auto [name, message] = ExceptionOf(response);
+  if (name.empty() && response.status == 401) {
+    return Error("the NameNode asks for a login, and Kerberos is not supported");
+  }
+  if (name.empty()) {
+    return TransientError("HTTP status {}, which is no answer of WebHDFS", response.status);
+  }
+  if (name == "FileNotFoundException") return Status::KeyError(message);
+  if (name == "FileAlreadyExistsException") return Status::AlreadyExists(message);
+  if (message.starts_with("Permission denied")) {
+    return Error("{}; HADOOP_USER_NAME chooses the user", message);
+  }
+  const auto is_named = [&](std::string_view word) { return name.find(word) != name.npos; };
+  if (std::ranges::any_of(kLasting, is_named)) return Error("{}", message);
+  return TransientError("{} ({})", message, Excerpt(name));
+}
+
+// Why to try another NameNode, or OK if this is the active one's answer.
+Status CheckActive(const Result<HttpResponse>& response) {
+  ARROW_RETURN_NOT_OK(response);
+  if (response->status < 400) return Status::OK();
+  const auto [name, message] = ExceptionOf(*response);
+  if (name.empty()) return Refusal(*response);
+  const bool is_standby = name == "StandbyException" || name == "ObserverRetryOnActiveException" ||
+                          message.find("in state standby") != std::string::npos;
+  return is_standby ? TransientError("it is a standby") : Status::OK();
+}
+
+}  // namespace
+
+WebHdfs::WebHdfs(HdfsCluster cluster) : cluster_(std::move(cluster)), user_(HadoopUser()) {}
+
+Result<std::string> WebHdfs::Send(std::string_view action, const Call& call) {
+  Result<std::string> body = Attempt(call);
+  ARROW_RETURN_NOT_OK(WithContext(body.status(), fmt::format("cannot {} '{}'", action, call.uri)));
+  return body;
+}
+
+Result<std::string> WebHdfs::Attempt(const Call& call) {
+  ARROW_ASSIGN_OR_RAISE(HttpResponse response, AskNameNodes(call));
+  if (response.status == 307) return AskDataNode(call, response.Header("location"));
+  if (!response.ok()) return Refusal(response);
+  if (call.payload.size > 0) return Error("the NameNode named no DataNode to write to");
+  return std::move(response.body);
+}
+
+Result<HttpResponse> WebHdfs::AskNameNodes(const Call& call) {
+  HttpQuery query = call.options;
+  query["op"] = call.operation;
+  query["user.name"] = user_;
+  const std::string target = "/webhdfs/v1" + EscapePath(SplitUri(call.uri).path) + QueryText(query);
+  std::vector<std::string> failures;
+  const size_t first = active_;
+  for (size_t step = 0; step < cluster_.name_nodes.size(); ++step) {
+    const size_t index = (first + step) % cluster_.name_nodes.size();
+    Result<HttpResponse> response = http_.Send({.method = call.method,
+                                                .url = cluster_.name_nodes[index] + target,
+                                                .is_repeatable = call.is_repeatable,
+                                                .patience = kNameNodePatience});
+    const Status status = CheckActive(response);
+    if (status.ok()) {
+      active_ = index;
+      return response;
+    }
+    if (!IsTransient(status)) return WithContext(status, cluster_.name_nodes[index]);
+    failures.push_back(fmt::format("{} ({})", cluster_.name_nodes[index], status.message()));
+    // It may have been carried out.
+    if (!response.ok() && !call.is_repeatable) break;
+  }
+  return TransientError("no active NameNode at {}; {}", fmt::join(failures, " or "),
+                        cluster_.is_configured
+                            ? "check that it is running, with WebHDFS enabled"
+                            : "if it has another web address, or this is a name service, set "
+                              "HADOOP_CONF_DIR to the directory of hdfs-site.xml");
+}
+
+Result<std::string> WebHdfs::AskDataNode(const Call& call, const std::string& url) {
+  Result<HttpResponse> response = http_.Send({.method = call.method,
+                                              .url = url,
+                                              .headers = {"Content-Type: application/octet-stream"},
+                                              .payload = call.payload});
+  if (IsTransient(response.status())) {
+    return WithContext(response.status(), "the DataNode at " + Excerpt(SplitUri(url).authority));
+  }
+  ARROW_RETURN_NOT_OK(response);
+  if (!response->ok()) return Refusal(*response);
+  return std::move(response->body);
+}
+
+}  // namespace inlet

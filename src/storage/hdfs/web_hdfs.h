@@ -1,0 +1,43 @@
+#pragma once
+
+#include <atomic>
+#include <string>
+
+#include "storage/hdfs/hdfs_cluster.h"
+#include "storage/remote/http.h"
+
+namespace inlet {
+
+/// The WebHDFS calls of one cluster, on whichever NameNode is active. Thread-safe.
+class WebHdfs {
+ public:
+  struct Call {
+    std::string method;
+    std::string operation;
+    std::string uri;
+    HttpQuery options;
+    /// For the DataNode, if the NameNode names one.
+    Payload payload;
+    bool is_repeatable = true;
+  };
+
+  explicit WebHdfs(HdfsCluster cluster);
+
+  const HdfsCluster& cluster() const { return cluster_; }
+
+  /// The body of the answer. A missing path gives a KeyError, and one that is taken AlreadyExists.
+  /// `action` completes "cannot ... 'uri'".
+  Result<std::string> Send(std::string_view action, const Call& call);
+
+ private:
+  Result<std::string> Attempt(const Call& call);
+  Result<HttpResponse> AskNameNodes(const Call& call);
+  Result<std::string> AskDataNode(const Call& call, const std::string& url);
+
+  const HdfsCluster cluster_;
+  const std::string user_;
+  HttpClient http_;
+  std::atomic<size_t> active_ = 0;
+};
+
+}  // namespace inlet

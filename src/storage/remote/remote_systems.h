@@ -1,0 +1,42 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "base/options.h"
+#include "storage/hdfs/hdfs_cluster.h"
+#include "storage/storage.h"
+
+namespace inlet {
+
+/// A session's HDFS clusters and S3 buckets, and the settings that describe them. Each starts at
+/// its first use, and again after the settings change. Thread-safe.
+class RemoteSystems {
+ public:
+  void Configure(const Properties& settings);
+  /// Reads the site files in `directory` through `storage`.
+  Status AddHadoopConfDir(Storage& storage, const std::string& directory);
+
+  /// Gives a normalised `hdfs:` URI its cluster's one authority.
+  Result<std::string> ResolveHdfs(const std::string& uri);
+  /// The file system of a resolved URI.
+  Result<std::shared_ptr<Storage>> Find(const std::string& uri);
+
+ private:
+  Result<std::shared_ptr<Storage>> Start(const std::string& uri);
+  Result<const HdfsCluster*> ClusterOf(const std::string& uri);
+  /// From the strongest: each catalog's, then the machine's. The session's keys override each.
+  Result<std::vector<Properties>> HadoopConfigurations() const;
+  void Forget();
+
+  std::mutex mutex_;
+  Properties session_;
+  std::vector<std::pair<std::string, Properties>> catalog_sites_;
+  std::map<std::string, HdfsCluster> clusters_;
+  std::map<std::string, std::shared_ptr<Storage>> started_;
+};
+
+}  // namespace inlet

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "storage/remote/http.h"
+#include "storage/s3/aws_keys.h"
+#include "storage/s3/s3_bucket.h"
+
+namespace inlet {
+
+/// Signed requests to one bucket. Thread-safe.
+class S3Client {
+ public:
+  struct Call {
+    std::string method;
+    std::string key;
+    HttpQuery query;
+    std::vector<std::string> headers;
+    Payload payload;
+    /// If so, it is tried again at once when S3 is busy or the connection breaks.
+    bool is_repeatable = true;
+  };
+
+  explicit S3Client(S3Bucket bucket);
+
+  const S3Bucket& bucket() const { return bucket_; }
+  std::string UriOf(std::string_view key) const;
+
+  /// A missing object gives a KeyError, a failed `If-None-Match` AlreadyExists, and a range past
+  /// the end an IndexError. `action` completes "cannot ... 'uri'".
+  Result<HttpResponse> Send(std::string_view action, const Call& call);
+
+ private:
+  Result<HttpResponse> Attempt(const Call& call);
+  Result<HttpResponse> SendTo(const std::string& region, const Call& call);
+
+  const S3Bucket bucket_;
+  const S3KeySource keys_;
+  HttpClient http_;
+  std::mutex mutex_;
+  std::string region_;
+};
+
+/// The text of the element at a path such as `Error/Code`, or "".
+std::string XmlText(std::string_view xml, const char* path);
+
+}  // namespace inlet
