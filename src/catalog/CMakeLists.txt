@@ -23,5 +23,6 @@ inlet_module(catalog
     metastore/connection.cc metastore/hive_site.cc metastore/metastore_calls.cc
     metastore/metastore_catalog.cc metastore/table_codec.cc
   USES sql storage
-  LIBRARIES metastore_client PkgConfig::sqlite3)
+  LIBRARIES metastore_client PkgConfig::sqlite3
+  TESTS catalog_contract_test.cc)
 add_dependencies(lint_inputs metastore_client)
