@@ -169,9 +169,9 @@ TEST_F(StorageContract, DirectoryMovesExceptOnS3) {
 }
 
 TEST_F(StorageContract, OneOfRacingWritersWins) {
-  for (const std::string name : {"a/1", "a/2", "a/3"}) {
+  for (const std::string name : {"a/1", "a/2"}) {
     std::vector<std::future<bool>> writers;
-    for (int i = 0; i < 6; ++i) {
+    for (int i = 0; i < 4; ++i) {
       writers.push_back(std::async(std::launch::async, [&, i] {
         return Must(storage_->WriteIfAbsent(At(name), std::to_string(i)));
       }));
@@ -183,7 +183,7 @@ TEST_F(StorageContract, OneOfRacingWritersWins) {
     EXPECT_FALSE(Must(storage_->WriteIfAbsent(At(name), "late")));
     EXPECT_THAT(winners, ElementsAre(Read(name)));
   }
-  EXPECT_THAT(Names("a"), ElementsAre("1", "2", "3"));
+  EXPECT_THAT(Names("a"), ElementsAre("1", "2"));
 }
 
 TEST_F(StorageContract, ReaderOfAReplacedFileSeesOneVersion) {

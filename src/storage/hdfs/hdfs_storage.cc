@@ -110,14 +110,14 @@ class HdfsStorage : public Storage, public std::enable_shared_from_this<HdfsStor
     call.options["overwrite"] = "true";
     // Otherwise DataNodes leave the blocks in their page cache.
     call.options["createflag"] = "create,sync_block";
-    if (const Status status = hdfs_.Send("write", call).status(); !IsTransient(status)) {
-      return status;
-    }
-    // A DataNode that refuses a file hangs up while it is being sent, and its reason is lost.
-    WebHdfs::Call empty = call;
-    empty.payload = {};
-    ARROW_RETURN_NOT_OK(hdfs_.Send("write", empty));
-    return hdfs_.Send("write", call).status();
+    // Never repeated here: a DataNode that wakes late would replace the good file with its part.
+    const Status status = hdfs_.Send("write", call).status();
+    if (!IsTransient(status)) return status;
+    // One that refuses a file hangs up while it is being sent, so ask again with an empty one.
+    const std::string probe = TemporarySibling(uri);
+    const Status reason = hdfs_.Send("write", {"PUT", "CREATE", probe, {}, {}}).status();
+    if (reason.ok()) ARROW_UNUSED(Delete(probe));
+    return reason.ok() || IsTransient(reason) ? status : reason;
   }
 
   // With an option, the NameNode says why it refuses, and never moves into a directory.

@@ -12,7 +12,7 @@ namespace inlet {
 using Uploader = std::function<Status(const Payload&)>;
 
 /// A file that waits on the local disk, under TMPDIR, and is uploaded whole by Close. So it takes
-/// no memory and no connection while it is open, and an upload that fails can be repeated.
+/// little memory and no connection while it is open, and never needs an append.
 /// All such files share one descriptor, and a killed process leaves nothing behind.
 std::shared_ptr<arrow::io::OutputStream> MakeSpooledOutput(Uploader upload);
 
