@@ -12,4 +12,5 @@ inlet_module(functions
     builtin/search.cc builtin/strings.cc builtin/system.cc builtin/time_arithmetic.cc
     builtin/time_fields.cc builtin/time_text.cc builtin/url.cc
   USES types
-  LIBRARIES OpenSSL::Crypto PkgConfig::pcre2 PkgConfig::utf8proc ${ICONV_LIBRARY})
+  LIBRARIES OpenSSL::Crypto PkgConfig::pcre2 PkgConfig::utf8proc ${ICONV_LIBRARY}
+  TESTS functions_test.cc)

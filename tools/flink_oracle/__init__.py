@@ -1,0 +1,1 @@
+"""Answers conformance cases with real Apache Flink."""

@@ -1,0 +1,82 @@
+"""One Flink process that runs scripts one after another."""
+
+import json
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Any
+
+from stack import jvm
+
+type Case = dict[str, Any]
+
+_PREFIX = jvm.BUILD / "flink-env"
+_JARS = _PREFIX / "pyflink" / "lib"
+_SET = re.compile(r"SET\s+'([^']*)'\s*=\s*'([^']*)'", re.IGNORECASE)
+_CAUSE = re.compile(r"^(?:Caused by: )?[\w.$]*?(\w+(?:Exception|Error)\b.*)", re.MULTILINE)
+
+
+class Flink:
+    def __init__(self, requests: IO[str], answers: IO[str]) -> None:
+        self._requests = requests
+        self._answers = answers
+
+    def answer(self, case: Case) -> Case:
+        """The case with Flink's `rows`, or its `error`."""
+        with tempfile.TemporaryDirectory() as folder:
+            for name, text in case["files"].items():
+                path = Path(folder, name)
+                path.parent.mkdir(parents=True, exist_ok=True)
+                path.write_bytes(text.encode())
+            request = _request(case["script"].replace("${DIR}", folder))
+            print(json.dumps(request), file=self._requests, flush=True)
+            line = self._answers.readline()
+        if not line:
+            raise SystemExit(f"Flink ended while running {case['id']}")
+        answer: Case = json.loads(line)
+        if "error" in answer:
+            answer["error"] = _CAUSE.findall(answer["error"])[-1].replace(folder, "${DIR}")[:160]
+        question = {key: case[key] for key in ("id", "script", "files")}
+        return {**question, **answer, "ordered": case.get("ordered", False)}
+
+
+def _request(script: str) -> dict[str, object]:
+    """Statements end with a semicolon at the end of a line. A SET holds for the whole script."""
+    statements = [text.strip() for text in re.split(r";[ \t]*$", script, flags=re.MULTILINE)]
+    return {
+        "settings": dict(match.groups() for match in map(_SET.fullmatch, statements) if match),
+        "statements": [text for text in statements if text and not _SET.fullmatch(text)],
+    }
+
+
+def _install() -> None:
+    """Only the jars are used, so the package's Python dependencies are left out."""
+    channel = ["--override-channels", "--channel", "conda-forge"]
+    create = ["micromamba", "create", "--yes", "--quiet", "--no-deps", "--prefix", str(_PREFIX)]
+    subprocess.run([*create, *channel, "apache-flink-libraries=1.20.0"], check=True)
+
+
+@contextmanager
+def start() -> Iterator[Flink]:
+    if not _JARS.exists():
+        _install()
+    command = [
+        "nice",
+        str(Path(sys.prefix, "bin", "java")),
+        *("-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx1500m"),
+        *("-Dfile.encoding=UTF-8", "-Duser.language=en", "-Duser.country=US"),
+        "-Duser.timezone=UTC",
+        *(f"--add-opens=java.base/java.{name}=ALL-UNNAMED" for name in ("lang", "util", "time")),
+        *("-cp", f"{_JARS}/*", str(Path(__file__).with_name("Oracle.java"))),
+    ]
+    pipe = subprocess.PIPE
+    with subprocess.Popen(
+        command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, encoding="utf-8"
+    ) as process:
+        assert process.stdin is not None
+        assert process.stdout is not None
+        yield Flink(process.stdin, process.stdout)
