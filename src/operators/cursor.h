@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "operators/bounded_query.h"
+
+namespace inlet {
+
+/// What the cursors of one run share. It outlives them.
+struct CursorContext {
+  ReadContext read;
+  /// How long a cursor may wait for its source.
+  Duration timeout{0};
+  /// Bad records and fields that the sources skipped and the job has not been told of.
+  DecodedBatch skipped;
+  int64_t rows_read = 0;
+  std::string trouble;
+};
+
+/// A running part of a bounded query. It works in short steps, so that the job can be stopped
+/// between any two. One thread.
+class Cursor {
+ public:
+  virtual ~Cursor() = default;
+  /// Some rows, or null if this step gave none. Not called once done.
+  virtual Result<BatchPtr> Next() = 0;
+  virtual bool done() const = 0;
+};
+
+/// An operator that answers only when it has seen all its input.
+class Collector {
+ public:
+  virtual ~Collector() = default;
+  virtual Status Add(const BatchPtr& batch) = 0;
+  /// Null for no rows.
+  virtual Result<BatchPtr> Finish() = 0;
+};
+
+BoundedQuery Collect(BoundedQuery input, std::function<std::unique_ptr<Collector>()> make);
+
+/// Collects the input into one batch, and gives what `transform` makes of it.
+BoundedQuery TransformWhole(BoundedQuery input,
+                            std::function<Result<BatchPtr>(const BatchPtr&)> transform);
+
+}  // namespace inlet

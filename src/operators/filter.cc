@@ -1,0 +1,61 @@
+#include <arrow/api.h>
+
+#include "operators/operators.h"
+#include "operators/rows.h"
+
+namespace inlet {
+namespace {
+
+class Filter : public Operator {
+ public:
+  Filter(ExpressionPtr condition, std::vector<int> kept)
+      : condition_(std::move(condition)), kept_(std::move(kept)) {}
+
+  Result<BatchPtr> Process(const BatchPtr& batch) const override {
+    ARROW_ASSIGN_OR_RAISE(const ArrayPtr mask, condition_->Evaluate(*batch));
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr kept, batch->SelectColumns(kept_));
+    return FilterRows(kept, mask);
+  }
+
+ private:
+  ExpressionPtr condition_;
+  std::vector<int> kept_;
+};
+
+class NotNullCheck : public Operator {
+ public:
+  explicit NotNullCheck(NotNullSpec spec) : spec_(std::move(spec)) {}
+
+  Result<BatchPtr> Process(const BatchPtr& batch) const override {
+    BatchPtr rows = batch;
+    for (const int position : spec_.columns) {
+      const ArrayPtr column = rows->column(position);
+      if (column->null_count() == 0) continue;
+      if (!spec_.drop) {
+        return Error(
+            "column '{}' of {} is NOT NULL, but a row has NULL in it; filter such rows out, or "
+            "SET 'table.exec.sink.not-null-enforcer' = 'DROP'",
+            rows->column_name(position), spec_.table);
+      }
+      const auto is_valid = std::make_shared<arrow::BooleanArray>(
+          column->length(), column->null_bitmap(), nullptr, 0, column->offset());
+      ARROW_ASSIGN_OR_RAISE(rows, FilterRows(rows, is_valid));
+    }
+    return rows;
+  }
+
+ private:
+  NotNullSpec spec_;
+};
+
+}  // namespace
+
+OperatorPtr MakeFilter(ExpressionPtr condition, std::vector<int> kept) {
+  return std::make_shared<Filter>(std::move(condition), std::move(kept));
+}
+
+OperatorPtr MakeNotNullCheck(NotNullSpec spec) {
+  return std::make_shared<NotNullCheck>(std::move(spec));
+}
+
+}  // namespace inlet

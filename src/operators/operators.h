@@ -1,0 +1,57 @@
+// The steps that keep no state, and so can run on a stream. Columns are given by position.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "functions/expression.h"
+#include "runtime/job_plan.h"
+
+namespace inlet {
+
+using OperatorPtr = std::shared_ptr<const Operator>;
+
+/// One column for each expression. A plain column is passed on without a copy, and equal
+/// expressions are evaluated once.
+OperatorPtr MakeProject(Expressions expressions, const std::vector<std::string>& names);
+
+/// The `kept` columns of the rows where `condition` is true.
+OperatorPtr MakeFilter(ExpressionPtr condition, std::vector<int> kept);
+
+struct NotNullSpec {
+  /// For the message.
+  std::string table;
+  std::vector<int> columns;
+  /// Whether a row with a NULL in one of them is dropped. If not, it is an error.
+  bool drop = false;
+};
+OperatorPtr MakeNotNullCheck(NotNullSpec spec);
+
+/// One row for each element of an array, a map or a multiset: the `kept` columns, the element
+/// (of a map, a row of key and value), and its INT position from 1.
+struct UnnestSpec {
+  int collection = 0;
+  bool is_multiset = false;
+  /// Whether a row without elements is kept, with NULLs.
+  bool outer = false;
+  std::vector<int> kept;
+};
+OperatorPtr MakeUnnest(UnnestSpec spec);
+
+/// Windows of time, in milliseconds. One starts every `slide`, counted from `offset`. It ends
+/// after each `step` up to `size`: TUMBLE has all three equal, HOP a shorter slide, and CUMULATE
+/// a shorter step.
+struct WindowShape {
+  int64_t size = 0;
+  int64_t slide = 0;
+  int64_t step = 0;
+  int64_t offset = 0;
+};
+
+/// Each row once for each window that holds its `time`, a TIMESTAMP(3), followed by the window's
+/// start and end. A row without a time is in no window.
+OperatorPtr MakeAssignWindows(int time, WindowShape shape);
+
+}  // namespace inlet

@@ -1,0 +1,104 @@
+// From syntax to the logical plan: names are looked up, and expressions get their types.
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "planner/bind/scope.h"
+#include "planner/planning.h"
+#include "sql/query.h"
+
+namespace inlet::planner {
+
+struct Clause;
+class Grouping;
+
+/// What a subquery reads of the query around it: `proxies[i]` stands for `values[i]`.
+struct Correlation {
+  const Clause* outer = nullptr;
+  Expressions values;
+  Expressions proxies;
+};
+
+/// The tables of one WITH, and those further out.
+struct CommonTables {
+  std::map<std::string, Relation> tables;
+  const CommonTables* outer = nullptr;
+};
+
+/// Where a query stands.
+struct Environment {
+  Planning& planning;
+  const CommonTables* common_tables = nullptr;
+  Correlation* correlation = nullptr;
+  /// Inside a view: its name, whose catalog and database complete other names.
+  const QualifiedName* view = nullptr;
+  /// The heights of the views around it, added up.
+  int view_depth = 0;
+};
+
+/// Where an expression stands.
+struct Clause {
+  Environment environment;
+  /// For messages: `WHERE`.
+  std::string_view name;
+  const Scope* scope = nullptr;
+  /// Takes the steps that subqueries and OVER need. Null where they are not allowed.
+  PlanBuilder* plan = nullptr;
+  /// Set after GROUP BY, where aggregates are allowed and only keys may be named.
+  Grouping* grouping = nullptr;
+  /// Set where OVER is allowed.
+  const std::vector<sql::NamedWindow>* windows = nullptr;
+  /// In ORDER BY: the select list, whose names come first.
+  const Scope* selected = nullptr;
+
+  Planning& planning() const { return environment.planning; }
+};
+
+Result<Relation> BindQuery(const Environment& environment, const sql::Query& query);
+/// With the ORDER BY and LIMIT of `query`, whose body it is.
+Result<Relation> BindSelect(const Environment& environment, const sql::Select& select,
+                            const sql::Query& query);
+Result<Relation> BindSetOperation(const Environment& environment,
+                                  const sql::SetOperation& operation, const Span& span);
+Result<Relation> BindFrom(const Environment& environment, const sql::TableRef& table);
+Result<Relation> BindJoin(const Environment& environment, const sql::Join& join);
+/// Adds the elements' columns to `plan`, whose columns `scope` names, and gives them.
+Result<Scope> BindUnnest(const Environment& environment, const sql::TableRef& table,
+                         const Scope& scope, bool outer, PlanBuilder& plan);
+Status ApplyAlias(const sql::TableRef& table, Scope& columns);
+
+/// One row without columns.
+NodePtr SingleRow();
+/// The rows of all inputs, under new columns of their common types.
+Result<Relation> UnionAll(Planning& planning, const std::vector<Relation>& inputs);
+/// Adds the ORDER BY and LIMIT of `query` to the clause's plan. After a DISTINCT, the keys must be
+/// among the selected columns.
+Status BindOrder(const Clause& clause, const sql::Query& query, const Origin* distinct);
+
+Term BindExpression(const Clause& clause, const sql::Expr& expr);
+/// A boolean of which only TRUE counts.
+Term BindCondition(const Clause& clause, const sql::Expr& expr);
+/// Binds the expression and gives a column that holds it.
+Term BindToColumn(const Clause& clause, const sql::Expr& expr);
+Result<SortColumn> MakeSortColumn(const ExpressionPtr& column, const sql::SortKey& key);
+/// The expressions directly in this one, those of FILTER and OVER included.
+std::vector<const sql::Expr*> Children(const sql::Expr& expr);
+bool IsCallOf(const sql::Expr& expr, std::string_view name);
+
+/// Whether it is a subquery, or an IN, EXISTS, SOME or ALL of one.
+bool IsSubqueryUse(const sql::Expr& expr);
+/// With `null_is_false`, the result may be FALSE where it would be NULL.
+Term BindSubqueryUse(const Clause& clause, const sql::Expr& expr, bool null_is_false);
+
+/// A subquery as the right input of a join with the clause's plan.
+struct JoinedQuery {
+  Relation relation;
+  /// What ties its rows to those of the query around it.
+  Expressions conditions;
+};
+Result<JoinedQuery> BindJoinedQuery(const Clause& clause, const sql::Query& query);
+
+}  // namespace inlet::planner

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "planner/planning.h"
+
+namespace inlet::planner {
+
+struct BoundInsert {
+  const sql::Insert* syntax = nullptr;
+  TableContext table;
+  NodePtr query;
+  /// The table's physical columns, then the metadata that is written.
+  std::vector<Column> columns;
+  /// For each of them, a value of the query's columns that can be assigned to it.
+  Expressions values;
+  std::map<std::string, std::string> static_partition;
+};
+
+Result<BoundInsert> BindInsert(Planning& planning, const sql::Insert& insert);
+
+}  // namespace inlet::planner

@@ -1,0 +1,172 @@
+#include <algorithm>
+
+#include "planner/bind/binder.h"
+
+namespace inlet::planner {
+namespace {
+
+using Kind = sql::Join::Kind;
+
+JoinKind KindOf(const sql::Join& join) {
+  switch (join.kind) {
+    case Kind::kLeft:
+      return JoinKind::kLeft;
+    case Kind::kRight:
+      return JoinKind::kRight;
+    case Kind::kFull:
+      return JoinKind::kFull;
+    default:
+      return JoinKind::kInner;
+  }
+}
+
+Result<Scope> Concatenate(Scope left, const Scope& right, const Span& span) {
+  std::set<std::vector<std::string>> tables;
+  for (const NamedColumn& column : left) tables.insert(column.table);
+  for (const NamedColumn& column : right) {
+    if (!column.table.empty() && tables.contains(column.table)) {
+      return ErrorAt(span, "FROM names '{}' twice; give one of them another name with AS",
+                     column.table.back());
+    }
+  }
+  left.insert(left.end(), right.begin(), right.end());
+  return left;
+}
+
+Status FilterJoined(const Environment& environment, const sql::Join& join, const Scope& scope,
+                    PlanBuilder& plan) {
+  if (!join.condition) return Status::OK();
+  plan = PlanBuilder(environment.planning.columns, plan.top());
+  ARROW_ASSIGN_OR_RAISE(ExpressionPtr condition,
+                        BindCondition({environment, "ON", &scope, &plan}, *join.condition));
+  plan.Add({.step = Filter{std::move(condition)}, .origin = {"ON", join.condition->span}});
+  return Status::OK();
+}
+
+Result<Relation> BindJoinedUnnest(const Environment& environment, const sql::Join& join,
+                                  const Relation& left) {
+  const bool outer = join.kind == Kind::kLeft;
+  const bool always = !join.condition || (join.condition->kind == sql::Expr::Kind::kBoolean &&
+                                          join.condition->text == "TRUE");
+  if (join.natural || !join.using_columns.empty() ||
+      (KindOf(join) != JoinKind::kInner && !(outer && always))) {
+    return ErrorAt(join.right->span,
+                   "UNNEST joins by CROSS JOIN, JOIN ... ON, or LEFT JOIN ... ON TRUE");
+  }
+  PlanBuilder plan(environment.planning.columns, left.node);
+  ARROW_ASSIGN_OR_RAISE(Scope elements,
+                        BindUnnest(environment, *join.right, left.columns, outer, plan));
+  ARROW_RETURN_NOT_OK(ApplyAlias(*join.right, elements));
+  ARROW_ASSIGN_OR_RAISE(Scope scope, Concatenate(left.columns, elements, join.right->span));
+  if (!always) ARROW_RETURN_NOT_OK(FilterJoined(environment, join, scope, plan));
+  return Relation{plan.top(), std::move(scope)};
+}
+
+Result<JoinedQuery> BindRight(const Environment& environment, const sql::Join& join,
+                              const Relation& left, PlanBuilder& plan) {
+  const auto* derived = std::get_if<sql::DerivedTable>(&join.right->node);
+  JoinedQuery right;
+  if (derived == nullptr || !derived->lateral) {
+    ARROW_ASSIGN_OR_RAISE(right.relation, BindFrom(environment, *join.right));
+    return right;
+  }
+  if (join.kind == Kind::kRight || join.kind == Kind::kFull) {
+    return ErrorAt(join.right->span, "LATERAL cannot follow RIGHT JOIN or FULL JOIN");
+  }
+  ARROW_ASSIGN_OR_RAISE(
+      right, BindJoinedQuery({environment, "LATERAL", &left.columns, &plan}, *derived->query));
+  ARROW_RETURN_NOT_OK(ApplyAlias(*join.right, right.relation.columns));
+  return right;
+}
+
+/// The positions, in the joined columns, of the two sides of a USING column.
+using SharedColumn = std::pair<size_t, size_t>;
+
+Result<size_t> PositionOf(const Scope& side, const sql::Identifier& name) {
+  ARROW_ASSIGN_OR_RAISE(const ColumnMatch match,
+                        Locate(FindInScope(side, {name.text}, false), name.span));
+  if (match.column == nullptr) return Locate(UnknownColumn(side, {name.text}), name.span);
+  return static_cast<size_t>(match.column - side.data());
+}
+
+Result<std::vector<SharedColumn>> FindSharedColumns(const sql::Join& join, const Scope& left,
+                                                    const Scope& right) {
+  std::vector<sql::Identifier> names = join.using_columns;
+  for (const NamedColumn& column : left) {
+    if (join.natural && !column.needs_table &&
+        std::ranges::count(right, column.name, &NamedColumn::name) > 0) {
+      names.push_back({column.name, join.right->span});
+    }
+  }
+  std::vector<SharedColumn> shared;
+  for (const sql::Identifier& name : names) {
+    ARROW_ASSIGN_OR_RAISE(const size_t in_left, PositionOf(left, name));
+    ARROW_ASSIGN_OR_RAISE(const size_t in_right, PositionOf(right, name));
+    shared.emplace_back(in_left, left.size() + in_right);
+  }
+  return shared;
+}
+
+/// Puts one column for each pair first.
+Status MergeSharedColumns(const Planning& planning, const std::vector<SharedColumn>& shared,
+                          Scope& scope, PlanBuilder& plan) {
+  Scope merged;
+  for (const auto& [left, right] : shared) {
+    ARROW_ASSIGN_OR_RAISE(const ExpressionPtr value,
+                          planning.Call("COALESCE", {scope[left].value, scope[right].value}));
+    merged.push_back({.name = scope[left].name, .value = plan.Hold(value, scope[left].name)});
+    scope[left].needs_table = scope[right].needs_table = true;
+  }
+  scope.insert(scope.begin(), merged.begin(), merged.end());
+  return Status::OK();
+}
+
+/// An interval join or a window join waits for its matches, and so never takes a row back.
+bool IsBoundInTime(const Columns& columns, const Expressions& conditions) {
+  return std::ranges::any_of(conditions, [&](const ExpressionPtr& condition) {
+    return std::ranges::any_of(condition->UsedColumns(),
+                               [&](ColumnId id) { return columns.role(id) != Role::kPlain; });
+  });
+}
+
+}  // namespace
+
+Result<Relation> BindJoin(const Environment& environment, const sql::Join& join) {
+  Planning& planning = environment.planning;
+  ARROW_ASSIGN_OR_RAISE(const Relation left, BindFrom(environment, *join.left));
+  if (std::holds_alternative<sql::Unnest>(join.right->node)) {
+    return BindJoinedUnnest(environment, join, left);
+  }
+  const Span& span = join.right->span;
+  PlanBuilder plan(planning.columns, left.node);
+  ARROW_ASSIGN_OR_RAISE(const JoinedQuery right, BindRight(environment, join, left, plan));
+  ARROW_ASSIGN_OR_RAISE(Scope scope, Concatenate(left.columns, right.relation.columns, span));
+  ARROW_ASSIGN_OR_RAISE(const auto shared,
+                        FindSharedColumns(join, left.columns, right.relation.columns));
+
+  Join step{.kind = KindOf(join), .conditions = right.conditions};
+  for (const auto& [one, other] : shared) {
+    ARROW_ASSIGN_OR_RAISE(step.conditions.emplace_back(),
+                          Locate(planning.Call("=", {scope[one].value, scope[other].value}), span));
+  }
+  const bool is_outer = step.kind != JoinKind::kInner;
+  if (is_outer && join.condition) {
+    ARROW_ASSIGN_OR_RAISE(
+        step.conditions.emplace_back(),
+        BindCondition({environment, "the ON of an outer join", &scope}, *join.condition));
+  }
+  const Origin origin{"JOIN", span, is_outer && !IsBoundInTime(planning.columns, step.conditions)};
+  plan.Add({.step = std::move(step), .inputs = {right.relation.node}, .origin = origin});
+  if (!is_outer) ARROW_RETURN_NOT_OK(FilterJoined(environment, join, scope, plan));
+
+  for (size_t index = 0; index < scope.size(); ++index) {
+    const Kind padding = index < left.columns.size() ? Kind::kRight : Kind::kLeft;
+    if (join.kind == padding || join.kind == Kind::kFull) {
+      scope[index].value = AsNullable(scope[index].value);
+    }
+  }
+  ARROW_RETURN_NOT_OK(Locate(MergeSharedColumns(planning, shared, scope, plan), span));
+  return Relation{plan.top(), std::move(scope)};
+}
+
+}  // namespace inlet::planner

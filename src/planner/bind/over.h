@@ -1,0 +1,19 @@
+#pragma once
+
+#include <string_view>
+
+#include "planner/bind/binder.h"
+
+namespace inlet::planner {
+
+/// Whether the function exists only with OVER, as RANK does.
+bool NeedsOver(std::string_view name);
+Term BindOver(const Clause& clause, const sql::Expr& call);
+
+/// Adds one call to the plan, over the partitions and in the order of `over`, and gives its column.
+ExpressionPtr AddOverCall(Columns& columns, PlanBuilder& plan, Over over, OverCall call,
+                          Origin origin);
+/// The same for ROW_NUMBER.
+ExpressionPtr AddRowNumber(Columns& columns, PlanBuilder& plan, Over over, Origin origin);
+
+}  // namespace inlet::planner

@@ -1,0 +1,32 @@
+// TUMBLE, HOP, CUMULATE and SESSION, as table functions and in GROUP BY.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "planner/bind/binder.h"
+
+namespace inlet::planner {
+
+/// The columns that give a row's window.
+struct TimeWindow {
+  std::string function;
+  ExpressionPtr start;
+  ExpressionPtr end;
+  /// The type of the time that it was assigned by.
+  Type time_type;
+
+  /// Adds the window's last instant to the plan, as a time attribute.
+  Term HoldTime(const Planning& planning, PlanBuilder& plan) const;
+};
+
+Result<Relation> BindWindowTable(const Environment& environment,
+                                 const sql::TableFunction& function);
+
+/// Whether it is `TUMBLE(time, ...)` or one of its kin.
+bool IsGroupWindow(const sql::Expr& expr);
+/// Adds the window to the clause's plan. Sessions are found for each value of `keys`.
+Result<TimeWindow> BindGroupWindow(const Clause& clause, const sql::Expr& call,
+                                   const ColumnIds& keys);
+
+}  // namespace inlet::planner

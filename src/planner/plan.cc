@@ -1,0 +1,170 @@
+#include "planner/plan.h"
+
+#include <algorithm>
+
+namespace inlet::planner {
+namespace {
+
+constexpr int64_t kMaxHeight = 1'000;
+constexpr int64_t kMaxSize = 50'000;
+
+struct ReadCollector {
+  ColumnSet ids;
+
+  void Add(const ColumnIds& more) { ids.insert(more.begin(), more.end()); }
+  void Add(const Expressions& values) {
+    for (const ExpressionPtr& value : values) ids.merge(value->UsedColumns());
+  }
+  void Add(const std::vector<SortColumn>& order) {
+    for (const SortColumn& key : order) ids.insert(key.column);
+  }
+  void Add(const AggregateCall& call) {
+    ids.insert(call.argument);
+    if (call.filter) ids.insert(*call.filter);
+  }
+  void Add(const FrameEdge& edge) {
+    if (edge.kind == FrameEdge::Kind::kValue) ids.insert({edge.key, edge.bound});
+  }
+
+  void operator()(const Scan&) {}
+  void operator()(const Values&) {}
+  void operator()(const Compute& compute) { Add(compute.values); }
+  void operator()(const Filter& filter) { ids = filter.condition->UsedColumns(); }
+  void operator()(const Unnest& unnest) { ids.insert(unnest.collection); }
+  void operator()(const Windows& windows) { ids.insert(windows.time); }
+  void operator()(const Sort& sort) { Add(sort.order); }
+  void operator()(const Union& all) {
+    for (const ColumnIds& columns : all.columns) Add(columns);
+  }
+  void operator()(const Aggregate& aggregate) {
+    Add(aggregate.keys);
+    for (const AggregateCall& call : aggregate.calls) Add(call);
+  }
+  void operator()(const Over& over) {
+    Add(over.partition);
+    Add(over.order);
+    for (const OverCall& call : over.calls) {
+      Add(call.aggregate);
+      Add(call.start);
+      Add(call.end);
+    }
+  }
+  void operator()(const Join& join) {
+    Add(join.conditions);
+    Add(join.left_keys);
+    Add(join.right_keys);
+  }
+};
+
+void CollectProvided(const Node& node, ColumnSet& ids) {
+  ids.insert(node.defines.begin(), node.defines.end());
+  if (const auto* aggregate = node.As<Aggregate>()) {
+    ids.insert(aggregate->keys.begin(), aggregate->keys.end());
+  } else if (const auto* join = node.As<Join>(); join != nullptr && join->kind == JoinKind::kMark) {
+    CollectProvided(*node.inputs.front(), ids);
+  } else if (node.As<Union>() == nullptr) {
+    for (const NodePtr& input : node.inputs) CollectProvided(*input, ids);
+  }
+}
+
+}  // namespace
+
+Columns::Columns() { Add(Type::Of(TypeId::kTinyInt), std::string(kRowKindColumn)); }
+
+ExpressionPtr Columns::Add(Type type, std::string label, Role role) {
+  const auto id = static_cast<ColumnId>(columns_.size());
+  if (label.empty()) label = fmt::format("${}", id);
+  roles_.push_back(role);
+  return columns_.emplace_back(MakeColumn(id, std::move(type), std::move(label)));
+}
+
+bool Columns::IsTimeAttribute(ColumnId id) const {
+  return role(id) == Role::kEventTime || role(id) == Role::kProcessingTime;
+}
+
+bool Columns::NameWindow(const ColumnIds& ids) const {
+  const auto has = [&](Role wanted) {
+    return std::ranges::any_of(ids, [&](ColumnId id) { return role(id) == wanted; });
+  };
+  return has(Role::kWindowStart) && has(Role::kWindowEnd);
+}
+
+std::shared_ptr<Node> MakeNode(Node node) {
+  node.height = node.size = 1;
+  for (const NodePtr& input : node.inputs) {
+    node.height = std::max(node.height, input->height + 1);
+    node.size = std::min(node.size + input->size, kMaxSize + 1);
+  }
+  return std::make_shared<Node>(std::move(node));
+}
+
+Status CheckSize(const Node& node, const Span& span) {
+  if (node.height <= kMaxHeight && node.size <= kMaxSize) return Status::OK();
+  return ErrorAt(span,
+                 "the query is too large: with its views written out, it may have {} steps, and {} "
+                 "in a row; split it into several statements",
+                 kMaxSize, kMaxHeight);
+}
+
+ColumnSet Reads(const Node& node) {
+  ReadCollector collector;
+  std::visit(collector, node.step);
+  return std::move(collector.ids);
+}
+
+ColumnSet Provides(const Node& node) {
+  ColumnSet ids;
+  CollectProvided(node, ids);
+  return ids;
+}
+
+const Node* FindNode(const Node& node, const std::function<bool(const Node&)>& matches) {
+  if (matches(node)) return &node;
+  for (const NodePtr& input : node.inputs) {
+    if (const Node* found = FindNode(*input, matches)) return found;
+  }
+  return nullptr;
+}
+
+bool Includes(const ColumnSet& all, const ColumnSet& some) {
+  return std::ranges::all_of(some, [&](ColumnId id) { return all.contains(id); });
+}
+
+bool Overlaps(const ColumnSet& columns, const ColumnSet& others) {
+  return std::ranges::any_of(others, [&](ColumnId id) { return columns.contains(id); });
+}
+
+ColumnIds IdsOf(const Expressions& columns) {
+  ColumnIds ids;
+  for (const ExpressionPtr& column : columns) ids.push_back(column->column());
+  return ids;
+}
+
+ExpressionPtr PlanBuilder::Hold(const ExpressionPtr& value, std::string label, Role role) {
+  if (value->kind() == Expression::Kind::kColumn) return value;
+  const bool is_shared = value->is_deterministic() && role == Role::kPlain;
+  const std::string key = is_shared ? value->Key() : "";
+  if (const auto found = held_.find(key); found != held_.end()) return found->second;
+
+  const auto is_in_open = [&](ColumnId id) {
+    return std::ranges::binary_search(open_->defines, id);
+  };
+  if (!open_ || std::ranges::any_of(value->UsedColumns(), is_in_open)) {
+    top_ = open_ = MakeNode({.step = Compute{}, .inputs = {top_}});
+  }
+  if (value->name() == "PROCTIME") role = Role::kProcessingTime;
+  ExpressionPtr column = columns_->Add(value->type(), std::move(label), role);
+  std::get<Compute>(open_->step).values.push_back(value);
+  open_->defines.push_back(column->column());
+  if (is_shared) held_.emplace(key, column);
+  return column;
+}
+
+void PlanBuilder::Add(Node node) {
+  if (node.As<Aggregate>() != nullptr) held_.clear();
+  node.inputs.insert(node.inputs.begin(), top_);
+  top_ = MakeNode(std::move(node));
+  open_ = nullptr;
+}
+
+}  // namespace inlet::planner

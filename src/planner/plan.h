@@ -1,0 +1,167 @@
+// The logical plan. A column has one number in the whole statement, so a step can move without
+// being rewritten; numbers become positions in a batch only when the plan is lowered.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "operators/bounded_query.h"
+#include "operators/operators.h"
+
+namespace inlet::planner {
+
+using ColumnId = int;
+using ColumnIds = std::vector<ColumnId>;
+using ColumnSet = std::set<ColumnId>;
+
+/// What Flink knows of a column besides its type.
+enum class Role { kPlain, kEventTime, kProcessingTime, kWindowStart, kWindowEnd };
+
+/// Every column of a statement.
+class Columns {
+ public:
+  static constexpr ColumnId kRowKind = 0;
+
+  Columns();
+  /// An empty label gives `$` and the number.
+  ExpressionPtr Add(Type type, std::string label = {}, Role role = Role::kPlain);
+  ExpressionPtr operator[](ColumnId id) const { return columns_[id]; }
+  Role role(ColumnId id) const { return roles_[id]; }
+  bool IsTimeAttribute(ColumnId id) const;
+  /// Whether they include both ends of a window.
+  bool NameWindow(const ColumnIds& ids) const;
+
+ private:
+  Expressions columns_;
+  std::vector<Role> roles_;
+};
+
+struct ScannedTable;
+
+// Each kind of step. The comment says what it defines; most also pass on their input's columns.
+
+/// The table's columns at `positions`, which rise. The conditions read columns by position too.
+struct Scan {
+  std::shared_ptr<const ScannedTable> table;
+  std::vector<int> positions;
+  Expressions partition_conditions;
+};
+/// A column for each value of a row.
+struct Values {
+  std::vector<Expressions> rows;
+};
+/// A column for each value.
+struct Compute {
+  Expressions values;
+};
+struct Filter {
+  ExpressionPtr condition;
+};
+/// The element and its position.
+struct Unnest {
+  ColumnId collection = 0;
+  bool outer = false;
+};
+/// The window's start and end.
+struct Windows {
+  ColumnId time = 0;
+  WindowShape shape;
+};
+/// A column for each of an input's `columns`. Passes on nothing else.
+struct Union {
+  std::vector<ColumnIds> columns;
+};
+/// A column for each call. Passes on only the keys.
+struct Aggregate {
+  ColumnIds keys;
+  std::vector<AggregateCall> calls;
+};
+/// A column for each call.
+struct Over : OverSpec {};
+/// The mark, for kMark. A column that both inputs have is the left one's.
+struct Join {
+  JoinKind kind = JoinKind::kInner;
+  Expressions conditions;
+  ColumnIds left_keys;
+  ColumnIds right_keys;
+};
+struct Sort {
+  std::vector<SortColumn> order;
+  int64_t offset = 0;
+  std::optional<int64_t> limit;
+};
+
+/// What in the script a step comes from, for the errors that refuse it.
+struct Origin {
+  /// `GROUP BY`.
+  std::string feature;
+  Span span;
+  /// Whether, in streaming mode, Flink gives the step's result as a change stream.
+  bool updates = false;
+};
+
+struct Node;
+using NodePtr = std::shared_ptr<const Node>;
+
+struct Node {
+  std::variant<Scan, Values, Compute, Filter, Unnest, Windows, Union, Aggregate, Over, Join, Sort>
+      step;
+  ColumnIds defines;
+  std::vector<NodePtr> inputs;
+  Origin origin;
+  /// After pruning: the columns that later steps use.
+  ColumnIds outputs;
+  /// The longest way down, and the steps with shared ones counted each time.
+  int64_t height = 1;
+  int64_t size = 1;
+
+  template <typename Step>
+  const Step* As() const {
+    return std::get_if<Step>(&step);
+  }
+};
+
+/// Fills in `height` and `size`.
+std::shared_ptr<Node> MakeNode(Node node);
+/// Refuses a plan that is too deep or too large for passes that recurse over it.
+Status CheckSize(const Node& node, const Span& span);
+
+/// The columns that the step itself reads.
+ColumnSet Reads(const Node& node);
+/// The columns that it can give.
+ColumnSet Provides(const Node& node);
+/// The first node, from the top, for which `matches` holds, or null.
+const Node* FindNode(const Node& node, const std::function<bool(const Node&)>& matches);
+
+bool Includes(const ColumnSet& all, const ColumnSet& some);
+bool Overlaps(const ColumnSet& columns, const ColumnSet& others);
+ColumnIds IdsOf(const Expressions& columns);
+
+/// Puts steps on top of a plan.
+class PlanBuilder {
+ public:
+  PlanBuilder(Columns& columns, NodePtr base) : columns_(&columns), base_(base), top_(base) {}
+
+  /// A column that holds the value. Equal values share one.
+  ExpressionPtr Hold(const ExpressionPtr& value, std::string label = {}, Role role = Role::kPlain);
+  /// The plan so far becomes the node's first input.
+  void Add(Node node);
+
+  const NodePtr& base() const { return base_; }
+  const NodePtr& top() const { return top_; }
+
+ private:
+  Columns* columns_;
+  NodePtr base_;
+  NodePtr top_;
+  /// The top, while it is a Compute that can take more values.
+  std::shared_ptr<Node> open_;
+  std::map<std::string, ExpressionPtr> held_;
+};
+
+}  // namespace inlet::planner

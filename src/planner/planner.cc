@@ -1,0 +1,143 @@
+#include "planner/planner.h"
+
+#include <algorithm>
+
+#include "planner/bind/binder.h"
+#include "planner/bind/insert.h"
+#include "planner/bind/table_expressions.h"
+#include "planner/explain.h"
+#include "planner/job_sources.h"
+#include "planner/optimize.h"
+#include "planner/table_sink.h"
+
+namespace inlet {
+namespace {
+
+using namespace planner;
+
+Result<NodePtr> Optimize(Planning& planning, const NodePtr& node, const Expressions& values) {
+  ColumnSet needed;
+  for (const ExpressionPtr& value : values) needed.merge(value->UsedColumns());
+  ARROW_ASSIGN_OR_RAISE(const NodePtr filtered, PushDownFilters(planning, node));
+  return Prune(*filtered, needed);
+}
+
+Fields FieldsOf(Scope scope) {
+  MakeNamesUnique(scope);
+  Fields fields;
+  for (const NamedColumn& column : scope) fields.push_back({column.name, column.value->type()});
+  return fields;
+}
+
+/// Takes out a LIMIT that the reader of the result can apply.
+NodePtr WithoutLimit(const NodePtr& node, std::optional<int64_t>& limit) {
+  const Sort* sort = node->As<Sort>();
+  if (sort != nullptr && sort->order.empty() && sort->offset == 0) {
+    limit = std::min(*sort->limit, limit.value_or(INT64_MAX));
+    return WithoutLimit(node->inputs[0], limit);
+  }
+  if (node->As<Compute>() == nullptr && (node->As<Union>() == nullptr || node->inputs.size() > 1)) {
+    return node;
+  }
+  Node above = *node;
+  above.inputs[0] = WithoutLimit(node->inputs[0], limit);
+  return MakeNode(std::move(above));
+}
+
+/// `explanation` may be null.
+Result<QueryPlan> PlanSelect(const sql::Query& query, PlanContext& context,
+                             std::string* explanation) {
+  ARROW_ASSIGN_OR_RAISE(Planning planning, Planning::Make(context));
+  ARROW_ASSIGN_OR_RAISE(const Relation result, BindQuery({planning}, query));
+  const Expressions values = ValuesOf(result.columns);
+  ARROW_ASSIGN_OR_RAISE(NodePtr node, Optimize(planning, result.node, values));
+  if (explanation != nullptr) *explanation = Explain(planning.columns, "Result", values, *node);
+
+  QueryPlan plan{.columns = FieldsOf(result.columns)};
+  const bool bounded = FindUnboundedScan(*node) == nullptr;
+  if (!bounded) node = WithoutLimit(node, plan.limit);
+  ARROW_ASSIGN_OR_RAISE(Flow flow, Lower(planning, *node, bounded));
+  plan.changelog = flow.changelog();
+  std::vector<std::string> names;
+  for (const Field& field : plan.columns) names.push_back(field.name);
+  ARROW_RETURN_NOT_OK(Project(planning, flow, values, names, plan.changelog));
+  JobSources sources;
+  sources.Add(std::move(flow), 0);
+  ARROW_ASSIGN_OR_RAISE(plan.job.sources, sources.Open(planning, /*with_watermarks=*/false));
+  return plan;
+}
+
+Result<JobPlan> PlanJob(const std::vector<const sql::Insert*>& inserts, PlanContext& context,
+                        std::string* explanation) {
+  ARROW_ASSIGN_OR_RAISE(Planning planning, Planning::Make(context));
+  std::vector<std::vector<BoundInsert>> by_sink;
+  std::map<QualifiedName, size_t> sink_of_table;
+  bool bounded = true;
+  for (const sql::Insert* syntax : inserts) {
+    ARROW_ASSIGN_OR_RAISE(BoundInsert insert, BindInsert(planning, *syntax));
+    ARROW_ASSIGN_OR_RAISE(insert.query, Optimize(planning, insert.query, insert.values));
+    bounded = bounded && FindUnboundedScan(*insert.query) == nullptr;
+    const QualifiedName& table = insert.table.table.name;
+    if (explanation != nullptr) {
+      const std::string verb = syntax->overwrite ? "Overwrite " : "Insert ";
+      *explanation +=
+          Explain(planning.columns, verb + table.name.ToString(), insert.values, *insert.query);
+    }
+    const auto [entry, is_new] = sink_of_table.emplace(table, by_sink.size());
+    if (is_new) by_sink.emplace_back();
+    by_sink[entry->second].push_back(std::move(insert));
+  }
+  JobPlan job;
+  JobSources sources;
+  for (const std::vector<BoundInsert>& sharing : by_sink) {
+    ARROW_ASSIGN_OR_RAISE(SinkPlan sink,
+                          PlanSink(planning, sharing, bounded, job.sinks.size(), sources));
+    job.sinks.push_back(std::move(sink));
+  }
+  ARROW_ASSIGN_OR_RAISE(job.sources, sources.Open(planning, !planning.functions.batch_mode));
+  return job;
+}
+
+}  // namespace
+
+Result<JobPlan> PlanInserts(const std::vector<const sql::Insert*>& inserts, PlanContext& context) {
+  return PlanJob(inserts, context, nullptr);
+}
+
+Result<QueryPlan> PlanQuery(const sql::Query& query, PlanContext& context) {
+  return PlanSelect(query, context, nullptr);
+}
+
+Result<std::string> ExplainInserts(const std::vector<const sql::Insert*>& inserts,
+                                   PlanContext& context) {
+  std::string text;
+  ARROW_RETURN_NOT_OK(PlanJob(inserts, context, &text));
+  return text;
+}
+
+Result<std::string> ExplainQuery(const sql::Query& query, PlanContext& context) {
+  std::string text;
+  ARROW_RETURN_NOT_OK(PlanSelect(query, context, &text));
+  return text;
+}
+
+Result<Fields> QueryColumns(const sql::Query& query, PlanContext& context) {
+  ARROW_ASSIGN_OR_RAISE(Planning planning, Planning::Make(context));
+  planning.opens_tables = false;
+  ARROW_ASSIGN_OR_RAISE(const Relation result, BindQuery({planning}, query));
+  return FieldsOf(result.columns);
+}
+
+Status ResolveTableExpressions(TableDefinition& table, const TableSyntax& syntax,
+                               PlanContext& context) {
+  ARROW_ASSIGN_OR_RAISE(Planning planning, Planning::Make(context));
+  ARROW_ASSIGN_OR_RAISE(const TableExpressions bound,
+                        BindTableExpressions(planning, table, syntax));
+  for (size_t index = 0; index < table.columns.size(); ++index) {
+    table.columns[index].type = bound.columns[index]->type();
+  }
+  if (table.watermark) table.watermark->type = bound.watermark->type();
+  return Status::OK();
+}
+
+}  // namespace inlet

@@ -1,0 +1,90 @@
+#include "planner/planning.h"
+
+#include <algorithm>
+
+#include "functions/coercion.h"
+
+namespace inlet {
+namespace {
+
+const Option<std::string> kLocalTimeZone{
+    {.name = "table.local-time-zone",
+     .default_value = "default",
+     .help = "The zone in which a TIMESTAMP_LTZ is read and shown; `default` is the machine's."}};
+const Option<std::string> kRuntimeMode{
+    {.name = "execution.runtime-mode",
+     .old_names = {"execution.type"},
+     .default_value = "streaming",
+     .choices = {"streaming", "batch", "automatic"},
+     .help = "In `batch` mode every input must end, and a job commits once, at its end."}};
+const Option<std::string> kUpsertMaterialize{
+    {.name = "table.exec.sink.upsert-materialize",
+     .choices = {"NONE", "AUTO", "FORCE"},
+     .help = "No effect: no shuffle reorders the changes of a key."}};
+
+}  // namespace
+
+const OptionList& PlannerSettings() {
+  static const OptionList options = {&kLocalTimeZone, &kRuntimeMode, &planner::kNotNullEnforcer,
+                                     &planner::kLengthEnforcer, &kUpsertMaterialize};
+  return options;
+}
+
+Result<TimeZone> SessionTimeZone(const Properties& settings) {
+  ARROW_ASSIGN_OR_RAISE(const std::string name, settings.Get(kLocalTimeZone));
+  if (name == "default") return TimeZone::Host();
+  return Locate(TimeZone::Find(name), settings.SpanOf(kLocalTimeZone));
+}
+
+Result<bool> IsBatchMode(const Properties& settings) {
+  ARROW_ASSIGN_OR_RAISE(const std::string mode, settings.Get(kRuntimeMode));
+  return mode == "batch";
+}
+
+namespace planner {
+
+const Option<std::string> kNotNullEnforcer{
+    {.name = "table.exec.sink.not-null-enforcer",
+     .default_value = "ERROR",
+     .choices = {"ERROR", "DROP"},
+     .help = "What becomes of a row with NULL in a NOT NULL column of the sink."}};
+const Option<std::string> kLengthEnforcer{
+    {.name = "table.exec.sink.type-length-enforcer",
+     .default_value = "IGNORE",
+     .choices = {"IGNORE", "TRIM_PAD"},
+     .help = "Whether strings and bytes are cut and padded to the lengths of the sink's columns."}};
+
+Result<Planning> Planning::Make(PlanContext& context) {
+  const std::vector<std::string>& modules = context.catalogs.used_modules();
+  FunctionContext functions{.hive_module = std::ranges::count(modules, "hive") > 0,
+                            .query_start_millis = NowMillis(),
+                            .current_database = context.catalogs.current_database()};
+  ARROW_ASSIGN_OR_RAISE(functions.zone, SessionTimeZone(context.settings));
+  ARROW_ASSIGN_OR_RAISE(functions.batch_mode, IsBatchMode(context.settings));
+  return Planning{.context = context, .functions = std::move(functions)};
+}
+
+Term Planning::Call(std::string_view name, const std::vector<Term>& arguments) const {
+  Expressions values;
+  for (const Term& argument : arguments) {
+    ARROW_ASSIGN_OR_RAISE(values.emplace_back(), argument);
+  }
+  return MakeCall(name, std::move(values), functions);
+}
+
+Term Planning::Cast(const Term& input, const Type& type) const {
+  return input.ok() ? MakeCast(*input, type, functions) : input;
+}
+
+Term Planning::Widen(const ExpressionPtr& input, const Type& type) const {
+  return Coerce(input, type, functions);
+}
+
+Term Planning::All(const Expressions& conditions) const {
+  if (conditions.empty()) return MakeBooleanLiteral(true);
+  if (conditions.size() == 1) return conditions.front();
+  return MakeCall("AND", conditions, functions);
+}
+
+}  // namespace planner
+}  // namespace inlet

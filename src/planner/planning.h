@@ -1,0 +1,40 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "planner/plan.h"
+#include "planner/planner.h"
+
+namespace inlet::planner {
+
+/// An expression or an error, so that calls nest without a check between them.
+using Term = Result<ExpressionPtr>;
+
+/// What all passes over one statement share.
+struct Planning {
+  static Result<Planning> Make(PlanContext& context);
+
+  Term Call(std::string_view name, const std::vector<Term>& arguments) const;
+  Term Cast(const Term& input, const Type& type) const;
+  /// The conversion that needs no CAST, as between the inputs of a UNION.
+  Term Widen(const ExpressionPtr& input, const Type& type) const;
+  /// The AND of the conditions; TRUE of none.
+  Term All(const Expressions& conditions) const;
+
+  PlanContext& context;
+  FunctionContext functions;
+  /// False when only the columns of a query are wanted: no connector's options are checked.
+  bool opens_tables = true;
+  Columns columns;
+  /// By name and hints.
+  std::map<std::string, std::shared_ptr<const ScannedTable>> tables;
+};
+
+extern const Option<std::string> kNotNullEnforcer;
+extern const Option<std::string> kLengthEnforcer;
+
+}  // namespace inlet::planner

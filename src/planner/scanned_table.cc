@@ -1,0 +1,197 @@
+#include "planner/scanned_table.h"
+
+#include <arrow/api.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "planner/layout.h"
+
+namespace inlet::planner {
+namespace {
+
+constexpr int kRowKindPosition = -1;
+
+ExpressionPtr RowKindColumn() {
+  return MakeColumn(kRowKindPosition, Type::Of(TypeId::kTinyInt), std::string(kRowKindColumn));
+}
+
+/// The step that picks the table's columns at `positions` from a batch of those at `held`.
+Result<OperatorPtr> Pick(const ScannedTable& table, const ColumnIds& held,
+                         const std::vector<int>& positions, bool with_kind) {
+  Expressions values;
+  for (const int position : positions) {
+    values.push_back(MakeColumn(position, table.expressions.columns[position]->type(), ""));
+  }
+  if (with_kind) values.push_back(RowKindColumn());
+  return Layout(held).Project(values);
+}
+
+Result<PartitionFilter> MakePartitionFilter(const Planning& planning,
+                                            const std::vector<const Scan*>& scans) {
+  std::vector<Term> wanted;
+  for (const Scan* scan : scans) {
+    if (scan->partition_conditions.empty()) return PartitionFilter();
+    wanted.push_back(planning.All(scan->partition_conditions));
+  }
+  const ScannedTable& table = *scans.front()->table;
+  ARROW_ASSIGN_OR_RAISE(ExpressionPtr condition,
+                        wanted.size() == 1 ? wanted[0] : planning.Call("OR", wanted));
+  ARROW_ASSIGN_OR_RAISE(condition, planning.Call("IS TRUE", {condition}));
+  ARROW_ASSIGN_OR_RAISE(condition,
+                        Layout(table.PositionsOf(table.definition().partition_keys))(condition));
+  return PartitionFilter([condition](const BatchPtr& partitions) -> Result<ArrayPtr> {
+    Result<ArrayPtr> mask = condition->Evaluate(*partitions);
+    if (mask.ok()) return mask;
+    // Another condition may keep every row of the offending partition from this one.
+    return arrow::MakeArrayFromScalar(arrow::BooleanScalar(true), partitions->num_rows());
+  });
+}
+
+/// Asks for what the `wanted` columns are made from. Gives the positions in the source's order.
+ColumnIds RequestColumns(const ScannedTable& table, const ColumnSet& wanted, ScanRequest& request) {
+  ColumnSet stored;
+  for (const int position : wanted) stored.merge(table.from_source[position]->UsedColumns());
+  ColumnIds physical;
+  ColumnIds metadata;
+  for (const int position : stored) {
+    const Column& column = table.definition().columns[position];
+    if (column.kind == Column::Kind::kPhysical) {
+      physical.push_back(position);
+      request.columns.push_back({column.name, column.type});
+    } else {
+      metadata.push_back(position);
+      request.metadata.push_back(column.metadata_key);
+    }
+  }
+  physical.insert(physical.end(), metadata.begin(), metadata.end());
+  physical.push_back(kRowKindPosition);
+  return physical;
+}
+
+Status AddWatermark(const ScannedTable& table, const ColumnIds& held, SourcePlan& plan) {
+  const ExpressionPtr& watermark = table.expressions.watermark;
+  ARROW_ASSIGN_OR_RAISE(plan.watermark, Layout(held).Project({watermark}));
+  plan.watermark_is_instant = watermark->type().id == TypeId::kTimestampLtz;
+  return Status::OK();
+}
+
+}  // namespace
+
+std::vector<int> ScannedTable::PositionsOf(const std::vector<std::string>& names) const {
+  const std::vector<Column>& columns = definition().columns;
+  std::vector<int> positions;
+  for (const std::string& name : names) {
+    positions.push_back(
+        static_cast<int>(std::ranges::find(columns, name, &Column::name) - columns.begin()));
+  }
+  return positions;
+}
+
+TableContext MakeTableContext(const Planning& planning, ResolvedTable table,
+                              const Properties& hints) {
+  table.definition.options.Merge(hints);
+  return {.table = std::move(table),
+          .settings = planning.context.settings,
+          .zone = planning.functions.zone,
+          .storage = planning.context.storage};
+}
+
+Result<MetadataKey> FindMetadata(const Connector& connector, const TableContext& context,
+                                 const Column& column) {
+  ARROW_ASSIGN_OR_RAISE(const std::vector<MetadataKey> keys, connector.ListMetadata(context));
+  std::vector<std::string> names;
+  for (const MetadataKey& key : keys) {
+    if (key.key == column.metadata_key) return key;
+    names.push_back(key.key);
+  }
+  return Error("column '{}' asks for metadata '{}', but connector '{}' has {}{}", column.name,
+               column.metadata_key, connector.name(),
+               names.empty() ? "none" : fmt::format("only {}", fmt::join(names, ", ")),
+               DidYouMean(column.metadata_key, names));
+}
+
+Status ConnectTable(const Planning& planning, ScannedTable& table) {
+  ARROW_ASSIGN_OR_RAISE(table.connector, planning.context.connectors.Find(table.context.table));
+  ARROW_ASSIGN_OR_RAISE(const auto source, table.connector->MakeSource(table.context, {}));
+  table.traits = source->traits();
+  if (planning.functions.batch_mode && !table.traits.bounded) {
+    return Error(
+        "table {} never ends, so it cannot be read in batch mode; SET "
+        "'execution.runtime-mode' = 'streaming', or give the table an end",
+        table.name());
+  }
+  Expressions stored = table.expressions.columns;
+  for (int position = 0; position < std::ssize(stored); ++position) {
+    const Column& column = table.definition().columns[position];
+    if (column.kind != Column::Kind::kMetadata) continue;
+    ARROW_ASSIGN_OR_RAISE(const MetadataKey key,
+                          FindMetadata(*table.connector, table.context, column));
+    const Term value = planning.Cast(MakeColumn(position, key.type, key.key), column.type);
+    ARROW_RETURN_NOT_OK(WithContext(value.status(), fmt::format("column '{}'", column.name)));
+    stored[position] = *value;
+  }
+  for (const ExpressionPtr& value : table.expressions.columns) {
+    ARROW_ASSIGN_OR_RAISE(
+        table.from_source.emplace_back(),
+        ReplaceColumns(value, [&](const Expression& column) { return stored[column.column()]; }));
+  }
+  return Status::OK();
+}
+
+Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const Scan*>& scans,
+                             bool with_watermark) {
+  const ScannedTable& table = *scans.front()->table;
+  with_watermark = with_watermark && table.expressions.watermark;
+  ColumnSet wanted = with_watermark ? table.expressions.watermark->UsedColumns() : ColumnSet();
+  for (const Scan* scan : scans) wanted.insert(scan->positions.begin(), scan->positions.end());
+
+  ScanRequest request;
+  const Layout given(RequestColumns(table, wanted, request));
+  ARROW_ASSIGN_OR_RAISE(request.partition_filter, MakePartitionFilter(planning, scans));
+  SourcePlan plan{.table = table.name()};
+  ARROW_ASSIGN_OR_RAISE(plan.source, table.connector->MakeSource(table.context, request));
+  ARROW_ASSIGN_OR_RAISE(plan.idle_timeout, table.definition().options.Find(kScanIdleTimeout));
+
+  ColumnIds held(wanted.begin(), wanted.end());
+  Expressions values;
+  for (const int position : held) values.push_back(table.from_source[position]);
+  if (table.traits.changelog) {
+    held.push_back(kRowKindPosition);
+    values.push_back(RowKindColumn());
+  }
+  ARROW_ASSIGN_OR_RAISE(plan.prelude.emplace_back(), given.Project(values));
+  if (with_watermark) ARROW_RETURN_NOT_OK(AddWatermark(table, held, plan));
+  for (const Scan* scan : scans) {
+    ARROW_ASSIGN_OR_RAISE(plan.branches.emplace_back().operators.emplace_back(),
+                          Pick(table, held, scan->positions, table.traits.changelog));
+  }
+  return plan;
+}
+
+Result<BoundedQuery> ReadWhole(const Planning& planning, const Scan& scan) {
+  const ScannedTable& table = *scan.table;
+  std::vector<int> key;
+  if (table.traits.upserts) {
+    key = table.PositionsOf(table.definition().primary_key);
+  } else {
+    std::ranges::copy_if(scan.positions, std::back_inserter(key), [&](int position) {
+      return table.definition().columns[position].kind == Column::Kind::kPhysical;
+    });
+  }
+  ColumnSet positions(key.begin(), key.end());
+  positions.insert(scan.positions.begin(), scan.positions.end());
+  Scan with_key = scan;
+  with_key.positions.assign(positions.begin(), positions.end());
+
+  ARROW_ASSIGN_OR_RAISE(const SourcePlan plan, OpenScans(planning, {&with_key}, false));
+  BoundedQuery rows = ApplyChain(ReadSource(plan.source), plan.prelude);
+  if (!table.traits.changelog) return rows;
+  rows = FinalRows(std::move(rows), Layout(with_key.positions)(key), table.traits.upserts);
+  ARROW_ASSIGN_OR_RAISE(const OperatorPtr pick,
+                        Pick(table, with_key.positions, scan.positions, false));
+  return ApplyChain(std::move(rows), {pick});
+}
+
+}  // namespace inlet::planner

@@ -1,0 +1,44 @@
+// From a table of the catalog to the source that reads it. Columns are given by their positions in
+// the table.
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "planner/bind/table_expressions.h"
+#include "planner/planning.h"
+
+namespace inlet::planner {
+
+/// A table with its hints. All scans of it in a statement share one.
+struct ScannedTable {
+  TableContext context;
+  TableExpressions expressions;
+
+  // Set by ConnectTable.
+  const Connector* connector = nullptr;
+  SourceTraits traits;
+  /// Each column from what the source gives, where metadata has the connector's own types.
+  Expressions from_source;
+
+  const TableDefinition& definition() const { return context.table.definition; }
+  std::string name() const { return context.table.name.name.ToString(); }
+  std::vector<int> PositionsOf(const std::vector<std::string>& names) const;
+};
+
+TableContext MakeTableContext(const Planning& planning, ResolvedTable table,
+                              const Properties& hints);
+/// What the connector says of a METADATA column's key.
+Result<MetadataKey> FindMetadata(const Connector& connector, const TableContext& context,
+                                 const Column& column);
+/// Finds the table's connector, which checks its options.
+Status ConnectTable(const Planning& planning, ScannedTable& table);
+
+/// One read for all these scans of a table, with a branch for each that gives its columns and
+/// then any row kind.
+Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const Scan*>& scans,
+                             bool with_watermark);
+/// The rows of a bounded table; of a change stream, those that are left at its end.
+Result<BoundedQuery> ReadWhole(const Planning& planning, const Scan& scan);
+
+}  // namespace inlet::planner

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <vector>
+
+#include "planner/bind/insert.h"
+#include "planner/job_sources.h"
+
+namespace inlet::planner {
+
+/// Makes the one sink of all these INSERTs into a table, whose queries are pruned, and leads each
+/// of them to it.
+Result<SinkPlan> PlanSink(const Planning& planning, const std::vector<BoundInsert>& inserts,
+                          bool bounded, size_t sink_index, JobSources& sources);
+
+}  // namespace inlet::planner
