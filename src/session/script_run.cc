@@ -2,12 +2,14 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 #include "base/log.h"
 #include "base/sleep.h"
 #include "runtime/commit/committer.h"
 #include "session/insert_jobs.h"
 #include "session/rehearsal.h"
+#include "statements/statements.h"
 #include "storage/uri.h"
 
 namespace inlet {
@@ -97,6 +99,9 @@ class ScriptRun {
       LogNotice("{}: not dropping what job {} has written, since it resumes; --fresh starts over",
                 statement.span.ToString(), job->name);
       auto* replace = std::get_if<sql::CreateTable>(&statement.node);
+      if (statement.As<sql::Drop>() != nullptr) {
+        spared_.insert(steps_[index].doomed.begin(), steps_[index].doomed.end());
+      }
       if (replace == nullptr) return ForgetCreation(statement);
       replace->replace = replace->or_create = false;
     } else {
@@ -104,6 +109,7 @@ class ScriptRun {
         if (WritesTo(*steps_[claim.step].job, steps_[index].doomed)) claim.lease.reset();
       }
     }
+    ARROW_RETURN_NOT_OK(ReviseIfSpared(statement));
     if (StartsJob(statement)) return RunJob(statement, steps_[index]);
     ARROW_ASSIGN_OR_RAISE(TableResult result, session_.Execute(statement, stop_.get_token()));
     return result.has_rows() ? on_rows_(result) : Status::OK();
@@ -127,6 +133,17 @@ class ScriptRun {
     CatalogManager& catalogs = session_.state().catalogs;
     ARROW_ASSIGN_OR_RAISE(const QualifiedName name, catalogs.Qualify(parts));
     catalogs.ForgetCreated(name);
+    return Status::OK();
+  }
+
+  // The script meant to make a spared table anew, so IF NOT EXISTS must not hide an edit to it.
+  Status ReviseIfSpared(sql::Statement& statement) {
+    auto* create = std::get_if<sql::CreateTable>(&statement.node);
+    if (create == nullptr || spared_.empty()) return Status::OK();
+    PlanContext context = session_.state().Context();
+    ARROW_ASSIGN_OR_RAISE(const auto locations,
+                          DoomedLocations({.node = sql::Drop{.name = create->name}}, context));
+    if (!locations.empty() && spared_.erase(locations[0]) > 0) create->if_not_exists = false;
     return Status::OK();
   }
 
@@ -197,6 +214,8 @@ class ScriptRun {
   std::vector<RehearsedStep> steps_;
   /// By job id.
   std::map<std::string, Claim> claims_;
+  /// The locations of the tables whose DROP was skipped, until their CREATE.
+  std::set<std::string> spared_;
   JobPlanner planner_;
   std::vector<std::shared_ptr<RunningJob>> jobs_;
   bool ran_to_end_ = false;
