@@ -1,0 +1,52 @@
+"""Every case of tests/conformance, whose answers are real Flink's, through the command."""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+CASES = [
+    json.loads(line)
+    for path in sorted(Path(__file__).with_name("conformance").glob("*.jsonl"))
+    for line in path.read_bytes().splitlines()
+]
+BATCH_SIZES = {"default": [], "one-row": ["-D", "inlet.batch.rows=1"]}
+
+# The ids of the cases in which Inlet differs. docs/flink-compatibility.md explains each.
+KNOWN_DIFFERENCES: set[str] = set()
+
+
+def comparable(rows, case):
+    rows = [tuple(row) for row in rows]
+    return rows if case.get("ordered") else Counter(rows)
+
+
+@pytest.mark.parametrize("batch_size", BATCH_SIZES)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_case(inlet, tmp_path, case, batch_size):
+    folder = tmp_path / "data"
+    folder.mkdir()
+    for name, text in case.get("files", {}).items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+    script = tmp_path / "case.sql"
+    script.write_bytes(case["script"].replace("${DIR}", str(folder)).encode())
+
+    result = inlet.run(script, "--output", "jsonl", *BATCH_SIZES[batch_size], check=False)
+
+    assert result.exit_code in (0, 1), "a crash is never a known difference"
+    rows = [row.values() for row in result.rows]
+    answer = "error" if result.exit_code else comparable(rows, case)
+    flinks = "error" if "error" in case else comparable(case["rows"], case)
+    if case["id"] in KNOWN_DIFFERENCES:
+        assert answer != flinks, "the case passes now: take it off KNOWN_DIFFERENCES"
+    else:
+        assert answer == flinks, case["script"]
+
+
+def test_ids_are_unique_and_differences_are_explained():
+    ids = Counter(case["id"] for case in CASES)
+    assert [name for name, count in ids.items() if count > 1] == []
+    page = (Path(__file__).parents[1] / "docs" / "flink-compatibility.md").read_text()
+    assert [name for name in KNOWN_DIFFERENCES if name not in ids or name not in page] == []
