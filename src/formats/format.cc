@@ -2,17 +2,25 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "formats/avro/avro_formats.h"
+#include "formats/csv/csv_format.h"
 #include "formats/definition.h"
+#include "formats/hive_text/hive_text_format.h"
+#include "formats/json/changelog_formats.h"
 #include "formats/json/json_format.h"
+#include "formats/orc/orc_format.h"
 #include "formats/parquet/parquet_format.h"
+#include "formats/raw/raw_format.h"
 
 namespace inlet {
 namespace {
 
 const std::vector<FormatDefinition>& Definitions() {
   static const std::vector<FormatDefinition> definitions = {
-      DefineJsonFormat(),
-      DefineParquetFormat(),
+      DefineJsonFormat(),          DefineCsvFormat(),       DefineRawFormat(),
+      DefineDebeziumJsonFormat(),  DefineCanalJsonFormat(), DefineMaxwellJsonFormat(),
+      DefineChangelogJsonFormat(), DefineAvroFormat(),      DefineConfluentAvroFormat(),
+      DefineParquetFormat(),       DefineOrcFormat(),       DefineHiveTextFormat(),
   };
   return definitions;
 }

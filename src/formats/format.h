@@ -26,7 +26,8 @@ class MessageDecoder {
  public:
   virtual ~MessageDecoder() = default;
   /// Adds a message's rows and returns how many. After an error none is added, and the decoder
-  /// can go on; a transient error is not the message's fault.
+  /// can go on. Only an error that IsInvalid is the message's fault. A message that is null, and
+  /// not just empty, has no data pointer.
   virtual Result<int> Append(std::string_view message) = 0;
   /// Whether the batch is as large in bytes as one should get: call Finish before more Appends.
   virtual bool full() const { return false; }

@@ -57,6 +57,7 @@ Result<JsonOptions> JsonOptions::Read(const FormatRequest& request) {
   ARROW_ASSIGN_OR_RAISE(result.style.plain_decimals, options.Get(kPlainDecimals));
   ARROW_ASSIGN_OR_RAISE(const bool streaming, options.Get(kStreamingParser));
   result.reprint_fractions = !streaming;
+  result.lowers_keys = request.context.hive_table;
   ARROW_ASSIGN_OR_RAISE(const std::string standard, options.Get(kStandard));
   if (standard != "SQL") result.style.standard = TimestampStandard::kIso8601;
   ARROW_RETURN_NOT_OK(options.Get(kNullKeyMode));

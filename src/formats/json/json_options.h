@@ -24,6 +24,8 @@ struct JsonOptions {
   bool omit_nulls = false;
   /// Flink's older decoder builds a tree first, so that `1.50` read as a STRING is `1.5`.
   bool reprint_fractions = false;
+  /// Hive's SerDe finds its lower-case columns under keys of any case.
+  bool lowers_keys = false;
   FieldStyle style;
 };
 

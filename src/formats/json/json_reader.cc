@@ -195,7 +195,9 @@ class Reader final : public JsonReader {
     size_t next = 0;
     return cursor_.ForEachMember(object, [&](std::string_view key, JsonValue& value) {
       if (next >= row.children.size() || row.children[next].name != key) {
-        const auto found = row.by_name.find(key);
+        auto found = row.by_name.find(key);
+        if (options_.lowers_keys && found == row.by_name.end())
+          found = row.by_name.find(ToLower(key));
         if (found == row.by_name.end()) return cursor_.Skip(cursor_.Read(value), value);
         next = found->second;
       }

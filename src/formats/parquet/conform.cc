@@ -48,21 +48,6 @@ Result<ArrayPtr> Rebuild(const arrow::Array& array, const Type& type, const std:
   return buffer.Finish();
 }
 
-EpochTime ToWallClock(EpochTime instant, const StoredCalendar& calendar) {
-  if (!calendar.is_hybrid) {
-    return instant.PlusSeconds(calendar.zone.OffsetAtInstant(instant.seconds));
-  }
-  // java.util.TimeZone knows no history before 1900, and uses today's standard time there.
-  const auto offset_in = [&](CivilDate date) {
-    return calendar.zone.OffsetAtInstant(DaysFromCivil(date) * kSecondsPerDay);
-  };
-  const EpochTime time =
-      instant.PlusSeconds(instant.days() >= DaysFromCivil({.year = 1900})
-                              ? calendar.zone.OffsetAtInstant(instant.seconds)
-                              : std::min(offset_in({2025, 1}), offset_in({2025, 7})));
-  return time.PlusSeconds((HybridToProlepticDays(time.days()) - time.days()) * kSecondsPerDay);
-}
-
 Result<ArrayPtr> ConformTimestamps(const StoredColumn& column, const Type& type,
                                    const std::string& path, const StoredCalendar& calendar) {
   static constexpr int64_t kTicksByUnit[] = {1, 1'000, 1'000'000, kNanosPerSecond};
@@ -77,7 +62,8 @@ Result<ArrayPtr> ConformTimestamps(const StoredColumn& column, const Type& type,
       const auto nanos = ValueAt<uint64_t>(*column.nanos, row);
       time.nanos += static_cast<int32_t>((nanos - static_cast<uint64_t>(ticks) * 1'000) % 1'000);
     }
-    return AppendStoredTimestamp(shifts ? ToWallClock(time, calendar) : time, buffer);
+    return AppendStoredTimestamp(
+        shifts ? ToWallClock(time, calendar.zone, calendar.is_hybrid) : time, buffer);
   });
 }
 

@@ -4,8 +4,8 @@
 
 #include <string>
 
+#include "formats/rows/stored_values.h"
 #include "types/batch.h"
-#include "types/time_zone.h"
 #include "types/type.h"
 
 namespace inlet {
@@ -18,14 +18,6 @@ struct StoredColumn {
   /// Null, or the same column read as nanoseconds. Those wrap outside the years 1677 to 2262, so
   /// they give only the last three digits.
   ArrayPtr nanos;
-};
-
-/// What a file's dates and times mean.
-struct StoredCalendar {
-  /// Instants become wall clocks of this zone.
-  TimeZone zone;
-  /// Hive 2 and Spark 2 count days before 15 October 1582 by the Julian calendar.
-  bool is_hybrid = false;
 };
 
 /// Gives a column the Arrow form of a table's type. Numbers widen, the fields of a ROW match by

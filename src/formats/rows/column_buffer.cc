@@ -108,8 +108,7 @@ void ColumnBuffer::AppendCopy(const ColumnBuffer& source, int64_t index) {
     return has_offsets_ ? CloseCollection() : CloseRow();
   }
   if (has_offsets_) return AppendBytes(source.BytesAt(index));
-  values_.Append(source.values_.data() + index * width_, width_);
-  ++length_;
+  AppendFixed(source.values_.data() + index * width_);
 }
 
 void ColumnBuffer::KeepOnly(int64_t first, std::span<const size_t> indexes) {

@@ -51,6 +51,7 @@ class ColumnBuffer {
   const Type& type() const { return type_; }
   const std::string& path() const { return path_; }
   int64_t length() const { return length_; }
+  bool last_is_null() const { return !nulls_.empty() && nulls_.back() + 1 == length_; }
   /// A ROW's fields, an ARRAY's elements, or a MAP's or MULTISET's keys and values.
   std::vector<ColumnBuffer>& children() { return children_; }
 
@@ -58,6 +59,11 @@ class ColumnBuffer {
   template <typename T>
   void Append(T value) {
     values_.Append(&value, sizeof value);
+    ++length_;
+  }
+  /// Copies one value of the Arrow form.
+  void AppendFixed(const char* value) {
+    values_.Append(value, width_);
     ++length_;
   }
   void AppendBytes(std::string_view bytes) {

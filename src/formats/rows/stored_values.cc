@@ -1,8 +1,7 @@
 #include "formats/rows/stored_values.h"
 
-#include <arrow/util/utf8.h>
-
 #include "base/text.h"
+#include "formats/text/charset.h"
 #include "types/time_text.h"
 #include "types/value_text.h"
 
@@ -74,8 +73,7 @@ Status AppendStoredTimestamp(EpochTime time, ColumnBuffer* column) {
 }
 
 void AppendStoredBytes(std::string_view bytes, ColumnBuffer* column) {
-  [[maybe_unused]] static const bool ready = (arrow::util::InitializeUTF8(), true);
-  if (column->type().is_binary() || arrow::util::ValidateUTF8(bytes)) {
+  if (column->type().is_binary() || IsValidUtf8(bytes)) {
     return column->AppendBytes(bytes);
   }
   std::string repaired;
@@ -90,6 +88,29 @@ int64_t HybridToProlepticDays(int64_t days) {
   const int64_t year = FloorDiv(4 * day + 3, 1'461);
   const int64_t day_of_year = day - FloorDiv(1'461 * year, 4);
   return DaysFromCivil({static_cast<int32_t>(year), 3, 1}) + day_of_year;
+}
+
+int64_t ProlepticToHybridDays(int64_t days) {
+  if (days > DaysFromCivil({1582, 10, 4})) return std::max(days, DaysFromCivil({1582, 10, 15}));
+  const CivilDate date = CivilFromDays(days);
+  const int32_t year = date.year - (date.month <= 2 ? 1 : 0);
+  const int64_t day_of_year = days - DaysFromCivil({year, 3, 1});
+  return FloorDiv(int64_t{1'461} * year, 4) + day_of_year - 719'470;
+}
+
+EpochTime ToWallClock(EpochTime instant, const TimeZone& zone, bool is_hybrid) {
+  if (!is_hybrid) {
+    return instant.PlusSeconds(zone.OffsetAtInstant(instant.seconds));
+  }
+  // java.util.TimeZone knows no history before 1900, and uses today's standard time there.
+  const auto offset_in = [&](CivilDate date) {
+    return zone.OffsetAtInstant(DaysFromCivil(date) * kSecondsPerDay);
+  };
+  const EpochTime time =
+      instant.PlusSeconds(instant.days() >= DaysFromCivil({.year = 1900})
+                              ? zone.OffsetAtInstant(instant.seconds)
+                              : std::min(offset_in({2025, 1}), offset_in({2025, 7})));
+  return time.PlusSeconds((HybridToProlepticDays(time.days()) - time.days()) * kSecondsPerDay);
 }
 
 }  // namespace inlet

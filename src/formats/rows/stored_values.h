@@ -10,8 +10,17 @@
 #include "formats/rows/column_buffer.h"
 #include "types/calendar.h"
 #include "types/number_text.h"
+#include "types/time_zone.h"
 
 namespace inlet {
+
+/// What a file's dates and times mean.
+struct StoredCalendar {
+  /// Instants become wall clocks of this zone.
+  TimeZone zone;
+  /// Hive 2 and Spark 2 count days before 15 October 1582 by the Julian calendar.
+  bool is_hybrid = false;
+};
 
 /// The index of the name: an exact match, else the first in another case.
 std::optional<int> FindStoredName(const std::vector<std::string>& names, std::string_view name);
@@ -29,5 +38,10 @@ void AppendStoredBytes(std::string_view bytes, ColumnBuffer* column);
 
 /// The day with the same name as one counted by the Julian calendar before 15 October 1582.
 int64_t HybridToProlepticDays(int64_t days);
+/// The reverse. The ten days that the change of calendars left out become 15 October 1582.
+int64_t ProlepticToHybridDays(int64_t days);
+
+/// The wall clock that the writer of an instant meant.
+EpochTime ToWallClock(EpochTime instant, const TimeZone& zone, bool is_hybrid);
 
 }  // namespace inlet

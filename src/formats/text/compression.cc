@@ -40,17 +40,6 @@ const Option<std::string> kHadoopCodec({.name = "mapreduce.output.fileoutputform
                                         .old_names = {"mapred.output.compression.codec"},
                                         .default_value = "DefaultCodec"});
 
-Result<std::unique_ptr<Codec>> MakeCodec(const TextCodec& codec) {
-  if (codec.framing == kUnsupported) {
-    return Error("{} compression is not supported; use gzip, bzip2, zstd or snappy", codec.name);
-  }
-  if (codec.compression != Compression::GZIP) return Codec::Create(codec.compression);
-  arrow::util::GZipCodecOptions options;
-  options.compression_level = 6;
-  if (codec.framing == kZlib) options.gzip_format = arrow::util::GZipFormat::ZLIB;
-  return Codec::Create(codec.compression, options);
-}
-
 const uint8_t* AsBytes(const char* text) { return reinterpret_cast<const uint8_t*>(text); }
 uint8_t* AsBytes(char* text) { return reinterpret_cast<uint8_t*>(text); }
 
@@ -118,8 +107,22 @@ class HadoopBlockStream : public arrow::io::InputStream {
   int64_t position_ = 0;
 };
 
-void AppendLength(size_t length, std::string* out) {
-  const uint32_t bytes = arrow::bit_util::ToBigEndian(static_cast<uint32_t>(length));
+}  // namespace
+
+Result<std::unique_ptr<Codec>> MakeCodec(const TextCodec& codec) {
+  if (codec.framing == kUnsupported) {
+    return Error("{} compression is not supported; use gzip, bzip2, zstd or snappy", codec.name);
+  }
+  if (codec.compression != Compression::GZIP) return Codec::Create(codec.compression);
+  arrow::util::GZipCodecOptions options;
+  options.compression_level = 6;
+  if (codec.framing == kZlib) options.gzip_format = arrow::util::GZipFormat::ZLIB;
+  if (codec.framing == kNone) options.gzip_format = arrow::util::GZipFormat::DEFLATE;
+  return Codec::Create(codec.compression, options);
+}
+
+void AppendBigEndian(uint64_t value, std::string* out) {
+  const uint32_t bytes = arrow::bit_util::ToBigEndian(static_cast<uint32_t>(value));
   out->append(reinterpret_cast<const char*>(&bytes), sizeof bytes);
 }
 
@@ -130,8 +133,6 @@ Result<std::string> CompressBlock(Codec& codec, std::string_view bytes) {
   out.resize(size);
   return out;
 }
-
-}  // namespace
 
 const Option<std::string>& TextCompressionOption() {
   static const Option<std::string> option(
@@ -184,8 +185,8 @@ Result<std::string> CompressPiece(const TextCodec& codec, std::string_view bytes
     for (size_t start = 0; start < bytes.size(); start += kHadoopBlockBytes) {
       const std::string_view block = bytes.substr(start, kHadoopBlockBytes);
       ARROW_ASSIGN_OR_RAISE(const std::string chunk, CompressBlock(*algorithm, block));
-      AppendLength(block.size(), &out);
-      AppendLength(chunk.size(), &out);
+      AppendBigEndian(block.size(), &out);
+      AppendBigEndian(chunk.size(), &out);
       out += chunk;
     }
     return out;

@@ -4,7 +4,9 @@
 #include <arrow/io/type_fwd.h>
 #include <arrow/util/type_fwd.h>
 
+#include <cstdint>
 #include <memory>
+#include <string>
 #include <string_view>
 
 #include "base/options.h"
@@ -12,7 +14,7 @@
 namespace inlet {
 
 struct TextCodec {
-  enum class Framing { kOwn, kZlib, kHadoopBlocks, kUnsupported };
+  enum class Framing { kOwn, kNone, kZlib, kHadoopBlocks, kUnsupported };
 
   std::string_view name;
   /// With the dot.
@@ -28,11 +30,18 @@ const TextCodec* CodecOfFile(std::string_view uri);
 /// The codec that a table's options ask for; null for none.
 Result<const TextCodec*> CodecOfTable(const Properties& table_options);
 
+Result<std::unique_ptr<arrow::util::Codec>> MakeCodec(const TextCodec& codec);
+
 Result<std::shared_ptr<arrow::io::InputStream>> Decompress(
     const TextCodec& codec, std::shared_ptr<arrow::io::InputStream> file);
 
 /// The bytes as a piece that is complete in itself. Readers take such pieces, one after another,
 /// for one stream, so an open file needs no compressor of its own.
 Result<std::string> CompressPiece(const TextCodec& codec, std::string_view bytes);
+/// In one call, with no framing.
+Result<std::string> CompressBlock(arrow::util::Codec& codec, std::string_view bytes);
+
+/// In four bytes, as Java writes lengths and checksums.
+void AppendBigEndian(uint64_t value, std::string* out);
 
 }  // namespace inlet

@@ -242,6 +242,21 @@ bool ParseField(std::string_view text, TimestampStandard standard, ColumnBuffer*
   }
 }
 
+bool ParseLenientDate(std::string_view text, ColumnBuffer* column) {
+  if (text.size() < 8 || text[4] != '-') return false;
+  const size_t dash = text.find('-', 5);
+  if (dash > 7 || text.size() - dash > 3) return false;
+  const auto part = [&](size_t start, size_t size) {
+    return static_cast<int32_t>(ParseInteger(text.substr(start, size)).value_or(-1));
+  };
+  const CivilDate date{.year = part(0, 4), .month = part(5, dash - 5), .day = part(dash + 1, 2)};
+  if (date.year < 0 || date.month < 1 || date.month > 12 || date.day < 1 || date.day > 31) {
+    return false;
+  }
+  column->Append(static_cast<int32_t>(DaysFromCivil(date)));
+  return true;
+}
+
 std::string AdviseOnField(std::string_view text, const Type& type, TimestampStandard standard,
                           std::string_view standard_option) {
   if (type.is_timestamp()) return AdviseOnTimestamp(text, type, standard, standard_option);

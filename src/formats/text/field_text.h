@@ -18,6 +18,9 @@ enum class TimestampStandard { kSql, kIso8601 };
 /// false and appends nothing. Text for a string must be valid UTF-8.
 bool ParseField(std::string_view text, TimestampStandard standard, ColumnBuffer* column);
 
+/// The same for a DATE as java.sql.Date reads it: `2026-3-5`, and `2026-02-30` is in March.
+bool ParseLenientDate(std::string_view text, ColumnBuffer* column);
+
 /// What to change so that ParseField accepts a text that it refused, or "". `standard_option` is
 /// the option that chooses the standard, if the format has one.
 std::string AdviseOnField(std::string_view text, const Type& type, TimestampStandard standard,

@@ -78,7 +78,7 @@ bool LineFormat::is_splittable(std::string_view uri) const {
 Result<std::unique_ptr<FileReader>> LineFormat::OpenReader(
     std::shared_ptr<arrow::io::RandomAccessFile> file, const FileRange& range,
     const Fields& declared, const Fields& columns) const {
-  ARROW_ASSIGN_OR_RAISE(auto decoder, MakeDecoder(declared, columns));
+  ARROW_ASSIGN_OR_RAISE(auto decoder, MakeLineDecoder(declared, columns));
   return OpenLineReader(std::move(file), range, std::move(decoder), rules_);
 }
 

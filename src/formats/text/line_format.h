@@ -32,6 +32,10 @@ class LineFormat : public Format {
         codec_(codec),
         rules_(std::move(rules)) {}
 
+  virtual Result<std::unique_ptr<MessageDecoder>> MakeLineDecoder(const Fields& declared,
+                                                                  const Fields& columns) const {
+    return MakeDecoder(declared, columns);
+  }
   virtual Result<std::unique_ptr<RowEncoder>> MakeRowEncoder(const Fields& declared) const = 0;
 
  private:

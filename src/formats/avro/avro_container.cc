@@ -1,0 +1,301 @@
+#include "formats/avro/avro_container.h"
+
+#include <arrow/api.h>
+#include <arrow/io/buffered.h>
+#include <arrow/util/compression.h>
+#include <zlib.h>
+
+#include <random>
+
+#include "base/text.h"
+#include "formats/avro/avro_reader.h"
+#include "formats/avro/avro_writer.h"
+#include "formats/rows/row_decoder.h"
+#include "formats/rows/varint.h"
+#include "formats/text/compression.h"
+
+namespace inlet {
+namespace {
+
+using arrow::Compression;
+
+constexpr std::string_view kMagic = "Obj\1";
+constexpr int64_t kMarkerBytes = 16;
+constexpr size_t kBlockBytes = 64'000;
+constexpr int64_t kReadAheadBytes = 1 << 20;
+
+constexpr TextCodec kCodecs[] = {
+    {.name = "null", .compression = Compression::UNCOMPRESSED},
+    {.name = "snappy", .compression = Compression::SNAPPY},
+    {.name = "deflate", .compression = Compression::GZIP, .framing = TextCodec::Framing::kNone},
+    {.name = "bzip2", .compression = Compression::BZ2},
+    {.name = "zstandard", .compression = Compression::ZSTD}};
+
+Result<const TextCodec*> FindCodec(std::string_view name) {
+  const TextCodec* codec = std::ranges::find(kCodecs, name, &TextCodec::name);
+  if (codec != std::end(kCodecs)) return codec;
+  return Error("Avro's codec '{}' is not supported; use snappy, deflate, bzip2 or zstandard",
+               Excerpt(name));
+}
+
+Status Damaged() { return Error("the Avro file is damaged or cut short"); }
+
+Status TooLarge() {
+  return Error("a block of the Avro file is larger than the limit of {}",
+               FormatBytes(kMaxRecordBytes));
+}
+
+// What follows a block of Snappy.
+std::string Checksum(std::string_view bytes) {
+  std::string sum;
+  AppendBigEndian(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()), &sum);
+  return sum;
+}
+
+Result<std::string> CompressAvroBlock(const TextCodec& codec, const std::string& bytes) {
+  if (codec.compression == Compression::UNCOMPRESSED) return bytes;
+  if (codec.compression != Compression::SNAPPY) return CompressPiece(codec, bytes);
+  ARROW_ASSIGN_OR_RAISE(const auto snappy, arrow::util::Codec::Create(Compression::SNAPPY));
+  ARROW_ASSIGN_OR_RAISE(const std::string compressed, CompressBlock(*snappy, bytes));
+  return compressed + Checksum(bytes);
+}
+
+Result<std::string> DecompressSnappy(std::string_view block) {
+  std::string_view header = block;
+  const std::optional<uint64_t> size = TakeVarint(&header);
+  if (!size || header.size() < 4) return Damaged();
+  if (*size > kMaxRecordBytes) return TooLarge();
+  std::string bytes(*size, '\0');
+  ARROW_ASSIGN_OR_RAISE(const auto snappy, arrow::util::Codec::Create(Compression::SNAPPY));
+  const auto done =
+      snappy->Decompress(std::ssize(block) - 4, reinterpret_cast<const uint8_t*>(block.data()),
+                         std::ssize(bytes), reinterpret_cast<uint8_t*>(bytes.data()));
+  if (!done.ok() || !block.ends_with(Checksum(bytes))) return Damaged();
+  return bytes;
+}
+
+Result<std::string> DecompressAvroBlock(const TextCodec& codec, std::string block) {
+  if (codec.compression == Compression::UNCOMPRESSED) return block;
+  if (codec.compression == Compression::SNAPPY) return DecompressSnappy(block);
+  // Python's writers leave part of zlib's checksum after a deflated block, so read one stream only.
+  ARROW_ASSIGN_OR_RAISE(const auto algorithm, MakeCodec(codec));
+  ARROW_ASSIGN_OR_RAISE(const auto stream, algorithm->MakeDecompressor());
+  std::string bytes;
+  for (std::string_view rest = block; !stream->IsFinished();) {
+    uint8_t chunk[1 << 15];
+    ARROW_ASSIGN_OR_RAISE(
+        const auto step,
+        stream->Decompress(std::ssize(rest), reinterpret_cast<const uint8_t*>(rest.data()),
+                           sizeof chunk, chunk));
+    if (step.bytes_read + step.bytes_written == 0 && !stream->IsFinished()) return Damaged();
+    rest.remove_prefix(step.bytes_read);
+    bytes.append(chunk, chunk + step.bytes_written);
+    if (std::ssize(bytes) > kMaxRecordBytes) return TooLarge();
+  }
+  return bytes;
+}
+
+/// Each message is a block.
+class BlockDecoder final : public RowDecoder {
+ public:
+  BlockDecoder(std::shared_ptr<const AvroSchema> schema, const Fields& columns)
+      : RowDecoder(columns, BadFields(false, "")), reader_(std::move(schema), &rows()) {}
+
+  Result<int> AppendBlock(std::string_view block, int64_t count) {
+    count_ = count;
+    return Append(block);
+  }
+
+ private:
+  Status Decode(std::string_view block) override {
+    ARROW_ASSIGN_OR_RAISE(const std::string_view rest, reader_.Read(block, count_));
+    return rest.empty() ? Status::OK() : Damaged();
+  }
+
+  AvroReader reader_;
+  int64_t count_ = 0;
+};
+
+class AvroFileReader final : public FileReader {
+ public:
+  AvroFileReader(std::shared_ptr<arrow::io::RandomAccessFile> file, int64_t batch_rows)
+      : file_(std::move(file)), batch_rows_(batch_rows) {}
+
+  Status Open(int64_t position, const Fields& columns) {
+    ARROW_ASSIGN_OR_RAISE(file_bytes_, file_->GetSize());
+    if (file_bytes_ == 0) return Status::OK();
+    ARROW_RETURN_NOT_OK(Seek(0));
+    ARROW_ASSIGN_OR_RAISE(auto header, ReadHeader());
+    ARROW_ASSIGN_OR_RAISE(marker_, Read(kMarkerBytes));
+    ARROW_ASSIGN_OR_RAISE(codec_, FindCodec(header.emplace("avro.codec", "null").first->second));
+    ARROW_ASSIGN_OR_RAISE(auto schema, AvroSchema::Parse({header["avro.schema"]}));
+    decoder_.emplace(std::move(schema), columns);
+    return position > 0 ? Seek(std::min(position, file_bytes_)) : Status::OK();
+  }
+
+  Result<DecodedBatch> Next() override {
+    if (remaining_bytes() == 0) return DecodedBatch{};
+    for (int64_t rows = 0; rows < batch_rows_ && !decoder_->full() && remaining_bytes() > 0;) {
+      const int64_t start = position_;
+      const Result<int> count = ReadBlock();
+      if (!count.ok()) return WithContext(count.status(), fmt::format("after byte {}", start));
+      rows += *count;
+    }
+    return decoder_->Finish();
+  }
+
+  int64_t position() const override { return position_; }
+  int64_t remaining_bytes() const override { return file_bytes_ - position_; }
+
+ private:
+  Status Seek(int64_t position) {
+    position_ = position;
+    ARROW_ASSIGN_OR_RAISE(
+        auto rest, arrow::io::RandomAccessFile::GetStream(file_, position, remaining_bytes()));
+    return arrow::io::BufferedInputStream::Create(kReadAheadBytes, arrow::default_memory_pool(),
+                                                  std::move(rest))
+        .Value(&stream_);
+  }
+
+  Result<std::string> Read(int64_t size) {
+    if (size < 0 || size > remaining_bytes()) return Damaged();
+    if (size > kMaxRecordBytes) return TooLarge();
+    std::string bytes(size, '\0');
+    ARROW_ASSIGN_OR_RAISE(const int64_t count, stream_->Read(size, bytes.data()));
+    if (count != size) return Damaged();
+    position_ += size;
+    return bytes;
+  }
+
+  Result<int64_t> ReadNumber() {
+    for (std::string bytes; bytes.size() < kMaxVarintBytes;) {
+      ARROW_ASSIGN_OR_RAISE(const std::string byte, Read(1));
+      std::string_view so_far = bytes.append(byte);
+      if (const std::optional<int64_t> value = TakeZigzag(&so_far)) return *value;
+    }
+    return Damaged();
+  }
+
+  Result<std::string> ReadSized() {
+    ARROW_ASSIGN_OR_RAISE(const int64_t size, ReadNumber());
+    return Read(size);
+  }
+
+  Result<std::map<std::string, std::string>> ReadHeader() {
+    ARROW_ASSIGN_OR_RAISE(const std::string magic, Read(std::min(std::ssize(kMagic), file_bytes_)));
+    if (magic != kMagic) return Error("this is not an Avro file: it does not start with 'Obj'");
+    std::map<std::string, std::string> header;
+    while (true) {
+      ARROW_ASSIGN_OR_RAISE(int64_t count, ReadNumber());
+      if (count == 0) return header;
+      if (count < 0) ARROW_RETURN_NOT_OK(ReadNumber());
+      for (; count != 0; count += count < 0 ? 1 : -1) {
+        if (position_ > kMaxRecordBytes) return TooLarge();
+        ARROW_ASSIGN_OR_RAISE(const std::string key, ReadSized());
+        ARROW_ASSIGN_OR_RAISE(header[key], ReadSized());
+      }
+    }
+  }
+
+  Result<int> ReadBlock() {
+    ARROW_ASSIGN_OR_RAISE(const int64_t count, ReadNumber());
+    ARROW_ASSIGN_OR_RAISE(std::string block, ReadSized());
+    ARROW_ASSIGN_OR_RAISE(const std::string marker, Read(kMarkerBytes));
+    if (count < 0 || marker != marker_) return Damaged();
+    ARROW_ASSIGN_OR_RAISE(block, DecompressAvroBlock(*codec_, std::move(block)));
+    return decoder_->AppendBlock(block, count);
+  }
+
+  std::shared_ptr<arrow::io::RandomAccessFile> file_;
+  int64_t batch_rows_;
+  int64_t file_bytes_ = 0;
+  std::shared_ptr<arrow::io::BufferedInputStream> stream_;
+  int64_t position_ = 0;
+  std::string marker_;
+  const TextCodec* codec_ = nullptr;
+  std::optional<BlockDecoder> decoder_;
+};
+
+class AvroFileWriter final : public FileWriter {
+ public:
+  AvroFileWriter(std::shared_ptr<arrow::io::OutputStream> file, std::unique_ptr<RowEncoder> encoder,
+                 const TextCodec* codec)
+      : file_(std::move(file)), encoder_(std::move(encoder)), codec_(codec) {
+    std::random_device random;
+    while (std::ssize(marker_) < kMarkerBytes) AppendBigEndian(random(), &marker_);
+  }
+
+  Status WriteHeader(std::string_view schema) {
+    using namespace std::string_view_literals;
+    std::string header(kMagic);
+    AppendZigzag(2, &header);
+    for (const std::string_view text : {"avro.schema"sv, schema, "avro.codec"sv, codec_->name}) {
+      AppendAvroBytes(text, &header);
+    }
+    AppendZigzag(0, &header);
+    return WriteMarked(std::move(header));
+  }
+
+  Status Write(const arrow::RecordBatch& batch) override {
+    const arrow::ArrayVector& columns = batch.columns();
+    for (int64_t row = 0; row < batch.num_rows(); ++row) {
+      ARROW_RETURN_NOT_OK(encoder_->AppendRow(columns, row, &block_));
+      ++block_rows_;
+      if (block_.size() >= kBlockBytes) ARROW_RETURN_NOT_OK(Spill());
+    }
+    return Status::OK();
+  }
+
+  int64_t file_bytes() const override { return written_bytes_ + std::ssize(block_); }
+  int64_t buffered_bytes() const override { return std::ssize(block_); }
+
+  Status Spill() override {
+    if (block_rows_ == 0) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const std::string compressed, CompressAvroBlock(*codec_, block_));
+    std::string().swap(block_);
+    std::string bytes;
+    AppendZigzag(std::exchange(block_rows_, 0), &bytes);
+    AppendAvroBytes(compressed, &bytes);
+    return WriteMarked(std::move(bytes));
+  }
+
+  Status Close() override {
+    ARROW_RETURN_NOT_OK(Spill());
+    return file_->Close();
+  }
+
+ private:
+  Status WriteMarked(std::string bytes) {
+    written_bytes_ += std::ssize(bytes.append(marker_));
+    return file_->Write(bytes);
+  }
+
+  std::shared_ptr<arrow::io::OutputStream> file_;
+  std::unique_ptr<RowEncoder> encoder_;
+  const TextCodec* codec_;
+  std::string marker_;
+  std::string block_;
+  int64_t block_rows_ = 0;
+  int64_t written_bytes_ = 0;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<FileReader>> OpenAvroFileReader(
+    std::shared_ptr<arrow::io::RandomAccessFile> file, const FileRange& range,
+    const Fields& columns) {
+  auto reader = std::make_unique<AvroFileReader>(std::move(file), range.batch_rows);
+  ARROW_RETURN_NOT_OK(reader->Open(range.position, columns));
+  return reader;
+}
+
+Result<std::unique_ptr<FileWriter>> OpenAvroFileWriter(
+    std::shared_ptr<arrow::io::OutputStream> file, const std::string& schema,
+    std::unique_ptr<RowEncoder> encoder, const std::string& codec) {
+  ARROW_ASSIGN_OR_RAISE(const TextCodec* found, FindCodec(codec));
+  auto writer = std::make_unique<AvroFileWriter>(std::move(file), std::move(encoder), found);
+  ARROW_RETURN_NOT_OK(writer->WriteHeader(schema));
+  return writer;
+}
+
+}  // namespace inlet

@@ -1,0 +1,21 @@
+// Avro's files: a header with the schema, then blocks of records.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "formats/rows/row_encoder.h"
+
+namespace inlet {
+
+/// Reads a whole file, a block at a time. Positions are bytes.
+Result<std::unique_ptr<FileReader>> OpenAvroFileReader(
+    std::shared_ptr<arrow::io::RandomAccessFile> file, const FileRange& range,
+    const Fields& columns);
+
+/// `encoder` writes records of `schema`. The codec is named as in Avro's header.
+Result<std::unique_ptr<FileWriter>> OpenAvroFileWriter(
+    std::shared_ptr<arrow::io::OutputStream> file, const std::string& schema,
+    std::unique_ptr<RowEncoder> encoder, const std::string& codec);
+
+}  // namespace inlet

@@ -1,0 +1,205 @@
+#include "formats/avro/avro_reader.h"
+
+#include <arrow/util/decimal.h>
+
+#include <algorithm>
+#include <cstring>
+
+#include "formats/rows/stored_values.h"
+#include "formats/rows/varint.h"
+
+namespace inlet {
+namespace {
+
+using enum AvroType::Kind;
+
+constexpr int64_t kFreeValues = 1 << 20;
+constexpr int64_t kValuesPerByte = 16;
+
+Status Malformed(std::string_view fault) {
+  return Error("the bytes are not Avro of the expected schema: {}", fault);
+}
+
+Status AppendNumber(int64_t value, const AvroType& stored, ColumnBuffer* column) {
+  const Type& type = column->type();
+  if (!type.is_timestamp() && type.id != TypeId::kTime) return AppendStoredInteger(value, column);
+  const EpochTime time = EpochTime::FromTicks(value, stored.ticks_per_second);
+  if (type.is_timestamp()) return AppendStoredTimestamp(time, column);
+  if (time.days() != 0) return Error("field '{}': {} is not a time of day", column->path(), value);
+  return AppendStoredInteger(time.Truncate(type.precision).millis(), column);
+}
+
+// Big-endian, in two's complement.
+Status AppendDecimalBytes(std::string_view bytes, int scale, ColumnBuffer* column) {
+  const auto is_padding = [&] {
+    return bytes[0] == (static_cast<int8_t>(bytes[1]) < 0 ? '\xFF' : 0);
+  };
+  while (bytes.size() > sizeof(Int128) && is_padding()) bytes.remove_prefix(1);
+  const auto value = arrow::Decimal128::FromBigEndian(
+      reinterpret_cast<const uint8_t*>(bytes.data()), static_cast<int32_t>(bytes.size()));
+  if (!value.ok() || !value->FitsInPrecision(38) || *value == arrow::Decimal128::GetMinSentinel()) {
+    return Error("field '{}': the bytes are not a decimal of up to 38 digits", column->path());
+  }
+  return AppendStoredDecimal(Int128{value->high_bits()} << 64 | value->low_bits(), scale, column);
+}
+
+template <typename T>
+Status AppendFloatBytes(std::string_view bytes, ColumnBuffer* column) {
+  T value = 0;
+  std::memcpy(&value, bytes.data(), sizeof value);
+  return AppendStoredFloat(value, column);
+}
+
+}  // namespace
+
+AvroReader::AvroReader(std::shared_ptr<const AvroSchema> writer, ColumnBuffer* rows)
+    : writer_(std::move(writer)), root_(FindStep(&writer_->root(), rows)) {}
+
+Result<std::string_view> AvroReader::Read(std::string_view bytes, int64_t count) {
+  rest_ = bytes;
+  values_left_ = kFreeValues + kValuesPerByte * std::ssize(bytes);
+  ColumnBuffer& rows = *root_->column;
+  for (int64_t i = 0; i < count; ++i) {
+    ARROW_RETURN_NOT_OK(ReadValue(root_, 0));
+    // Flink once wrote its rows as a union with null.
+    if (rows.last_is_null()) rows.Truncate(rows.length() - 1);
+  }
+  return rest_;
+}
+
+AvroReader::Step* AvroReader::FindStep(const AvroType* type, ColumnBuffer* column) {
+  const bool matches = column == nullptr || type->kind == kNull || type->kind == kUnion ||
+                       type->Matches(column->type());
+  return &steps_.try_emplace({type, column}, Step{type, column, matches, {}}).first->second;
+}
+
+void AvroReader::FindChildren(Step* step) {
+  const AvroType& type = *step->type;
+  std::map<std::string_view, ColumnBuffer*> fields;
+  if (step->column != nullptr && type.kind == kRecord) {
+    for (size_t i = 0; i < step->column->children().size(); ++i) {
+      fields[step->column->type().fields[i].name] = &step->column->children()[i];
+    }
+  }
+  for (size_t i = 0; i < type.children.size(); ++i) {
+    ColumnBuffer* column = step->column;
+    if (type.kind == kRecord) {
+      // A column takes one value, even if the writer repeats its name.
+      column = std::exchange(fields[type.names[i]], nullptr);
+    } else if (column != nullptr && type.kind != kUnion) {
+      column = &column->children().back();
+    }
+    step->children.push_back(FindStep(type.children[i], column));
+  }
+}
+
+Status AvroReader::ReadValue(Step* step, int depth) {
+  const AvroType& type = *step->type;
+  ColumnBuffer* column = step->column;
+  if (--values_left_ < 0) [[unlikely]] {
+    return Error("the Avro data has more than the limit of {} values a byte", kValuesPerByte);
+  }
+  if (!step->matches) [[unlikely]] {
+    if (step == root_) return Error("the Avro schema is {}, not a record", type.description);
+    return StoredTypeMismatch(column->path(), type.description, column->type());
+  }
+  switch (type.kind) {
+    case kNull:
+      if (column != nullptr) column->AppendNull();
+      return Status::OK();
+    case kInt:
+    case kLong: {
+      ARROW_ASSIGN_OR_RAISE(const int64_t value, TakeNumber());
+      return column != nullptr ? AppendNumber(value, type, column) : Status::OK();
+    }
+    case kRecord:
+    case kUnion:
+    case kArray:
+    case kMap:
+      return ReadNested(step, depth + 1);
+    default:
+      return ReadBytes(*step);
+  }
+}
+
+Status AvroReader::ReadNested(Step* step, int depth) {
+  if (depth > kMaxAvroDepth) {
+    return Error("the Avro data nests deeper than the limit of {} levels", kMaxAvroDepth);
+  }
+  if (step->children.empty()) FindChildren(step);
+  if (step->type->kind == kUnion) {
+    ARROW_ASSIGN_OR_RAISE(const int64_t branch, TakeIndex(step->children.size()));
+    return ReadValue(step->children[branch], depth);
+  }
+  if (step->type->kind != kRecord) return ReadCollection(*step, depth);
+  for (Step* field : step->children) ARROW_RETURN_NOT_OK(ReadValue(field, depth));
+  if (step->column != nullptr) step->column->CloseRow();
+  return Status::OK();
+}
+
+// Blocks of items, each after its count. A negative count is followed by the block's size.
+Status AvroReader::ReadCollection(const Step& step, int depth) {
+  while (true) {
+    ARROW_ASSIGN_OR_RAISE(int64_t count, TakeNumber());
+    if (count == 0) break;
+    if (count < 0) ARROW_RETURN_NOT_OK(TakeNumber());
+    for (; count != 0; count += count < 0 ? 1 : -1) {
+      if (step.type->kind == kMap) {
+        ARROW_ASSIGN_OR_RAISE(const std::string_view key, TakeSized());
+        if (step.column != nullptr) AppendStoredBytes(key, &step.column->children()[0]);
+      }
+      ARROW_RETURN_NOT_OK(ReadValue(step.children[0], depth));
+    }
+  }
+  if (step.column != nullptr) step.column->CloseCollection();
+  return Status::OK();
+}
+
+Status AvroReader::ReadBytes(const Step& step) {
+  const AvroType& type = *step.type;
+  std::string_view bytes;
+  if (type.kind == kEnum) {
+    ARROW_ASSIGN_OR_RAISE(const int64_t symbol, TakeIndex(type.names.size()));
+    bytes = type.names[symbol];
+  } else {
+    const bool is_sized = type.kind == kBytes || type.kind == kString;
+    ARROW_ASSIGN_OR_RAISE(bytes, is_sized ? TakeSized() : Take(type.fixed_size));
+  }
+  ColumnBuffer* column = step.column;
+  if (column == nullptr) return Status::OK();
+  if (type.kind == kFloat) return AppendFloatBytes<float>(bytes, column);
+  if (type.kind == kDouble) return AppendFloatBytes<double>(bytes, column);
+  if (column->type().id == TypeId::kDecimal) return AppendDecimalBytes(bytes, type.scale, column);
+  if (type.kind == kBoolean) {
+    column->Append(bytes[0] == 1);
+  } else {
+    AppendStoredBytes(bytes, column);
+  }
+  return Status::OK();
+}
+
+Result<int64_t> AvroReader::TakeNumber() {
+  if (const std::optional<int64_t> value = TakeZigzag(&rest_)) return *value;
+  return Malformed(rest_.size() < kMaxVarintBytes ? "they end too soon" : "a number is too long");
+}
+
+Result<int64_t> AvroReader::TakeIndex(size_t count) {
+  ARROW_ASSIGN_OR_RAISE(const int64_t index, TakeNumber());
+  if (index >= 0 && std::cmp_less(index, count)) return index;
+  return Malformed(fmt::format("a union or enum has no choice {}", index));
+}
+
+Result<std::string_view> AvroReader::Take(int64_t size) {
+  if (size < 0) return Malformed("a length is negative");
+  if (size > std::ssize(rest_)) return Malformed("they end too soon");
+  const std::string_view bytes = rest_.substr(0, size);
+  rest_.remove_prefix(size);
+  return bytes;
+}
+
+Result<std::string_view> AvroReader::TakeSized() {
+  ARROW_ASSIGN_OR_RAISE(const int64_t size, TakeNumber());
+  return Take(size);
+}
+
+}  // namespace inlet

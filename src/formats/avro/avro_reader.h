@@ -1,0 +1,55 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "formats/avro/avro_schema.h"
+#include "formats/rows/column_buffer.h"
+
+namespace inlet {
+
+/// Reads Avro's binary encoding into columns. The writer's fields match the table's by name: others
+/// are skipped, and missing ones are NULL. A type that does not match is an error once a value of
+/// it is met. One thread.
+class AvroReader {
+ public:
+  /// `rows` must outlive it.
+  AvroReader(std::shared_ptr<const AvroSchema> writer, ColumnBuffer* rows);
+
+  /// Appends `count` records and returns what follows them. After an error a row may be half done.
+  Result<std::string_view> Read(std::string_view bytes, int64_t count);
+
+ private:
+  /// Where the values of one of the writer's types go.
+  struct Step {
+    const AvroType* type = nullptr;
+    /// Null if they are skipped.
+    ColumnBuffer* column = nullptr;
+    bool matches = false;
+    /// One for each child of the type, made at the first value, as types may be recursive.
+    std::vector<Step*> children;
+  };
+
+  Step* FindStep(const AvroType* type, ColumnBuffer* column);
+  void FindChildren(Step* step);
+  Status ReadValue(Step* step, int depth);
+  Status ReadNested(Step* step, int depth);
+  Status ReadCollection(const Step& step, int depth);
+  Status ReadBytes(const Step& step);
+  Result<int64_t> TakeNumber();
+  Result<int64_t> TakeIndex(size_t count);
+  Result<std::string_view> Take(int64_t size);
+  Result<std::string_view> TakeSized();
+
+  std::shared_ptr<const AvroSchema> writer_;
+  std::map<std::pair<const AvroType*, ColumnBuffer*>, Step> steps_;
+  Step* root_;
+  std::string_view rest_;
+  /// Nulls and empty records take no bytes, so a few bytes could stand for any number of values.
+  int64_t values_left_ = 0;
+};
+
+}  // namespace inlet

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json.h"
+#include "types/type.h"
+
+namespace inlet {
+
+/// A schema or a value that nests deeper is refused.
+inline constexpr int kMaxAvroDepth = 200;
+
+/// A node of a schema. A record may refer to itself.
+struct AvroType {
+  enum class Kind {
+    kNull,
+    kBoolean,
+    kInt,
+    kLong,
+    kFloat,
+    kDouble,
+    kBytes,
+    kString,
+    kRecord,
+    kEnum,
+    kArray,
+    kMap,
+    kFixed,
+    kUnion,
+  };
+  enum class Logical { kNone, kDecimal, kDate, kTime, kTimestamp };
+
+  Kind kind = Kind::kNull;
+  Logical logical = Logical::kNone;
+  /// For messages: `long`, `timestamp-millis`.
+  std::string description;
+  /// A record's fields, a union's branches, or the one type in an array or map.
+  std::vector<const AvroType*> children;
+  /// Of a record's fields or an enum's symbols.
+  std::vector<std::string> names;
+  /// Bytes of a fixed, boolean, float or double.
+  int64_t fixed_size = 0;
+  int scale = 0;
+  /// Of a time or timestamp. Flink takes a plain number for milliseconds.
+  int64_t ticks_per_second = 1'000;
+
+  /// Whether its values and the SQL type's can become each other, as far as they fit. The children
+  /// are not compared.
+  bool Matches(const Type& type) const;
+};
+
+struct AvroMapping {
+  /// Whether TIMESTAMP is Avro's instant, which leaves nothing for TIMESTAMP_LTZ.
+  bool is_legacy = true;
+  /// How to get what the legacy mapping refuses.
+  std::string advice;
+};
+
+/// Immutable once parsed.
+class AvroSchema {
+ public:
+  /// The last text is the schema, which may use the names that the earlier ones define.
+  static Result<std::shared_ptr<const AvroSchema>> Parse(const std::vector<std::string>& texts);
+  /// The schema that Flink gives a table.
+  static Result<std::shared_ptr<const AvroSchema>> Derive(const Fields& fields,
+                                                          const AvroMapping& mapping);
+
+  const AvroType& root() const { return *root_; }
+  const std::string& text() const { return text_; }
+
+ private:
+  Result<const AvroType*> ParseType(const Json& json, const std::string& space, int depth);
+  Result<const AvroType*> FindType(const std::string& name, const std::string& space);
+  Status ParseNamed(const Json& json, std::string space, int depth, AvroType* type);
+
+  std::string text_;
+  std::deque<AvroType> types_;
+  std::map<std::string, const AvroType*> named_;
+  const AvroType* root_ = nullptr;
+};
+
+}  // namespace inlet

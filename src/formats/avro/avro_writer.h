@@ -1,0 +1,20 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "formats/avro/avro_schema.h"
+#include "formats/rows/row_encoder.h"
+
+namespace inlet {
+
+/// Writes rows in Avro's binary encoding. Fails unless the schema is a record of those fields, in
+/// that order.
+Result<std::unique_ptr<RowEncoder>> MakeAvroWriter(std::shared_ptr<const AvroSchema> schema,
+                                                   const Fields& fields);
+
+/// Appends the bytes after their length.
+void AppendAvroBytes(std::string_view bytes, std::string* out);
+
+}  // namespace inlet

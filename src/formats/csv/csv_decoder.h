@@ -1,0 +1,16 @@
+#pragma once
+
+#include <memory>
+
+#include "formats/csv/csv_options.h"
+
+namespace inlet {
+
+/// Of a message only the first record counts, but in a file a lone CR starts another.
+enum class CsvInput { kMessages, kLines };
+
+/// The types must have passed CheckCsvTypes.
+std::unique_ptr<MessageDecoder> MakeCsvDecoder(const CsvOptions& options, const Fields& declared,
+                                               const Fields& columns, CsvInput input);
+
+}  // namespace inlet

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "formats/definition.h"
+
+namespace inlet {
+
+struct CsvOptions {
+  static OptionList All();
+  static Result<CsvOptions> Read(const FormatRequest& request);
+
+  /// One character each, in UTF-8. The last two are empty if there is none.
+  std::string delimiter;
+  std::string element_delimiter;
+  std::string quote;
+  std::string escape;
+  std::optional<std::string> null_literal;
+  bool allows_comments = false;
+  bool ignore_errors = false;
+  bool plain_decimals = false;
+
+  /// The options' full names, for messages.
+  std::string ignore_errors_name;
+  std::string null_literal_name;
+  std::string delimiter_name;
+};
+
+/// Refuses types that CSV cannot hold: maps, and any nesting past one level.
+Status CheckCsvTypes(const Fields& fields);
+
+}  // namespace inlet

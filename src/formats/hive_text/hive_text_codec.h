@@ -1,0 +1,28 @@
+// Rows as Hive's LazySimpleSerDe spells them.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "formats/rows/row_encoder.h"
+#include "formats/text/charset.h"
+
+namespace inlet {
+
+struct HiveTextLayout {
+  /// One byte for each level of nesting, the columns' first. A map takes two levels.
+  std::string separators;
+  std::string null_text;
+  std::optional<char> escape;
+  bool escapes_line_breaks = false;
+  bool last_column_takes_rest = false;
+};
+
+/// The types must nest no deeper than the layout has separators.
+std::unique_ptr<MessageDecoder> MakeHiveTextDecoder(HiveTextLayout layout, Charset charset,
+                                                    const Fields& declared, const Fields& columns);
+std::unique_ptr<RowEncoder> MakeHiveTextEncoder(HiveTextLayout layout, Charset charset,
+                                                Fields declared);
+
+}  // namespace inlet

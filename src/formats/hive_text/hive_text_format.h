@@ -1,0 +1,9 @@
+#pragma once
+
+#include "formats/definition.h"
+
+namespace inlet {
+
+FormatDefinition DefineHiveTextFormat();
+
+}  // namespace inlet

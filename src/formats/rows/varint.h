@@ -1,0 +1,40 @@
+// Integers in groups of seven bits, as Avro, Snappy and Protocol Buffers write them.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace inlet {
+
+inline constexpr size_t kMaxVarintBytes = 10;
+
+/// Removes one from the start of the bytes, if they start with one.
+inline std::optional<uint64_t> TakeVarint(std::string_view* bytes) {
+  uint64_t value = 0;
+  for (size_t i = 0; i < bytes->size() && i < kMaxVarintBytes; ++i) {
+    const auto byte = static_cast<uint8_t>((*bytes)[i]);
+    value |= uint64_t{byte & 0x7FU} << (7 * i);
+    if (byte < 0x80) {
+      bytes->remove_prefix(i + 1);
+      return value;
+    }
+  }
+  return std::nullopt;
+}
+
+/// With the sign in the lowest bit.
+inline std::optional<int64_t> TakeZigzag(std::string_view* bytes) {
+  const std::optional<uint64_t> value = TakeVarint(bytes);
+  if (!value) return std::nullopt;
+  return static_cast<int64_t>(*value >> 1 ^ -(*value & 1));
+}
+
+inline void AppendZigzag(int64_t number, std::string* out) {
+  uint64_t value = static_cast<uint64_t>(number) << 1 ^ static_cast<uint64_t>(number >> 63);
+  for (; value >= 0x80; value >>= 7) out->push_back(static_cast<char>(value | 0x80));
+  out->push_back(static_cast<char>(value));
+}
+
+}  // namespace inlet
