@@ -9,3 +9,5 @@ inlet_module(files
   USES connectors formats
   LIBRARIES PkgConfig::re2
   TESTS sink/file_sink_test.cc source/file_source_test.cc)
+
+add_subdirectory(simulation)

@@ -59,9 +59,11 @@ bool Instance::Advance(int64_t calls) {
   return !ended_;
 }
 
-Fate Instance::NextFate() {
+Fate Instance::NextFate(bool is_claim) {
   std::unique_lock lock(mutex_);
-  if (calls_left_ == 0) {
+  // The worst moment to stall is between checking the lease and saving.
+  const bool stalls = is_claim && !killed_ && !to_end_ && world_.random.OneIn(6);
+  if (calls_left_ == 0 || stalls) {
     has_turn_ = false;
     turn_changed_.notify_all();
     turn_changed_.wait(lock, [&] { return has_turn_; });
@@ -75,9 +77,10 @@ Fate Instance::NextFate() {
 }
 
 Result<JobSpec> Instance::MakeSpec() {
-  JobSpec spec{.name = "simulation",
-               .options = {.checkpoint_directory = world_.checkpoint_directory},
-               .storage = MakeSimulatedStorage(world_.disk, [this] { return NextFate(); })};
+  JobSpec spec{
+      .name = "simulation",
+      .options = {.checkpoint_directory = world_.checkpoint_directory},
+      .storage = MakeSimulatedStorage(world_.disk, std::bind_front(&Instance::NextFate, this))};
   spec.plan.sources.push_back(
       {.source = std::make_shared<UnreadSource>(SourceTraits{.identity = "numbers:"})});
   for (const Table& table : world_.tables) {
@@ -118,7 +121,7 @@ Status Instance::Run() {
 }
 
 bool Instance::IsSuperseded(const JobSpec& spec, const Lease& lease) const {
-  const auto storage = MakeSimulatedStorage(world_.disk, [] { return Fate::kWorks; });
+  const auto storage = MakeSimulatedStorage(world_.disk, [](bool) { return Fate::kWorks; });
   return *NumberedFiles(*storage, spec.Directory(), "epoch", "").Highest() > lease.epoch();
 }
 

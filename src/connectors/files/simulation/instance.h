@@ -45,7 +45,7 @@ class Instance {
   /// Kills it.
   ~Instance();
 
-  /// Lets it make that many storage calls. False if it has ended.
+  /// Lets it make up to that many storage calls. False if it has ended.
   bool Advance(int64_t calls);
   /// Once it has ended: an error that no fault accounts for.
   const Status& outcome() const { return outcome_; }
@@ -54,7 +54,7 @@ class Instance {
   using Positions = std::array<int, kSplits>;
   using Writers = std::vector<std::unique_ptr<SinkWriter>>;
 
-  Fate NextFate();
+  Fate NextFate(bool is_claim);
   Status Run();
   Result<JobSpec> MakeSpec();
   Status RunAttempt(const JobSpec& spec, Lease& lease);

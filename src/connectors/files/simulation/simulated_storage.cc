@@ -23,7 +23,7 @@ void Apply(const Disk::Files& names, Disk::Files& files) {
 
 class SimulatedStorage : public Storage {
  public:
-  SimulatedStorage(Disk& disk, std::function<Fate()> next_fate)
+  SimulatedStorage(Disk& disk, FateSource next_fate)
       : disk_(disk), next_fate_(std::move(next_fate)) {}
 
   Result<std::optional<FileInfo>> Stat(const std::string& uri) override {
@@ -71,10 +71,11 @@ class SimulatedStorage : public Storage {
 
   Result<bool> WriteIfAbsent(const std::string& uri, std::string_view content) override {
     bool written = false;
-    ARROW_RETURN_NOT_OK(Step([&] {
+    const auto claim = [&] {
       written = !disk_.Find(uri);
       if (written) Put(uri, std::make_shared<Content>(std::string(content), /*synced=*/true));
-    }));
+    };
+    ARROW_RETURN_NOT_OK(Step(claim, /*is_claim=*/true));
     ARROW_RETURN_NOT_OK(SyncDirectory(ParentUri(uri)));
     return written;
   }
@@ -112,8 +113,8 @@ class SimulatedStorage : public Storage {
     std::shared_ptr<Content> content_;
   };
 
-  Status Step(const std::function<void()>& effect) {
-    const Fate fate = next_fate_();
+  Status Step(const std::function<void()>& effect, bool is_claim = false) {
+    const Fate fate = next_fate_(is_claim);
     if (fate != Fate::kFails) effect();
     return fate == Fate::kWorks ? Status::OK() : TransientError("the storage did not answer");
   }
@@ -137,7 +138,7 @@ class SimulatedStorage : public Storage {
   }
 
   Disk& disk_;
-  std::function<Fate()> next_fate_;
+  FateSource next_fate_;
 };
 
 }  // namespace
@@ -172,7 +173,7 @@ void Disk::LosePower(Random& random) {
   }
 }
 
-std::shared_ptr<Storage> MakeSimulatedStorage(Disk& disk, std::function<Fate()> next_fate) {
+std::shared_ptr<Storage> MakeSimulatedStorage(Disk& disk, FateSource next_fate) {
   return std::make_shared<SimulatedStorage>(disk, std::move(next_fate));
 }
 

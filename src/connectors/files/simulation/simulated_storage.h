@@ -66,7 +66,10 @@ class Disk {
 
 enum class Fate { kWorks, kFails, kLosesReply };
 
-/// One process's view of a disk. `next_fate` is asked before each step, and may take its time.
-std::shared_ptr<Storage> MakeSimulatedStorage(Disk& disk, std::function<Fate()> next_fate);
+/// Asked before each step, and may take its time. A claim is the deciding step of WriteIfAbsent.
+using FateSource = std::function<Fate(bool is_claim)>;
+
+/// One process's view of a disk.
+std::shared_ptr<Storage> MakeSimulatedStorage(Disk& disk, FateSource next_fate);
 
 }  // namespace inlet::simulation

@@ -9,7 +9,7 @@
 namespace inlet::simulation {
 namespace {
 
-constexpr int kTurns = 24;
+constexpr int kTurns = 30;
 constexpr size_t kMostInstances = 3;
 
 World DrawWorld(uint64_t seed, bool disk_syncs) {
