@@ -26,8 +26,8 @@ Duration Timeout(const Client& client) {
 void Probe::Ask(const std::set<std::string>& topics,
                 const std::vector<TopicPartition>& partitions) {
   asked_at_ = Clock::now();
-  topics_ = DescribeTopics(client_, topics, Timeout(client_));
   ends_ = ListOffsets(client_, partitions, kLogEnd, /*committed=*/false, Timeout(client_));
+  topics_ = DescribeTopics(client_, topics, Timeout(client_));
   doorbell_.Watch(ends_->queue());
 }
 

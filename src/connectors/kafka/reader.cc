@@ -9,9 +9,6 @@
 namespace inlet::kafka {
 namespace {
 
-// Far more than a queue holds, unless its records were compressed to almost nothing.
-constexpr int64_t kMaxBatchBytes = 256 << 20;
-
 // Decodes what waits in one partition's queue, and moves its cursor past it.
 struct Turn {
   Cursor& cursor;
@@ -44,7 +41,7 @@ struct Turn {
       offset = record.offset + 1;
       ++records;
       bytes += static_cast<int64_t>(record.len + record.key_len);
-      if (bytes > kMaxBatchBytes) cursor.feed->Interrupt();
+      if (bytes >= kFullBatchBytes || decoder.full()) cursor.feed->Interrupt();
     }
   }
 };

@@ -130,7 +130,8 @@ Status RecordDecoder::AppendMetadata(const rd_kafka_message_t& record, int rows)
 
 Status RecordDecoder::Reject(const rd_kafka_message_t& record, const RecordPart& part,
                              const Status& error) {
-  if (IsTransient(error)) return error;
+  // Any other error, such as a schema registry's, is not the record's fault.
+  if (IsTransient(error) || !error.IsInvalid()) return WithContext(error, PlaceOf(record));
   const bool is_key = &part == &layout_.key;
   const std::string_view bytes = is_key ? KeyOf(record) : ValueOf(record);
   // The job skips every rejected record if either format asks for it, but this one did not.

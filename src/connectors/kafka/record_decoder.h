@@ -20,6 +20,8 @@ class RecordDecoder {
 
   /// A record that cannot be decoded is not an error: it is kept as rejected.
   Status Append(const rd_kafka_message_t& record);
+  /// Whether to call Finish before more Appends.
+  bool full() const { return value_.decoder->full() || (key_.decoder && key_.decoder->full()); }
   /// What came of the records since the last call.
   Result<DecodedBatch> Finish();
 

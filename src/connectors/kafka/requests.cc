@@ -67,8 +67,11 @@ Result<Offsets> ParseOffsets(const Client& client, rd_kafka_event_t* event) {
   for (const auto* info : Items(rd_kafka_ListOffsets_result_infos, event)) {
     const auto* item = rd_kafka_ListOffsetsResultInfo_topic_partition(info);
     TopicPartition partition{item->topic, item->partition};
-    if (item->err != RD_KAFKA_RESP_ERR_NO_ERROR) {
-      return client.Explain(item->err, "look up the offsets of " + partition.ToString());
+    // librdkafka reports no error for the partitions of a leader that did not answer.
+    const bool unanswered = item->err == 0 && item->offset == RD_KAFKA_OFFSET_INVALID;
+    if (item->err != RD_KAFKA_RESP_ERR_NO_ERROR || unanswered) {
+      return client.Explain(unanswered ? RD_KAFKA_RESP_ERR__TIMED_OUT : item->err,
+                            "look up the offsets of " + partition.ToString());
     }
     if (item->offset >= 0) offsets[std::move(partition)] = item->offset;
   }
