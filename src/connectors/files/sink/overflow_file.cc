@@ -1,7 +1,6 @@
 #include "connectors/files/sink/overflow_file.h"
 
 #include <arrow/buffer.h>
-#include <arrow/io/file.h>
 #include <arrow/io/memory.h>
 #include <arrow/ipc/dictionary.h>
 #include <arrow/ipc/reader.h>
@@ -9,8 +8,8 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include <cstdlib>
-#include <system_error>
+#include "storage/site_file.h"
+#include "storage/uri.h"
 
 namespace inlet::files {
 namespace {
@@ -21,27 +20,18 @@ constexpr std::string_view kContext =
 }  // namespace
 
 Result<OverflowFile> OverflowFile::Make(std::shared_ptr<arrow::Schema> schema) {
-  const char* directory = std::getenv("TMPDIR");
-  std::string path =
-      fmt::format("{}/inlet-XXXXXX", directory != nullptr && *directory != 0 ? directory : "/tmp");
-  const int descriptor = mkostemp(path.data(), O_CLOEXEC);
-  if (descriptor < 0) {
-    return Error("{}: cannot create {}: {}", kContext, path,
-                 std::generic_category().message(errno));
-  }
-  auto input = arrow::io::ReadableFile::Open(path);
+  const std::string directory = FindEnvironment("TMPDIR").value_or("/tmp");
+  const std::string path = TemporarySibling(JoinUri(directory, "rows"));
+  Result<PosixFile> file = PosixFile::Open(path, O_RDWR | O_CREAT | O_EXCL, 0600);
+  ARROW_RETURN_NOT_OK(WithContext(file.status(), kContext));
   unlink(path.c_str());
-  OverflowFile file;
-  file.schema_ = std::move(schema);
-  ARROW_ASSIGN_OR_RAISE(file.output_, arrow::io::FileOutputStream::Open(descriptor));
-  ARROW_ASSIGN_OR_RAISE(file.input_, std::move(input));
-  return file;
+  return OverflowFile(std::move(schema), file.MoveValueUnsafe());
 }
 
 Result<OverflowFile::Extent> OverflowFile::Append(const arrow::RecordBatch& batch) {
   ARROW_ASSIGN_OR_RAISE(const auto bytes, arrow::ipc::SerializeRecordBatch(
                                               batch, arrow::ipc::IpcWriteOptions::Defaults()));
-  ARROW_RETURN_NOT_OK(WithContext(output_->Write(bytes), kContext));
+  ARROW_RETURN_NOT_OK(WithContext(file_.WriteAt(size_, std::string_view(*bytes)), kContext));
   const Extent extent{size_, bytes->size()};
   size_ += extent.size;
   ++batches_;
@@ -49,7 +39,8 @@ Result<OverflowFile::Extent> OverflowFile::Append(const arrow::RecordBatch& batc
 }
 
 Result<BatchPtr> OverflowFile::Read(Extent extent) const {
-  ARROW_ASSIGN_OR_RAISE(auto bytes, input_->ReadAt(extent.offset, extent.size));
+  ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> bytes, arrow::AllocateBuffer(extent.size));
+  ARROW_RETURN_NOT_OK(file_.ReadAt(extent.offset, bytes->mutable_data_as<char>(), extent.size));
   arrow::io::BufferReader reader(std::move(bytes));
   const arrow::ipc::DictionaryMemo no_dictionaries;
   return arrow::ipc::ReadRecordBatch(schema_, &no_dictionaries,

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <arrow/io/type_fwd.h>
-
 #include <cstdint>
 #include <memory>
 
 #include "base/status.h"
+#include "storage/posix_file.h"
 #include "types/batch.h"
 
 namespace inlet::files {
@@ -28,9 +27,11 @@ class OverflowFile {
   int64_t batches() const { return batches_; }
 
  private:
+  OverflowFile(std::shared_ptr<arrow::Schema> schema, PosixFile file)
+      : schema_(std::move(schema)), file_(std::move(file)) {}
+
   std::shared_ptr<arrow::Schema> schema_;
-  std::shared_ptr<arrow::io::OutputStream> output_;
-  std::shared_ptr<arrow::io::RandomAccessFile> input_;
+  PosixFile file_;
   int64_t size_ = 0;
   int64_t batches_ = 0;
 };

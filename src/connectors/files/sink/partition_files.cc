@@ -21,11 +21,10 @@ int64_t CountLeaves(const Fields& fields) {
   return leaves;
 }
 
-// Less than this for each open file would make row groups tiny. Each column has an encoder and a
-// codec, and a remote file also holds the bytes of its next request.
+// Less than this for each open file would make row groups tiny. Each column also has an encoder
+// and a codec, whose memory its writer cannot see.
 int64_t MemoryPerOpenFile(const FileTable& table) {
-  const int64_t request = table.location.starts_with("file:") ? 0 : 16 << 20;
-  return request + std::max<int64_t>(1 << 20, CountLeaves(table.data_columns) * (256 << 10));
+  return std::max<int64_t>(1 << 20, CountLeaves(table.data_columns) * (256 << 10));
 }
 
 }  // namespace
@@ -97,7 +96,8 @@ Status PartitionFiles::WriteToFile(Output& output, const arrow::RecordBatch& row
 
 Status PartitionFiles::SetAside(Output& output, const arrow::RecordBatch& rows) {
   if (!overflow_) {
-    ARROW_ASSIGN_OR_RAISE(overflow_, OverflowFile::Make(rows.schema()));
+    ARROW_ASSIGN_OR_RAISE(OverflowFile file, OverflowFile::Make(rows.schema()));
+    overflow_.emplace(std::move(file));
   }
   ARROW_ASSIGN_OR_RAISE(output.set_aside.emplace_back(), overflow_->Append(rows));
   const bool is_full =

@@ -59,11 +59,16 @@ Result<CommitPolicy> ParsePolicy(std::string_view name, const FileTable& table) 
                Excerpt(name), DidYouMean(name, {"metastore", "success-file"}));
 }
 
-Status ReadPolicies(const Properties& options, bool is_batch, SinkConfig* config) {
+// Whether the INSERT commits once, at its end.
+bool IsBatch(const WriteRequest& request) {
+  return request.bounded && (request.batch_mode || request.overwrite);
+}
+
+Status ReadPolicies(const Properties& options, const WriteRequest& request, SinkConfig* config) {
   const FileTable& table = config->table;
   ARROW_ASSIGN_OR_RAISE(const std::optional<std::string> text, options.Find(kCommitPolicy));
   const Span span = options.SpanOf(kCommitPolicy);
-  const std::string fallback = table.hive && is_batch ? "metastore,success-file" : "";
+  const std::string fallback = table.hive && request.bounded ? "metastore,success-file" : "";
   for (const std::string& name : SplitText(text.value_or(fallback), ',')) {
     if (Trim(name).empty()) continue;
     ARROW_ASSIGN_OR_RAISE(const CommitPolicy policy, Locate(ParsePolicy(Trim(name), table), span));
@@ -71,7 +76,7 @@ Status ReadPolicies(const Properties& options, bool is_batch, SinkConfig* config
   }
   if (!table.is_partitioned()) {
     // Only a batch job has a moment at which such a table is complete.
-    if (!is_batch) config->policies.clear();
+    if (!IsBatch(request)) config->policies.clear();
     std::erase(config->policies, CommitPolicy::kMetastore);
   } else if (table.hive && config->policies.empty()) {
     return ErrorAt(span,
@@ -149,16 +154,15 @@ Result<SinkConfig> MakeSinkConfig(FileTable table, const TableContext& context,
       .table = std::move(table), .changelog = request.changelog, .overwrite = request.overwrite};
   config.key_indices = IndicesOf(config.table.partition_columns, request.columns);
   config.data_indices = IndicesOf(config.table.data_columns, request.columns);
-  const bool is_batch = request.bounded && (request.batch_mode || request.overwrite);
   ARROW_RETURN_NOT_OK(ReadFileOptions(options, &config));
   // One load leaves few files anyway, and is quicker with every task writing.
   if (request.bounded && !config.table.is_partitioned()) config.shuffle_by_partition = false;
-  ARROW_RETURN_NOT_OK(ReadPolicies(options, is_batch, &config));
+  ARROW_RETURN_NOT_OK(ReadPolicies(options, request, &config));
   if (config.HasPolicy(CommitPolicy::kSuccessFile)) {
     ARROW_ASSIGN_OR_RAISE(config.success_file, ReadSuccessFile(options));
   }
   ARROW_ASSIGN_OR_RAISE(auto static_partition, ReadStaticPartition(config.table, request));
-  if (is_batch) {
+  if (IsBatch(request)) {
     config.named_partition = std::move(static_partition);
   } else if (config.table.is_partitioned() &&
              (!config.policies.empty() || config.compaction == Compaction::kOnCommit)) {
