@@ -17,6 +17,11 @@ const Option<std::string> kRuntimeMode{
      .default_value = "streaming",
      .choices = {"streaming", "batch", "automatic"},
      .help = "In `batch` mode every input must end, and a job commits once, at its end."}};
+const Option<std::string> kLegacyCast{
+    {.name = "table.exec.legacy-cast-behaviour",
+     .default_value = "DISABLED",
+     .choices = {"DISABLED", "ENABLED"},
+     .help = "If enabled, CAST gives NULL where it would fail, and neither cuts nor pads."}};
 const Option<std::string> kUpsertMaterialize{
     {.name = "table.exec.sink.upsert-materialize",
      .choices = {"NONE", "AUTO", "FORCE"},
@@ -25,8 +30,9 @@ const Option<std::string> kUpsertMaterialize{
 }  // namespace
 
 const OptionList& PlannerSettings() {
-  static const OptionList options = {&kLocalTimeZone, &kRuntimeMode, &planner::kNotNullEnforcer,
-                                     &planner::kLengthEnforcer, &kUpsertMaterialize};
+  static const OptionList options = {
+      &kLocalTimeZone,           &kRuntimeMode,       &planner::kNotNullEnforcer,
+      &planner::kLengthEnforcer, &kUpsertMaterialize, &kLegacyCast};
   return options;
 }
 
@@ -61,6 +67,8 @@ Result<Planning> Planning::Make(PlanContext& context) {
                             .current_database = context.catalogs.current_database()};
   ARROW_ASSIGN_OR_RAISE(functions.zone, SessionTimeZone(context.settings));
   ARROW_ASSIGN_OR_RAISE(functions.batch_mode, IsBatchMode(context.settings));
+  ARROW_ASSIGN_OR_RAISE(const std::string legacy_cast, context.settings.Get(kLegacyCast));
+  functions.legacy_cast = legacy_cast == "ENABLED";
   return Planning{.context = context, .functions = std::move(functions)};
 }
 

@@ -73,8 +73,6 @@ constexpr std::string_view kNoSavepoints =
 constexpr Refusal kRefusals[] = {
     {"execution.savepoint.path", "", kNoSavepoints},
     {"execution.state-recovery.path", "", kNoSavepoints},
-    {"table.exec.legacy-cast-behaviour", "disabled",
-     "casts follow Flink 1.15 and later; use TRY_CAST where a failure should give NULL"},
     {"table.exec.source.cdc-events-duplicate", "false",
      "removing duplicate changes needs state, which streaming queries do not have"},
     {"security.kerberos.login.keytab", "", "Kerberos is not supported"},

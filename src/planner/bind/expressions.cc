@@ -62,6 +62,8 @@ Term FindColumn(const Clause& clause, const sql::Expr& expr) {
 Term BindColumn(const Clause& clause, const sql::Expr& expr) {
   ARROW_ASSIGN_OR_RAISE(ExpressionPtr value, FindColumn(clause, expr));
   if (value) return value;
+  if (expr.path.size() == 1 && ToUpper(expr.path[0]) == "PI")
+    return clause.planning().Call("PI", {});
   return UnknownColumn(clause.scope != nullptr ? *clause.scope : Scope(), expr.path);
 }
 
