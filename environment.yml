@@ -29,7 +29,9 @@ dependencies:
   - libcurl
   - openssl
   - re2
-  - pcre2
+  - pcre2>=10.45
+  - libiconv
+  - orc
   - libutf8proc
   - cli11
   - fmt
@@ -38,7 +40,6 @@ dependencies:
   - nlohmann_json
   - libedit
   - zlib
-  - mimalloc
   - libabseil
   - tzdata
   - gtest

@@ -55,6 +55,10 @@ def test_a_missing_script_is_named(inlet):
     assert "cannot read 没有 this.sql: No such file" in result.stderr
 
 
+def test_a_script_without_a_statement_gets_a_warning(inlet):
+    assert "holds no statement" in inlet.run("-- to do\n").stderr
+
+
 def test_a_variable_stays_text(inlet):
     value = "x'; DROP TABLE t; -- ${B}"
     script = "SELECT '${A}' AS a, '${B}' AS b, '${C}' AS c"
@@ -126,11 +130,12 @@ def test_check_reports_every_problem_and_changes_nothing(inlet):
         CREATE TABLE f (id INT) WITH ('connector'='filesystem', 'path'='gone', 'format'='json');
         SELECT idd FROM f;
         SELECT id FROM f;
+        SELECT id FROM t;
     """)
     result = inlet.command("check", script, check=False)
     assert result.exit_code == 1
     places = re.findall(r"^error: .*\.sql:(\d+):", result.stderr, re.MULTILINE)
-    assert places == ["2", "3", "5", "7", "8"]
+    assert places == ["3", "2", "5", "7", "6"]
     assert "5 problems found" in result.stderr
     assert not inlet.home.exists()
 

@@ -49,7 +49,7 @@ def test_tables_align_with_chinese_text(shell):
     query = "SELECT * FROM (VALUES ('北京', 1), ('Oslo!', 250)) AS t(城市, n);"
     assert enter(shell, query)[1:] == [
         "+-------+-----+",
-        "| 城市  | n   |",
+        "| 城市  |   n |",
         "+-------+-----+",
         "| 北京  |   1 |",
         "| Oslo! | 250 |",
@@ -69,7 +69,7 @@ def test_an_earlier_line_of_a_statement_can_be_edited(shell):
 def test_enter_on_an_earlier_line_runs_the_whole_statement(shell):
     shell.paste("SELECT 6\n* 7 AS n;")
     shell.type(f"{UP}\r")
-    shell.expect("SELECT 6\n* 7 AS n;\n+----+\n| n  |\n+----+\n| 42 |")
+    shell.expect("SELECT 6\n* 7 AS n;\n+----+\n|  n |\n+----+\n| 42 |")
 
 
 def test_a_semicolon_in_a_literal_does_not_end_the_statement(shell):
@@ -119,7 +119,7 @@ def test_tab_lists_several_choices(shell):
 
 def test_ctrl_c_ends_the_query_or_the_typing_and_not_the_shell(shell):
     shell.type("SELECT * FROM ticks;\r")
-    shell.expect("| tick_number")
+    shell.expect("tick_number | 城市")
     shell.type(CTRL_C)
     await_prompt(shell)
     shell.type("SELECT\rnonsense")

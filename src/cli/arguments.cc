@@ -95,7 +95,7 @@ void AddShellCommand(CLI::App& app, Arguments& arguments) {
   add_files("-i,--init", arguments.init_files, "A script to run first");
   add_files("-d,--defaults,-e,--environment", arguments.defaults_paths,
             "A sql-client-defaults.yaml, with catalogs and settings");
-  app.add_option("-hist,--history", arguments.history_path,
+  app.add_option("--history", arguments.history_path,
                  "Where statements are remembered (default: ~/.inlet_history)")
       ->type_name("FILE");
   AddRepeated(app, "-j,--jar,-l,--library,-s,--session", "Accepted, and without effect",

@@ -5,7 +5,7 @@ inlet_module(session
     client_defaults.cc completion.cc config_file.cc connectors.cc insert_jobs.cc rehearsal.cc
     script_run.cc session.cc session_state.cc settings.cc
     api/configuration.cc api/reference.cc api/table_environment.cc api/table_result.cc
-    results/printer.cc results/query.cc results/result_rows.cc
+    results/printer.cc results/query.cc
   USES statements datagen files kafka print
   LIBRARIES yaml-cpp::yaml-cpp)
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <utility>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -14,10 +15,14 @@
 namespace inlet {
 namespace {
 
-Result<TableResult> TextResult(const std::vector<std::string>& names,
-                               const std::vector<std::vector<std::string>>& rows) {
-  ARROW_ASSIGN_OR_RAISE(auto result, RowsOfText(names, rows));
-  return TableResult(std::move(result));
+Result<TableResult> ToTableResult(Result<StatementResult> answer) {
+  ARROW_ASSIGN_OR_RAISE(StatementResult result, std::move(answer));
+  if (result.columns.empty()) return TableResult();
+  auto next = [batch = std::move(result.rows)]() mutable -> Result<BatchPtr> {
+    return std::exchange(batch, nullptr);
+  };
+  return TableResult(std::make_shared<ResultRows>(
+      ResultRows{.columns = std::move(result.columns), .next = std::move(next)}));
 }
 
 sql::Dialect DialectAfter(const sql::Statement& statement, const sql::ParseOptions& options) {
@@ -75,7 +80,7 @@ Result<TableResult> Session::Dispatch(const sql::Statement& statement,
   }
   if (const auto* explain = statement.As<sql::Explain>()) {
     ARROW_ASSIGN_OR_RAISE(const std::string text, Explain(*explain, state_));
-    return TextResult({"result"}, {{std::string(Trim(text))}});
+    return ToTableResult(TextResult({"result"}, {{std::string(Trim(text))}}));
   }
   if (const auto* set = statement.As<sql::Set>()) {
     if (set->key.empty()) return ListSettings();
@@ -96,9 +101,7 @@ Result<TableResult> Session::Dispatch(const sql::Statement& statement,
 
   ARROW_RETURN_NOT_OK(CheckDrops(statement));
   PlanContext context = state_.Context();
-  ARROW_ASSIGN_OR_RAISE(StatementResult result, RunCatalogStatement(statement, context));
-  if (result.columns.empty()) return TableResult();
-  return TableResult(RowsOfBatch(std::move(result.columns), std::move(result.rows)));
+  return ToTableResult(RunCatalogStatement(statement, context));
 }
 
 Status Session::CheckDrops(const sql::Statement& statement) {
@@ -138,7 +141,7 @@ Result<TableResult> Session::ListSettings() const {
   for (const auto& [key, entry] : state_.settings.entries()) {
     rows.push_back({key, IsSecretKey(key) ? "******" : entry.value});
   }
-  return TextResult({"key", "value"}, rows);
+  return ToTableResult(TextResult({"key", "value"}, rows));
 }
 
 Result<TableResult> Session::ListJobs() const {
@@ -148,7 +151,7 @@ Result<TableResult> Session::ListJobs() const {
     rows.push_back({status.id, status.name, ToUpper(ToString(status.state)),
                     std::to_string(status.rows_read), status.problem});
   }
-  return TextResult({"job id", "job name", "status", "rows read", "problem"}, rows);
+  return ToTableResult(TextResult({"job id", "job name", "status", "rows read", "problem"}, rows));
 }
 
 Result<TableResult> Session::StopJob(const sql::StopJob& statement) const {

@@ -62,12 +62,11 @@ class LineEditor::Impl {
     prompt_ = prompt;
     std::fputs(kPasteOn, stdout);
     int count = 0;
-    const char* text = el_gets(editor(), &count);
+    entered_.reset();
+    el_wgets(editor(), &count);
     std::fputs(kPasteOff, stdout);
     std::fflush(stdout);
-    if (std::exchange(cancelled_, false)) return "";
-    if (text == nullptr) return std::nullopt;
-    return std::string(Trim(text));
+    return entered_;
   }
 
   void Remember(const std::string& text) {
@@ -132,11 +131,12 @@ class LineEditor::Impl {
       el_insertstr(editor(), "\n");
       return CC_REFRESH;
     }
+    entered_ = Trim(text);
     return Finish("");
   }
 
   Action Cancel() {
-    cancelled_ = true;
+    entered_ = "";
     return Finish("^C");
   }
 
@@ -144,8 +144,6 @@ class LineEditor::Impl {
   Action Finish(const char* mark) {
     const auto [text, cursor] = Characters();
     fmt::print("{}{}\n", std::string(std::ranges::count(text.substr(cursor), L'\n'), '\n'), mark);
-    el_cursor(editor(), static_cast<int>(text.size()));
-    el_insertstr(editor(), "\n");
     return CC_NEWLINE;
   }
 
@@ -217,7 +215,7 @@ class LineEditor::Impl {
   const Language language_;
   const std::string history_path_;
   std::string prompt_;
-  bool cancelled_ = false;
+  std::optional<std::string> entered_;
   std::unique_ptr<History, void (*)(History*)> history_{history_init(), history_end};
   std::unique_ptr<EditLine, void (*)(EditLine*)> editor_{nullptr, el_end};
 };

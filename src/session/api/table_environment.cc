@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "base/exceptions.h"
+#include "base/log.h"
 #include "runtime/status/status_file.h"
 #include "session/api/configuration_content.h"
 #include "session/completion.h"
@@ -149,6 +150,7 @@ Status TableEnvironment::RunScripts(const std::vector<SqlScript>& scripts,
   return CatchExceptions([&] {
     sql::ParsedScript parsed = session_->Parse(scripts, options);
     if (!parsed.errors.empty()) return parsed.errors.front();
+    if (parsed.statements.empty()) LogWarning("nothing to run: the script holds no statement");
     parsed.statements.erase(std::ranges::find_if(parsed.statements, IsQuit),
                             parsed.statements.end());
     return RunStatements(*session_, parsed.statements, on_rows, options.stop);
@@ -159,7 +161,8 @@ std::vector<Status> TableEnvironment::CheckScripts(const std::vector<SqlScript>&
                                                    const ExecutionOptions& options) {
   sql::ParsedScript parsed = session_->Parse(scripts, options);
   for (Status& error : CheckStatements(parsed.statements, session_->state())) {
-    parsed.errors.push_back(std::move(error));
+    // A mistake in a table is met by each statement that uses the table.
+    if (std::ranges::count(parsed.errors, error) == 0) parsed.errors.push_back(std::move(error));
   }
   return parsed.errors;
 }
