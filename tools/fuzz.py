@@ -1,0 +1,78 @@
+"""Runs libFuzzer programs, from seeds that the project's own tests hold.
+
+Corpora, logs and any input that fails stay in BUILD/fuzz/<fuzzer>.
+"""
+
+import argparse
+import json
+import subprocess
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def conformance_cases() -> Iterator[dict[str, Any]]:
+    for file in ROOT.glob("tests/conformance/*.jsonl"):
+        yield from map(json.loads, file.read_bytes().splitlines())
+
+
+def sql_seeds() -> Iterator[str]:
+    for case in conformance_cases():
+        yield from case["script"].split(";\n")
+    for folder in ("examples", "tests"):
+        yield from (file.read_text() for file in (ROOT / folder).rglob("*.sql"))
+
+
+def json_seeds() -> Iterator[str]:
+    for case in conformance_cases():
+        for name, content in case.get("files", {}).items():
+            yield from content.split("\n") if name.endswith(".json") else ()
+
+
+def checkpoint_seeds() -> Iterator[str]:
+    return (file.read_text() for file in ROOT.glob("src/runtime/commit/samples/*"))
+
+
+SEEDS: dict[str, Callable[[], Iterator[str]]] = {
+    "checkpoint_fuzzer": checkpoint_seeds,
+    "decoder_fuzzer": json_seeds,
+    "parser_fuzzer": sql_seeds,
+}
+
+
+def fuzz(build: Path, name: str, seconds: int) -> bool:
+    work = build / "fuzz" / name
+    corpus, log = work / "corpus", work / "log"
+    corpus.mkdir(parents=True, exist_ok=True)
+    for number, text in enumerate(sorted(set(SEEDS[name]()))):
+        (corpus / f"seed-{number}").write_text(text, errors="replace")
+    options = [f"-max_total_time={seconds}", "-timeout=25", f"-artifact_prefix={work}/"]
+    with log.open("w") as output:
+        command = [str(build / "fuzzers" / name), *options, str(corpus)]
+        clean = subprocess.run(command, stderr=output, check=False).returncode == 0
+    lines = log.read_text(errors="replace").splitlines()
+    if clean:
+        print(f"{name}: clean. {lines[-1]}")
+    else:
+        print(*lines[-40:], f"{name}: FAILED; see {log}", sep="\n")
+    return clean
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("build", type=Path)
+    parser.add_argument("seconds", type=int)
+    parser.add_argument("fuzzers", nargs="*", choices=list(SEEDS), help="by default all")
+    arguments = parser.parse_args()
+    names = arguments.fuzzers or sorted(p.name for p in (arguments.build / "fuzzers").iterdir())
+    if unseeded := [name for name in names if name not in SEEDS]:
+        parser.error(f"add seeds for {', '.join(unseeded)} to SEEDS")
+    outcomes = [fuzz(arguments.build, name, arguments.seconds) for name in names]
+    return 0 if all(outcomes) else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
