@@ -77,6 +77,7 @@ bool IsWordPart(int32_t code) {
 }
 
 std::string DescribeStrayCharacter(int32_t code) {
+  if (code == 0x1B) return "a terminal's colour code (U+001B); copy the script as plain text";
   std::string text;
   AppendCharacter(code, text);
   const auto describe = [&](std::string_view name, std::string_view ascii) {

@@ -18,8 +18,7 @@ void ParseProperty(TokenStream& in, Properties& properties) {
   properties.Set(key, std::move(value), key_span, value_span);
 }
 
-void SkipHint(TokenStream& in) {
-  in.ExpectAnyWord("a hint");
+void SkipHintArguments(TokenStream& in) {
   if (!in.Accept("(")) return;
   while (!in.Accept(")")) {
     if (in.AtEnd()) in.Fail("')'");
@@ -80,10 +79,11 @@ Properties ParseOptionsHint(TokenStream& in) {
   Properties options;
   if (!in.Accept("/*+")) return options;
   do {
-    if (in.Accept("OPTIONS")) {
+    // Flink quotes the word in the views that it stores.
+    if (EqualsIgnoreCase(in.ExpectAnyWord("a hint").text, "OPTIONS")) {
       options.Merge(ParseProperties(in));
     } else {
-      SkipHint(in);
+      SkipHintArguments(in);
     }
   } while (in.ExpectAny({",", "*/"}) == ",");
   return options;

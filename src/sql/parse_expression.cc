@@ -112,6 +112,8 @@ ExprPtr ParsePrimary(TokenStream& in) {
   if (in.Peek(1).Is("(") && (is_word || token.kind == Token::Kind::kQuotedName)) {
     return ParseCall(in);
   }
+  // Unlike the others this word is not reserved, so it may name a table.
+  if (!in.is_hive() && !in.Peek(1).Is(".") && in.Accept("PI")) return MakeCall(in, start, "PI", {});
   const std::string_view constant = in.AcceptAny(
       {"CURRENT_DATE", "CURRENT_TIME", "CURRENT_TIMESTAMP", "LOCALTIME", "LOCALTIMESTAMP"});
   return constant.empty() ? ParseColumn(in) : MakeCall(in, start, constant, {});

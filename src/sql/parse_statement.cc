@@ -128,6 +128,9 @@ std::optional<Node> ParseSessionStatement(TokenStream& in) {
 }  // namespace
 
 Statement ParseStatement(TokenStream& in) {
+  if (in.Accept("FLINK SQL >")) {
+    FailAt(in.SpanFrom(0), "the prompt of Flink's shell was pasted with the statement; remove it");
+  }
   std::optional<Statement> statement;
   if (std::optional<Node> node = ParseSessionStatement(in)) {
     statement = {*std::move(node), in.SpanFrom(0), in.dialect()};

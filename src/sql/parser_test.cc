@@ -74,6 +74,7 @@ TEST(ParserTest, ExpressionsBindAsInFlink) {
            {"t.`a b`[1].c", "(c (ITEM t.a b 1))"},
            {"MAP['k', ARRAY[1]]", "(MAP 'k' (ARRAY 1))"},
            {"try_cast(a AS dec(5, 2))", "(TRY_CAST a DECIMAL(5, 2))"},
+           {"pi * `pi` + pi.a", "(+ (* (PI) pi) pi.a)"},
            {"COUNT(*)", "(COUNT *)"},
            {"EXTRACT(day FROM current_date)", "(EXTRACT DAY (CURRENT_DATE))"},
            {"CEILING(t TO HOUR)", "(CEIL t HOUR)"},
@@ -119,7 +120,7 @@ TEST(ParserTest, QueriesKeepTheirShape) {
   const QueryPtr query = Must(ParseQuery(R"(
       WITH w AS (VALUES (1, 2))
       SELECT DISTINCT a x, SUM(b) OVER (ORDER BY c DESC ROWS 2 PRECEDING)
-      FROM t /*+ OPTIONS('path' = '/a/*/b') */ LEFT JOIN w USING (a), UNNEST(t.l) AS u (e)
+      FROM t /*+ x(y), `OPTIONS`('path' = '/a/*/b') */ LEFT JOIN w USING (a), UNNEST(t.l) AS u (e)
       UNION ALL SELECT 1, 2 INTERSECT SELECT 3, 4
       ORDER BY 1 NULLS LAST OFFSET 5 ROWS FETCH NEXT 7 ROWS ONLY)"));
   EXPECT_EQ(query->with.at(0).name.text, "w");
@@ -201,6 +202,8 @@ TEST(ParserTest, ErrorsNameThePlaceAndTheFix) {
            {"SELECT \"a\"", "double quotes mean nothing"},
            {"SELECT * FROM ${T}", "only inside a string"},
            {"SELECT 名，b", "1:9: full-width comma ， (U+FF0C)"},
+           {"\x1B[32mSELECT 1", "colour code"},
+           {"Flink SQL> SELECT 1", "the prompt of Flink's shell"},
            {"SELECT 1；", "full-width semicolon"},
            {"SET a=b；", "full-width semicolon"},
            {"SELECT ‘a’", "1:8: curly quote ‘ (U+2018)"},
