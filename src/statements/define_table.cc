@@ -52,6 +52,16 @@ Status CheckClashes(const sql::CreateTable& create, const TableDefinition& base)
   return Status::OK();
 }
 
+// Spark keeps its own copy of a table's location and columns, which would go on naming the old.
+void ForgetFiles(TableDefinition& base) {
+  base.hive->location.clear();
+  base.hive->serde_parameters.erase("path");
+  const Properties options = base.options;
+  for (const auto& [key, entry] : options.entries()) {
+    if (key.starts_with("spark.")) base.options.Erase(key);
+  }
+}
+
 // Hive's LIKE takes the columns and the file format, and no properties.
 void KeepAsHive(TableDefinition& base) {
   std::erase_if(base.columns,
@@ -85,7 +95,7 @@ Result<TableDefinition> Inherit(const sql::CreateTable& create, const PlanContex
   TableDefinition base = std::move(source.definition);
   base.view_query.reset();
   base.is_external = false;
-  if (base.hive) base.hive->location.clear();
+  if (base.hive) ForgetFiles(base);
   if (create.hive) {
     KeepAsHive(base);
   } else {
