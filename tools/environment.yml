@@ -15,6 +15,7 @@ dependencies:
   - pytest-timeout=2.4
   - pyte=0.8  # a terminal emulator, for the shell
   - fastavro=1.12
+  - cramjam=2.11  # fastavro's Snappy
   - pyarrow=25.0
   - python-confluent-kafka=2.14
   - python-duckdb=1.5

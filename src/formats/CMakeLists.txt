@@ -23,5 +23,5 @@ inlet_module(formats
   USES types storage
   LIBRARIES Parquet::parquet_shared ${SIMDJSON_LIBRARY} ${ICONV_LIBRARY} ${ORC_LIBRARY} ZLIB::ZLIB
     PkgConfig::re2 PkgConfig::utf8proc
-  TESTS json/json_test.cc parquet/parquet_test.cc
+  TESTS formats_test.cc json/json_test.cc parquet/parquet_test.cc
   FUZZERS json/decoder_fuzzer.cc)

@@ -20,8 +20,7 @@ inline Type Of(TypeId id) { return Type::Of(id); }
 
 inline FormatPtr NewFormat(const std::string& name, const Properties& options = {},
                            std::string_view zone = "Asia/Shanghai") {
-  return Must(MakeFormat(name, options, name == "hive-text" ? "" : name + ".",
-                         {.writer_zone = Must(TimeZone::Find(zone))}));
+  return Must(MakeFormat(name, options, name + ".", {.writer_zone = Must(TimeZone::Find(zone))}));
 }
 
 /// Each row as `1|abc|NULL`, after its kind if it has one.

@@ -53,7 +53,7 @@ class CsvEncoder final : public RowEncoder {
         Print(ChildArray(values, 0), element, ChildType(type, 0));
       }
     } else {
-      PrintField(values, row, type, {.plain_decimals = options_.plain_decimals}, &text_);
+      PrintField(values, row, type, options_.style, &text_);
     }
   }
 
@@ -67,7 +67,7 @@ class CsvEncoder final : public RowEncoder {
       if ((byte & 0xC0) == 0x80) continue;
       utf16_units += byte >= 0xF0 ? 2 : 1;
       if (utf16_units > kLongestChecked || rest.substr(0, highest_mark_.size()) <= highest_mark_ ||
-          StartsWithMark(rest, options_.escape)) {
+          rest.starts_with(options_.escape.empty() ? "\\" : options_.escape.c_str())) {
         return true;
       }
     }

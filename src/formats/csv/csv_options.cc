@@ -81,7 +81,7 @@ Result<CsvOptions> CsvOptions::Read(const FormatRequest& request) {
   ARROW_ASSIGN_OR_RAISE(result.allows_comments, options.Get(kComments));
   ARROW_ASSIGN_OR_RAISE(result.ignore_errors, options.Get(kIgnoreErrors));
   ARROW_ASSIGN_OR_RAISE(const bool scientific, options.Get(kScientific));
-  result.plain_decimals = !scientific;
+  if (!scientific) result.style.decimals = DecimalStyle::kPlain;
   ARROW_ASSIGN_OR_RAISE(const bool no_quotes, options.Get(kNoQuotes));
   if (no_quotes && options.FindEntry(kQuote) != nullptr) {
     return ErrorAt(options.SpanOf(kQuote), "'{0}{1}' has no use with '{0}{2}' = 'true'; remove one",

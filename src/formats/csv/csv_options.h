@@ -4,6 +4,7 @@
 #include <string>
 
 #include "formats/definition.h"
+#include "formats/text/field_text.h"
 
 namespace inlet {
 
@@ -19,7 +20,7 @@ struct CsvOptions {
   std::optional<std::string> null_literal;
   bool allows_comments = false;
   bool ignore_errors = false;
-  bool plain_decimals = false;
+  FieldStyle style;
 
   /// The options' full names, for messages.
   std::string ignore_errors_name;

@@ -39,7 +39,7 @@ class HiveTextEncoder final : public RowEncoder {
     } else if (type.is_nested()) {
       AppendCollection(values, row, type, level);
     } else {
-      PrintField(values, row, type, {.plain_decimals = true}, &line_);
+      PrintField(values, row, type, {.decimals = DecimalStyle::kPadded}, &line_);
     }
   }
 

@@ -26,9 +26,10 @@ Fields Columns() {
   return fields;
 }
 
-void Decode(const std::string& name, const char* lenient, std::string_view message) {
-  static const Fields columns = Columns();
-  const auto format = MakeFormat(name, {{"ignore-parse-errors", lenient}}, "", {}).ValueOrDie();
+void Decode(const std::string& name, const Properties& options, std::string_view message) {
+  static const Fields nested = Columns();
+  const Fields& columns = name == "csv" ? nested.back().type.fields[1].type.fields : nested;
+  const auto format = MakeFormat(name, options, "", {}).ValueOrDie();
   const auto decoder = format->MakeDecoder(columns, columns).ValueOrDie();
   // Twice, so that the second meets whatever the first left behind.
   int rows = decoder->Append(message).ValueOr(0);
@@ -42,8 +43,11 @@ void Decode(const std::string& name, const char* lenient, std::string_view messa
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   const std::string_view message(reinterpret_cast<const char*>(data), size);
-  inlet::Decode("json", "false", message);
-  inlet::Decode("json", "true", message);
-  inlet::Decode("canal-json", "true", message);
+  inlet::Decode("json", {}, message);
+  for (const char* name : {"json", "canal-json", "csv"}) {
+    inlet::Decode(name, {{"ignore-parse-errors", "true"}}, message);
+  }
+  inlet::Decode("avro", {{"timestamp_mapping.legacy", "false"}}, message);
+  inlet::Decode("hive-text", {{"escape.delim", "\\"}}, message);
   return 0;
 }

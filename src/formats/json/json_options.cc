@@ -24,7 +24,7 @@ const Option<std::string> kNullKeyLiteral({.name = "map-null-key.literal",
                                            .help = "Has no effect: a map's keys are never NULL."});
 const Option<bool> kPlainDecimals({.name = "encode.decimal-as-plain-number",
                                    .default_value = "false",
-                                   .help = "Write 100.00, not 1E+2."});
+                                   .help = "Write 100, not 1E+2."});
 const Option<bool> kOmitNulls({.name = "encode.ignore-null-fields",
                                .default_value = "false",
                                .help = "Leave out fields that are NULL."});
@@ -32,6 +32,10 @@ const Option<bool> kStreamingParser(
     {.name = "decode.json-parser.enabled",
      .default_value = "true",
      .help = "If false, a fraction read as STRING is printed anew: 1.50 gives 1.5."});
+const Option<bool> kArrayAsRows(
+    {.name = "inlet.array-as-rows",
+     .default_value = "false",
+     .help = "Read a message that is an array as a row for each element, as Flink 2 does."});
 
 }  // namespace
 
@@ -42,7 +46,7 @@ OptionList JsonOptions::Shared() {
 
 OptionList JsonOptions::All() {
   OptionList options = Shared();
-  options.insert(options.end(), {&kFailOnMissing, &kStreamingParser});
+  options.insert(options.end(), {&kFailOnMissing, &kStreamingParser, &kArrayAsRows});
   return options;
 }
 
@@ -50,11 +54,14 @@ Result<JsonOptions> JsonOptions::Read(const FormatRequest& request) {
   const Properties& options = request.options;
   JsonOptions result{.ignore_errors_name = request.prefix + kIgnoreErrors.name,
                      .fail_on_missing_name = request.prefix + kFailOnMissing.name,
-                     .standard_name = request.prefix + kStandard.name};
+                     .standard_name = request.prefix + kStandard.name,
+                     .array_as_rows_name = request.prefix + kArrayAsRows.name};
   ARROW_ASSIGN_OR_RAISE(result.ignore_errors, options.Get(kIgnoreErrors));
   ARROW_ASSIGN_OR_RAISE(result.fail_on_missing, options.Get(kFailOnMissing));
   ARROW_ASSIGN_OR_RAISE(result.omit_nulls, options.Get(kOmitNulls));
-  ARROW_ASSIGN_OR_RAISE(result.style.plain_decimals, options.Get(kPlainDecimals));
+  ARROW_ASSIGN_OR_RAISE(const bool plain, options.Get(kPlainDecimals));
+  if (plain) result.style.decimals = DecimalStyle::kPlain;
+  ARROW_ASSIGN_OR_RAISE(result.array_as_rows, options.Get(kArrayAsRows));
   ARROW_ASSIGN_OR_RAISE(const bool streaming, options.Get(kStreamingParser));
   result.reprint_fractions = !streaming;
   result.lowers_keys = request.context.hive_table;

@@ -18,9 +18,11 @@ struct JsonOptions {
   std::string ignore_errors_name;
   std::string fail_on_missing_name;
   std::string standard_name;
+  std::string array_as_rows_name;
 
   bool ignore_errors = false;
   bool fail_on_missing = false;
+  bool array_as_rows = false;
   bool omit_nulls = false;
   /// Flink's older decoder builds a tree first, so that `1.50` read as a STRING is `1.5`.
   bool reprint_fractions = false;

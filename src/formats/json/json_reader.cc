@@ -85,6 +85,10 @@ class Reader final : public JsonReader {
     ARROW_RETURN_NOT_OK(cursor_.Open(json, &root));
     if (json.front() == '{') [[likely]]
       return ReadRow(root, root_);
+    if (!options_.array_as_rows) {
+      return Error("expected a JSON object, not an array; '{}' = 'true' reads its elements as rows",
+                   options_.array_as_rows_name);
+    }
     return cursor_.ForEachElement(root, [&](JsonValue& element) {
       const Token token = cursor_.Read(element);
       return token.kind == JsonToken::kObject ? ReadRow(element, root_) : NotAnObject(token.text);

@@ -27,7 +27,7 @@ class JsonReader {
                                           ColumnBuffer* rows, BadFields* bad_fields);
   virtual ~JsonReader() = default;
 
-  /// Appends a row for an object, one for each object of an array, and none for blank text.
+  /// Appends a row for an object, none for blank text, and, if asked, an array's objects.
   virtual Status ReadRows(std::string_view json) = 0;
   /// Sets the fields that an object has, in a row that the caller closes.
   virtual Status ReadFields(std::string_view json) = 0;

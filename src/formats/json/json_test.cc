@@ -102,7 +102,9 @@ TEST(JsonDecoder, RejectsMalformedTextEvenInFieldsThatNobodyWants) {
 }
 
 TEST(JsonDecoder, TakesWhatFlinkTakesAroundTheObject) {
-  EXPECT_THAT(Decode(NewFormat("json"), kPair, kPair,
+  EXPECT_THAT(Decode(NewFormat("json"), kPair, kPair, {"[{}]"}),
+              ElementsAre(HasSubstr("'json.inlet.array-as-rows' = 'true'")));
+  EXPECT_THAT(Decode(NewFormat("json", {{"json.inlet.array-as-rows", "true"}}), kPair, kPair,
                      {"", " \t", "\xEF\xBB\xBF {\"a\":1} \"x", R"({"a":2}{"a":0})", R"({"a":3},)",
                       R"([{"a":4},{"a":5}])", "42"}),
               ElementsAre("1|NULL", "2|NULL", "3|NULL", "4|NULL", "5|NULL",
@@ -177,7 +179,7 @@ TEST(JsonEncoder, FollowsItsOptions) {
                                          {"json.encode.ignore-null-fields", "true"},
                                          {"json.timestamp-format.standard", "ISO-8601"}});
   EXPECT_THAT(Encode(format, fields, batch),
-              ElementsAre(R"({"d":100.00,"t":"2024-03-05T10:11:00Z"})"));
+              ElementsAre(R"({"d":100,"t":"2024-03-05T10:11:00Z"})"));
 }
 
 TEST(JsonFormat, RefusesBadOptionsAndTypes) {

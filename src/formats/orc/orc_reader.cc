@@ -224,20 +224,24 @@ class OrcReader final : public FileReader {
     const std::string writer_zone = file_->getStripe(0)->getWriterTimezone();
     calendar_ = {.zone = TimeZone::Find(writer_zone).ValueOr(zone),
                  .is_hybrid = HasHybridCalendar(*file_)};
-    ARROW_RETURN_NOT_OK(SelectColumns(declared));
-    if (range_.position > 0) reader_->seekToRow(range_.position);
-    return Status::OK();
+    return SelectColumns(declared);
   }
 
   Result<DecodedBatch> Next() override {
     return CatchExceptions<OrcStreamFailure>([&]() -> Result<DecodedBatch> {
-      if (!reader_ || !reader_->next(*vector_)) return DecodedBatch{};
-      const auto count = static_cast<int64_t>(vector_->numElements);
-      for (int64_t row = 0; row < count; ++row) ARROW_RETURN_NOT_OK(copier_.Copy(row, calendar_));
-      range_.position = static_cast<int64_t>(reader_->getRowNumber()) + count;
+      // Rows before the position are read and dropped: liborc cannot seek past empty strings.
+      while (rows_.length() == 0) {
+        if (!reader_ || !reader_->next(*vector_)) return DecodedBatch{};
+        const auto first = static_cast<int64_t>(reader_->getRowNumber());
+        const int64_t end = first + static_cast<int64_t>(vector_->numElements);
+        for (range_.position = std::max(range_.position, first); range_.position < end;
+             ++range_.position) {
+          ARROW_RETURN_NOT_OK(copier_.Copy(range_.position - first, calendar_));
+        }
+      }
       ARROW_ASSIGN_OR_RAISE(const ArrayPtr rows, rows_.Finish());
-      return DecodedBatch{.rows =
-                              arrow::RecordBatch::Make(schema_, count, rows->data()->child_data)};
+      return DecodedBatch{
+          .rows = arrow::RecordBatch::Make(schema_, rows->length(), rows->data()->child_data)};
     });
   }
 
@@ -250,6 +254,7 @@ class OrcReader final : public FileReader {
   }
 
  private:
+  // Also takes the stripes that were read already off the range.
   void MeasureRange() {
     for (uint64_t i = 0; i < file_->getNumberOfStripes(); ++i) {
       const auto stripe = file_->getStripe(i);
@@ -258,6 +263,7 @@ class OrcReader final : public FileReader {
       if (std::cmp_less(stripe->getOffset(), range_.begin)) continue;
       range_rows_ += static_cast<int64_t>(stripe->getNumberOfRows());
       range_bytes_ += static_cast<int64_t>(stripe->getLength());
+      if (end_row_ <= range_.position) range_.begin = static_cast<int64_t>(stripe->getOffset()) + 1;
     }
   }
 

@@ -192,10 +192,12 @@ void PrintClock(EpochTime time, std::string* out) {
   AppendTime(time.second_of_day(), time.nanos, digits, out);
 }
 
-void PrintDecimal(Int128 unscaled, int scale, bool plain, std::string* out) {
-  if (plain) return AppendDecimal(unscaled, scale, out);
+void PrintDecimal(Int128 unscaled, int scale, DecimalStyle style, std::string* out) {
+  if (style == DecimalStyle::kPadded) return AppendDecimal(unscaled, scale, out);
   if (unscaled == 0) scale = 0;
-  for (; unscaled != 0 && unscaled % 10 == 0; unscaled /= 10) --scale;
+  const bool plain = style == DecimalStyle::kPlain;
+  for (; unscaled != 0 && unscaled % 10 == 0 && (scale > 0 || !plain); unscaled /= 10) --scale;
+  if (plain) return AppendDecimal(unscaled, scale, out);
   AppendScientificDecimal(unscaled, scale, out);
 }
 
@@ -286,7 +288,7 @@ void PrintField(const arrow::Array& values, int64_t row, const Type& type, const
     case TypeId::kDouble:
       return AppendDouble(ValueAt<double>(values, row), out);
     case TypeId::kDecimal:
-      return PrintDecimal(ValueAt<Int128>(values, row), type.scale, style.plain_decimals, out);
+      return PrintDecimal(ValueAt<Int128>(values, row), type.scale, style.decimals, out);
     case TypeId::kDate:
       return AppendDate(IntegerAt(values, row), out);
     case TypeId::kTime:

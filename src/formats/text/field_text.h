@@ -26,10 +26,12 @@ bool ParseLenientDate(std::string_view text, ColumnBuffer* column);
 std::string AdviseOnField(std::string_view text, const Type& type, TimestampStandard standard,
                           std::string_view standard_option);
 
+/// A DECIMAL(5, 2) of a hundred is `1E+2`, `100` or `100.00`.
+enum class DecimalStyle { kScientific, kPlain, kPadded };
+
 struct FieldStyle {
   TimestampStandard standard = TimestampStandard::kSql;
-  /// `100.00` rather than `1E+2`.
-  bool plain_decimals = false;
+  DecimalStyle decimals = DecimalStyle::kScientific;
 };
 
 /// Appends the text of a value that is neither null nor nested, without quotes or escapes.
