@@ -24,6 +24,9 @@ struct Cursor {
   bool deleted = false;
   /// Null if drained or deleted.
   std::unique_ptr<PartitionFeed> feed;
+  /// When the feed last started or gave records, and their memory since it started.
+  Clock::time_point active_at;
+  int64_t bytes_since_start = 0;
 
   bool drained() const { return limit && position.offset >= *limit; }
   int64_t LatestEnd() const { return feed ? std::max(end, feed->fetched_end()) : end; }

@@ -52,7 +52,9 @@ class PartitionFeed {
   void Stop();
   bool running() const { return running_; }
 
-  bool has_waiting() const { return running_ && rd_kafka_queue_length(queue_.get()) > 0; }
+  int64_t waiting() const {
+    return running_ ? static_cast<int64_t>(rd_kafka_queue_length(queue_.get())) : 0;
+  }
   /// Hands over up to a batch of what waits: records, and errors such as the partition's end.
   void Drain(Handler handler, void* argument);
   /// Called from a handler: leaves the rest for the next Drain.

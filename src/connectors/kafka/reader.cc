@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "connectors/kafka/cursor.h"
+#include "connectors/kafka/feed_scheduler.h"
 #include "connectors/kafka/probe.h"
 #include "connectors/kafka/record_decoder.h"
 
@@ -13,14 +13,14 @@ namespace {
 struct Turn {
   Cursor& cursor;
   RecordDecoder& decoder;
-  int64_t records = 0;
-  int64_t bytes = 0;
+  FeedScheduler::Yield yield;
   Status status;
   /// The first error that came through the queue. What follows it is not used.
   rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
   std::string error_text;
 
   void Run() {
+    yield.queued = cursor.feed->waiting();
     cursor.feed->Drain(
         [](rd_kafka_message_t* record, void* turn) { static_cast<Turn*>(turn)->Take(*record); },
         this);
@@ -39,9 +39,9 @@ struct Turn {
     } else if (record.offset >= offset) {
       status = decoder.Append(record);
       offset = record.offset + 1;
-      ++records;
-      bytes += static_cast<int64_t>(record.len + record.key_len);
-      if (bytes >= kFullBatchBytes || decoder.full()) cursor.feed->Interrupt();
+      ++yield.records;
+      yield.bytes += static_cast<int64_t>(record.len + record.key_len);
+      if (yield.bytes >= kFullBatchBytes || decoder.full()) cursor.feed->Interrupt();
     }
   }
 };
@@ -99,9 +99,10 @@ class Reader : public SourceReader {
     for (Cursor& cursor : cursors_) cursor.feed.reset();
     probe_.reset();
     client_.reset();
-    limits_ = FetchLimits::Share(context_, cursors_.size());
+    scheduler_.emplace(context_, cursors_);
     ARROW_ASSIGN_OR_RAISE(
-        client_, Client::Make(scan_->client, FetchSettings(scan_->client, context_, limits_)));
+        client_,
+        Client::Make(scan_->client, FetchSettings(scan_->client, context_, scheduler_->limits())));
     probe_.emplace(*client_, doorbell_);
     ARROW_RETURN_NOT_OK(PlaceCursors(*client_, *scan_, context_.catch_up, cursors_));
     for (Cursor& cursor : cursors_) {
@@ -111,13 +112,13 @@ class Reader : public SourceReader {
     must_reconnect_ = false;
     missing_since_.reset();
     trouble_.clear();
-    return WakeParked(/*all=*/true);
+    return scheduler_->Wake();
   }
 
   Cursor* NextWithRecords() {
     for (size_t tried = 0; tried < cursors_.size(); ++tried) {
       Cursor& cursor = cursors_[turn_count_++ % cursors_.size()];
-      if (cursor.feed && cursor.feed->has_waiting()) return &cursor;
+      if (cursor.feed && cursor.feed->waiting() > 0) return &cursor;
     }
     return nullptr;
   }
@@ -129,12 +130,8 @@ class Reader : public SourceReader {
     ARROW_RETURN_NOT_OK(turn.status);
     ARROW_RETURN_NOT_OK(HandleFetchError(turn));
     if (cursor.drained()) cursor.feed.reset();
-    if (turn.records == 0) return std::nullopt;
-    const bool large = 2 * turn.records >= std::min(limits_.queue_records, context_.batch_rows) ||
-                       2 * turn.bytes >= limits_.queue_bytes;
-    if (large && cursor.feed && cursor.LatestEnd() - cursor.position.offset >= turn.records) {
-      ParkCaughtUp();
-    }
+    ARROW_RETURN_NOT_OK(scheduler_->AfterTurn(cursor, turn.yield));
+    if (turn.yield.records == 0) return std::nullopt;
     ARROW_ASSIGN_OR_RAISE(DecodedBatch decoded, decoder_->Finish());
     return SplitBatch{.split_id = cursor.position.place.ToString(), .decoded = std::move(decoded)};
   }
@@ -161,33 +158,12 @@ class Reader : public SourceReader {
         turn.error_text);
   }
 
-  // While one partition's queue is full, a fetch asks only for the others. If those have nothing,
-  // the broker holds it back, and the busy partition runs dry behind it. So they are not fetched
-  // until the probe sees records in them, or the backlog is gone.
-  void ParkCaughtUp() {
-    busy_until_ = Clock::now() + Probe::kInterval;
-    for (Cursor& cursor : cursors_) {
-      if (!cursor.feed || !cursor.feed->running() || cursor.feed->has_waiting()) continue;
-      if (cursor.caught_up || cursor.position.offset == cursor.LatestEnd()) cursor.feed->Stop();
-    }
-  }
-
-  Status WakeParked(bool all) {
-    for (Cursor& cursor : cursors_) {
-      if (!cursor.feed || cursor.feed->running()) continue;
-      if (!all && cursor.position.offset >= cursor.end) continue;
-      cursor.caught_up = false;
-      ARROW_RETURN_NOT_OK(cursor.feed->Start(cursor.position.offset));
-    }
-    return Status::OK();
-  }
-
   Status FollowProbe() {
     const Probe::Answers answers = probe_->Collect();
     if (answers.topics && answers.topics->ok()) NoteTopics(**answers.topics);
     if (answers.ends) {
       NoteEnds(*answers.ends);
-      ARROW_RETURN_NOT_OK(WakeParked(/*all=*/!answers.ends->ok() || Clock::now() > busy_until_));
+      ARROW_RETURN_NOT_OK(scheduler_->Wake());
     }
     if (!probe_->due()) return Status::OK();
     std::set<std::string> topics;
@@ -240,10 +216,8 @@ class Reader : public SourceReader {
   const std::shared_ptr<const Scan> scan_;
   const ReadContext context_;
   const std::unique_ptr<RecordDecoder> decoder_;
-  FetchLimits limits_;
   size_t turn_count_ = 0;
   bool must_reconnect_ = false;
-  Clock::time_point busy_until_;
   std::optional<Clock::time_point> missing_since_;
   std::string trouble_;
 
@@ -252,6 +226,7 @@ class Reader : public SourceReader {
   std::unique_ptr<Client> client_;
   std::optional<Probe> probe_;
   std::vector<Cursor> cursors_;
+  std::optional<FeedScheduler> scheduler_;
 };
 
 }  // namespace
