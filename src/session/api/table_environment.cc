@@ -162,7 +162,8 @@ std::vector<Status> TableEnvironment::CheckScripts(const std::vector<SqlScript>&
   sql::ParsedScript parsed = session_->Parse(scripts, options);
   for (Status& error : CheckStatements(parsed.statements, session_->state())) {
     // A mistake in a table is met by each statement that uses the table.
-    if (std::ranges::count(parsed.errors, error) == 0) parsed.errors.push_back(std::move(error));
+    const bool is_new = std::ranges::count(parsed.errors, error.message(), &Status::message) == 0;
+    if (is_new) parsed.errors.push_back(std::move(error));
   }
   return parsed.errors;
 }
