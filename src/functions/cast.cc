@@ -21,6 +21,17 @@ std::string_view HintFor(const Type& from, const Type& to) {
   return "";
 }
 
+bool ChangesLength(const Type& from, const Type& to) {
+  if (to.id == TypeId::kChar || to.id == TypeId::kBinary) {
+    return from.id != to.id || from.precision != to.precision;
+  }
+  if (to.is_string() || to.is_binary()) return from.precision > to.precision;
+  for (size_t index = 0; index < from.fields.size(); ++index) {
+    if (ChangesLength(from.fields[index].type, to.fields[index].type)) return true;
+  }
+  return false;
+}
+
 Result<ExpressionPtr> MakeConversion(std::string name, ExpressionPtr input, const Type& type,
                                      const ConversionRules& rules) {
   const Type& from = input->type();
@@ -65,7 +76,9 @@ Result<ExpressionPtr> Coerce(ExpressionPtr input, const Type& type,
 Result<ExpressionPtr> MakeAssignment(ExpressionPtr input, const Type& type,
                                      const FunctionContext& context) {
   const Type& from = input->type();
-  if (IsAssignable(from, type)) return Coerce(std::move(input), type, context);
+  if (IsAssignable(from, type)) {
+    return (ChangesLength(from, type) ? MakeCast : Coerce)(std::move(input), type, context);
+  }
   const std::string hint = FindConversion(from, type, {})
                                ? fmt::format("; use CAST(... AS {})", NameOf(type))
                                : std::string(HintFor(from, type));

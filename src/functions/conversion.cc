@@ -98,8 +98,10 @@ Conversion FitLength(const Type& to) {
   });
 }
 
-Conversion ToText(const Type& from, const ConversionRules& rules) {
+Conversion ToText(Type from, const ConversionRules& rules) {
   if (from.is_string()) return Unchanged;
+  // Flink's planner forgets the precision of a TIME.
+  if (from.id == kTime) from.precision = 0;
   return [from, style = TextStyle{.zone = rules.zone, .legacy = rules.legacy_text}](
              const ArrayPtr& values) {
     return EachValue(Type::String(), [&](Cell cell, std::string& text) -> std::string_view {

@@ -123,7 +123,7 @@ Result<ExpressionPtr> MakeCast(ExpressionPtr input, const Type& type,
 Result<ExpressionPtr> MakeTryCast(ExpressionPtr input, const Type& type,
                                   const FunctionContext& context);
 /// The conversion of a query's column to a sink's. Fails if Flink would need an explicit CAST.
-/// As in Flink, strings are neither cut nor padded to the column's length.
+/// As in Flink, a string is cut or padded only if its declared length does not fit the column.
 Result<ExpressionPtr> MakeAssignment(ExpressionPtr input, const Type& type,
                                      const FunctionContext& context);
 

@@ -43,8 +43,7 @@ std::optional<T> ParseWhole(std::string_view text) {
 }
 
 std::optional<arrow::Decimal128> ParseArrowDecimal(std::string_view text, const Type& type) {
-  const std::optional<Int128> value =
-      ParseDecimal(TrimSpaces(text), type.precision, type.scale).unscaled;
+  const std::optional<Int128> value = ParseDecimal(Trim(text), type.precision, type.scale).unscaled;
   if (!value) return std::nullopt;
   return arrow::Decimal128(static_cast<int64_t>(*value >> 64), static_cast<uint64_t>(*value));
 }

@@ -48,7 +48,7 @@ def _request(script: str) -> dict[str, object]:
     """Statements end with a semicolon at the end of a line. A SET holds for the whole script."""
     statements = [text.strip() for text in re.split(r";[ \t]*$", script, flags=re.MULTILINE)]
     return {
-        "settings": dict(match.groups() for match in map(_SET.fullmatch, statements) if match),
+        "settings": {match[1]: match[2] for match in map(_SET.fullmatch, statements) if match},
         "statements": [text for text in statements if text and not _SET.fullmatch(text)],
     }
 

@@ -50,7 +50,30 @@ Status CheckDateOperand(const Call& call, size_t index) {
   return Error("{} cannot compare a DATE with a TIMESTAMP; CAST one of them", call.name);
 }
 
+bool IsRowConstructor(const ExpressionPtr& x) {
+  return x->kind() == Expression::Kind::kCall && x->name() == "ROW";
+}
+
+/// `(a, b) = (c, d)` is `a = c AND b = d`, so a NULL field can make it NULL.
+bool IsRowEquality(const Call& call) {
+  return call.name == "=" && std::ranges::any_of(call.arguments, IsRowConstructor) &&
+         call.type(0).id == call.type(1).id &&
+         call.type(0).fields.size() == call.type(1).fields.size();
+}
+
+Term CompareFields(Call& call) {
+  return call.Define([&](const Expressions& x) {
+    std::vector<Term> tests;
+    for (size_t i = 0; i < call.type(0).fields.size(); ++i) {
+      tests.push_back(call.Invoke(call.name, {MakeFieldAccess(x[0], call.type(0).fields[i].name),
+                                              MakeFieldAccess(x[1], call.type(1).fields[i].name)}));
+    }
+    return call.Invoke("AND", tests);
+  });
+}
+
 Term BindRelation(Call& call, const Relation& relation) {
+  if (IsRowEquality(call)) return CompareFields(call);
   for (const size_t index : {0, 1}) ARROW_RETURN_NOT_OK(CheckDateOperand(call, index));
   for (const size_t index : {0, 1}) ARROW_RETURN_NOT_OK(ReadStringOperand(call, index, relation));
   if (NeedsWideComparison(call.type(0), call.type(1))) {
@@ -112,13 +135,13 @@ Term BindIn(Call& call) {
           call.Convert(i, call.type(0).is_string() ? Type::String() : call.type(0)));
     }
   }
-  if (!IsLiteralSet(call)) {
-    return call.Define([&](const Expressions& x) {
-      std::vector<Term> tests;
-      for (size_t i = 1; i < x.size(); ++i) tests.push_back(call.Invoke("=", {x[0], x[i]}));
-      return call.Invoke("OR", tests);
-    });
-  }
+  const auto any_equal = [&](const Expressions& x) {
+    std::vector<Term> tests;
+    for (size_t i = 1; i < x.size(); ++i) tests.push_back(call.Invoke("=", {x[0], x[i]}));
+    return call.Invoke("OR", tests);
+  };
+  if (IsRowConstructor(call.arguments[0])) return any_equal(call.arguments);
+  if (!IsLiteralSet(call)) return call.Define(any_equal);
   ARROW_RETURN_NOT_OK(call.Unify());
   arrow::ArrayVector members;
   for (size_t i = 1; i < call.size(); ++i) members.push_back(call.arguments[i]->value());

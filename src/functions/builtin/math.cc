@@ -145,7 +145,9 @@ Family MathFunctions() {
            "The first to the power of the second.",
            "POWER(2, 10) = 1024",
            {Binary(std::pow)}},
-          {"SQRT", "The square root; NaN below 0.", "SQRT(16) = 4", {Unary(std::sqrt)}},
+          {"SQRT", "The square root; NaN below 0.", "SQRT(16) = 4", {Unary([](double x) {
+             return std::sqrt(x + 0.0);
+           })}},
           {"EXP", "e to the power of the value.", "EXP(0) = 1", {Unary(std::exp)}},
           {"LN", "The natural logarithm.", "LN(1) = 0", {Unary(std::log)}},
           {"LOG",

@@ -90,13 +90,20 @@ Term BindTimestampAdd(Call& call) {
   });
 }
 
-/// The most months that can be added to the earlier time without passing the later.
-int64_t MonthsBetween(EpochTime from, EpochTime to) {
+/// The most months that can be added to the earlier date without passing the later.
+int64_t MonthsBetween(int64_t from, int64_t to) {
   if (to < from) return -MonthsBetween(to, from);
-  const CivilDate first = CivilFromDays(from.days());
-  const CivilDate last = CivilFromDays(to.days());
+  const CivilDate first = CivilFromDays(from);
+  const CivilDate last = CivilFromDays(to);
   const int64_t months = int64_t{last.year - first.year} * 12 + last.month - first.month;
-  return PlusMonths(from, months) > to ? months - 1 : months;
+  return AddMonths(from, months) > to ? months - 1 : months;
+}
+
+/// As in Flink, an earlier time of day takes a month off, even from a negative count.
+int64_t MonthsBetween(EpochTime from, EpochTime to) {
+  const int64_t months = MonthsBetween(from.days(), to.days());
+  const EpochTime reached = PlusMonths(from, months);
+  return reached.days() == to.days() && reached.millis() > to.millis() ? months - 1 : months;
 }
 
 Term BindTimestampDiff(Call& call) {

@@ -100,7 +100,8 @@ const JsonNode* JsonSelector::Summarize(std::string_view function, const JsonNod
     if (child->is_number()) numbers.push_back(ParseDouble(child->text).value_or(0));
   }
   const bool counts = function == "length" || function == "size";
-  if (counts ? !value.is_container() : numbers.empty()) return nullptr;
+  if (counts ? !value.is_container() : value.token != JsonToken::kArray || numbers.empty())
+    return nullptr;
   number_text_.clear();
   if (counts) {
     AppendInteger(std::ssize(children_), &number_text_);
