@@ -20,7 +20,7 @@ class GroupReducer {
       case Reduction::kCount:
         return "hash_count";
       case Reduction::kSum:
-        return "hash_sum";
+        return sums_floats() ? "hash_min" : "hash_sum";
       case Reduction::kMin:
       case Reduction::kFirst:
         return "hash_min";
@@ -46,12 +46,17 @@ class GroupReducer {
       ARROW_ASSIGN_OR_RAISE(const RowNumbers rows, Select(batch, keys, 0));
       ARROW_ASSIGN_OR_RAISE(values, TakeValues(values, rows));
     }
+    if (sums_floats()) return AddFloats(static_cast<const arrow::FloatArray&>(*values), keys);
     if (call_.reduction == Reduction::kSum) return WidenAddends(values);
     // Acero has no minimum of durations.
     return values->type_id() == arrow::Type::DURATION ? values->View(arrow::int64()) : values;
   }
 
   Result<ArrayPtr> Complete(const ArrayPtr& reduced) const {
+    if (sums_floats()) {
+      const arrow::FloatArray sums(std::ssize(float_sums_), arrow::Buffer::Wrap(float_sums_));
+      return arrow::compute::Take(sums, *reduced);
+    }
     if (call_.reduction == Reduction::kSum) return NarrowSums(reduced, call_.type);
     if (!reduces_row_numbers()) return reduced->View(ToArrow(call_.type));
     ARROW_ASSIGN_OR_RAISE(const ArrayPtr values, arrow::Concatenate(kept_));
@@ -79,6 +84,24 @@ class GroupReducer {
   bool reduces_row_numbers() const { return call_.reduction >= Reduction::kFirst; }
   bool is_collection() const { return call_.reduction >= Reduction::kList; }
 
+  bool sums_floats() const {
+    return call_.reduction == Reduction::kSum && call_.type.id == TypeId::kFloat;
+  }
+
+  /// Flink rounds a sum of FLOATs at each step, and Acero does not. Gives where each row's sum is.
+  Result<ArrayPtr> AddFloats(const arrow::FloatArray& values, const arrow::ArrayVector& keys) {
+    ARROW_ASSIGN_OR_RAISE(RowNumbers groups, float_groups_.Add(keys, values.length()));
+    float_sums_.resize(float_groups_.size());
+    for (int64_t row = 0; row < values.length(); ++row) {
+      if (values.IsValid(row)) {
+        float_sums_[groups[row]] += values.Value(row);
+      } else {
+        groups[row] = kNoRow;
+      }
+    }
+    return ToArray(groups);
+  }
+
   /// For each row, its number from `first` if it counts, else kNoRow.
   Result<RowNumbers> Select(const arrow::RecordBatch& batch, arrow::ArrayVector keys,
                             int64_t first) {
@@ -103,6 +126,8 @@ class GroupReducer {
   std::vector<bool> seen_;
   arrow::ArrayVector kept_;
   int64_t kept_rows_ = 0;
+  RowKeys float_groups_;
+  std::vector<float> float_sums_;
 };
 
 class Aggregator : public Collector {

@@ -50,8 +50,8 @@ BoundedQuery SortRows(BoundedQuery input, std::vector<SortColumn> order,
                       std::optional<int64_t> limit);
 
 /// What SQL's aggregate and OVER functions are built from. Of no values, kCount gives 0, kMultiset
-/// an empty one, and the others NULL. kSum takes BIGINT, which wraps, DOUBLE, or DECIMAL, which
-/// gives NULL past 38 digits.
+/// an empty one, and the others NULL. kSum takes BIGINT, which wraps, FLOAT, DOUBLE, or DECIMAL,
+/// which gives NULL past 38 digits.
 enum class Reduction { kCount, kSum, kMin, kMax, kFirst, kLast, kList, kMultiset };
 
 struct AggregateCall {

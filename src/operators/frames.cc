@@ -103,6 +103,9 @@ Result<ArrayPtr> SumFrames(const arrow::Array& addends, Members& members, const 
 
 Result<ArrayPtr> SumFrames(const ArrayPtr& values, const Type& type, Members& members,
                            const Frames& frames) {
+  if (type.id == TypeId::kFloat) {
+    return SumFrames<float, arrow::FloatBuilder>(*values, members, frames);
+  }
   if (type.id == TypeId::kDouble) {
     return SumFrames<double, arrow::DoubleBuilder>(*values, members, frames);
   }

@@ -84,8 +84,8 @@ Term Planning::Cast(const Term& input, const Type& type) const {
   return input.ok() ? MakeCast(*input, type, functions) : input;
 }
 
-Term Planning::Widen(const ExpressionPtr& input, const Type& type) const {
-  return Coerce(input, type, functions);
+Term Planning::Widen(const Term& input, const Type& type) const {
+  return input.ok() ? Coerce(*input, type, functions) : input;
 }
 
 Term Planning::All(const Expressions& conditions) const {

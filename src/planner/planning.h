@@ -20,8 +20,8 @@ struct Planning {
 
   Term Call(std::string_view name, const std::vector<Term>& arguments) const;
   Term Cast(const Term& input, const Type& type) const;
-  /// The conversion that needs no CAST, as between the inputs of a UNION.
-  Term Widen(const ExpressionPtr& input, const Type& type) const;
+  /// As Cast, but it never cuts or pads, and gives a value of that type back as it is.
+  Term Widen(const Term& input, const Type& type) const;
   /// The AND of the conditions; TRUE of none.
   Term All(const Expressions& conditions) const;
 

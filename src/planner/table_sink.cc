@@ -40,6 +40,7 @@ class SinkPlanner {
     for (size_t index = 0; index < inserts_.size(); ++index) {
       if (!traits.accepts_changes && !batch_mode)
         ARROW_RETURN_NOT_OK(CheckAppends(inserts_[index]));
+      ARROW_RETURN_NOT_OK(CheckUpserts(flows[index]));
       ARROW_RETURN_NOT_OK(Convert(inserts_[index], flows[index]));
       sources.Add(std::move(flows[index]), sink_index);
     }
@@ -112,13 +113,29 @@ class SinkPlanner {
             : "");
   }
 
+  /// A format of changes without a key can take back a row only by repeating it.
+  Status CheckUpserts(const Flow& flow) const {
+    const TableDefinition& table = first_.table.table.definition;
+    const bool has_format =
+        table.options.GetText("format") || table.options.GetText("value.format");
+    for (const Pipeline& pipeline : flow.pipelines) {
+      if (!pipeline.scan || !pipeline.scan->table->traits.upserts) continue;
+      if (!has_format || !table.primary_key.empty()) continue;
+      return Error("table {} gives upserts without their old rows, so {} needs a PRIMARY KEY",
+                   pipeline.scan->table->name(), name_);
+    }
+    return Status::OK();
+  }
+
   Term ConvertValue(const ExpressionPtr& value, size_t index, bool enforces_length) const {
     const size_t physical = request_.columns.size();
     const Type& type = index < physical ? request_.columns[index].type : first_.columns[index].type;
-    const Term assigned = MakeAssignment(value, type, planning_.functions);
-    if (index >= physical) return planning_.Cast(assigned, metadata_types_[index - physical]);
-    return enforces_length && (type.is_string() || type.is_binary()) ? planning_.Cast(value, type)
-                                                                     : assigned;
+    Term assigned = MakeAssignment(value, type, planning_.functions);
+    if (enforces_length && (type.is_string() || type.is_binary())) {
+      assigned = planning_.Cast(assigned, type);
+    }
+    return index < physical ? assigned
+                            : planning_.Cast(assigned, metadata_types_[index - physical]);
   }
 
   /// Gives the flow the sink's columns and types, and enforces their constraints.

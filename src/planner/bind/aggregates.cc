@@ -94,15 +94,19 @@ class Aggregation {
     return Call("ARRAY_JOIN", {ListOf(value(), false), separator});
   }
 
-  /// Each row's member is written alone, and stripped of its brackets.
+  /// Each row's value is written as an array of one, and stripped of its brackets.
   Term Json() const {
     const bool is_object = call_.text == "JSON_OBJECTAGG";
-    const Term alone =
-        Call(is_object ? "JSON_OBJECT" : "JSON_ARRAY", {arguments_.begin(), arguments_.end()});
+    const Term alone = Call("JSON_ARRAY", {arguments_.front(), arguments_.back()});
     const Term two = MakeIntegerLiteral(2);
-    const Term member =
-        Call("SUBSTRING", {alone, two, Call("-", {Call("CHAR_LENGTH", {alone}), two})});
-    Term members = ListOf(Call("NULLIF", {member, MakeStringLiteral("")}), false);
+    Term member = Call("SUBSTRING", {alone, two, Call("-", {Call("CHAR_LENGTH", {alone}), two})});
+    member = Call("NULLIF", {member, MakeStringLiteral("")});
+    if (is_object) {
+      if (!arguments_[1]->type().is_string()) return Error("JSON_OBJECTAGG's keys must be strings");
+      member =
+          Call("CONCAT", {Call("JSON_STRING", {arguments_[1]}), MakeStringLiteral(":"), member});
+    }
+    Term members = ListOf(member, false);
     if (is_object) members = Call("ARRAY_SORT", {members});
     const Term joined = Call("ARRAY_JOIN", {members, MakeStringLiteral(",")});
     return Call("CONCAT", {MakeStringLiteral(is_object ? "{" : "["),
@@ -161,8 +165,11 @@ class Aggregation {
   Term SumOf(const Term& addend) const {
     ARROW_RETURN_NOT_OK(addend);
     const Type& type = (*addend)->type();
+    if (type.id == kFloat) {
+      return Reduce({.reduction = Reduction::kSum, .type = Type::Of(kFloat)}, addend);
+    }
     const Term sum = WideSumOf(*addend);
-    return type.id == kDecimal ? sum : planning_.Cast(sum, type);
+    return type.id == kDecimal ? sum : planning_.Widen(sum, type);
   }
 
   Type AverageType() const {
@@ -182,6 +189,7 @@ class Aggregation {
 struct AggregateFunction {
   Term (Aggregation::*bind)() const;
   size_t most_arguments = 1;
+  size_t least_arguments = 1;
 };
 
 const std::map<std::string_view, AggregateFunction>& AggregateFunctions() {
@@ -192,8 +200,8 @@ const std::map<std::string_view, AggregateFunction>& AggregateFunctions() {
       {"COLLECT", {&Aggregation::Multiset}},
       {"COUNT", {&Aggregation::Count, SIZE_MAX}},
       {"FIRST_VALUE", {&Aggregation::First}},
-      {"JSON_ARRAYAGG", {&Aggregation::Json, 2}},
-      {"JSON_OBJECTAGG", {&Aggregation::Json, 3}},
+      {"JSON_ARRAYAGG", {&Aggregation::Json, 2, 2}},
+      {"JSON_OBJECTAGG", {&Aggregation::Json, 3, 3}},
       {"LAST_VALUE", {&Aggregation::Last}},
       {"LISTAGG", {&Aggregation::JoinStrings, 2}},
       {"MAX", {&Aggregation::Extreme}},
@@ -215,7 +223,8 @@ Result<Expressions> BindArguments(const Clause& input, const sql::Expr& call) {
                            (call.args.empty() || (call.args.size() == 1 &&
                                                   call.args[0]->kind == sql::Expr::Kind::kStar));
   if (counts_rows) return Expressions{MakeBooleanLiteral(true)};
-  if (call.args.empty() || call.args.size() > AggregateFunctions().at(call.text).most_arguments) {
+  const AggregateFunction& function = AggregateFunctions().at(call.text);
+  if (call.args.size() < function.least_arguments || call.args.size() > function.most_arguments) {
     return Error("{} does not take {} arguments", call.text, call.args.size());
   }
   Expressions arguments;

@@ -5,8 +5,7 @@
 namespace inlet::planner {
 
 /// Rewrites a subquery that reads the proxies of `correlation`, so that it gives its rows for all
-/// values that they take in `outer`, with the proxies as columns. This is the method of Neumann and
-/// Kemper's "Unnesting Arbitrary Queries".
+/// values that they take in `outer`, with the proxies as columns.
 Result<NodePtr> Decorrelate(Planning& planning, const NodePtr& subquery,
                             const Correlation& correlation, const NodePtr& outer, const Span& span);
 

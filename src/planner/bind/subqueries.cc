@@ -8,8 +8,11 @@ namespace {
 
 class SubqueryBinder {
  public:
-  SubqueryBinder(const Clause& clause, JoinedQuery query, const Span& span)
-      : clause_(clause), planning_(clause.planning()), query_(std::move(query)), span_(span) {}
+  SubqueryBinder(const Clause& clause, JoinedQuery query, Origin origin)
+      : clause_(clause),
+        planning_(clause.planning()),
+        query_(std::move(query)),
+        origin_(std::move(origin)) {}
 
   Term Value() const {
     ARROW_RETURN_NOT_OK(CheckWidth(1));
@@ -59,7 +62,7 @@ class SubqueryBinder {
   Status CheckWidth(size_t wanted) const {
     const size_t width = query_.relation.columns.size();
     if (width == wanted) return Status::OK();
-    return ErrorAt(span_, "this subquery must give {}, not {}",
+    return ErrorAt(origin_.span, "this subquery must give {}, not {}",
                    Count(static_cast<int64_t>(wanted), "column"), width);
   }
 
@@ -67,7 +70,7 @@ class SubqueryBinder {
     clause_.plan->Add({.step = std::move(join),
                        .defines = std::move(defines),
                        .inputs = {query_.relation.node},
-                       .origin = {"a subquery", span_}});
+                       .origin = origin_});
   }
 
   Term Call(std::string_view name, const std::vector<Term>& arguments) const {
@@ -77,7 +80,7 @@ class SubqueryBinder {
   const Clause& clause_;
   Planning& planning_;
   JoinedQuery query_;
-  Span span_;
+  Origin origin_;
 };
 
 }  // namespace
@@ -94,7 +97,9 @@ Term BindSubqueryUse(const Clause& clause, const sql::Expr& expr, bool null_is_f
   ARROW_RETURN_NOT_OK(CheckSize(*clause.plan->top(), expr.span));
   const sql::Expr& subquery = expr.query ? expr : *expr.args.back();
   ARROW_ASSIGN_OR_RAISE(JoinedQuery query, BindJoinedQuery(clause, *subquery.query));
-  const SubqueryBinder binder(clause, std::move(query), subquery.span);
+  // A later row of the subquery can only add to the rows that pass a plain IN or EXISTS.
+  const SubqueryBinder binder(clause, std::move(query),
+                              {"a subquery", subquery.span, !null_is_false});
   if (expr.query) return binder.Value();
   if (expr.text == "EXISTS") return binder.Exists();
   if (expr.text == "IN") return binder.Some(*expr.args[0], "=", false, null_is_false);
