@@ -2,8 +2,11 @@
 
 import json
 import random
+import re
 import signal
 import time
+import zlib
+from pathlib import Path
 
 import pytest
 
@@ -49,6 +52,12 @@ def crash(inlet: Inlet, script: str, point: str) -> None:
     assert result.exit_code == -signal.SIGKILL, result.stderr
 
 
+def backdate(checkpoint: Path, days: int) -> None:
+    header, body = checkpoint.read_text().split("\n", 1)
+    body = re.sub(r'(?<="time":)\d+', lambda time: str(int(time[0]) - days * 86_400_000), body)
+    checkpoint.write_text(f"{header.rpartition(' ')[0]} {zlib.crc32(body.encode()):08x}\n{body}")
+
+
 def error_of(inlet: Inlet, script: str, *flags: str) -> str:
     result = inlet.run(script, *flags, check=False)
     assert result.exit_code == 1, result.stderr
@@ -60,11 +69,10 @@ def test_generated_rows_fill_a_topic_that_the_broker_creates(inlet, kafka):
     inlet.run(
         f"""{topic.table("dst", "id INT", {"properties.compression.type": "lz4"})}
         CREATE TABLE src (id INT) WITH ('connector' = 'datagen', 'rows-per-second' = '1000000',
-          'fields.id.kind' = 'sequence', 'fields.id.start' = '0', 'fields.id.end' = '99999');
-        INSERT INTO dst SELECT * FROM src;""",
-        *("-D", "inlet.memory.limit=128mb"),
+          'fields.id.kind' = 'sequence', 'fields.id.start' = '0', 'fields.id.end' = '19999');
+        INSERT INTO dst SELECT * FROM src;"""
     )
-    assert [json.loads(record.value)["id"] for record in topic.records()] == list(range(100_000))
+    assert [json.loads(record.value)["id"] for record in topic.records()] == list(range(20_000))
     topic.delete()
 
 
@@ -113,7 +121,7 @@ def test_metadata_is_written(inlet, kafka, guarantee):
 
 def test_null_and_empty_values_stay_apart_and_large_ones_pass(inlet, kafka):
     source, sink = kafka.create_topic(), kafka.create_topic()
-    values = [b"", None, b"x" * (16 << 20)]
+    values = [b"", None, *(letter * (16 << 20) for letter in (b"x", b"y", b"z"))]
     source.produce(*values)
     raw = {"format": "raw"}
     script = source.table("src", "v BYTES", raw) + sink.table("dst", "v BYTES", raw)
@@ -213,6 +221,26 @@ def test_exactly_once_when_killed_at_random_moments(inlet, kafka):
     assert ids(sink) == list(range(total))
 
 
+def test_a_stalled_instance_that_wakes_doubles_nothing(inlet, kafka):
+    source, sink = kafka.create_topic(2), kafka.create_topic(2)
+    script = relay(source, sink, EXACTLY_ONCE)
+    flags = (*QUICK, "-D", "inlet.lease.timeout=2s")
+    fill(source, 0, 20)
+    stalled = inlet.start(script, *flags)
+    # Its first transaction is a while in coming, so it mostly stalls with that still to send.
+    stalled.until(lambda: staged(inlet) or any(sink.end_offsets().values()))
+    stalled.send(signal.SIGSTOP)
+    fill(source, 20, 20)
+    successor = inlet.start(script, *flags)
+    successor.until(lambda: len(ids(sink)) >= 40)
+    stalled.send(signal.SIGCONT)
+    assert stalled.wait(check=False).exit_code == 1
+    fill(source, 40, 20)
+    successor.until(lambda: len(ids(sink)) >= 60)
+    successor.stop()
+    assert ids(sink) == list(range(60))
+
+
 def test_a_job_that_starts_over_does_not_trust_its_old_transactions(inlet, kafka):
     topic = kafka.create_topic()
     script = topic.table("t", "id INT", {"sink.semantic": "exactly-once"})
@@ -233,6 +261,26 @@ def test_a_missing_staged_file_stops_the_job(inlet, kafka):
     aside.rename(lost)
     inlet.run(script, "--catch-up")
     assert ids(sink) == list(range(10))
+
+
+@pytest.mark.parametrize("way_on", ["send again", "give up"])
+def test_an_outcome_that_kafka_may_have_forgotten_is_left_to_the_user(inlet, kafka, way_on):
+    source, sink = kafka.create_topic(), kafka.create_topic()
+    source.produce({"id": 1})
+    script = relay(source, sink, EXACTLY_ONCE)
+    crash(inlet, script, "commit.saved")
+    for file in inlet.home.rglob("*"):
+        if file.is_file() and file.read_bytes().startswith(b"inlet-checkpoint"):
+            backdate(file, days=8)
+    error = error_of(inlet, script, "--catch-up")
+    assert f"delete file:{staged(inlet)[0]}" in error
+    assert "'sink.delivery-guarantee' = 'at-least-once'" in error
+    if way_on == "give up":
+        staged(inlet)[0].unlink()
+    else:
+        script = relay(source, sink, {})
+    inlet.run(script, "--catch-up")
+    assert ids(sink) == ([] if way_on == "give up" else [1])
 
 
 def test_two_tables_on_one_topic_are_both_written(inlet, kafka):

@@ -1,17 +1,20 @@
 """Reading Kafka, through the command, on a real broker."""
 
 import json
+import random
 import signal
 import subprocess
 import sys
 from contextlib import closing
 from pathlib import Path
 
+import psutil
 import pytest
 from confluent_kafka import Producer
+from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 
 import stack.kafka
-from harness import Inlet, Kafka, Topic, read_parquet, unique_name
+from harness import Inlet, Kafka, Topic, eventually, read_parquet, unique_name
 from stack.ports import HOST, port_for
 
 BOUNDED = {"scan.bounded.mode": "latest-offset"}
@@ -230,6 +233,17 @@ def test_metadata_and_keys(inlet, kafka):
     ]
 
 
+def test_a_bounded_read_of_upserts_gives_the_last_row_of_each_key(inlet, kafka):
+    topic = kafka.create_topic()
+    for id, value in [(1, {"v": "a"}), (2, {"v": "b"}), (1, {"v": "c"}), (2, None), (3, {})]:
+        topic.produce(value, key={"id": id})
+    options = {"connector": "upsert-kafka", "key.format": "json", "value.format": "json"}
+    options |= BOUNDED | {"format": None, "scan.startup.mode": None}
+    table = topic.table("t", "id INT, v STRING, PRIMARY KEY (id) NOT ENFORCED", options)
+    found = inlet.query(table + "SELECT * FROM t ORDER BY id;")
+    assert found == [{"id": 1, "v": "c"}, {"id": 3, "v": None}]
+
+
 def test_a_bad_record_stops_the_job_until_it_is_accepted(inlet, kafka):
     topic = kafka.create_topic(2)
     topic.produce({"id": 1}, partition=1)
@@ -352,31 +366,63 @@ def test_large_and_compressed_records_with_little_memory(inlet, kafka):
     assert found == [{"n": 40_001, "size": (16 << 20) + 120_000}]
 
 
+def test_a_backlog_waits_in_kafka_while_the_sink_is_blocked(inlet, kafka):
+    """The partitions hold batches of 4 MB, so well compressed that one fetch could bring all."""
+    topic = kafka.create_topic(40)
+    sizes = {"batch.size": 5 << 20, "message.max.bytes": 5 << 20, "linger.ms": 10_000}
+    producer = Producer(kafka.client_settings() | sizes | {"compression.type": "zstd"})
+    counts = dict.fromkeys(range(40), 8) | {0: 300}
+    draw = random.Random(1)
+    for partition, count in counts.items():
+        for _ in range(count):
+            producer.produce(topic.name, draw.randbytes(2000) + bytes(1 << 20), partition=partition)
+        assert producer.flush(60) == 0
+    columns = "v BYTES, `partition` INT METADATA, `offset` BIGINT METADATA"
+    script = f"""{topic.table("src", columns, {"format": "raw"})}
+        CREATE TABLE dst (p INT, o BIGINT, s STRING) WITH ('connector' = 'print');
+        INSERT INTO dst SELECT `partition`, `offset`, REPEAT('x', 70000) FROM src;"""
+    flags = ["--catch-up", "--home", inlet.home, "-D", "inlet.memory.limit=128mb"]
+    command = [inlet.binary, "run", inlet.script_file(script), *flags]
+    with subprocess.Popen(command, stdout=subprocess.PIPE) as job:
+        job.stdout.peek(1)  # From here on the job is stuck at the full pipe.
+        seen = []
+
+        def memory_is_steady():
+            seen.append(psutil.Process(job.pid).memory_info().rss)
+            return seen[-5:] == [seen[-1]] * 5
+
+        eventually(memory_is_steady)
+        places = sorted(tuple(map(int, line[3:].split(b", ")[:2])) for line in job.stdout)
+    assert job.returncode == 0
+    assert places == [(number, offset) for number in counts for offset in range(counts[number])]
+    assert max(seen) < 200 << 20
+
+
 PASSWORD = "pa ss=w;rd"
 
 
 class SecuredKafka(stack.kafka.Kafka):
-    """Also listens with TLS and a login."""
+    """Also listens with TLS and a login. Clients must show the broker's own certificate."""
 
     @property
     def secured(self) -> str:
         return f"{HOST}:{self.port('secured')}"
 
-    @property
-    def certificate(self) -> Path:
-        return self.directory / "server.pem"
+    def _make_keys(self) -> None:
+        for arguments in (
+            "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out server.pem"
+            f" -subj /CN=kafka -addext subjectAltName=IP:{HOST}",
+            "pkcs12 -export -inkey key.pem -in server.pem -out key.p12 -passout pass:storeword",
+        ):
+            command = [Path(sys.executable).with_name("openssl"), *arguments.split()]
+            subprocess.run(command, cwd=self.directory, check=True, capture_output=True)
+        with (self.directory / "key.pem").open("a") as key:
+            key.write((self.directory / "server.pem").read_text())
 
     def _write_settings(self, settings):
-        key = self.directory / "key.pem"
-        if not key.exists():
-            request = (
-                f"req -x509 -newkey rsa:2048 -nodes -subj /CN=k -addext subjectAltName=IP:{HOST}"
-            )
-            files = ["-keyout", key, "-out", self.certificate]
-            openssl = Path(sys.executable).with_name("openssl")
-            subprocess.run([openssl, *request.split(), *files], check=True, capture_output=True)
-            key.write_text(key.read_text() + self.certificate.read_text())
-        login = "org.apache.kafka.common.security.plain.PlainLoginModule required"
+        if not (self.directory / "key.pem").exists():
+            self._make_keys()
+        modules = "org.apache.kafka.common.security"
         secured = {
             "listeners": f"{settings['listeners']},SASL_SSL://{self.secured}",
             "advertised.listeners": f"PLAINTEXT://{self.bootstrap},SASL_SSL://{self.secured}",
@@ -384,9 +430,17 @@ class SecuredKafka(stack.kafka.Kafka):
                 "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL"
             ),
             "ssl.keystore.type": "PEM",
-            "ssl.keystore.location": key,
-            "sasl.enabled.mechanisms": "PLAIN",
-            "listener.name.sasl_ssl.plain.sasl.jaas.config": f'{login} user_ann="{PASSWORD}";',
+            "ssl.keystore.location": self.directory / "key.pem",
+            "ssl.truststore.type": "PEM",
+            "ssl.truststore.location": self.directory / "server.pem",
+            "listener.name.sasl_ssl.ssl.client.auth": "required",
+            "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
+            "listener.name.sasl_ssl.plain.sasl.jaas.config": (
+                f'{modules}.plain.PlainLoginModule required user_ann="{PASSWORD}";'
+            ),
+            "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": (
+                f"{modules}.scram.ScramLoginModule required;"
+            ),
         }
         return super()._write_settings(settings | secured)
 
@@ -407,6 +461,15 @@ def test_login_over_tls_and_no_secret_is_printed(inlet, own_kafka):
     server = own_kafka.server
     topic = own_kafka.create_topic()
     topic.produce({"id": 1})
+    hashing = ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096)
+    login = UserScramCredentialUpsertion("ann", hashing, PASSWORD.encode())
+    own_kafka.admin.alter_user_scram_credentials([login])["ann"].result(60)
+    other_forms = {
+        "sasl_mechanism": "SCRAM-SHA-512",
+        "ssl_keystore_type": "PKCS12",
+        "ssl_keystore_location": server.directory / "key.p12",
+        "ssl_keystore_password": "storeword",
+    }
 
     def script(password, **changes):
         module = "org.apache.flink.kafka.shaded.org.apache.kafka.common.security.plain"
@@ -418,7 +481,9 @@ def test_login_over_tls_and_no_secret_is_printed(inlet, own_kafka):
                 f'{module}.PlainLoginModule required\n username="ann"\n password="{password}";'
             ),
             "ssl.truststore.type": "PEM",
-            "ssl.truststore.location": server.certificate,
+            "ssl.truststore.location": server.directory / "server.pem",
+            "ssl.keystore.type": "PEM",
+            "ssl.keystore.location": server.directory / "key.pem",
         } | {key.replace("_", "."): value for key, value in changes.items()}
         return copy(inlet, topic, {f"properties.{key}": value for key, value in properties.items()})
 
@@ -427,6 +492,7 @@ def test_login_over_tls_and_no_secret_is_printed(inlet, own_kafka):
         error_of(inlet, script(PASSWORD, ssl_truststore_location=None), "--catch-up"),
         error_of(inlet, script(PASSWORD, ssl_truststore_type="JKS"), "--catch-up"),
         inlet.run(script(PASSWORD, debug="all"), "--catch-up").stderr,
+        inlet.run(script(PASSWORD, debug="all", **other_forms), "--catch-up").stderr,
     ]
     assert "check the 'properties.sasl.*' options" in logs[0]
     assert "check the 'properties.ssl.*' options" in logs[1]
@@ -434,25 +500,41 @@ def test_login_over_tls_and_no_secret_is_printed(inlet, own_kafka):
     assert copied(inlet) == [1]
     kept = [*inlet.home.rglob("*"), *(inlet.directory / "out").rglob("*")]
     logs += [file.read_text(errors="replace") for file in kept if file.is_file()]
-    assert [text for text in logs if PASSWORD in text] == []
+    assert [text for text in logs if PASSWORD in text or "storeword" in text] == []
 
 
-def test_a_broker_that_goes_away_is_shown_and_waited_out(inlet, own_kafka):
-    source, sink = own_kafka.create_topic(2), own_kafka.create_topic(2)
-    options = {"properties.reconnect.backoff.max.ms": 500}
-    script = source.table("src", "id INT", options | {"properties.default.api.timeout.ms": 5000})
-    script += sink.table("dst", "id INT", options | {"sink.delivery-guarantee": "exactly-once"})
-    source.produce(*rows(0, 1))
-    job = inlet.start(script + "INSERT INTO dst SELECT * FROM src;", *QUICK)
+def test_a_broker_that_goes_away_is_shown_and_waited_out(inlet, kafka, own_kafka):
+    """One job reads the broker that goes away, and two write to it."""
+    steady, failing = kafka.create_topic(), own_kafka.create_topic()
+    routes = [
+        (failing, kafka.create_topic(), "at-least-once"),
+        (steady, own_kafka.create_topic(), "at-least-once"),
+        (steady, own_kafka.create_topic(), "exactly-once"),
+    ]
+    brief = {"properties.reconnect.backoff.max.ms": 500, "properties.delivery.timeout.ms": 3000}
+    brief["properties.default.api.timeout.ms"] = 5000
+    script = "SET 'restart-strategy.exponential-delay.max-backoff' = '1 s';"
+    for n, (source, sink, guarantee) in enumerate(routes):
+        script += source.table(f"src{n}", "id INT", brief)
+        script += sink.table(f"dst{n}", "id INT", brief | {"sink.delivery-guarantee": guarantee})
+        script += f"INSERT INTO dst{n} SELECT * FROM src{n};"
 
     def written():
-        return sorted(json.loads(record.value)["id"] for record in sink.records())
+        return [[json.loads(r.value)["id"] for r in sink.records()] for _, sink, _ in routes]
 
-    job.until(lambda: written() == [0, 1])
+    def problems():
+        return [status["problem"] for status in inlet.status()]
+
+    steady.produce({"id": 0})
+    failing.produce({"id": 0})
+    job = inlet.start(script, *QUICK)
+    job.until(lambda: all(written()))
     own_kafka.server.kill()
-    job.until(lambda: f"Kafka at {own_kafka.bootstrap}" in inlet.status()[0]["problem"])
+    steady.produce({"id": 1})
+    job.until(lambda: all(f"Kafka at {own_kafka.bootstrap}" in text for text in problems()))
     own_kafka.server.start()
-    source.produce(*rows(2, 3), partition=1)
-    job.until(lambda: written() == [0, 1, 2, 3], timeout=120)
-    job.until(lambda: not inlet.status()[0].get("problem"))
+    failing.produce({"id": 1})
+    job.until(lambda: all(1 in ids for ids in written()) and not any(problems()), timeout=120)
     job.stop()
+    assert [set(ids) for ids in written()] == [{0, 1}] * 3
+    assert written()[2] == [0, 1]

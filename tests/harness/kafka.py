@@ -71,7 +71,15 @@ class Kafka:
         """Returns once every partition can be used. The name is unique unless given."""
         topic = Topic(self, name or unique_name("topic"))
         request = NewTopic(topic.name, partitions, 1, config=dict(config or {}))
-        self.admin.create_topics([request])[topic.name].result(_TIMEOUT)
+
+        def created() -> bool:
+            error = self.admin.create_topics([request])[topic.name].exception(_TIMEOUT)
+            # On ZooKeeper, a deleted topic keeps its name for a moment.
+            if error and error.args[0].code() != KafkaError.TOPIC_ALREADY_EXISTS:
+                raise error
+            return not error
+
+        eventually(created, what=f"the name {topic.name} to be free")
         self._topics.add(topic.name)
         topic.await_partitions(partitions)
         return topic

@@ -1,5 +1,5 @@
 pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka)
-pkg_check_modules(kafka_pcre2 REQUIRED IMPORTED_TARGET libpcre2-8)
+pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8>=10.45)
 
 inlet_module(kafka
   SOURCES boundary.cc client.cc client_settings.cc cursor.cc enumerator.cc feed_scheduler.cc
@@ -9,4 +9,4 @@ inlet_module(kafka
     sink/committer.cc sink/kafka_sink.cc sink/producer.cc sink/record_encoder.cc sink/staging.cc
     sink/transactor.cc
   USES connectors formats
-  LIBRARIES PkgConfig::rdkafka PkgConfig::kafka_pcre2 PkgConfig::re2)
+  LIBRARIES PkgConfig::rdkafka PkgConfig::pcre2 PkgConfig::re2)
