@@ -17,10 +17,11 @@ constexpr Duration kIdleWait = 100ms;
 /// A barrier waits behind the batches in an inbox, so even small ones are limited.
 constexpr int64_t kMostWaitingBatches = 8;
 
-// Of the limit, readers get an eighth, writers a third and inboxes a sixteenth. The rest is for
-// batches in flight, the libraries' own buffers and the program.
+// Of what the program itself leaves of the limit, readers get an eighth, writers a third and
+// inboxes a sixteenth. The rest is for batches in flight and the libraries' own buffers.
 int64_t MemoryShare(const JobSpec& spec, int64_t divisor, size_t users) {
-  return spec.options.memory_bytes / divisor / spec.options.parallelism /
+  constexpr int64_t kProgramBytes = 80 << 20;
+  return (spec.options.memory_bytes - kProgramBytes) / divisor / spec.options.parallelism /
          std::max<int64_t>(static_cast<int64_t>(users), 1);
 }
 

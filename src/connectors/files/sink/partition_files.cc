@@ -22,9 +22,10 @@ int64_t CountLeaves(const Fields& fields) {
 }
 
 // Less than this for each open file would make row groups tiny. Each column also has an encoder
-// and a codec, whose memory its writer cannot see.
+// and a codec, in ORC several, whose memory its writer cannot see.
 int64_t MemoryPerOpenFile(const FileTable& table) {
-  return std::max<int64_t>(1 << 20, CountLeaves(table.data_columns) * (256 << 10));
+  const int64_t per_column = table.format->name() == "orc" ? 1536 << 10 : 256 << 10;
+  return std::max<int64_t>(1 << 20, CountLeaves(table.data_columns) * per_column);
 }
 
 }  // namespace
