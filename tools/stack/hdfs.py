@@ -12,7 +12,15 @@ from stack.ports import HOST, accepts_connections
 from stack.server import Server
 
 _NAME_SERVICE = "inlet"
+_FAILOVER = {
+    f"dfs.client.failover.proxy.provider.{_NAME_SERVICE}": (
+        "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider"
+    )
+}
 _SERVER_SETTINGS = {
+    # The DataNode is a client too, and a restarted NameNode sends it to the name service.
+    **_FAILOVER,
+    "dfs.client.failover.sleep.max.millis": 1000,
     # A restarted NameNode learns of the DataNode from its next heartbeat.
     "dfs.heartbeat.interval": 1,
     # Or the DataNode fails a request on its old connection to a restarted NameNode.
@@ -136,9 +144,7 @@ class HdfsHa(Hdfs):
         settings: dict[str, object] = {
             "dfs.nameservices": _NAME_SERVICE,
             f"dfs.ha.namenodes.{_NAME_SERVICE}": "nn0,nn1",
-            f"dfs.client.failover.proxy.provider.{_NAME_SERVICE}": (
-                "org.apache.hadoop.hdfs.server.namenode.ha.ConfiguredFailoverProxyProvider"
-            ),
+            **_FAILOVER,
         }
         for n in range(self.namenodes):
             node = f"{_NAME_SERVICE}.nn{n}"

@@ -34,8 +34,9 @@ public final class Hdfs {
             .nnTopology(topology)
             .storagesPerDatanode(1)
             .format(!formatted.exists())
+            .waitSafeMode(false)
             .build();
-    ensureActive();
+    start(0);
     if (!formatted.exists()) {
       cluster.getNameNodeRpc(0).setPermission("/", new FsPermission((short) 0777));
       formatted.createNewFile();
@@ -92,11 +93,12 @@ public final class Hdfs {
     if (cluster.getNameNode(index) == null) {
       cluster.restartNameNode(index, false);
     }
+    // First, since after a crash only an active NameNode reads the edits that end its safe mode.
+    ensureActive();
     NameNode node = cluster.getNameNode(index);
     while (node.isInSafeMode() || node.getNamesystem().getNumLiveDataNodes() == 0) {
       Thread.sleep(50);
     }
-    ensureActive();
   }
 
   private void failover() throws IOException {
