@@ -43,9 +43,9 @@ test-all: test build/asan/build.ninja build/tsan/build.ninja  ## Also sanitizers
 	INLET_TEST_KAFKA=kafka-2 $(PYTEST) tests/test_acceptance.py tests/test_kafka_source.py
 
 FUZZ_SECONDS ?= 300
-fuzz: build/asan/build.ninja  ## Run each libFuzzer target for FUZZ_SECONDS
+fuzz: build/asan/build.ninja build/tools-env/.ready  ## Run each libFuzzer target for FUZZ_SECONDS
 	$(call compile,asan,fuzzers)
-	tools/fuzz build/asan $(FUZZ_SECONDS)
+	$(PYTHON) tools/fuzz.py build/asan $(FUZZ_SECONDS)
 
 soak: build build/tools-env/.ready  ## 10 M rows through real servers under 200 faults
 	$(PYTHON) -m soak $(ARGS)

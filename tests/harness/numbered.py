@@ -40,9 +40,10 @@ class NumberedJob:
         self.flags = ["-D", "execution.checkpointing.interval=100ms"]
         self.flags += files.flags if isinstance(files, S3) else []
         self.env = {"HADOOP_CONF_DIR": str(files.conf_dir)} if isinstance(files, Hdfs) else {}
-        self.root = files.new_directory() if files else str(inlet.table_directory("any").parent)
+        self.root = str(inlet.table_directory("numbers").parent)
         self.catalog = ""
         if metastore:
+            self.root = files.new_directory() if files else str(inlet.directory / self.topic.name)
             self.database = metastore.create_database(self.root if files else f"file:{self.root}")
             self.catalog = f"""
                 CREATE CATALOG lake WITH ('type'='hive', 'hive-conf-dir'='{metastore.conf_dir}');

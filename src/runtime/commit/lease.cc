@@ -83,7 +83,10 @@ Result<int64_t> WaitOutHolder(Storage& storage, const std::string& directory,
     if (!SleepFor(step, stop)) return Status::Cancelled("stopped while waiting for the lease");
     ARROW_ASSIGN_OR_RAISE(const Observation now, Observe(storage, epochs));
     if (!now.claim) return now.epoch;
-    if (now.epoch != first.epoch || now.last_beat != first.last_beat) {
+    // A suspended holder's last beat may still have been on its way.
+    const bool beats =
+        now.last_beat != first.last_beat && now.liveness != ProcessId::Liveness::kSuspended;
+    if (now.epoch != first.epoch || beats) {
       return AlreadyRunning(now.claim->holder.ToString(), directory);
     }
   }
