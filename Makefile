@@ -59,8 +59,8 @@ lint: build/release/build.ninja build/tools-env/.ready  ## The checks that CI ru
 	"$(TOOLS)/bin/ruff" format --check .
 	"$(TOOLS)/bin/mypy"
 	$(call compile,release,lint_inputs)
-	@printf '%s\n' $(filter %.cc,$(CXX_FILES)) | \
-	  xargs -P $(JOBS) -n 4 "$(ENV)/bin/clang-tidy" --quiet -p build/release
+	"$(TOOLS)/bin/python" "$(ENV)/bin/run-clang-tidy" -quiet -hide-progress -j $(JOBS) -p build/release \
+	  -clang-tidy-binary "$(ENV)/bin/clang-tidy" '(\.cc|_cxx\.cxx)$$'
 
 format: build/env/.ready build/tools-env/.ready  ## Rewrite the source as lint wants it
 	@"$(ENV)/bin/clang-format" -i $(CXX_FILES)

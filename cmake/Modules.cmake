@@ -25,6 +25,17 @@ add_custom_target(fuzzers)
 # What clang-tidy needs before it can read any file.
 add_custom_target(lint_inputs DEPENDS inlet_precompiled inlet_precompiled_test)
 
+# In a unity build the files of each directory compile as one, so that the templates they share are
+# instantiated, optimised and linted once. File-local names must therefore differ within a directory.
+function(group_by_directory target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH directory)
+    string(MAKE_C_IDENTIFIER "${target}/${directory}" group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 # inlet_module(name SOURCES ... USES modules... LIBRARIES targets...
 #              TESTS ... TEST_USES modules... FUZZERS ...)
 #
@@ -48,6 +59,7 @@ function(inlet_module name)
   target_include_directories(inlet_${name} PUBLIC ${PROJECT_BINARY_DIR}/modules/${name})
   target_link_libraries(inlet_${name} PUBLIC inlet_common ${ARG_USES} PRIVATE ${ARG_LIBRARIES})
   target_precompile_headers(inlet_${name} REUSE_FROM inlet_precompiled)
+  group_by_directory(inlet_${name} ${ARG_SOURCES})
 
   if(ARG_TESTS)
     add_executable(${name}_test ${ARG_TESTS})
@@ -55,6 +67,7 @@ function(inlet_module name)
       inlet_${name} ${ARG_TEST_USES} ${ARG_LIBRARIES} GTest::gmock_main)
     target_precompile_headers(${name}_test REUSE_FROM inlet_precompiled_test)
     target_compile_options(${name}_test PRIVATE -O0)
+    group_by_directory(${name}_test ${ARG_TESTS})
     set_target_properties(${name}_test PROPERTIES
       RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
     add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1

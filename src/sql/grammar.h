@@ -54,6 +54,8 @@ ExprPtr MakeCall(const TokenStream& in, size_t start, std::string_view name,
                  std::vector<ExprPtr> args);
 ExprPtr MakeSymbol(const TokenStream& in, size_t start, std::string_view name);
 ExprPtr MakeSubquery(const TokenStream& in, size_t start, QueryPtr query);
+/// The greatest height. Null expressions are passed over.
+int HeightOf(const std::vector<ExprPtr>& exprs);
 int HeightOf(const Window& window);
 
 // parse_call.cc

@@ -7,8 +7,6 @@
 namespace inlet::sql {
 namespace {
 
-using Kind = Expr::Kind;
-
 ExprPtr ParseTimeUnit(TokenStream& in) {
   static const std::vector<std::string> units = {
       "MILLENNIUM", "CENTURY", "DECADE",      "YEAR",        "ISOYEAR",   "QUARTER", "MONTH",
@@ -40,7 +38,7 @@ void ExpectArgument(TokenStream& in, std::string_view keyword, Expr& call) {
 }
 
 void ParseCast(TokenStream& in, Expr& call) {
-  call.kind = Kind::kCast;
+  call.kind = Expr::Kind::kCast;
   call.args = {ParseExpr(in)};
   in.Expect("AS");
   call.type = ParseDataType(in);
@@ -67,7 +65,7 @@ void ParseTimeArithmetic(TokenStream& in, Expr& call) {
 void ParseTrim(TokenStream& in, Expr& call) {
   const size_t start = in.position();
   const std::string_view side = in.AcceptAny({"BOTH", "LEADING", "TRAILING"});
-  const ExprPtr space = MakeExpr(in, start, {.kind = Kind::kString, .text = " "});
+  const ExprPtr space = MakeExpr(in, start, {.kind = Expr::Kind::kString, .text = " "});
   call.args = {MakeSymbol(in, start, side.empty() ? "BOTH" : side)};
   const ExprPtr first = in.At("FROM") ? space : ParseExpr(in);
   if (in.Accept("FROM")) {
@@ -113,7 +111,7 @@ constexpr SpecialSyntax kSpecialSyntax[] = {
 
 ExprPtr ParseArgument(TokenStream& in, std::vector<ExprPtr>* partition_by) {
   const size_t start = in.position();
-  if (in.Accept("*")) return MakeExpr(in, start, {.kind = Kind::kStar});
+  if (in.Accept("*")) return MakeExpr(in, start, {.kind = Expr::Kind::kStar});
   if (partition_by == nullptr || !in.At("TABLE")) return ParseExpr(in);
   ExprPtr table = MakeSubquery(in, start, ParseExplicitTable(in));
   if (in.Accept("PARTITION BY")) {
@@ -197,7 +195,7 @@ ExprPtr ParseCall(TokenStream& in, std::vector<ExprPtr>* partition_by) {
   if (in.Peek().kind != Token::Kind::kWord && in.Peek().kind != Token::Kind::kQuotedName) {
     in.Fail("a function");
   }
-  Expr call{.kind = Kind::kCall, .text = ToUpper(in.Take().text)};
+  Expr call{.kind = Expr::Kind::kCall, .text = ToUpper(in.Take().text)};
   in.Expect("(");
   const auto* special = std::ranges::find(kSpecialSyntax, call.text, &SpecialSyntax::name);
   if (special != std::end(kSpecialSyntax)) {

@@ -6,18 +6,10 @@
 namespace inlet::sql {
 namespace {
 
-using Kind = Expr::Kind;
-
 // Calcite's order, in which || binds as tightly as *.
 enum Precedence { kOr, kAnd, kNot, kIs, kComparison, kLike, kAdditive, kMultiplicative, kUnary };
 
 ExprPtr ParseAbove(TokenStream& in, Precedence lowest);
-
-int HeightOf(const std::vector<ExprPtr>& exprs) {
-  int height = 0;
-  for (const ExprPtr& expr : exprs) height = std::max(height, expr->height);
-  return height;
-}
 
 int HeightOf(const std::vector<SortKey>& keys) {
   int height = 0;
@@ -70,12 +62,12 @@ ExprPtr ParseConstructor(TokenStream& in) {
 
 ExprPtr ParseColumn(TokenStream& in) {
   const size_t start = in.position();
-  Expr column{.kind = Kind::kColumn};
+  Expr column{.kind = Expr::Kind::kColumn};
   column.path.push_back(in.ExpectIdentifier("an expression").text);
   in.MarkSuspect({"INTERVAL", "CASE", "TIMESTAMP"});
-  while (column.kind == Kind::kColumn && in.Accept(".")) {
+  while (column.kind == Expr::Kind::kColumn && in.Accept(".")) {
     if (in.Accept("*")) {
-      column.kind = Kind::kStar;
+      column.kind = Expr::Kind::kStar;
     } else {
       column.path.push_back(in.ExpectAnyWord("a field's name").text);
       if (std::ssize(column.path) > kMaxDepth) in.CheckHeight(kMaxDepth + 1, in.SpanFrom(start));
@@ -127,7 +119,7 @@ ExprPtr ParsePrefixed(TokenStream& in) {
     return MakeCall(in, start, "NEGATE", {ParseAbove(in, kUnary)});
   }
   ExprPtr operand = ParseOperand(in);
-  if (operand->kind == Kind::kCall && operand->text == "-" && !in.is_hive() &&
+  if (operand->kind == Expr::Kind::kCall && operand->text == "-" && !in.is_hive() &&
       !in.AcceptAny({"YEAR", "MONTH", "DAY", "HOUR", "MINUTE", "SECOND"}).empty()) {
     FailAt(in.SpanFrom(start),
            "a difference of times with a unit is not supported; use TIMESTAMPDIFF");
@@ -170,7 +162,7 @@ ExprPtr ParseOverlaps(TokenStream& in, size_t start, const ExprPtr& left) {
   const ExprPtr right = ParseAbove(in, kLike);
   std::vector<ExprPtr> args;
   for (const ExprPtr& period : {left, right}) {
-    if (period->kind != Kind::kCall || period->text != "ROW" || period->args.size() != 2) {
+    if (period->kind != Expr::Kind::kCall || period->text != "ROW" || period->args.size() != 2) {
       FailAt(period->span, "each side of OVERLAPS is a pair: (start, end)");
     }
     args.insert(args.end(), period->args.begin(), period->args.end());
@@ -263,6 +255,12 @@ ExprPtr ParseAbove(TokenStream& in, Precedence lowest) {
 
 }  // namespace
 
+int HeightOf(const std::vector<ExprPtr>& exprs) {
+  int height = 0;
+  for (const ExprPtr& expr : exprs) height = std::max(height, expr ? expr->height : 0);
+  return height;
+}
+
 int HeightOf(const Window& window) {
   int height = std::max(HeightOf(window.partition_by), HeightOf(window.order_by));
   if (!window.frame) return height;
@@ -286,15 +284,15 @@ ExprPtr MakeExpr(const TokenStream& in, size_t start, Expr expr) {
 ExprPtr MakeCall(const TokenStream& in, size_t start, std::string_view name,
                  std::vector<ExprPtr> args) {
   return MakeExpr(in, start,
-                  {.kind = Kind::kCall, .text = std::string(name), .args = std::move(args)});
+                  {.kind = Expr::Kind::kCall, .text = std::string(name), .args = std::move(args)});
 }
 
 ExprPtr MakeSymbol(const TokenStream& in, size_t start, std::string_view name) {
-  return MakeExpr(in, start, {.kind = Kind::kSymbol, .text = std::string(name)});
+  return MakeExpr(in, start, {.kind = Expr::Kind::kSymbol, .text = std::string(name)});
 }
 
 ExprPtr MakeSubquery(const TokenStream& in, size_t start, QueryPtr query) {
-  return MakeExpr(in, start, {.kind = Kind::kSubquery, .query = std::move(query)});
+  return MakeExpr(in, start, {.kind = Expr::Kind::kSubquery, .query = std::move(query)});
 }
 
 ExprPtr ParseExpr(TokenStream& in) { return ParseAbove(in, kOr); }
@@ -311,8 +309,8 @@ ExprPtr ParseOperand(TokenStream& in) {
       operand = MakeCall(in, start, "ITEM", {operand, std::move(index)});
     } else if (in.Accept(".")) {
       std::string field = in.ExpectAnyWord("a field's name").text;
-      operand =
-          MakeExpr(in, start, {.kind = Kind::kField, .text = std::move(field), .args = {operand}});
+      operand = MakeExpr(in, start,
+                         {.kind = Expr::Kind::kField, .text = std::move(field), .args = {operand}});
     } else {
       return operand;
     }

@@ -5,20 +5,14 @@
 namespace inlet::sql {
 namespace {
 
-int HeightOf(const std::vector<ExprPtr>& exprs) {
-  int height = 0;
-  for (const ExprPtr& expr : exprs) height = std::max(height, expr ? expr->height : 0);
-  return height;
-}
-
-int HeightBelow(const NamedTable& table) { return HeightOf({table.as_of}); }
+int HeightBelow(const NamedTable& table) { return HeightOf(std::vector{table.as_of}); }
 int HeightBelow(const DerivedTable& table) { return table.query->height; }
 int HeightBelow(const Unnest& unnest) { return HeightOf(unnest.args); }
 int HeightBelow(const TableFunction& function) {
   return std::max(function.call->height, HeightOf(function.partition_by));
 }
 int HeightBelow(const Join& join) {
-  return std::max({join.left->height, join.right->height, HeightOf({join.condition})});
+  return std::max({join.left->height, join.right->height, HeightOf(std::vector{join.condition})});
 }
 
 TableRefPtr MakeTable(const TokenStream& in, size_t start, TableRef table) {

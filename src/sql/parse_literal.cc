@@ -7,8 +7,6 @@
 namespace inlet::sql {
 namespace {
 
-using Kind = Expr::Kind;
-
 struct IntervalUnit {
   std::string_view name;
   std::string_view plural;
@@ -93,7 +91,7 @@ ExprPtr MakeInterval(TokenStream& in, size_t start, std::string_view text, bool 
   }
   const TypeId id = first->in_months ? TypeId::kIntervalYearMonth : TypeId::kIntervalDayTime;
   return MakeExpr(in, start,
-                  {.kind = Kind::kInterval,
+                  {.kind = Expr::Kind::kInterval,
                    .text = std::to_string(negative ? -*value : *value),
                    .path = std::move(units),
                    .type = Type::Of(id).WithNullable(false)});
@@ -122,7 +120,7 @@ ExprPtr ParseDateTime(TokenStream& in, size_t start) {
     std::string_view fraction = std::string_view(text).substr(point + 1);
     type.precision = static_cast<int>(std::min<size_t>(TakeDigits(fraction).size(), 9));
   }
-  return MakeExpr(in, start, {.kind = Kind::kDateTime, .text = text, .type = type});
+  return MakeExpr(in, start, {.kind = Expr::Kind::kDateTime, .text = text, .type = type});
 }
 
 }  // namespace
@@ -144,26 +142,27 @@ std::vector<std::string> ParseIntervalUnits(TokenStream& in) {
 ExprPtr ParseLiteral(TokenStream& in) {
   const size_t start = in.position();
   const Token& token = in.Peek();
-  const auto make = [&](Kind kind, std::string text) {
+  const auto make = [&](Expr::Kind kind, std::string text) {
     return MakeExpr(in, start, {.kind = kind, .text = std::move(text)});
   };
-  if (token.kind == Token::Kind::kNumber) return make(Kind::kNumber, in.Take().text);
+  if (token.kind == Token::Kind::kNumber) return make(Expr::Kind::kNumber, in.Take().text);
   if (token.kind == Token::Kind::kString || token.kind == Token::Kind::kBinary) {
     // Literals that follow each other are one.
     std::string text;
     while (in.Peek().kind == token.kind) text += in.Take().text;
-    return make(token.kind == Token::Kind::kString ? Kind::kString : Kind::kBinary, text);
+    return make(token.kind == Token::Kind::kString ? Expr::Kind::kString : Expr::Kind::kBinary,
+                text);
   }
   if (in.Peek(1).kind == Token::Kind::kNumber && in.Accept("-")) {
-    return make(Kind::kNumber, "-" + in.Take().text);
+    return make(Expr::Kind::kNumber, "-" + in.Take().text);
   }
   if (in.Peek(1).kind == Token::Kind::kString &&
       (token.Is("DATE") || token.Is("TIME") || token.Is("TIMESTAMP"))) {
     return ParseDateTime(in, start);
   }
-  if (in.Accept("NULL")) return make(Kind::kNull, "");
+  if (in.Accept("NULL")) return make(Expr::Kind::kNull, "");
   if (token.Is("TRUE") || token.Is("FALSE") || (token.Is("UNKNOWN") && !in.is_hive())) {
-    return make(Kind::kBoolean, in.Take().text);
+    return make(Expr::Kind::kBoolean, in.Take().text);
   }
   return in.Accept("INTERVAL") ? ParseInterval(in, start) : nullptr;
 }

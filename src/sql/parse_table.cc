@@ -178,7 +178,7 @@ AlterTable::ChangeColumn ParseChangeColumn(TokenStream& in) {
 
 using Change = decltype(AlterTable::change);
 
-Change ParseDrop(TokenStream& in) {
+Change ParseDropChange(TokenStream& in) {
   if (in.At("PARTITION") || in.At("IF EXISTS")) {
     AlterTable::DropPartitions drop{.if_exists = in.Accept("IF EXISTS")};
     drop.partitions = ParseList(in, [](TokenStream& list) {
@@ -202,7 +202,7 @@ Change ParseDrop(TokenStream& in) {
   return drop;
 }
 
-Change ParseSet(TokenStream& in) {
+Change ParseSetChange(TokenStream& in) {
   if (in.At("(") || in.Accept("TBLPROPERTIES")) return AlterTable::SetOptions{ParseProperties(in)};
   HiveClauses clauses;
   const std::string_view what =
@@ -228,7 +228,7 @@ Change ParseChange(TokenStream& in) {
     in.Expect("TO");
     return AlterTable::RenameColumn{std::move(column), ParseColumnName(in)};
   }
-  if (in.Accept("SET")) return ParseSet(in);
+  if (in.Accept("SET")) return ParseSetChange(in);
   if (!in.AcceptAny({"RESET", "UNSET TBLPROPERTIES IF EXISTS", "UNSET TBLPROPERTIES"}).empty()) {
     return AlterTable::ResetOptions{ParseParenthesisedList(in, ParseOptionKey)};
   }
@@ -239,7 +239,7 @@ Change ParseChange(TokenStream& in) {
   if (in.Accept("MODIFY")) return ParseChangeElements(in, kModify);
   if (in.Accept("REPLACE")) return ParseChangeElements(in, kReplace);
   if (in.Accept("CHANGE")) return ParseChangeColumn(in);
-  if (in.Accept("DROP")) return ParseDrop(in);
+  if (in.Accept("DROP")) return ParseDropChange(in);
   if (in.Accept("RECOVER PARTITIONS")) return AlterTable::RepairPartitions{};
   if (in.At("PARTITION")) {
     FailAt(in.NextSpan(), "altering one partition is not supported; drop it and add it again");

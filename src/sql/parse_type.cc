@@ -75,7 +75,7 @@ Type ParseTimestamp(TokenStream& in) {
   return Type::Timestamp(precision);
 }
 
-Type ParseRow(TokenStream& in) {
+Type ParseRowType(TokenStream& in) {
   if (in.Accept("<>")) return Type::Row({});
   const std::string_view close = in.ExpectAny({"<", "("}) == "<" ? ">" : ")";
   Fields fields;
@@ -137,7 +137,7 @@ Type ParseBareType(TokenStream& in) {
     in.Accept("WITHOUT TIME ZONE");
     return {.id = TypeId::kTime, .precision = precision};
   }
-  if (accept({"ROW", "STRUCT"})) return ParseRow(in);
+  if (accept({"ROW", "STRUCT"})) return ParseRowType(in);
   if (accept({"INTERVAL"})) return ParseInterval(in);
   if (const auto kind = in.AcceptAny({"ARRAY", "MULTISET", "MAP"}); !kind.empty()) {
     return ParseCollection(in, kind);

@@ -75,14 +75,16 @@ Result<Cell> OnlyElement(Cell array) {
 
 int32_t Cardinality(Cell collection) { return collection.size(); }
 
-int32_t Position(Cell array, Cell wanted) {
+int32_t ArrayPosition(Cell array, Cell wanted) {
   for (int32_t i = 0; i < array.size(); ++i) {
     if (array[i] == wanted) return i + 1;
   }
   return 0;
 }
 
-bool Contains(Cell array, MaybeCell wanted) { return Position(array, wanted.value_or(Cell())) > 0; }
+bool Contains(Cell array, MaybeCell wanted) {
+  return ArrayPosition(array, wanted.value_or(Cell())) > 0;
+}
 
 Rest Append(Cell array, MaybeCell element, Cells& out) {
   array.AppendElementsTo(&out);
@@ -102,7 +104,7 @@ Rest Remove(Cell array, MaybeCell element, Cells& out) {
   return out;
 }
 
-Rest Reverse(Cell array, Cells& out) {
+Rest ArrayReverse(Cell array, Cells& out) {
   for (int32_t i = array.size() - 1; i >= 0; --i) out.push_back(array[i]);
   return out;
 }
@@ -131,7 +133,7 @@ Rest SortWithNullLowest(Cell array, bool ascending, Cells& out) {
   return Sort(array, ascending, ascending, out);
 }
 
-std::optional<Rest> Concat(Rest arrays, Cells& out) {
+std::optional<Rest> ArrayConcat(Rest arrays, Cells& out) {
   for (const Cell array : arrays) {
     if (array.is_null()) return std::nullopt;
     array.AppendElementsTo(&out);
@@ -141,7 +143,7 @@ std::optional<Rest> Concat(Rest arrays, Cells& out) {
 
 struct DistinctElements {
   std::optional<Rest> operator()(Rest arrays, Cells& out) {
-    if (!Concat(arrays, out)) return std::nullopt;
+    if (!ArrayConcat(arrays, out)) return std::nullopt;
     return distinct.Elements(&out);
   }
 
@@ -163,7 +165,7 @@ struct FilterByMembership {
   Distinct distinct;
 };
 
-Binder Extreme(bool greatest) {
+Binder ExtremeElement(bool greatest) {
   return Picking([greatest](Cell array) {
     Cell best;
     for (int32_t i = 0; i < array.size(); ++i) {
@@ -219,7 +221,7 @@ Family ArrayFunctions() {
               {"ARRAY_POSITION",
                "Where the value first is, or 0.",
                "ARRAY_POSITION(ARRAY[7, 8], 8) = 2",
-               {{"(ARRAY, ANY) -> INT", WithElement(Position)}}},
+               {{"(ARRAY, ANY) -> INT", WithElement(ArrayPosition)}}},
               {"ARRAY_APPEND",
                "With the value at the end.",
                "ARRAY_APPEND(ARRAY[1], 2) = ARRAY[1, 2]",
@@ -235,7 +237,7 @@ Family ArrayFunctions() {
               {"ARRAY_REVERSE",
                "In reverse order.",
                "ARRAY_REVERSE(ARRAY[1, 2]) = ARRAY[2, 1]",
-               {{"(ARRAY) -> ARRAY", Rearranging(Reverse)}}},
+               {{"(ARRAY) -> ARRAY", Rearranging(ArrayReverse)}}},
               {"ARRAY_SLICE",
                "The elements from one position through another; negative ones count from the end.",
                "ARRAY_SLICE(ARRAY[1, 2, 3], 2, -1) = ARRAY[2, 3]",
@@ -252,7 +254,7 @@ Family ArrayFunctions() {
               {"ARRAY_CONCAT",
                "The elements of all the arrays.",
                "ARRAY_CONCAT(ARRAY[1], ARRAY[1]) = ARRAY[1, 1]",
-               {{"(ARRAY, ARRAY...) -> ARRAY", Combining(Concat)}}},
+               {{"(ARRAY, ARRAY...) -> ARRAY", Combining(ArrayConcat)}}},
               {"ARRAY_UNION",
                "The elements of either array, without repeats.",
                "ARRAY_UNION(ARRAY[1, 2], ARRAY[2, 3]) = ARRAY[1, 2, 3]",
@@ -268,11 +270,11 @@ Family ArrayFunctions() {
               {"ARRAY_MAX",
                "The largest element that is not NULL.",
                "ARRAY_MAX(ARRAY[1, 3, 2]) = 3",
-               {{"(ARRAY) -> ANY", Extreme(true)}}},
+               {{"(ARRAY) -> ANY", ExtremeElement(true)}}},
               {"ARRAY_MIN",
                "The smallest element that is not NULL.",
                "ARRAY_MIN(ARRAY[1, 3, 2]) = 1",
-               {{"(ARRAY) -> ANY", Extreme(false)}}},
+               {{"(ARRAY) -> ANY", ExtremeElement(false)}}},
               {"ARRAY_JOIN",
                "The strings with a separator between them. NULL is left out, or shown as the third "
                "argument.",

@@ -123,7 +123,7 @@ Term BindRegexp(Call& call) {
   });
 }
 
-Term BindExtract(Call& call) {
+Term BindRegexpExtract(Call& call) {
   return call.PerRow([pattern = RegexArgument(call, 1)](string_view text, string_view written,
                                                         int32_t group) mutable -> Result<Text> {
     const Result<Regex>& regex = pattern.For(written);
@@ -154,7 +154,8 @@ Term BindReplace(Call& call) {
 }
 
 /// Java's String.split, into at most `limit` more pieces.
-Status Split(const Result<Regex>& separator, string_view text, size_t limit, Texts* pieces) {
+Status SplitAtMatches(const Result<Regex>& separator, string_view text, size_t limit,
+                      Texts* pieces) {
   ARROW_RETURN_NOT_OK(separator);
   const char* start = text.data();
   const auto cut = [&](string_view match) {
@@ -170,10 +171,11 @@ Status Split(const Result<Regex>& separator, string_view text, size_t limit, Tex
 struct TextToMap {
   Result<std::span<const Text>> operator()(string_view text, string_view between,
                                            string_view within, Texts& pairs, Texts& entries) {
-    ARROW_RETURN_NOT_OK(Split(between_pairs.For(between), text, string_view::npos, &pairs));
+    ARROW_RETURN_NOT_OK(
+        SplitAtMatches(between_pairs.For(between), text, string_view::npos, &pairs));
     while (!pairs.empty() && pairs.back()->empty()) pairs.pop_back();
     for (const Text& pair : pairs) {
-      ARROW_RETURN_NOT_OK(Split(within_pair.For(within), *pair, 2, &entries));
+      ARROW_RETURN_NOT_OK(SplitAtMatches(within_pair.For(within), *pair, 2, &entries));
       if (entries.size() % 2 != 0) entries.emplace_back();
     }
     return distinct.Entries(&entries);
@@ -209,7 +211,7 @@ Family PatternFunctions() {
               {"REGEXP_EXTRACT",
                "Group n of the first match, or NULL.",
                R"(REGEXP_EXTRACT('v1.20', '(\d+)\.(\d+)', 2) = '20')",
-               {{"(STRING, STRING, INT = 0) -> STRING", BindExtract}}},
+               {{"(STRING, STRING, INT = 0) -> STRING", BindRegexpExtract}}},
               {"REGEXP_REPLACE",
                "With each match replaced by the third string, in which `$1` is plain text.",
                R"(REGEXP_REPLACE('a1b22', '\d+', '#') = 'a#b#')",
