@@ -81,7 +81,6 @@ void AddScriptCommand(CLI::App& app, Arguments& arguments) {
 
 // Takes the arguments of Flink's sql-client.sh.
 void AddShellCommand(CLI::App& app, Arguments& arguments) {
-  app.allow_non_standard_option_names();
   app.add_option("MODE")
       ->description("As in sql-client.sh; the only mode is embedded")
       ->check(CLI::IsMember({"embedded"}))

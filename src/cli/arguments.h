@@ -19,7 +19,7 @@ struct Arguments {
   /// From -D, in order.
   std::vector<std::pair<std::string, std::string>> settings;
   std::string config_path;
-  /// The shell's: YAML from -d and -e, in that order; scripts from -i; the file of -hist.
+  /// The shell's: YAML from -d and -e, in that order; scripts from -i; the file of --history.
   std::vector<std::string> defaults_paths;
   std::vector<std::string> init_files;
   std::string history_path;

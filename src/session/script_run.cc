@@ -40,7 +40,7 @@ class ScriptRun {
     for (const auto& job : jobs_) job->RequestStop();
     for (const auto& job : jobs_) {
       const Status ended = job->Wait();
-      if (!outcome.ok() && !ended.ok() && !ended.Equals(outcome)) {
+      if (!outcome.ok() && !ended.ok() && ended.message() != outcome.message()) {
         Log(LogLevel::kError, ended.message());
       }
       outcome &= ended;
