@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import read_parquet
+from harness import eventually, read_parquet
 from harness.numbered import NumberedJob
 
 DROP = "DROP TABLE IF EXISTS numbers;"
@@ -194,3 +194,26 @@ def test_dead_letters_of_an_unfinished_commit_are_not_dropped_with_their_setting
     (letter,) = read_parquet(Path(job.root, "bad"))
     assert letter.pop("error")
     assert letter == {"raw": b"{", "topic": job.topic.name, "partition": 0, "offset": 13}
+
+
+def test_scheduled_runs_add_up_to_one_quiet_time(job):
+    def last_hour_commits():
+        job.catch_up("", "-D", "inlet.partition-commit.idle-timeout=3s")
+        return "dt=2026-03-05/hr=02/_SUCCESS" in job.paths()
+
+    eventually(last_hour_commits)
+
+
+def test_two_sinks_with_one_location_keep_their_rows_apart(job):
+    sinks = "".join(
+        f"""CREATE TABLE {name} (id BIGINT) WITH (
+              'connector'='filesystem', 'path'='{job.root}/numbers', 'format'='parquet');"""
+        for name in ("evens", "odds")
+    )
+    script = f"""{job.source()} {sinks} EXECUTE STATEMENT SET BEGIN
+        INSERT INTO evens SELECT id FROM arrivals WHERE MOD(id, 2) = 0;
+        INSERT INTO odds SELECT id FROM arrivals WHERE MOD(id, 2) = 1; END;"""
+    job.crash("commit.sink-published", script)
+    job.send()
+    job.catch_up(script)
+    assert job.has_all()
