@@ -1,1 +1,3 @@
-inlet_module(datagen SOURCES datagen_connector.cc generator.cc USES connectors)
+inlet_module(datagen
+  SOURCES datagen_connector.cc field_options.cc generator.cc nested_values.cc
+  USES connectors)

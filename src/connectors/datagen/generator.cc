@@ -6,83 +6,15 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
-#include <unordered_set>
 
 #include "base/text.h"
+#include "connectors/datagen/nested_values.h"
 #include "types/calendar.h"
 #include "types/number_text.h"
-#include "types/value_text.h"
+#include "types/time_zone.h"
 
 namespace inlet::datagen {
 namespace {
-
-const Option<std::string> kKind({
-    .name = "fields.#.kind",
-    .default_value = "random",
-    .choices = {"random", "sequence"},
-    .help = "Whether column # is random or counts. The first sequence to end ends the table.",
-});
-const Option<int64_t> kStart({.name = "fields.#.start", .help = "A sequence's first number."});
-const Option<int64_t> kEnd({.name = "fields.#.end", .help = "A sequence's last number."});
-const Option<double> kMin({
-    .name = "fields.#.min",
-    .help = "The lowest random number. By default an integer type's lowest, and otherwise 0.",
-});
-const Option<double> kMax({
-    .name = "fields.#.max",
-    .help = "The highest random number. By default the type's highest.",
-});
-const Option<Duration> kMaxPast({
-    .name = "fields.#.max-past",
-    .default_value = "0 s",
-    .help = "How far before now a timestamp may be.",
-});
-const Option<int64_t> kLength({
-    .name = "fields.#.length",
-    .help = "Of text and bytes (by default the type's, or 100) and of collections (3).",
-});
-const Option<bool> kVariableLength({
-    .name = "fields.#.var-len",
-    .default_value = "false",
-    .help = "Whether text and bytes have a random length, from 1 to 'length'.",
-});
-const Option<double> kNullRate({
-    .name = "fields.#.null-rate",
-    .default_value = "0",
-    .help = "The share of random values that are NULL.",
-});
-
-// A column or a part of one, whose options are under its path: `tags.element`.
-struct Place {
-  std::string path;
-  const Type& type;
-  const Properties& options;
-  std::deque<OptionSpec>& known;
-
-  Place Child(std::string_view name, const Type& child) const {
-    return {fmt::format("{}.{}", path, name), child, options, known};
-  }
-
-  OptionSpec Named(OptionSpec option) const {
-    option.name.replace(option.name.find('#'), 1, path);
-    return option;
-  }
-
-  // T may differ from the declaration's, as a minimum has the column's type.
-  template <typename T>
-  Result<T> Get(const OptionSpec& option, std::optional<T> fallback = std::nullopt) const {
-    const Option<T> named(known.emplace_back(Named(option)));
-    if (fallback && options.FindEntry(named) == nullptr) return *fallback;
-    return options.Get(named);
-  }
-
-  Status Refuse(const OptionSpec& option, std::string_view problem) const {
-    const OptionSpec named = Named(option);
-    return ErrorAt(options.SpanOf(named), "option '{}' {}", named.name, problem);
-  }
-};
-
-Result<Generator> MakeRandom(const Place& place);
 
 // A type of fixed width, from a function of the draw and the row in it.
 template <typename T>
@@ -151,19 +83,12 @@ std::pair<int64_t, int64_t> RangeOf(const Type& type) {
   return {-high - 1, high};
 }
 
-Result<int64_t> GetInRange(const Place& place, const OptionSpec& option, int64_t low, int64_t high,
-                           std::optional<int64_t> fallback = std::nullopt) {
-  ARROW_ASSIGN_OR_RAISE(const int64_t value, place.Get<int64_t>(option, fallback));
-  if (value >= low && value <= high) return value;
-  return place.Refuse(option, fmt::format("must be from {} to {}", low, high));
-}
-
 Result<Generator> RandomInteger(const Place& place) {
   const auto [lowest, highest] = RangeOf(place.type);
   const int64_t default_min = place.type.id == TypeId::kIntervalYearMonth ? 0 : lowest;
   ARROW_ASSIGN_OR_RAISE(const int64_t min, GetInRange(place, kMin, lowest, highest, default_min));
   ARROW_ASSIGN_OR_RAISE(const int64_t max, GetInRange(place, kMax, min, highest, highest));
-  return Whole(place.type, [=](const Draw& draw, int64_t) { return Between(min, max, draw); });
+  return RandomBetween(place.type, min, max);
 }
 
 template <typename T>
@@ -246,79 +171,6 @@ Result<Generator> CurrentTime(const Place& place) {
   });
 }
 
-Result<Generator> RandomRow(const Place& place) {
-  std::vector<Generator> fields;
-  double bytes = 1;
-  for (const Field& field : place.type.fields) {
-    ARROW_ASSIGN_OR_RAISE(fields.emplace_back(), MakeRandom(place.Child(field.name, field.type)));
-    bytes += fields.back().value_bytes;
-  }
-  return Generator{.generate = [fields, type = ToArrow(place.type)](
-                                   const Draw& draw, int64_t count) -> Result<ArrayPtr> {
-                     arrow::ArrayVector children;
-                     for (const Generator& field : fields) {
-                       ARROW_ASSIGN_OR_RAISE(children.emplace_back(), field.generate(draw, count));
-                     }
-                     return std::make_shared<arrow::StructArray>(type, count, children);
-                   },
-                   .value_bytes = bytes};
-}
-
-// Groups `length` items for each row. A map leaves out the entries whose key is NULL or repeated.
-Result<ArrayPtr> Collect(const Type& type, const arrow::ArrayVector& parts, int64_t count,
-                         int64_t length) {
-  const bool is_map = type.id != TypeId::kArray;
-  const Type& key_type = type.fields.front().type;
-  arrow::Int32Builder offsets;
-  arrow::Int64Builder kept;
-  std::unordered_set<std::string> keys;
-  ARROW_RETURN_NOT_OK(offsets.Append(0));
-  for (int64_t row = 0; row < count; ++row, keys.clear()) {
-    for (int64_t item = row * length; item < (row + 1) * length; ++item) {
-      if (is_map &&
-          (parts[0]->IsNull(item) ||
-           !keys.insert(ValueText(*parts[0], item, key_type, {.hex_bytes = true})).second)) {
-        continue;
-      }
-      ARROW_RETURN_NOT_OK(kept.Append(item));
-    }
-    ARROW_RETURN_NOT_OK(offsets.Append(static_cast<int32_t>(kept.length())));
-  }
-  ARROW_ASSIGN_OR_RAISE(const ArrayPtr bounds, offsets.Finish());
-  ARROW_ASSIGN_OR_RAISE(const ArrayPtr picks, kept.Finish());
-  ARROW_ASSIGN_OR_RAISE(const ArrayPtr first, arrow::compute::Take(*parts[0], *picks));
-  if (!is_map) return arrow::ListArray::FromArrays(ToArrow(type), *bounds, *first);
-  ARROW_ASSIGN_OR_RAISE(const ArrayPtr second, arrow::compute::Take(*parts[1], *picks));
-  return arrow::MapArray::FromArrays(ToArrow(type), bounds, first, second);
-}
-
-Result<Generator> RandomCollection(const Place& place) {
-  const Type& type = place.type;
-  ARROW_ASSIGN_OR_RAISE(const int64_t length, GetInRange(place, kLength, 0, Type::kMaxLength, 3));
-  std::vector<Generator> parts(1);
-  ARROW_ASSIGN_OR_RAISE(parts[0],
-                        MakeRandom(place.Child(type.id == TypeId::kMap ? "key" : "element",
-                                               type.fields.front().type)));
-  if (type.id == TypeId::kMap) {
-    ARROW_ASSIGN_OR_RAISE(parts.emplace_back(),
-                          MakeRandom(place.Child("value", type.fields.back().type)));
-  } else if (type.id == TypeId::kMultiset) {
-    parts.push_back(Whole(Type::Of(TypeId::kInt),
-                          [](const Draw& draw, int64_t) { return Between(0, 10, draw); }));
-  }
-  double bytes = 4;
-  for (const Generator& part : parts) bytes += part.value_bytes * static_cast<double>(length);
-  return Generator{.generate = [=](const Draw& draw, int64_t count) -> Result<ArrayPtr> {
-                     arrow::ArrayVector items;
-                     for (const Generator& part : parts) {
-                       ARROW_ASSIGN_OR_RAISE(items.emplace_back(),
-                                             part.generate(draw, count * length));
-                     }
-                     return Collect(type, items, count, length);
-                   },
-                   .value_bytes = bytes};
-}
-
 Result<Generator> RandomValues(const Place& place) {
   const Type& type = place.type;
   if (type.id == TypeId::kNull) return Error("datagen cannot make '{}' of type NULL", place.path);
@@ -332,25 +184,6 @@ Result<Generator> RandomValues(const Place& place) {
   }
   if (type.id == TypeId::kRow) return RandomRow(place);
   return type.is_nested() ? RandomCollection(place) : RandomInteger(place);
-}
-
-Result<Generator> MakeRandom(const Place& place) {
-  ARROW_ASSIGN_OR_RAISE(Generator generator, RandomValues(place));
-  ARROW_ASSIGN_OR_RAISE(const double rate, place.Get<double>(kNullRate));
-  if (!(rate >= 0 && rate <= 1)) return place.Refuse(kNullRate, "must be from 0 to 1");
-  if (rate == 0) return generator;
-  generator.generate = [rate, generate = generator.generate](const Draw& draw,
-                                                             int64_t count) -> Result<ArrayPtr> {
-    arrow::Int64Builder builder;
-    std::bernoulli_distribution is_null(rate);
-    for (int64_t row = 0; row < count; ++row) {
-      ARROW_RETURN_NOT_OK(is_null(draw.random) ? builder.AppendNull() : builder.Append(row));
-    }
-    ARROW_ASSIGN_OR_RAISE(const ArrayPtr picks, builder.Finish());
-    ARROW_ASSIGN_OR_RAISE(const ArrayPtr values, generate(draw, count));
-    return arrow::compute::Take(*values, *picks);
-  };
-  return generator;
 }
 
 Result<Generator> MakeSequence(const Place& place) {
@@ -381,8 +214,27 @@ Result<Generator> MakeSequence(const Place& place) {
 
 }  // namespace
 
-OptionList FieldOptions() {
-  return {&kKind, &kStart, &kEnd, &kMin, &kMax, &kMaxPast, &kLength, &kVariableLength, &kNullRate};
+Generator RandomBetween(const Type& type, int64_t min, int64_t max) {
+  return Whole(type, [=](const Draw& draw, int64_t) { return Between(min, max, draw); });
+}
+
+Result<Generator> MakeRandom(const Place& place) {
+  ARROW_ASSIGN_OR_RAISE(Generator generator, RandomValues(place));
+  ARROW_ASSIGN_OR_RAISE(const double rate, place.Get<double>(kNullRate));
+  if (!(rate >= 0 && rate <= 1)) return place.Refuse(kNullRate, "must be from 0 to 1");
+  if (rate == 0) return generator;
+  generator.generate = [rate, generate = generator.generate](const Draw& draw,
+                                                             int64_t count) -> Result<ArrayPtr> {
+    arrow::Int64Builder builder;
+    std::bernoulli_distribution is_null(rate);
+    for (int64_t row = 0; row < count; ++row) {
+      ARROW_RETURN_NOT_OK(is_null(draw.random) ? builder.AppendNull() : builder.Append(row));
+    }
+    ARROW_ASSIGN_OR_RAISE(const ArrayPtr picks, builder.Finish());
+    ARROW_ASSIGN_OR_RAISE(const ArrayPtr values, generate(draw, count));
+    return arrow::compute::Take(*values, *picks);
+  };
+  return generator;
 }
 
 Result<Generator> MakeGenerator(const Field& column, const Properties& options,

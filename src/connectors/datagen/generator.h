@@ -6,7 +6,7 @@
 #include <optional>
 #include <random>
 
-#include "base/options.h"
+#include "connectors/datagen/field_options.h"
 #include "types/batch.h"
 #include "types/type.h"
 
@@ -29,8 +29,9 @@ struct Generator {
   std::optional<int64_t> length;
 };
 
-/// With `#` for the column's name.
-OptionList FieldOptions();
+/// Whole numbers, both bounds included.
+Generator RandomBetween(const Type& type, int64_t min, int64_t max);
+Result<Generator> MakeRandom(const Place& place);
 
 /// Adds the options that apply to this column to `known`.
 Result<Generator> MakeGenerator(const Field& column, const Properties& options,
