@@ -327,6 +327,7 @@ def test_records_that_expire_under_a_running_job_stop_it(inlet, kafka):
     job = inlet.start(copy(inlet, topic, {"properties.max.partition.fetch.bytes": 1}), *QUICK)
     job.until(lambda: copied(inlet) == [0])
     job.send(signal.SIGSTOP)
+    job.until(lambda: psutil.Process(job.process.pid).status() == psutil.STATUS_STOPPED)
     # A fetch that was under way may still bring the first of these.
     for id in (1, 2, 3):
         topic.produce({"id": id})

@@ -78,9 +78,7 @@ class Enumerator : public SplitEnumerator {
         if (scan_->topics.Matches(name)) names.insert(name);
       }
     }
-    return Await<Topics>(
-        *client_, [&](Duration timeout) { return DescribeTopics(*client_, names, timeout); },
-        patience);
+    return AwaitTopics(*client_, names, patience);
   }
 
   Status CheckTopics(const Topics& topics) {

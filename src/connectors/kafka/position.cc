@@ -93,9 +93,7 @@ Split Position::ToSplit() const {
 Result<LogRanges> AwaitLogRanges(Client& client, const std::vector<Position>& positions) {
   std::set<std::string> names;
   for (const Position& position : positions) names.insert(position.place.topic);
-  ARROW_ASSIGN_OR_RAISE(Topics topics, Await<Topics>(client, [&](Duration timeout) {
-                          return DescribeTopics(client, names, timeout);
-                        }));
+  ARROW_ASSIGN_OR_RAISE(Topics topics, AwaitTopics(client, names, client.settings().patience));
   std::vector<TopicPartition> existing;
   for (const Position& position : positions) {
     const TopicPartition& place = position.place;

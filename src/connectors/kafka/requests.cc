@@ -185,6 +185,11 @@ Result<std::vector<std::string>> AwaitTopicNames(Client& client, Duration patien
   return names;
 }
 
+Result<Topics> AwaitTopics(Client& client, const std::set<std::string>& names, Duration patience) {
+  return Await<Topics>(
+      client, [&](Duration timeout) { return DescribeTopics(client, names, timeout); }, patience);
+}
+
 Result<Offsets> AwaitOffsets(Client& client, const std::vector<TopicPartition>& partitions,
                              int64_t time, bool committed) {
   return Await<Offsets>(client, [&](Duration timeout) {

@@ -101,6 +101,9 @@ Result<T> Await(Client& client, const std::function<Reply<T>(Duration)>& ask,
 /// The names of all topics but Kafka's own.
 Result<std::vector<std::string>> AwaitTopicNames(Client& client, Duration patience);
 
+/// DescribeTopics, awaited.
+Result<Topics> AwaitTopics(Client& client, const std::set<std::string>& names, Duration patience);
+
 /// ListOffsets, awaited.
 Result<Offsets> AwaitOffsets(Client& client, const std::vector<TopicPartition>& partitions,
                              int64_t time, bool committed);

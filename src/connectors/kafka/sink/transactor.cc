@@ -27,6 +27,9 @@ Result<std::unique_ptr<Transactor>> Transactor::Make(const Target& target, const
            {"transaction.timeout.ms", std::to_string(timeout.count())},
            {"delivery.timeout.ms", std::to_string(std::min(timeout, kDeliveryTimeout).count())}}));
   ARROW_RETURN_NOT_OK(producer->OpenListedTopics());
+  // Without a live connection, librdkafka waits half a second before it looks for the coordinator.
+  ARROW_RETURN_NOT_OK(
+      AwaitTopics(producer->client(), target.topics.names(), target.client.patience));
   std::unique_ptr<Transactor> self(new Transactor(id, timeout, std::move(producer)));
   ARROW_RETURN_NOT_OK(
       self->Check(rd_kafka_init_transactions(self->handle(), self->patience_millis()), "prepare"));
