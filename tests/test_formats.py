@@ -438,6 +438,24 @@ def test_another_encoding_is_named(inlet, tmp_path, form, encoding):
     assert "UTF-8" in result.stderr
 
 
+@pytest.mark.parametrize(
+    ("form", "kind", "error"),
+    [
+        ("orc", "TIME", "ORC cannot hold TIME"),
+        ("avro", "TIMESTAMP(6)", "'avro.timestamp_mapping.legacy' = 'false'"),
+        ("csv", "MAP<STRING, INT>", "CSV cannot hold MAP"),
+    ],
+)
+def test_check_finds_a_type_that_the_format_cannot_hold(inlet, tmp_path, form, kind, error):
+    script = file_table("t", f"v {kind}", tmp_path / "out", form)
+    script += f"INSERT INTO t VALUES (CAST(NULL AS {kind}));"
+
+    result = inlet.command("check", inlet.script_file(script), check=False)
+
+    assert result.exit_code == 1
+    assert error in result.stderr
+
+
 def test_python_and_arrow_read_csv_and_orc(inlet, tmp_path):
     names = ['say "hi", 你好', "two\nlines", " ", "x" * 3_000_000]
     csv.field_size_limit(len(names[-1]))

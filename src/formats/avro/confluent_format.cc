@@ -44,8 +44,7 @@ const Option<std::string> kToken({.name = "bearer-auth.token",
                                   .old_names = {"properties.bearer.auth.token"},
                                   .help = "A bearer token for the registry."});
 const Option<std::string> kTls(
-    {.name = "ssl.*",
-     .help = "Not supported: an https URL is checked with the host's authorities."});
+    {.name = "ssl.*", .help = "Not supported: SSL_CERT_FILE names the authorities for https."});
 
 constexpr size_t kHeaderBytes = 5;
 
@@ -175,12 +174,12 @@ Result<std::shared_ptr<SchemaRegistry>> MakeRegistry(const FormatRequest& reques
   return std::make_shared<SchemaRegistry>(std::move(urls), std::move(authorization));
 }
 
-Result<std::shared_ptr<const Format>> Make(const FormatRequest& request) {
+Result<std::shared_ptr<const Format>> MakeConfluent(const FormatRequest& request) {
   const Properties& options = request.options;
   for (const auto& [key, entry] : options.entries()) {
     if (!key.starts_with("ssl.")) continue;
     return ErrorAt(entry.key_span,
-                   "'{}{}' is not supported; add the registry's certificate to the host's",
+                   "'{}{}' is not supported; name a PEM file of authorities in SSL_CERT_FILE",
                    request.prefix, key);
   }
   ARROW_ASSIGN_OR_RAISE(auto registry, MakeRegistry(request));
@@ -201,7 +200,7 @@ FormatDefinition DefineConfluentAvroFormat() {
                    "Avro messages whose schemas are in a schema registry.",
                    {&kUrl, &kSubject, &kSchema, &kBasicSource, &kUserInfo, &kBearerSource, &kToken,
                     &kTls}},
-          .make = Make};
+          .make = MakeConfluent};
 }
 
 }  // namespace inlet

@@ -82,8 +82,9 @@ Result<Json> SchemaRegistry::Call(const std::string& path, const std::string& bo
     if (const Result<HttpResponse> response = client_.Send(request); response.ok()) {
       answer = ReadAnswer(url, path, *response);
     } else {
-      answer = TransientError("cannot reach the schema registry at {}: {}", url,
-                              response.status().message());
+      const Status failure = Status::IOError("cannot reach the schema registry at ", url, ": ",
+                                             response.status().message());
+      answer = IsTransient(response.status()) ? MarkTransient(failure) : failure;
     }
     if (!IsTransient(answer.status())) break;
   }

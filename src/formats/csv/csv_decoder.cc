@@ -60,18 +60,22 @@ class CsvDecoder final : public RowDecoder {
 
   Status ReadRecord() {
     size_t count = 0;
+    // A bad field is reported last, as a wrong delimiter or count of fields is the likelier cause.
+    Status fields;
     for (; scanner_.has_field(); ++count) {
       const std::string_view field = scanner_.NextField();
       if (!scanner_.fault().empty()) return Error("malformed CSV: {}", scanner_.fault());
       if (count < targets_.size()) {
-        if (targets_[count] != nullptr) ARROW_RETURN_NOT_OK(ReadField(field, targets_[count]));
+        if (targets_[count] != nullptr && fields.ok()) fields = ReadField(field, targets_[count]);
       } else if (scanner_.has_field() || !Trim(field).empty()) {
         return Error("the record has more than the table's {}; '{}' = 'true' skips it",
                      Count(std::ssize(targets_), "field"), options_.ignore_errors_name);
       }
     }
     // As in Flink, it is the columns that are read that count.
-    if (count < rows().children().size() && !options_.ignore_errors) return TooFewFields(count);
+    const size_t needed = fields.ok() ? rows().children().size() : targets_.size();
+    if (count < needed && !options_.ignore_errors) return TooFewFields(count);
+    ARROW_RETURN_NOT_OK(fields);
     rows().CloseRow();
     return Status::OK();
   }

@@ -17,7 +17,7 @@ constexpr int64_t kChunkBytes = 1 << 20;
 constexpr size_t kKeptBytesOfOversizedRecord = 1'024;
 // Finding a line's number means reading all that precedes it, in each range of the file.
 constexpr int64_t kMaxBytesToCountLinesIn = 256 << 20;
-constexpr size_t kNone = std::string_view::npos;
+constexpr size_t kNotFound = std::string_view::npos;
 
 class LineReader : public FileReader {
  public:
@@ -37,7 +37,7 @@ class LineReader : public FileReader {
     ARROW_RETURN_NOT_OK(Fill());
     // Spreadsheets on a Mac still end lines with CR alone.
     const std::string_view sample = unread_.substr(0, unread_.size() - 1);
-    if (unread_.find('\n') == kNone && sample.find('\r') != kNone) line_end_ = '\r';
+    if (unread_.find('\n') == kNotFound && sample.find('\r') != kNotFound) line_end_ = '\r';
     if (!aligned) {
       ARROW_RETURN_NOT_OK(SkipLine());
     } else if (start == 0) {
@@ -60,7 +60,7 @@ class LineReader : public FileReader {
            position_ - start < kFullBatchBytes) {
       const size_t end = rules_.find_record_end ? rules_.find_record_end(unread_, line_end_)
                                                 : unread_.find(line_end_);
-      if (end != kNone || stream_ended_) {
+      if (end != kNotFound || stream_ended_) {
         ARROW_RETURN_NOT_OK(DecodeRecord(unread_.substr(0, end), &rejected));
       } else if (std::ssize(unread_) <= kMaxRecordBytes) {
         ARROW_RETURN_NOT_OK(Fill());
@@ -124,8 +124,8 @@ class LineReader : public FileReader {
   Status SkipLine() {
     while (!AtEnd()) {
       const size_t end = unread_.find(line_end_);
-      Consume(end == kNone ? unread_.size() : end + 1);
-      if (end != kNone) break;
+      Consume(end == kNotFound ? unread_.size() : end + 1);
+      if (end != kNotFound) break;
       ARROW_RETURN_NOT_OK(Fill());
     }
     ++lines_;

@@ -1,5 +1,7 @@
 #include "connectors/files/sink/file_sink.h"
 
+#include <arrow/io/memory.h>
+
 #include <iterator>
 
 #include "connectors/files/file_listing.h"
@@ -139,6 +141,9 @@ class FileSink : public Sink {
 
 Result<std::shared_ptr<const Sink>> MakeFileSink(FileTable table, const TableContext& context,
                                                  const WriteRequest& request) {
+  // A column that the format cannot hold is refused now, and not at the first row.
+  ARROW_RETURN_NOT_OK(table.format->OpenWriter(std::make_shared<arrow::io::MockOutputStream>(),
+                                               table.data_columns));
   ARROW_ASSIGN_OR_RAISE(SinkConfig config, MakeSinkConfig(std::move(table), context, request));
   return std::make_shared<FileSink>(std::move(config));
 }
