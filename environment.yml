@@ -32,6 +32,8 @@ dependencies:
   - pcre2>=10.45
   - libiconv
   - orc
+  - aws-sdk-cpp
+  - aws-crt-cpp
   - libutf8proc
   - cli11
   - fmt

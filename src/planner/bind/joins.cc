@@ -5,15 +5,13 @@
 namespace inlet::planner {
 namespace {
 
-using Kind = sql::Join::Kind;
-
 JoinKind KindOf(const sql::Join& join) {
   switch (join.kind) {
-    case Kind::kLeft:
+    case sql::Join::Kind::kLeft:
       return JoinKind::kLeft;
-    case Kind::kRight:
+    case sql::Join::Kind::kRight:
       return JoinKind::kRight;
-    case Kind::kFull:
+    case sql::Join::Kind::kFull:
       return JoinKind::kFull;
     default:
       return JoinKind::kInner;
@@ -45,7 +43,7 @@ Status FilterJoined(const Environment& environment, const sql::Join& join, const
 
 Result<Relation> BindJoinedUnnest(const Environment& environment, const sql::Join& join,
                                   const Relation& left) {
-  const bool outer = join.kind == Kind::kLeft;
+  const bool outer = join.kind == sql::Join::Kind::kLeft;
   const bool always = !join.condition || (join.condition->kind == sql::Expr::Kind::kBoolean &&
                                           join.condition->text == "TRUE");
   if (join.natural || !join.using_columns.empty() ||
@@ -70,7 +68,7 @@ Result<JoinedQuery> BindRight(const Environment& environment, const sql::Join& j
     ARROW_ASSIGN_OR_RAISE(right.relation, BindFrom(environment, *join.right));
     return right;
   }
-  if (join.kind == Kind::kRight || join.kind == Kind::kFull) {
+  if (join.kind == sql::Join::Kind::kRight || join.kind == sql::Join::Kind::kFull) {
     return ErrorAt(join.right->span, "LATERAL cannot follow RIGHT JOIN or FULL JOIN");
   }
   ARROW_ASSIGN_OR_RAISE(
@@ -160,8 +158,9 @@ Result<Relation> BindJoin(const Environment& environment, const sql::Join& join)
   if (!is_outer) ARROW_RETURN_NOT_OK(FilterJoined(environment, join, scope, plan));
 
   for (size_t index = 0; index < scope.size(); ++index) {
-    const Kind padding = index < left.columns.size() ? Kind::kRight : Kind::kLeft;
-    if (join.kind == padding || join.kind == Kind::kFull) {
+    const sql::Join::Kind padding =
+        index < left.columns.size() ? sql::Join::Kind::kRight : sql::Join::Kind::kLeft;
+    if (join.kind == padding || join.kind == sql::Join::Kind::kFull) {
       scope[index].value = AsNullable(scope[index].value);
     }
   }

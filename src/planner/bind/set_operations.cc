@@ -5,8 +5,6 @@
 namespace inlet::planner {
 namespace {
 
-using Kind = sql::SetOperation::Kind;
-
 Result<NamedColumn> UniteColumn(Planning& planning, const std::vector<Relation>& inputs,
                                 size_t index) {
   const NamedColumn& first = inputs.front().columns[index];
@@ -56,7 +54,7 @@ Result<Relation> Compare(Planning& planning, const Relation& left, const Relatio
             .defines = IdsOf({only_left, in_left}),
             .origin = origin});
   ExpressionPtr kept = only_left;
-  if (operation.kind == Kind::kIntersect) {
+  if (operation.kind == sql::SetOperation::Kind::kIntersect) {
     ARROW_ASSIGN_OR_RAISE(kept, planning.Call("AND", {in_left, planning.Call("NOT", {only_left})}));
   }
   plan.Add({.step = Filter{kept}});
@@ -92,9 +90,9 @@ Result<Relation> UnionAll(Planning& planning, const std::vector<Relation>& input
 Result<Relation> BindSetOperation(const Environment& environment,
                                   const sql::SetOperation& operation, const Span& span) {
   Planning& planning = environment.planning;
-  const std::string name = operation.kind == Kind::kUnion       ? "UNION"
-                           : operation.kind == Kind::kIntersect ? "INTERSECT"
-                                                                : "EXCEPT";
+  const std::string name = operation.kind == sql::SetOperation::Kind::kUnion       ? "UNION"
+                           : operation.kind == sql::SetOperation::Kind::kIntersect ? "INTERSECT"
+                                                                                   : "EXCEPT";
   std::vector<Relation> inputs;
   for (const sql::QueryPtr& query : operation.inputs) {
     ARROW_ASSIGN_OR_RAISE(inputs.emplace_back(), BindQuery(environment, *query));
@@ -105,7 +103,7 @@ Result<Relation> BindSetOperation(const Environment& environment,
     }
   }
   const Span& second = operation.inputs[1]->span;
-  if (operation.kind != Kind::kUnion) {
+  if (operation.kind != sql::SetOperation::Kind::kUnion) {
     Relation result = inputs.front();
     for (const Relation& input : std::span(inputs).subspan(1)) {
       ARROW_ASSIGN_OR_RAISE(
