@@ -2,9 +2,12 @@
 
 import json
 from collections import Counter
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
+
+from harness import Inlet
 
 CASES = [
     json.loads(line)
@@ -22,27 +25,38 @@ def comparable(rows, case):
     return rows if case.get("ordered") else Counter(rows)
 
 
-@pytest.mark.parametrize("batch_size", BATCH_SIZES)
-@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
-def test_case(inlet, tmp_path, case, batch_size):
-    folder = tmp_path / "data"
-    folder.mkdir()
+def start(inlet, case, flags):
+    folder = inlet.directory / "data"
+    folder.mkdir(parents=True)
     for name, text in case.get("files", {}).items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(text.encode())
-    script = tmp_path / "case.sql"
+    script = inlet.directory / "case.sql"
     script.write_bytes(case["script"].replace("${DIR}", str(folder)).encode())
+    return inlet.start(script, "--output", "jsonl", *flags)
 
-    result = inlet.run(script, "--output", "jsonl", *BATCH_SIZES[batch_size], check=False)
 
-    assert result.exit_code in (0, 1), "a crash is never a known difference"
-    rows = [row.values() for row in result.rows]
-    answer = "error" if result.exit_code else comparable(rows, case)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
+def test_case(inlet, tmp_path, case):
+    # The batch sizes run side by side, as most of a run is the start of its process.
+    with ExitStack() as stack:
+        jobs = {
+            size: start(
+                stack.enter_context(closing(Inlet(inlet.binary, tmp_path / size))), case, flags
+            )
+            for size, flags in BATCH_SIZES.items()
+        }
+        results = {size: job.wait(check=False) for size, job in jobs.items()}
+
     flinks = "error" if "error" in case else comparable(case["rows"], case)
-    if case["id"] in KNOWN_DIFFERENCES:
-        assert answer != flinks, "the case passes now: take it off KNOWN_DIFFERENCES"
-    else:
-        assert answer == flinks, case["script"]
+    for size, result in results.items():
+        assert result.exit_code in (0, 1), "a crash is never a known difference"
+        rows = [row.values() for row in result.rows]
+        answer = "error" if result.exit_code else comparable(rows, case)
+        if case["id"] in KNOWN_DIFFERENCES:
+            assert answer != flinks, "the case passes now: take it off KNOWN_DIFFERENCES"
+        else:
+            assert answer == flinks, f"batch size {size}:\n{case['script']}"
 
 
 def test_ids_are_unique_and_differences_are_explained():
