@@ -129,9 +129,9 @@ std::string Count(int64_t count, std::string_view noun) {
 }
 
 bool IsSecretKey(std::string_view key) {
-  constexpr std::string_view kWords[] = {"password",   "secret",  "jaas.config", "token",
-                                         "user-info",  "user.info", "access-key", "access.key",
-                                         "apikey",     "api-key", "keystore.key", "key.pem"};
+  constexpr std::string_view kWords[] = {"password",  "secret",    "jaas.config",  "token",
+                                         "user-info", "user.info", "access-key",   "access.key",
+                                         "apikey",    "api-key",   "keystore.key", "key.pem"};
   const std::string lower = ToLower(key);
   return std::ranges::any_of(kWords, [&](auto word) { return lower.find(word) != lower.npos; });
 }

@@ -25,8 +25,8 @@ const Option<std::string> kHadoopConfDir(
      .help = "The directory of core-site.xml and hdfs-site.xml, ahead of HADOOP_CONF_DIR."});
 const Option<std::string> kHiveVersion(
     {.name = "hive-version", .help = "Has no effect: every version is spoken to as it needs."});
-const Option<std::string> kPropertyVersion(
-    {.name = "property-version", .help = "Has no effect, as in Flink."});
+const Option<std::string> kPropertyVersion({.name = "property-version",
+                                            .help = "Has no effect, as in Flink."});
 
 Result<std::shared_ptr<Catalog>> OpenHive(const Properties& options, const std::string& database,
                                           const std::shared_ptr<StorageRouter>& storage) {
@@ -37,9 +37,8 @@ Result<std::shared_ptr<Catalog>> OpenHive(const Properties& options, const std::
         Locate(storage->AddHadoopConfDir(*hadoop_dir), options.SpanOf(kHadoopConfDir)));
   }
   ARROW_ASSIGN_OR_RAISE(const auto hive_dir, options.Find(kHiveConfDir));
-  ARROW_ASSIGN_OR_RAISE(
-      HiveSite site,
-      Locate(ReadHiveSite(*storage, hive_dir.value_or("")), options.SpanOf(kHiveConfDir)));
+  ARROW_ASSIGN_OR_RAISE(HiveSite site, Locate(ReadHiveSite(*storage, hive_dir.value_or("")),
+                                              options.SpanOf(kHiveConfDir)));
   std::shared_ptr<Catalog> catalog = MakeMetastoreCatalog(std::move(site), database, storage);
   ARROW_ASSIGN_OR_RAISE(const auto found, catalog->FindDatabase(database));
   if (found) return catalog;
@@ -80,7 +79,8 @@ const OptionList& CatalogOptions() {
 Result<CatalogManager> CatalogManager::Make(const std::string& home,
                                             std::shared_ptr<StorageRouter> storage) {
   CatalogManager manager;
-  ARROW_ASSIGN_OR_RAISE(auto catalog, MakeEmbeddedCatalog(home, manager.current_database_, storage));
+  ARROW_ASSIGN_OR_RAISE(auto catalog,
+                        MakeEmbeddedCatalog(home, manager.current_database_, storage));
   manager.storage_ = std::move(storage);
   ARROW_RETURN_NOT_OK(manager.RegisterCatalog(manager.current_catalog_, std::move(catalog)));
   return manager;

@@ -42,7 +42,8 @@ constexpr auto kFormats = std::to_array<Classes>({
     {HiveFormat::kSequenceFile, "SEQUENCEFILE", kTextSerde,
      "org.apache.hadoop.mapred.SequenceFileInputFormat",
      "org.apache.hadoop.hive.ql.io.HiveSequenceFileOutputFormat"},
-    {HiveFormat::kRcFile, "RCFILE", "org.apache.hadoop.hive.serde2.columnar.LazyBinaryColumnarSerDe",
+    {HiveFormat::kRcFile, "RCFILE",
+     "org.apache.hadoop.hive.serde2.columnar.LazyBinaryColumnarSerDe",
      "org.apache.hadoop.hive.ql.io.RCFileInputFormat",
      "org.apache.hadoop.hive.ql.io.RCFileOutputFormat"},
 });

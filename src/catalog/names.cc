@@ -16,8 +16,9 @@ Status CheckObjectName(std::string_view kind, std::string_view name) {
     return std::isalnum(byte) != 0 || byte >= 0x80 || byte == '_' || byte == '-' || byte == ' ';
   };
   if (name.empty() || Trim(name) != name || !std::ranges::all_of(name, is_allowed)) {
-    return Error("'{}' cannot be the name of a {}, which becomes a directory; use letters, digits and '_'",
-                 Excerpt(name), kind);
+    return Error(
+        "'{}' cannot be the name of a {}, which becomes a directory; use letters, digits and '_'",
+        Excerpt(name), kind);
   }
   return Status::OK();
 }

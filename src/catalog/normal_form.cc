@@ -88,9 +88,9 @@ Result<TableDefinition> NormalizeTable(TableDefinition table) {
 }
 
 bool IsStatistic(std::string_view key) {
-  constexpr auto kKeys = std::to_array<std::string_view>(
-      {"COLUMN_STATS_ACCURATE", "numFiles", "numFilesErasureCoded", "numRows", "rawDataSize",
-       "totalSize"});
+  constexpr auto kKeys =
+      std::to_array<std::string_view>({"COLUMN_STATS_ACCURATE", "numFiles", "numFilesErasureCoded",
+                                       "numRows", "rawDataSize", "totalSize"});
   return std::ranges::count(kKeys, key) != 0 || key.starts_with("spark.sql.statistics.");
 }
 

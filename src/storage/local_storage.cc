@@ -189,11 +189,9 @@ class LocalStorage : public Storage {
 
   Status SyncNameOnce(const std::string& path) {
     struct statx info{};
-    const bool is_known =
-        statx(AT_FDCWD, path.c_str(), 0, STATX_INO | STATX_BTIME, &info) == 0 &&
-        (info.stx_mask & STATX_BTIME) != 0;
-    const Identity identity{path, info.stx_ino,
-                            info.stx_btime.tv_sec, info.stx_btime.tv_nsec};
+    const bool is_known = statx(AT_FDCWD, path.c_str(), 0, STATX_INO | STATX_BTIME, &info) == 0 &&
+                          (info.stx_mask & STATX_BTIME) != 0;
+    const Identity identity{path, info.stx_ino, info.stx_btime.tv_sec, info.stx_btime.tv_nsec};
     if (const std::lock_guard lock(mutex_); is_known && durable_.contains(identity)) {
       return Status::OK();
     }

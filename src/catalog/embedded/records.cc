@@ -69,7 +69,8 @@ Status DecodeRecord(const std::string& record, Database& database) {
 Status DecodeRecord(const std::string& record, TableDefinition& table) {
   return Parse(record, [&](const Json& json) {
     ARROW_ASSIGN_OR_RAISE(table, DecodeFlinkSchema(json.at("schema").get<TextMap>()));
-    for (const auto& [key, value] : json.at("options").get<TextMap>()) table.options.Set(key, value);
+    for (const auto& [key, value] : json.at("options").get<TextMap>())
+      table.options.Set(key, value);
     table.is_external = json.at("external");
     table.hive = ToStorage(json.at("storage"));
     return Status::OK();

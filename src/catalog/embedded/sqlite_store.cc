@@ -113,7 +113,8 @@ class SqliteStore : public CatalogStore {
   }
 
   Result<std::vector<std::string>> ListTables(const std::string& database) override {
-    ARROW_ASSIGN_OR_RAISE(const auto rows, Query("SELECT tbl FROM tables WHERE db = ?", {database}));
+    ARROW_ASSIGN_OR_RAISE(const auto rows,
+                          Query("SELECT tbl FROM tables WHERE db = ?", {database}));
     ARROW_ASSIGN_OR_RAISE(const auto others, session_->ListTables(database));
     return Merge(rows, others);
   }

@@ -169,9 +169,8 @@ Status StoreCatalog::AddPartitions(const TableName& name,
     std::map<Values, Partition> added;
     std::vector<Values> values;
     for (const Partition& given : partitions) {
-      ARROW_ASSIGN_OR_RAISE(
-          Partition partition,
-          CompletePartition(stored.name, stored.table, given, default_partition_name()));
+      ARROW_ASSIGN_OR_RAISE(Partition partition, CompletePartition(stored.name, stored.table, given,
+                                                                   default_partition_name()));
       std::string& location = partition.storage.location;
       ARROW_ASSIGN_OR_RAISE(location, LocationOr(given.storage.location, location));
       values.push_back(partition.values);

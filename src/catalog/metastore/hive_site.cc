@@ -29,7 +29,8 @@ Result<HiveSite::Address> ParseAddress(const std::string& uri) {
   const auto [host, port] = SplitAuthority(parts.authority);
   const int64_t number = port.empty() ? 9083 : ParseInteger(port).value_or(0);
   if (parts.scheme != "thrift" || host.empty() || number < 1 || number > 65535) {
-    return Error("'{}' in 'hive.metastore.uris' is not of the form thrift://host:port", Excerpt(uri));
+    return Error("'{}' in 'hive.metastore.uris' is not of the form thrift://host:port",
+                 Excerpt(uri));
   }
   const bool is_bracketed = host.starts_with('[');
   return HiveSite::Address{std::string(is_bracketed ? host.substr(1, host.size() - 2) : host),
@@ -77,19 +78,22 @@ Result<HiveSite> Interpret(const Properties& settings) {
   HiveSite site;
   ARROW_ASSIGN_OR_RAISE(site.addresses, ReadAddresses(settings));
   ARROW_ASSIGN_OR_RAISE(site.socket_timeout, ReadSocketTimeout(settings));
+  ARROW_ASSIGN_OR_RAISE(site.is_framed, settings.Get(Key<bool>(
+                                            "metastore.thrift.framed.transport.enabled", "false")));
   ARROW_ASSIGN_OR_RAISE(
-      site.is_framed, settings.Get(Key<bool>("metastore.thrift.framed.transport.enabled", "false")));
-  ARROW_ASSIGN_OR_RAISE(
-      site.is_compact, settings.Get(Key<bool>("metastore.thrift.compact.protocol.enabled", "false")));
-  ARROW_ASSIGN_OR_RAISE(site.sends_user, settings.Get(Key<bool>("metastore.execute.setugi", "true")));
-  ARROW_ASSIGN_OR_RAISE(const auto batch, settings.Find(Key<int64_t>("metastore.batch.retrieve.max")));
+      site.is_compact,
+      settings.Get(Key<bool>("metastore.thrift.compact.protocol.enabled", "false")));
+  ARROW_ASSIGN_OR_RAISE(site.sends_user,
+                        settings.Get(Key<bool>("metastore.execute.setugi", "true")));
+  ARROW_ASSIGN_OR_RAISE(const auto batch,
+                        settings.Find(Key<int64_t>("metastore.batch.retrieve.max")));
   if (batch > 0) site.batch_size = *batch;
   site.default_partition_name =
       settings.GetText("hive.exec.default.partition.name").value_or(site.default_partition_name);
   ARROW_ASSIGN_OR_RAISE(const std::string managed,
                         settings.Get(Key<std::string>("metastore.warehouse.dir", "")));
-  ARROW_ASSIGN_OR_RAISE(site.warehouse,
-                        settings.Get(Key<std::string>("metastore.warehouse.external.dir", managed)));
+  ARROW_ASSIGN_OR_RAISE(
+      site.warehouse, settings.Get(Key<std::string>("metastore.warehouse.external.dir", managed)));
   return site;
 }
 
@@ -104,7 +108,8 @@ Result<HiveSite> ReadHiveSite(Storage& storage, const std::string& directory) {
   ARROW_ASSIGN_OR_RAISE(const std::string uri, FindSiteFile(directory));
   ARROW_ASSIGN_OR_RAISE(const auto settings, ReadSiteFile(storage, uri));
   if (!settings) {
-    return Error("'{}' does not exist; 'hive-conf-dir' must be the directory of hive-site.xml", uri);
+    return Error("'{}' does not exist; 'hive-conf-dir' must be the directory of hive-site.xml",
+                 uri);
   }
   Result<HiveSite> site = Interpret(ExpandVariables(*settings));
   ARROW_RETURN_NOT_OK(WithContext(site.status(), uri));

@@ -26,7 +26,8 @@ bool EraseStatistics(hms::Parameters& parameters) {
   return std::erase_if(parameters, [](const auto& entry) { return IsStatistic(entry.first); }) != 0;
 }
 
-std::vector<std::string> PartitionNames(const hms::Table& table, const std::vector<Values>& values) {
+std::vector<std::string> PartitionNames(const hms::Table& table,
+                                        const std::vector<Values>& values) {
   std::vector<std::string> keys;
   for (const hms::FieldSchema& key : table.partitionKeys) keys.push_back(key.name);
   std::set<std::string> names;

@@ -145,9 +145,8 @@ Status EncodeColumns(const TableDefinition& table, hms::Table& stored) {
       return Error("the table was made by Spark with USING; change its columns in Spark");
     }
     // Spark would go on using its own copy of the columns.
-    std::erase_if(stored.parameters, [](const auto& entry) {
-      return entry.first.starts_with(kSparkSchema);
-    });
+    std::erase_if(stored.parameters,
+                  [](const auto& entry) { return entry.first.starts_with(kSparkSchema); });
   }
   stored.sd.cols = std::move(columns);
   stored.partitionKeys = std::move(keys);
