@@ -121,6 +121,9 @@ Result<JobState> Coordinator::Run(const std::stop_token& stop) {
   }
   if (!InputEnded() && !(on_the_way && CanResumeHere())) return JobState::kStopped;
   ARROW_RETURN_NOT_OK(TakeCheckpoint(/*last=*/true));
+  while (InputEnded() && !stop.stop_requested() && committer_->HasBackgroundWork()) {
+    ARROW_RETURN_NOT_OK(TakeCheckpoint(/*last=*/true));
+  }
   return committer_->checkpoint().finished || satisfied_ ? JobState::kFinished : JobState::kStopped;
 }
 
@@ -153,7 +156,8 @@ Result<std::optional<TaskReport>> Coordinator::Receive(Duration timeout) {
 }
 
 Status Coordinator::TakeCheckpoint(bool last) {
-  tasks_->Broadcast(TakeBarrier{last});
+  ARROW_ASSIGN_OR_RAISE(std::vector<Json> announcements, committer_->Announce());
+  tasks_->Broadcast(TakeBarrier{last, std::move(announcements)});
   // A task reads on after its barrier and reports that too, so the positions to save are kept
   // apart from the latest ones.
   std::vector<SourceState> at_barrier = sources_;
@@ -175,6 +179,7 @@ Status Coordinator::TakeCheckpoint(bool last) {
   for (size_t i = 0; i < barrier.flushed.size(); ++i) {
     barrier.contexts.push_back(ContextFor(i, at_barrier));
     barrier.contexts[i].end_of_input = barrier.finished;
+    barrier.contexts[i].draining = last && InputEnded();
   }
   WarnOfFutureTimes();
   ARROW_ASSIGN_OR_RAISE(const bool saved, committer_->Commit(barrier));
@@ -206,7 +211,8 @@ void Coordinator::RefreshStatus() {
     sinks.push_back(committer_->Describe(i, ContextFor(i, sources_)));
   }
   const CommitContext time = ContextFor(0, sources_);
-  const std::string trouble = *std::ranges::max_element(task_troubles_);
+  const std::string trouble =
+      std::max(*std::ranges::max_element(task_troubles_), committer_->trouble());
   std::string old_problem;
   monitor_.Update([&](JobStatus& status) {
     old_problem = std::exchange(status.problem, trouble);

@@ -40,6 +40,8 @@ class SinkWriter {
  public:
   virtual ~SinkWriter() = default;
   virtual Status Write(const BatchPtr& batch) = 0;
+  /// Just before Flush: what the committer announced for this barrier.
+  virtual void OnBarrier(const Json& /*announcement*/) {}
   /// At a barrier: makes all rows so far durable, and describes them for the committer.
   /// Null if there were none.
   virtual Result<Json> Flush() = 0;
@@ -69,6 +71,8 @@ struct CommitContext {
   Duration quiet_for{0};
   /// The input has ended for good, so every partition commits.
   bool end_of_input = false;
+  /// The run has read all that it will, so Prepare may wait for work in the background.
+  bool draining = false;
 };
 
 /// What a sink holds from earlier runs.
@@ -80,6 +84,9 @@ class SinkCommitter {
  public:
   virtual ~SinkCommitter() = default;
 
+  /// What every writer must know at the next barrier, such as the name of the commit. `state` has
+  /// been published, and nothing more is until all writers have flushed.
+  virtual Result<Json> Announce(const Json& /*state*/) { return Json(); }
   /// The state to save in the next checkpoint: what to publish, and what still waits. `state`
   /// has been published. Changes nothing that a reader or a later run can see.
   virtual Result<Json> Prepare(const Json& state, const std::vector<Json>& flushed,
@@ -94,6 +101,11 @@ class SinkCommitter {
   virtual Status Recover(const Json& state) = 0;
   /// Totals, and each partition that waits with its reason. `table` is the caller's to fill.
   virtual SinkStatus Describe(const Json& state, const CommitContext& context) const = 0;
+  /// Whether work in the background still has to be committed. A run that has read all its input
+  /// commits again while this holds; one that is stopped leaves it to the next.
+  virtual bool HasBackgroundWork(const Json& /*state*/) const { return false; }
+  /// What the committer is retrying by itself, such as a metastore that is down; else "".
+  virtual std::string trouble() const { return {}; }
 };
 
 struct SinkTraits {

@@ -1,5 +1,7 @@
 #include "runtime/commit/committer.h"
 
+#include <algorithm>
+
 #include "base/crash_point.h"
 #include "runtime/commit/job_record.h"
 
@@ -39,6 +41,15 @@ Status Committer::TakeOver(Checkpoint first, const std::string& checkpoint_direc
   }
   CrashPoint("start.recovered");
   return Status::OK();
+}
+
+Result<std::vector<Json>> Committer::Announce() {
+  std::vector<Json> announcements(sinks_.size());
+  for (size_t i = 0; i < sinks_.size(); ++i) {
+    if (!sinks_[i].committer) continue;
+    ARROW_ASSIGN_OR_RAISE(announcements[i], sinks_[i].committer->Announce(saved_sink(i).state));
+  }
+  return announcements;
 }
 
 Result<bool> Committer::Commit(const Barrier& barrier) {
@@ -114,6 +125,21 @@ SinkStatus Committer::Describe(size_t sink_index, const CommitContext& context) 
   if (committer != nullptr) status = committer->Describe(saved_sink(sink_index).state, context);
   status.table = spec_.plan.sinks[sink_index].table;
   return status;
+}
+
+bool Committer::HasBackgroundWork() const {
+  return std::ranges::any_of(sinks_, [this](const SinkSlot& sink) {
+    return sink.committer &&
+           sink.committer->HasBackgroundWork(checkpoint_.sinks.at(sink.key).state);
+  });
+}
+
+std::string Committer::trouble() const {
+  for (const SinkSlot& sink : sinks_) {
+    std::string trouble = sink.committer ? sink.committer->trouble() : "";
+    if (!trouble.empty()) return trouble;
+  }
+  return {};
 }
 
 Status RetireJob(const JobSpec& spec) {

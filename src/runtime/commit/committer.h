@@ -32,6 +32,8 @@ class Committer {
   static Result<std::unique_ptr<Committer>> Open(const JobSpec& spec, Lease* lease,
                                                  const Attempt& attempt, StartDecision decision);
 
+  /// For each sink, what its writers must know at the next barrier.
+  Result<std::vector<Json>> Announce();
   /// Saves a checkpoint and then publishes it. False if there was nothing new to save.
   Result<bool> Commit(const Barrier& barrier);
 
@@ -39,6 +41,9 @@ class Committer {
   const Checkpoint& checkpoint() const { return checkpoint_; }
   const SavedSink& saved_sink(size_t index) const;
   SinkStatus Describe(size_t sink_index, const CommitContext& context) const;
+  bool HasBackgroundWork() const;
+  /// The first trouble that a sink reports, or "".
+  std::string trouble() const;
 
  private:
   struct SinkSlot {

@@ -21,6 +21,8 @@ struct AssignSplits {
 struct TakeBarrier {
   /// Read nothing after it.
   bool last = false;
+  /// For each sink, what its committer announced.
+  std::vector<Json> announcements;
 };
 
 /// End now, and leave what is not flushed.

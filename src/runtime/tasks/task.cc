@@ -91,6 +91,7 @@ Status Task::Handle(const AssignSplits& message) {
 Status Task::Handle(const TakeBarrier& message) {
   in_barrier_ = true;
   reading_ended_ = message.last;
+  announcements_ = message.announcements;
   for (Mailbox<TaskMessage>& inbox : inboxes_) {
     if (peers_ > 0 && &inbox != &inboxes_[index_]) inbox.Send(ExchangeMark{});
   }
@@ -177,8 +178,9 @@ Status Task::Write(size_t sink, const BatchPtr& batch) {
 Status Task::FinishBarrierIfAligned() {
   if (!in_barrier_ || peer_marks_ < peers_) return Status::OK();
   std::vector<Json> flushed;
-  for (const Output& output : outputs_) {
-    ARROW_ASSIGN_OR_RAISE(flushed.emplace_back(), output.writer->Flush());
+  for (size_t sink = 0; sink < outputs_.size(); ++sink) {
+    outputs_[sink].writer->OnBarrier(announcements_[sink]);
+    ARROW_ASSIGN_OR_RAISE(flushed.emplace_back(), outputs_[sink].writer->Flush());
   }
   Report(std::move(flushed));
   in_barrier_ = false;

@@ -64,6 +64,7 @@ class Task {
   size_t peer_marks_ = 0;
   int64_t barriers_passed_ = 0;
   bool in_barrier_ = false;
+  std::vector<Json> announcements_;
   /// Rows that a quicker peer sent after the barrier that this task is still in.
   std::vector<ExchangedRows> early_rows_;
 
