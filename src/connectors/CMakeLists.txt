@@ -2,5 +2,6 @@ inlet_module(connectors SOURCES connector.cc USES catalog runtime)
 
 add_subdirectory(datagen)
 add_subdirectory(files)
+add_subdirectory(hudi)
 add_subdirectory(kafka)
 add_subdirectory(print)

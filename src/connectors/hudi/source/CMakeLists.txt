@@ -1,0 +1,1 @@
+inlet_module(hudi_source SOURCES USES hudi_table)

@@ -1,0 +1,1 @@
+inlet_module(hudi_sync SOURCES USES catalog hudi_files hudi_timeline)

@@ -1,0 +1,1 @@
+inlet_module(hudi_table SOURCES USES connectors hudi_services hudi_write)

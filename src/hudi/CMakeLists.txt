@@ -1,0 +1,5 @@
+add_subdirectory(files)
+add_subdirectory(timeline)
+add_subdirectory(services)
+add_subdirectory(read)
+add_subdirectory(write)

@@ -1,0 +1,1 @@
+inlet_module(hudi_services SOURCES USES hudi_files hudi_timeline)

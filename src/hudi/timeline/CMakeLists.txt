@@ -1,0 +1,1 @@
+inlet_module(hudi_timeline SOURCES USES formats)

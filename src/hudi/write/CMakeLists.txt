@@ -1,0 +1,1 @@
+inlet_module(hudi_write SOURCES USES hudi_read)
