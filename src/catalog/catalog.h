@@ -10,6 +10,8 @@
 
 namespace inlet {
 
+struct HiveSite;
+
 struct Database {
   std::string name;
   std::string comment;
@@ -30,6 +32,8 @@ class Catalog {
   virtual std::string default_partition_name() const { return "__HIVE_DEFAULT_PARTITION__"; }
   /// Whether the names of databases and of all tables are treated as those of Hive tables.
   virtual bool ignores_case() const { return false; }
+  /// The Hive metastore that keeps the catalog, or null.
+  virtual const HiveSite* metastore() const { return nullptr; }
 
   /// The place that LOCATION means. A path with no scheme is on the catalog's own file system,
   /// which for a metastore is often HDFS. Create, Alter and AddPartitions apply this themselves.
@@ -39,6 +43,17 @@ class Catalog {
   /// Where a Hive table of that database would be if it were created now without a location.
   virtual Result<std::string> DefaultTableLocation(const Database& database,
                                                    const std::string& table) = 0;
+  /// A table as FindTable would give it after CreateTable, with the options that the catalog adds.
+  /// One that the catalog cannot keep is an error. Create and Alter expect its result.
+  virtual Result<TableDefinition> CompleteTable(const Database&, const std::string& /*name*/,
+                                                TableDefinition table) {
+    return table;
+  }
+  /// Refuses a change that only this kind of catalog cannot make. AlterTable applies this itself.
+  virtual Status CheckChange(const TableName&, const TableDefinition& /*from*/,
+                             const TableDefinition& /*to*/) {
+    return Status::OK();
+  }
 
   virtual Result<std::vector<std::string>> ListDatabases() = 0;
   virtual Result<std::optional<Database>> FindDatabase(const std::string& name) = 0;

@@ -12,8 +12,9 @@ namespace inlet {
 namespace {
 
 const Option<std::string> kType({.name = "type",
-                                 .choices = {"hive", "generic_in_memory"},
-                                 .help = "A Hive metastore, or a catalog that lasts for one run."});
+                                 .choices = {"hive", "hudi", "generic_in_memory"},
+                                 .help = "A Hive metastore, Hudi's own catalog, or a catalog that "
+                                         "lasts for one run."});
 const Option<std::string> kFirstDatabase({.name = "default-database",
                                           .default_value = "default",
                                           .help = "The current database after USE CATALOG."});
@@ -48,10 +49,15 @@ Result<std::shared_ptr<Catalog>> OpenHive(const Properties& options, const std::
 }
 
 Result<std::shared_ptr<Catalog>> Open(const Properties& options,
-                                      const std::shared_ptr<StorageRouter>& storage) {
+                                      const std::shared_ptr<StorageRouter>& storage,
+                                      const std::vector<const CatalogExtension*>& extensions) {
   ARROW_ASSIGN_OR_RAISE(const std::string type, options.Get(kType));
   ARROW_ASSIGN_OR_RAISE(const std::string database, options.Get(kFirstDatabase));
   if (type == "hive") return OpenHive(options, database, storage);
+  for (const CatalogExtension* extension : extensions) {
+    if (extension->type() == type) return extension->Open(options, database, storage);
+  }
+  if (type != "generic_in_memory") return Error("a catalog of type '{}' is not available", type);
   ARROW_RETURN_NOT_OK(options.CheckKeys({&kType, &kFirstDatabase, &kPropertyVersion},
                                         "a catalog of type 'generic_in_memory'"));
   return MakeInMemoryCatalog(database, storage);
@@ -77,8 +83,10 @@ const OptionList& CatalogOptions() {
 }
 
 Result<CatalogManager> CatalogManager::Make(const std::string& home,
-                                            std::shared_ptr<StorageRouter> storage) {
+                                            std::shared_ptr<StorageRouter> storage,
+                                            std::vector<const CatalogExtension*> extensions) {
   CatalogManager manager;
+  manager.extensions_ = std::move(extensions);
   ARROW_ASSIGN_OR_RAISE(auto catalog,
                         MakeEmbeddedCatalog(home, manager.current_database_, storage));
   manager.storage_ = std::move(storage);
@@ -95,7 +103,7 @@ CatalogManager CatalogManager::MakeScratch() const {
 
 Status CatalogManager::OpenCatalog(const std::string& name, const Properties& options) {
   if (HasCatalog(name)) return CatalogExists(name);
-  ARROW_ASSIGN_OR_RAISE(auto catalog, Open(options, storage_));
+  ARROW_ASSIGN_OR_RAISE(auto catalog, Open(options, storage_, extensions_));
   return RegisterCatalog(name, std::move(catalog), options);
 }
 
@@ -181,6 +189,16 @@ Result<ResolvedTable> CatalogManager::GetTable(const QualifiedName& name) const 
   ARROW_ASSIGN_OR_RAISE(const auto names, ListTables(name.catalog, name.name.database));
   return Error("table '{}' does not exist in '{}.{}'{}", Excerpt(name.name.table), name.catalog,
                name.name.database, DidYouMean(name.name.table, names));
+}
+
+Result<std::optional<TableDefinition>> CatalogManager::TableBehind(
+    const ResolvedTable& table) const {
+  if (!table.definition.hive) return std::nullopt;
+  for (const CatalogExtension* extension : extensions_) {
+    ARROW_ASSIGN_OR_RAISE(auto behind, extension->TableBehind(table, *storage_));
+    if (behind) return behind;
+  }
+  return std::nullopt;
 }
 
 Result<std::vector<std::string>> CatalogManager::ListTables(const std::string& catalog,

@@ -33,13 +33,31 @@ struct ResolvedTable {
   bool is_temporary = false;
 };
 
+/// What a table format that is built on the catalogs adds to them.
+class CatalogExtension {
+ public:
+  virtual ~CatalogExtension() = default;
+
+  /// The `type` of its own catalog.
+  virtual std::string type() const = 0;
+  /// Connects, and changes nothing.
+  virtual Result<std::shared_ptr<Catalog>> Open(
+      const Properties& options, const std::string& default_database,
+      const std::shared_ptr<StorageRouter>& storage) const = 0;
+  /// If a Hive table stands for a table of this format: the definition to read it by.
+  virtual Result<std::optional<TableDefinition>> TableBehind(const ResolvedTable& table,
+                                                             Storage& storage) const = 0;
+};
+
 /// A session's catalogs, its temporary tables, and which database is current. One thread.
 /// Lists are sorted, and a missing catalog or database is an error with the nearest name.
 class CatalogManager {
  public:
   /// Starts with `default_catalog`, kept under `home`. Nothing is created until it is needed.
+  /// The extensions must outlive it.
   static Result<CatalogManager> Make(const std::string& home,
-                                     std::shared_ptr<StorageRouter> storage);
+                                     std::shared_ptr<StorageRouter> storage,
+                                     std::vector<const CatalogExtension*> extensions = {});
 
   /// A copy that reads the same catalogs and keeps every change in memory, touching no file and
   /// no server; so do catalogs opened with it later. Scripts are rehearsed on it.
@@ -76,6 +94,8 @@ class CatalogManager {
   Result<std::optional<ResolvedTable>> FindTable(const QualifiedName& name) const;
   /// A missing table is an error with the nearest name.
   Result<ResolvedTable> GetTable(const QualifiedName& name) const;
+  /// CatalogExtension::TableBehind, of the first extension that knows the table.
+  Result<std::optional<TableDefinition>> TableBehind(const ResolvedTable& table) const;
   /// Tables and views, temporary ones included.
   Result<std::vector<std::string>> ListTables(const std::string& catalog,
                                               const std::string& database) const;
@@ -115,6 +135,7 @@ class CatalogManager {
   QualifiedName Canonical(const QualifiedName& name) const;
 
   std::shared_ptr<StorageRouter> storage_;
+  std::vector<const CatalogExtension*> extensions_;
   bool is_scratch_ = false;
   std::map<std::string, Registration> catalogs_;
   std::string current_catalog_{kDefaultCatalog};

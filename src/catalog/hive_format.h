@@ -31,4 +31,7 @@ HiveStorage MakeHiveStorage(HiveFormat format);
 /// an error that names the class.
 Result<HiveFormat> DetectHiveFormat(const HiveStorage& storage);
 
+/// Whether a Hive table stands for a Hudi table, by its input format or by Spark's provider.
+bool StandsForHudi(const TableDefinition& table);
+
 }  // namespace inlet

@@ -94,6 +94,10 @@ bool IsStatistic(std::string_view key) {
   return std::ranges::count(kKeys, key) != 0 || key.starts_with("spark.sql.statistics.");
 }
 
+bool EraseStatistics(std::map<std::string, std::string>& properties) {
+  return std::erase_if(properties, [](const auto& entry) { return IsStatistic(entry.first); }) != 0;
+}
+
 bool IsBookkeeping(std::string_view key) {
   constexpr auto kKeys = std::to_array<std::string_view>(
       {"last_modified_by", "last_modified_time", "numPartitions", "transient_lastDdlTime"});

@@ -20,6 +20,8 @@ Result<TableDefinition> NormalizeTable(TableDefinition table);
 
 /// Whether a table property counts rows or bytes, and so is wrong once files are added.
 bool IsStatistic(std::string_view key);
+/// Removes those. False if there were none.
+bool EraseStatistics(std::map<std::string, std::string>& properties);
 /// Whether a table property is one that Hive maintains by itself.
 bool IsBookkeeping(std::string_view key);
 

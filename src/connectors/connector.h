@@ -62,6 +62,14 @@ struct WriteRequest {
   std::map<std::string, std::string> static_partition;
 };
 
+/// How a sink that replaces rows finds the row that a change is about. Names are of columns.
+struct SinkKey {
+  /// Empty if only the stored table knows.
+  std::vector<std::string> columns;
+  /// What else a delete must carry, such as the partition in a table without a global index.
+  std::vector<std::string> scope;
+};
+
 /// One value of the `connector` option. Its calls check the table's options, and touch no server
 /// and no file. What a connector cannot do is refused by name.
 class Connector {
@@ -78,6 +86,11 @@ class Connector {
                                                            const ScanRequest& request) const;
   virtual Result<std::shared_ptr<const Sink>> MakeSink(const TableContext& context,
                                                        const WriteRequest& request) const;
+  /// For a sink that passes over the old row of an update. The planner then gives it a delete
+  /// where no new row with that key follows, and lets a delete hold NULL outside the key.
+  virtual Result<std::optional<SinkKey>> FindSinkKey(const TableContext&) const {
+    return std::nullopt;
+  }
 };
 
 class ConnectorRegistry {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planner/keyed_changes.h"
 #include "planner/scanned_table.h"
 
 namespace inlet::planner {
@@ -37,10 +38,14 @@ class SinkPlanner {
     if (request_.overwrite && !traits.overwrites) {
       return Error("connector '{}' does not support INSERT OVERWRITE", connector->name());
     }
+    if (request_.changelog && traits.accepts_changes) {
+      ARROW_ASSIGN_OR_RAISE(key_, connector->FindSinkKey(first_.table));
+    }
     for (size_t index = 0; index < inserts_.size(); ++index) {
       if (!traits.accepts_changes && !batch_mode)
         ARROW_RETURN_NOT_OK(CheckAppends(inserts_[index]));
       ARROW_RETURN_NOT_OK(CheckUpserts(flows[index]));
+      if (key_) ARROW_RETURN_NOT_OK(CheckDeletesFindRows(inserts_[index]));
       ARROW_RETURN_NOT_OK(Convert(inserts_[index], flows[index]));
       sources.Add(std::move(flows[index]), sink_index);
     }
@@ -127,6 +132,29 @@ class SinkPlanner {
     return Status::OK();
   }
 
+  std::vector<int> PositionsOf(const std::vector<std::string>& names) const {
+    std::vector<int> positions;
+    for (int index = 0; index < std::ssize(request_.columns); ++index) {
+      if (std::ranges::count(names, request_.columns[index].name) > 0) positions.push_back(index);
+    }
+    return positions;
+  }
+
+  Status CheckDeletesFindRows(const BoundInsert& insert) const {
+    for (const auto* names : {&key_->columns, &key_->scope}) {
+      for (const int position : PositionsOf(*names)) {
+        const ScannedTable* source = UpsertsWithout(*insert.query, *insert.values[position]);
+        if (source == nullptr) continue;
+        return Error(
+            "table {} gives a delete as its key alone, but {} needs column '{}' to find the row; "
+            "make that column from the key{}",
+            source->name(), name_, request_.columns[position].name,
+            names == &key_->scope ? ", or use a global index" : "");
+      }
+    }
+    return Status::OK();
+  }
+
   Term ConvertValue(const ExpressionPtr& value, size_t index, bool enforces_length) const {
     const size_t physical = request_.columns.size();
     const Type& type = index < physical ? request_.columns[index].type : first_.columns[index].type;
@@ -153,7 +181,9 @@ class SinkPlanner {
       if (!insert.columns[index].type.nullable) not_null.columns.push_back(static_cast<int>(index));
     }
     ARROW_RETURN_NOT_OK(Project(planning_, flow, values, names, request_.changelog));
-    if (!not_null.columns.empty()) flow.Add(MakeNotNullCheck(std::move(not_null)));
+    if (key_) flow.Add(MakeDeleteOfOldRows(PositionsOf(key_->columns)));
+    if (not_null.columns.empty()) return Status::OK();
+    flow.Add(key_ ? MakeNotNullCheckOfNewRows(not_null) : MakeNotNullCheck(not_null));
     return Status::OK();
   }
 
@@ -163,6 +193,8 @@ class SinkPlanner {
   std::string name_;
   WriteRequest request_;
   std::vector<Type> metadata_types_;
+  /// Set if a change stream goes to a sink that replaces rows.
+  std::optional<SinkKey> key_;
 };
 
 }  // namespace

@@ -209,7 +209,14 @@ Status Change(const Alter::SetQuery& change, const ResolvedTable& table, PlanCon
 Status Store(TableDraft draft, const ResolvedTable& table, PlanContext& context) {
   const bool wrote_expression = draft.syntax.watermark || !draft.syntax.computed_columns.empty();
   const Result<TableDefinition> changed = std::move(draft).Finish(context);
-  if (changed.ok()) return table.catalog->AlterTable(table.name.name, *changed);
+  if (changed.ok()) {
+    const auto& [catalog, name] = table.name;
+    ARROW_ASSIGN_OR_RAISE(const Database database,
+                          context.catalogs.GetDatabase(catalog, name.database));
+    ARROW_ASSIGN_OR_RAISE(const TableDefinition complete,
+                          table.catalog->CompleteTable(database, name.table, *changed));
+    return table.catalog->AlterTable(name, complete);
+  }
   // Otherwise the error's own place is in a stored expression, and not in the script.
   if (wrote_expression) return changed.status();
   return Error("after this change, {}", changed.status().message());

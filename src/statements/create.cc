@@ -20,8 +20,11 @@ Status Store(const Create& create, TableDefinition table, PlanContext& context) 
     if (create.if_not_exists && catalogs.FindTemporaryTable(name)) return Status::OK();
     return Locate(catalogs.CreateTemporaryTable(name, std::move(table)), span);
   }
-  ARROW_RETURN_NOT_OK(Locate(catalogs.GetDatabase(name.catalog, name.name.database), span));
+  ARROW_ASSIGN_OR_RAISE(const Database database,
+                        Locate(catalogs.GetDatabase(name.catalog, name.name.database), span));
   ARROW_ASSIGN_OR_RAISE(const auto catalog, catalogs.GetCatalog(name.catalog));
+  ARROW_ASSIGN_OR_RAISE(
+      table, Locate(catalog->CompleteTable(database, name.name.table, std::move(table)), span));
   ARROW_ASSIGN_OR_RAISE(auto old, catalog->FindTable(name.name));
   if (!old) {
     const Status created = catalog->CreateTable(name.name, table);

@@ -43,7 +43,8 @@ bool IsFilesystemTable(const TableDefinition& table) {
 std::optional<std::string> LocationOf(const TableDefinition& table, const PlanContext& context) {
   if (table.hive) return table.hive->location;
   const Properties::Entry* path = table.options.FindEntry(files::kPath);
-  if (!IsFilesystemTable(table) || path == nullptr) return std::nullopt;
+  const bool has_files = IsFilesystemTable(table) || table.options.GetText("connector") == "hudi";
+  if (!has_files || path == nullptr) return std::nullopt;
   // A table with a path that makes no sense has no files, and must be possible to drop.
   const Result<std::string> location = context.storage->Resolve(path->value);
   return location.ok() ? std::optional(*location) : std::nullopt;

@@ -22,7 +22,7 @@ std::string_view KindOf(const TableDefinition& table);
 Status CheckKind(const ResolvedTable& table, bool is_view, const Span& span);
 
 bool IsFilesystemTable(const TableDefinition& table);
-/// Where a Hive or filesystem table's files are.
+/// Where a Hive, Hudi or filesystem table's files are.
 std::optional<std::string> LocationOf(const TableDefinition& table, const PlanContext& context);
 
 }  // namespace inlet::statements

@@ -8,6 +8,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "catalog/hive_format.h"
 #include "connectors/files/file_listing.h"
 #include "connectors/files/partition_values.h"
 #include "statements/handlers.h"
@@ -142,6 +143,13 @@ Status DropVanished(const FileTable& table, const std::vector<Partition>& known)
   return Status::OK();
 }
 
+// Hudi's timeline would go on naming the files.
+Status CheckMayDeleteFiles(const ResolvedTable& table) {
+  if (table.definition.is_external || !StandsForHudi(table.definition)) return Status::OK();
+  return Error("'{}' is a Hudi table, which this statement would damage; use INSERT OVERWRITE",
+               table.name.name.ToString());
+}
+
 // Hidden names stay: they are jobs' checkpoints, and files that are not in the table yet.
 Status DeleteVisibleFiles(Storage& storage, const std::string& directory) {
   ARROW_ASSIGN_OR_RAISE(const std::vector<FileInfo> entries, storage.List(directory));
@@ -172,6 +180,7 @@ Status ChangePartitions(const sql::AlterTable::AddPartitions& add, const Resolve
 Status ChangePartitions(const sql::AlterTable::DropPartitions& drop, const ResolvedTable& table,
                         const PlanContext& context) {
   ARROW_ASSIGN_OR_RAISE(const FileTable files, Describe(table, context));
+  ARROW_RETURN_NOT_OK(CheckMayDeleteFiles(table));
   std::set<PartitionValues> doomed;
   for (const sql::PartitionSpec& spec : drop.partitions) {
     ARROW_ASSIGN_OR_RAISE(const std::vector<Partition> partitions, Select(files, spec));
@@ -221,6 +230,7 @@ Status Run(const sql::Truncate& truncate, PlanContext& context) {
     return ErrorAt(truncate.table.span, "'{}' is an external table, whose files are never deleted",
                    files.name.ToString());
   }
+  ARROW_RETURN_NOT_OK(Locate(CheckMayDeleteFiles(table), truncate.table.span));
   std::vector<Partition> partitions = {{.storage = {.location = files.location}}};
   if (files.is_partitioned() || !truncate.partition.empty()) {
     ARROW_ASSIGN_OR_RAISE(partitions, Select(files, truncate.partition));

@@ -49,6 +49,7 @@ class ScratchCatalog : public StoreCatalog {
   std::string default_database() const override { return real_->default_database(); }
   std::string default_partition_name() const override { return real_->default_partition_name(); }
   bool ignores_case() const override { return real_->ignores_case(); }
+  const HiveSite* metastore() const override { return real_->metastore(); }
 
   Result<std::string> ResolveLocation(const std::string& path_or_uri) override {
     return real_->ResolveLocation(path_or_uri);
@@ -59,6 +60,14 @@ class ScratchCatalog : public StoreCatalog {
   Result<std::string> DefaultTableLocation(const Database& database,
                                            const std::string& table) override {
     return real_->DefaultTableLocation(database, table);
+  }
+  Result<TableDefinition> CompleteTable(const Database& database, const std::string& name,
+                                        TableDefinition table) override {
+    return real_->CompleteTable(database, name, std::move(table));
+  }
+  Status CheckChange(const TableName& name, const TableDefinition& from,
+                     const TableDefinition& to) override {
+    return real_->CheckChange(name, from, to);
   }
 
  private:

@@ -103,6 +103,7 @@ Status StoreCatalog::AlterTable(const TableName& name, const TableDefinition& ta
   return store_->Transact([&] {
     ARROW_ASSIGN_OR_RAISE(const Stored old, RequireTable(name));
     ARROW_RETURN_NOT_OK(CheckAlteration(old.name, old.table, changed));
+    ARROW_RETURN_NOT_OK(CheckChange(old.name, old.table, changed));
     if (changed.hive) {
       std::string& location = changed.hive->location;
       ARROW_ASSIGN_OR_RAISE(location, LocationOr(location, old.table.hive->location));

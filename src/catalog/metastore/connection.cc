@@ -140,10 +140,8 @@ Status MetastoreConnection::Connect() {
     failures.push_back(fmt::format("{} ({})", addresses[current_].ToString(), status.message()));
     current_ = (current_ + 1) % addresses.size();
   }
-  return TransientError(
-      "cannot reach the Hive metastore at {}; check that it is running, and 'hive.metastore.uris' "
-      "in hive-site.xml",
-      fmt::join(failures, " or "));
+  return TransientError("cannot reach the Hive metastore at {}; check that it is running, and {}",
+                        fmt::join(failures, " or "), site_.addresses_origin);
 }
 
 Status MetastoreConnection::ConnectTo(const HiveSite::Address& address, Duration timeout) {

@@ -73,7 +73,9 @@ Result<std::optional<Duration>> ReadSocketTimeout(const Properties& settings) {
   return timeout->count() > 0 ? std::optional(*timeout) : std::nullopt;
 }
 
-Result<HiveSite> Interpret(const Properties& settings) {
+}  // namespace
+
+Result<HiveSite> MakeHiveSite(const Properties& settings) {
   ARROW_RETURN_NOT_OK(RefuseUnsupported(settings));
   HiveSite site;
   ARROW_ASSIGN_OR_RAISE(site.addresses, ReadAddresses(settings));
@@ -97,21 +99,23 @@ Result<HiveSite> Interpret(const Properties& settings) {
   return site;
 }
 
-}  // namespace
+bool EnvironmentNamesHiveSite() { return FindSiteFile("").ok(); }
 
 std::string HiveSite::Address::ToString() const {
   return host.find(':') == std::string::npos ? fmt::format("thrift://{}:{}", host, port)
                                              : fmt::format("thrift://[{}]:{}", host, port);
 }
 
-Result<HiveSite> ReadHiveSite(Storage& storage, const std::string& directory) {
+Result<HiveSite> ReadHiveSite(Storage& storage, const std::string& directory,
+                              const Properties& overrides) {
   ARROW_ASSIGN_OR_RAISE(const std::string uri, FindSiteFile(directory));
   ARROW_ASSIGN_OR_RAISE(const auto settings, ReadSiteFile(storage, uri));
   if (!settings) {
-    return Error("'{}' does not exist; 'hive-conf-dir' must be the directory of hive-site.xml",
-                 uri);
+    return Error("'{}' does not exist; name the directory of hive-site.xml", uri);
   }
-  Result<HiveSite> site = Interpret(ExpandVariables(*settings));
+  Properties expanded = ExpandVariables(*settings);
+  expanded.Merge(overrides);
+  Result<HiveSite> site = MakeHiveSite(expanded);
   ARROW_RETURN_NOT_OK(WithContext(site.status(), uri));
   return site;
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "base/options.h"
 #include "base/units.h"
 #include "storage/storage.h"
 
@@ -20,6 +21,8 @@ struct HiveSite {
 
   /// In the order in which to try them; never empty.
   std::vector<Address> addresses;
+  /// Where the user wrote them, for errors.
+  std::string addresses_origin = "'hive.metastore.uris' in hive-site.xml";
   bool is_framed = false;
   bool is_compact = false;
   bool sends_user = true;
@@ -31,7 +34,12 @@ struct HiveSite {
 };
 
 /// Reads hive-site.xml in `directory`, or if that is empty, in HIVE_CONF_DIR or HIVE_HOME/conf.
-/// Kerberos and TLS are refused.
-Result<HiveSite> ReadHiveSite(Storage& storage, const std::string& directory);
+/// Kerberos and TLS are refused. `overrides` replace the file's settings.
+Result<HiveSite> ReadHiveSite(Storage& storage, const std::string& directory,
+                              const Properties& overrides = {});
+/// The same from settings alone.
+Result<HiveSite> MakeHiveSite(const Properties& settings);
+/// Whether HIVE_CONF_DIR or HIVE_HOME is set.
+bool EnvironmentNamesHiveSite();
 
 }  // namespace inlet

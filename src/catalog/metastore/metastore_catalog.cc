@@ -22,10 +22,6 @@ constexpr int kUserPrincipal = 1;
 TableName Fold(const TableName& name) { return {ToLower(name.database), ToLower(name.table)}; }
 TableName NameOf(const hms::Table& table) { return {table.dbName, table.tableName}; }
 
-bool EraseStatistics(hms::Parameters& parameters) {
-  return std::erase_if(parameters, [](const auto& entry) { return IsStatistic(entry.first); }) != 0;
-}
-
 std::vector<std::string> PartitionNames(const hms::Table& table,
                                         const std::vector<Values>& values) {
   std::vector<std::string> keys;
@@ -55,6 +51,7 @@ class MetastoreCatalog : public Catalog {
   std::string default_database() const override { return default_database_; }
   std::string default_partition_name() const override { return site_.default_partition_name; }
   bool ignores_case() const override { return true; }
+  const HiveSite* metastore() const override { return &site_; }
 
   Result<std::string> ResolveLocation(const std::string& path_or_uri) override {
     const UriParts parts = SplitUri(path_or_uri);

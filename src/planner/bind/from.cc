@@ -139,9 +139,18 @@ Result<Relation> BindNamedTable(const Environment& environment, const sql::Named
     ARROW_RETURN_NOT_OK(no_hints);
     return Qualified(BindView(environment, table), path);
   }
+  ARROW_ASSIGN_OR_RAISE(const auto behind,
+                        environment.planning.context.catalogs.TableBehind(table));
+  if (behind) table.definition = *behind;
   ARROW_ASSIGN_OR_RAISE(const auto scanned,
                         ShareTable(environment.planning, std::move(table), syntax.options));
-  return Qualified(BindScan(environment.planning, scanned, syntax.name.span), path);
+  ARROW_ASSIGN_OR_RAISE(Relation relation,
+                        BindScan(environment.planning, scanned, syntax.name.span));
+  if (behind) {
+    // The query knows the columns by Hive's names.
+    for (NamedColumn& column : relation.columns) column.name = ToLower(column.name);
+  }
+  return Qualified(std::move(relation), path);
 }
 
 Result<Relation> BindUnaliased(const Environment& environment, const sql::TableRef& table) {

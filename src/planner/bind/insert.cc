@@ -6,6 +6,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "catalog/hive_format.h"
 #include "operators/rows.h"
 #include "planner/bind/binder.h"
 #include "planner/scanned_table.h"
@@ -166,6 +167,12 @@ Result<BoundInsert> BindInsert(Planning& planning, const sql::Insert& insert) {
   ARROW_ASSIGN_OR_RAISE(ResolvedTable table, Locate(catalogs.GetTable(name), span));
   if (table.definition.view_query) {
     return ErrorAt(span, "{} is a view, which cannot be written", name.name.ToString());
+  }
+  if (StandsForHudi(table.definition)) {
+    return ErrorAt(span,
+                   "{} is Hive's view of a Hudi table, which cannot be written; declare the table "
+                   "with 'connector' = 'hudi' and 'path' = '{}', or use a catalog of type 'hudi'",
+                   name.name.ToString(), table.definition.hive->location);
   }
   return InsertBinder(planning, insert,
                       MakeTableContext(planning, std::move(table), insert.options))

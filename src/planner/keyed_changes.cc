@@ -1,0 +1,120 @@
+#include "planner/keyed_changes.h"
+
+#include <arrow/api.h>
+
+#include <algorithm>
+#include <span>
+
+#include "operators/row_keys.h"
+#include "operators/rows.h"
+#include "planner/scanned_table.h"
+
+namespace inlet::planner {
+namespace {
+
+std::span<const RowKind> RowKindsOf(const arrow::RecordBatch& changes) {
+  return {changes.column_data().back()->GetValues<RowKind>(1),
+          static_cast<size_t>(changes.num_rows())};
+}
+
+class DeleteOfOldRows : public Operator {
+ public:
+  explicit DeleteOfOldRows(std::vector<int> key) : key_(std::move(key)) {}
+
+  Result<BatchPtr> Process(const BatchPtr& batch) const override {
+    const std::span<const RowKind> kinds = RowKindsOf(*batch);
+    if (std::ranges::find(kinds, RowKind::kUpdateBefore) == kinds.end()) return batch;
+    const int64_t rows = batch->num_rows();
+    ARROW_ASSIGN_OR_RAISE(const RowNumbers keys, RowKeys().Add(ColumnsAt(*batch, key_), rows));
+    arrow::Int8Builder settled;
+    ARROW_RETURN_NOT_OK(settled.Reserve(rows));
+    for (int64_t row = 0; row < rows; ++row) {
+      const bool is_replaced =
+          row + 1 < rows && kinds[row + 1] == RowKind::kUpdateAfter && keys[row] == keys[row + 1];
+      const bool is_gone = kinds[row] == RowKind::kUpdateBefore && !is_replaced;
+      settled.UnsafeAppend(static_cast<int8_t>(is_gone ? RowKind::kDelete : kinds[row]));
+    }
+    arrow::ArrayVector columns = batch->columns();
+    ARROW_ASSIGN_OR_RAISE(columns.back(), settled.Finish());
+    return arrow::RecordBatch::Make(batch->schema(), rows, std::move(columns));
+  }
+
+ private:
+  std::vector<int> key_;
+};
+
+class NotNullCheckOfNewRows : public Operator {
+ public:
+  explicit NotNullCheckOfNewRows(NotNullSpec spec)
+      : spec_(std::move(spec)), check_(MakeNotNullCheck(spec_)) {}
+
+  Result<BatchPtr> Process(const BatchPtr& batch) const override {
+    arrow::ArrayVector with_nulls = ColumnsAt(*batch, spec_.columns);
+    std::erase_if(with_nulls, [](const ArrayPtr& column) { return column->null_count() == 0; });
+    if (with_nulls.empty()) return batch;
+    const std::span<const RowKind> kinds = RowKindsOf(*batch);
+    RowNumbers kept;
+    for (int64_t row = 0; row < batch->num_rows(); ++row) {
+      const auto is_valid = [&](const ArrayPtr& column) { return column->IsValid(row); };
+      if (kinds[row] == RowKind::kDelete || std::ranges::all_of(with_nulls, is_valid)) {
+        kept.push_back(row);
+      } else if (!spec_.drop) {
+        return check_->Process(batch->Slice(row, 1));
+      }
+    }
+    if (std::ssize(kept) == batch->num_rows()) return batch;
+    return TakeRows(*batch, kept);
+  }
+
+ private:
+  NotNullSpec spec_;
+  /// Gives the error.
+  OperatorPtr check_;
+};
+
+const ScannedTable* UpsertsWithoutColumn(const Node& node, ColumnId id) {
+  const size_t index = std::ranges::find(node.defines, id) - node.defines.begin();
+  if (const Scan* scan = node.As<Scan>()) {
+    const TableDefinition& table = scan->table->definition();
+    if (!scan->table->traits.upserts || table.primary_key.empty()) return nullptr;
+    const std::string& name = table.columns[scan->positions[index]].name;
+    const bool is_carried = std::ranges::count(table.primary_key, name) > 0 ||
+                            std::ranges::count(table.partition_keys, name) > 0;
+    return is_carried ? nullptr : scan->table.get();
+  }
+  if (const Union* all = node.As<Union>()) {
+    for (size_t input = 0; input < node.inputs.size(); ++input) {
+      const ScannedTable* table =
+          UpsertsWithoutColumn(*node.inputs[input], all->columns[input][index]);
+      if (table != nullptr) return table;
+    }
+    return nullptr;
+  }
+  const Compute* compute = node.As<Compute>();
+  if (index < node.defines.size()) {
+    return compute != nullptr ? UpsertsWithout(*node.inputs[0], *compute->values[index]) : nullptr;
+  }
+  // The other steps read the rows that are left at the end, and give no deletes.
+  const bool passes_changes = compute != nullptr || node.As<Filter>() != nullptr ||
+                              node.As<Unnest>() != nullptr || node.As<Windows>() != nullptr;
+  return passes_changes ? UpsertsWithoutColumn(*node.inputs[0], id) : nullptr;
+}
+
+}  // namespace
+
+OperatorPtr MakeDeleteOfOldRows(std::vector<int> key) {
+  return std::make_shared<DeleteOfOldRows>(std::move(key));
+}
+
+OperatorPtr MakeNotNullCheckOfNewRows(NotNullSpec spec) {
+  return std::make_shared<NotNullCheckOfNewRows>(std::move(spec));
+}
+
+const ScannedTable* UpsertsWithout(const Node& node, const Expression& value) {
+  for (const ColumnId id : value.UsedColumns()) {
+    if (const ScannedTable* table = UpsertsWithoutColumn(node, id)) return table;
+  }
+  return nullptr;
+}
+
+}  // namespace inlet::planner
