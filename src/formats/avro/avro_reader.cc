@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <span>
 
 #include "formats/rows/stored_values.h"
 #include "formats/rows/varint.h"
@@ -53,7 +54,15 @@ Status AppendFloatBytes(std::string_view bytes, ColumnBuffer* column) {
 }  // namespace
 
 AvroReader::AvroReader(std::shared_ptr<const AvroSchema> writer, ColumnBuffer* rows)
-    : writer_(std::move(writer)), root_(FindStep(&writer_->root(), rows)) {}
+    : writer_(std::move(writer)),
+      root_(FindStep(&writer_->root(), rows)),
+      values_left_(kFreeValues) {
+  if (root_->type->kind != kRecord || !root_->matches) return;
+  FindChildren(root_);
+  for (size_t i = 0; i < root_->children.size(); ++i) {
+    if (root_->children[i]->column != nullptr) fields_wanted_ = i + 1;
+  }
+}
 
 Result<std::string_view> AvroReader::Read(std::string_view bytes, int64_t count) {
   rest_ = bytes;
@@ -67,10 +76,97 @@ Result<std::string_view> AvroReader::Read(std::string_view bytes, int64_t count)
   return rest_;
 }
 
+Status AvroReader::ReadWholeRecord(std::string_view bytes) {
+  if (root_->children.empty() || root_->type->kind != kRecord) {
+    return Error("the Avro schema is {}, not a record with fields", root_->type->description);
+  }
+  rest_ = bytes;
+  values_left_ = std::min(values_left_, kFreeValues) + kValuesPerByte * std::ssize(bytes);
+  for (Step* field : std::span(root_->children).first(fields_wanted_)) {
+    if (!TakeShortcut(*field)) ARROW_RETURN_NOT_OK(ReadValue(field, 1));
+  }
+  if (fields_wanted_ == root_->children.size() && !rest_.empty()) {
+    return Malformed("they go on after the record");
+  }
+  root_->column->CloseRow();
+  return Status::OK();
+}
+
+AvroReader::Shortcut AvroReader::ChooseShortcut(const AvroType& field, const ColumnBuffer* column) {
+  const bool is_optional =
+      field.kind == kUnion && field.children.size() == 2 && field.children[0]->kind == kNull;
+  const AvroType& stored = is_optional ? *field.children[1] : field;
+  const bool is_sized = stored.kind == kString || stored.kind == kBytes;
+  if (column == nullptr) {
+    if (stored.kind == kInt || stored.kind == kLong) return Shortcut::kSkipNumber;
+    return is_sized ? Shortcut::kSkipSized : Shortcut::kNone;
+  }
+  const Type& type = column->type();
+  if (!stored.Matches(type)) return Shortcut::kNone;
+  if (is_sized && type.id != TypeId::kDecimal) return Shortcut::kBytes;
+  if (type.id == TypeId::kInt || type.id == TypeId::kDate) return Shortcut::kInt;
+  if (type.id == TypeId::kBigInt) return Shortcut::kLong;
+  if (type.id == TypeId::kDouble && stored.kind == kDouble) return Shortcut::kDouble;
+  if (!type.is_timestamp() || type.precision < 3 || type.precision > 6) return Shortcut::kNone;
+  if (stored.ticks_per_second == 1'000) return Shortcut::kMillis;
+  const bool is_same = stored.ticks_per_second == 1'000'000 && type.precision == 6;
+  return is_same ? Shortcut::kLong : Shortcut::kNone;
+}
+
+inline bool AvroReader::TakeShortcut(const Step& step) {
+  if (step.shortcut == Shortcut::kNone || rest_.empty()) return false;
+  std::string_view rest = rest_;
+  ColumnBuffer* column = step.column;
+  if (step.type->kind == kUnion) {
+    constexpr char kFirstBranch = 0;
+    constexpr char kSecondBranch = 2;
+    if (rest[0] == kFirstBranch) {
+      if (column != nullptr) column->AppendNull();
+      rest_.remove_prefix(1);
+      return true;
+    }
+    if (rest[0] != kSecondBranch) return false;
+    rest.remove_prefix(1);
+  }
+  if (step.shortcut == Shortcut::kDouble) {
+    double value = 0;
+    if (rest.size() < sizeof value) return false;
+    std::memcpy(&value, rest.data(), sizeof value);
+    column->Append(value);
+    rest_ = rest.substr(sizeof value);
+    return true;
+  }
+  std::optional<int64_t> number = TakeZigzag(&rest);
+  if (!number) return false;
+  switch (step.shortcut) {
+    case Shortcut::kSkipSized:
+    case Shortcut::kBytes:
+      if (static_cast<uint64_t>(*number) > rest.size()) return false;
+      if (column != nullptr) AppendStoredBytes(rest.substr(0, *number), column);
+      rest.remove_prefix(*number);
+      break;
+    case Shortcut::kInt:
+      if (!std::in_range<int32_t>(*number)) return false;
+      column->Append(static_cast<int32_t>(*number));
+      break;
+    case Shortcut::kMillis:
+      if (__builtin_mul_overflow(*number, 1'000, &*number)) return false;
+      [[fallthrough]];
+    case Shortcut::kLong:
+      column->Append(*number);
+      break;
+    default:
+      break;
+  }
+  rest_ = rest;
+  return true;
+}
+
 AvroReader::Step* AvroReader::FindStep(const AvroType* type, ColumnBuffer* column) {
   const bool matches = column == nullptr || type->kind == kNull || type->kind == kUnion ||
                        type->Matches(column->type());
-  return &steps_.try_emplace({type, column}, Step{type, column, matches, {}}).first->second;
+  const Step step{type, column, matches, ChooseShortcut(*type, column), {}};
+  return &steps_.try_emplace({type, column}, step).first->second;
 }
 
 void AvroReader::FindChildren(Step* step) {
@@ -132,7 +228,9 @@ Status AvroReader::ReadNested(Step* step, int depth) {
     return ReadValue(step->children[branch], depth);
   }
   if (step->type->kind != kRecord) return ReadCollection(*step, depth);
-  for (Step* field : step->children) ARROW_RETURN_NOT_OK(ReadValue(field, depth));
+  for (Step* field : step->children) {
+    if (!TakeShortcut(*field)) ARROW_RETURN_NOT_OK(ReadValue(field, depth));
+  }
   if (step->column != nullptr) step->column->CloseRow();
   return Status::OK();
 }

@@ -21,18 +21,28 @@ class AvroReader {
 
   /// Appends `count` records and returns what follows them. After an error a row may be half done.
   Result<std::string_view> Read(std::string_view bytes, int64_t count);
+  /// Appends the one record that the bytes hold. Fields after the last wanted one are not decoded.
+  Status ReadWholeRecord(std::string_view bytes);
 
  private:
+  /// The commonest cases of a record's field, which need no recursion and no conversion.
+  enum class Shortcut { kNone, kSkipNumber, kSkipSized, kBytes, kInt, kLong, kMillis, kDouble };
+
   /// Where the values of one of the writer's types go.
   struct Step {
     const AvroType* type = nullptr;
     /// Null if they are skipped.
     ColumnBuffer* column = nullptr;
     bool matches = false;
+    /// For the type, or for its second branch if it is a union of null and one other.
+    Shortcut shortcut = Shortcut::kNone;
     /// One for each child of the type, made at the first value, as types may be recursive.
     std::vector<Step*> children;
   };
 
+  static Shortcut ChooseShortcut(const AvroType& field, const ColumnBuffer* column);
+  /// False, with nothing read, if the value needs ReadValue.
+  bool TakeShortcut(const Step& step);
   Step* FindStep(const AvroType* type, ColumnBuffer* column);
   void FindChildren(Step* step);
   Status ReadValue(Step* step, int depth);
@@ -49,7 +59,9 @@ class AvroReader {
   Step* root_;
   std::string_view rest_;
   /// Nulls and empty records take no bytes, so a few bytes could stand for any number of values.
-  int64_t values_left_ = 0;
+  int64_t values_left_;
+  /// How many of the root's fields ReadWholeRecord decodes.
+  size_t fields_wanted_ = 0;
 };
 
 }  // namespace inlet

@@ -35,6 +35,7 @@ void ParseLogicalType(const Json& json, AvroType* type) {
   const bool is_number = type->kind == kInt || type->kind == kLong;
   if (name == "decimal" && (type->kind == kBytes || type->kind == kFixed)) {
     type->logical = Logical::kDecimal;
+    type->precision = json.value("precision", 0);
     type->scale = json.value("scale", 0);
   } else if (name == "date" && type->kind == kInt) {
     type->logical = Logical::kDate;
@@ -49,12 +50,6 @@ void ParseLogicalType(const Json& json, AvroType* type) {
   type->description = name;
   if (name.ends_with("-micros")) type->ticks_per_second = 1'000'000;
   if (name.ends_with("-nanos")) type->ticks_per_second = kNanosPerSecond;
-}
-
-bool IsAvroName(std::string_view name) {
-  // Java takes the letters of any script.
-  const auto is_allowed = [](uint8_t c) { return c >= 0x80 || c == '_' || std::isalnum(c) != 0; };
-  return !name.empty() && (name[0] < '0' || name[0] > '9') && std::ranges::all_of(name, is_allowed);
 }
 
 OrderedJson LogicalType(std::string_view type, const std::string& logical) {
@@ -144,6 +139,12 @@ Result<OrderedJson> DeriveType(const Type& type, const std::string& name,
 }
 
 }  // namespace
+
+bool IsAvroName(std::string_view name) {
+  // Java takes the letters of any script.
+  const auto is_allowed = [](uint8_t c) { return c >= 0x80 || c == '_' || std::isalnum(c) != 0; };
+  return !name.empty() && (name[0] < '0' || name[0] > '9') && std::ranges::all_of(name, is_allowed);
+}
 
 bool AvroType::Matches(const Type& type) const {
   const auto is_or_plain = [&](Logical wanted) {

@@ -16,6 +16,9 @@ namespace inlet {
 /// A schema or a value that nests deeper is refused.
 inline constexpr int kMaxAvroDepth = 200;
 
+/// Whether a field or a type may be called so.
+bool IsAvroName(std::string_view name);
+
 /// A node of a schema. A record may refer to itself.
 struct AvroType {
   enum class Kind {
@@ -46,6 +49,8 @@ struct AvroType {
   std::vector<std::string> names;
   /// Bytes of a fixed, boolean, float or double.
   int64_t fixed_size = 0;
+  /// Of a decimal.
+  int precision = 0;
   int scale = 0;
   /// Of a time or timestamp. Flink takes a plain number for milliseconds.
   int64_t ticks_per_second = 1'000;

@@ -3,6 +3,8 @@
 #include <arrow/api.h>
 #include <arrow/compute/cast.h>
 
+#include <span>
+
 #include "formats/rows/row_encoder.h"
 #include "formats/rows/stored_values.h"
 
@@ -55,6 +57,15 @@ Result<ArrayPtr> ConformTimestamps(const StoredColumn& column, const Type& type,
   // Flink shifts INT96 whatever the column's type.
   const bool shifts =
       column.is_int96 || (!stored.timezone().empty() && type.id == TypeId::kTimestamp);
+  const bool keeps_clock = !shifts || (calendar.zone.id() == "UTC" && !calendar.is_hybrid);
+  if (keeps_clock && stored.unit() == arrow::TimeUnit::MICRO && type.precision == 6) {
+    return column.values->View(ToArrow(type));
+  }
+  if (keeps_clock && stored.unit() == arrow::TimeUnit::MILLI && type.precision >= 3) {
+    // It fails on a time that is out of range, which the loop below names.
+    Result<ArrayPtr> cast = arrow::compute::Cast(*column.values, ToArrow(type));
+    if (cast.ok()) return cast;
+  }
   return Rebuild(*column.values, type, path, [&](int64_t row, ColumnBuffer* buffer) {
     const auto ticks = ValueAt<int64_t>(*column.values, row);
     EpochTime time = EpochTime::FromTicks(ticks, kTicksByUnit[stored.unit()]);
@@ -65,6 +76,15 @@ Result<ArrayPtr> ConformTimestamps(const StoredColumn& column, const Type& type,
     return AppendStoredTimestamp(
         shifts ? ToWallClock(time, calendar.zone, calendar.is_hybrid) : time, buffer);
   });
+}
+
+bool IsAscii(const arrow::Array& strings) {
+  const auto& bytes = static_cast<const arrow::BinaryArray&>(strings);
+  if (bytes.length() == 0) return true;
+  uint8_t all_bits = 0;
+  const uint8_t* first = bytes.raw_data() + bytes.value_offset(0);
+  for (const uint8_t byte : std::span(first, bytes.total_values_length())) all_bits |= byte;
+  return all_bits < 0x80;
 }
 
 bool Widens(Stored::type stored, const Type& type) {
@@ -88,7 +108,7 @@ Result<ArrayPtr> ConformScalars(const StoredColumn& column, const Type& type,
   const std::shared_ptr<arrow::DataType> wanted = ToArrow(type);
   if (arrow::is_binary_like(stored) && (type.is_string() || type.is_binary())) {
     ARROW_ASSIGN_OR_RAISE(const ArrayPtr view, values.View(wanted));
-    if (type.is_binary() || view->ValidateFull().ok()) return view;
+    if (type.is_binary() || IsAscii(values) || view->ValidateFull().ok()) return view;
     return Rebuild(values, type, path, [&](int64_t row, ColumnBuffer* buffer) {
       AppendStoredBytes(BytesAt(values, row), buffer);
       return Status::OK();

@@ -26,8 +26,10 @@ std::shared_ptr<arrow::KeyValueMetadata> FooterKeys(const ParquetOptions& option
 }
 
 std::shared_ptr<parquet::WriterProperties> ToProperties(const ParquetOptions& options,
-                                                        const parquet::SchemaDescriptor& schema,
+                                                        const ParquetLayout& layout,
                                                         arrow::MemoryPool* pool) {
+  parquet::SchemaDescriptor schema;
+  schema.Init(layout.schema);
   parquet::WriterProperties::Builder builder;
   builder.memory_pool(pool)
       ->created_by(kCreatedBy)
@@ -51,6 +53,7 @@ std::shared_ptr<parquet::WriterProperties> ToProperties(const ParquetOptions& op
                             type == parquet::Type::INT64;
     if (!options.dictionary || !may_repeat) builder.disable_dictionary(schema.Column(i)->path());
   }
+  if (layout.tune) layout.tune(&builder);
   return builder.build();
 }
 
@@ -82,17 +85,18 @@ class CopyingStream final : public arrow::io::OutputStream {
 class ParquetWriter final : public FileWriter {
  public:
   ParquetWriter(std::shared_ptr<arrow::io::OutputStream> file, Fields fields,
-                ParquetOptions options)
+                ParquetOptions options, ParquetLayout layout)
       : file_(std::make_shared<CopyingStream>(std::move(file))),
         fields_(std::move(fields)),
-        options_(std::move(options)) {}
+        options_(std::move(options)),
+        layout_(std::move(layout)) {}
 
   Status Open() {
-    ARROW_ASSIGN_OR_RAISE(const auto root, ToParquetSchema(fields_, options_));
-    parquet::SchemaDescriptor schema;
-    schema.Init(root);
-    writer_ = parquet::ParquetFileWriter::Open(file_, root, ToProperties(options_, schema, &pool_),
-                                               FooterKeys(options_));
+    if (layout_.schema == nullptr) {
+      ARROW_ASSIGN_OR_RAISE(layout_.schema, ToParquetSchema(fields_, options_));
+    }
+    writer_ = parquet::ParquetFileWriter::Open(
+        file_, layout_.schema, ToProperties(options_, layout_, &pool_), FooterKeys(options_));
     return Status::OK();
   }
 
@@ -100,7 +104,7 @@ class ParquetWriter final : public FileWriter {
     if (batch.num_rows() == 0) return Status::OK();
     return Guard([&] {
       if (row_group_ == nullptr) row_group_ = writer_->AppendBufferedRowGroup();
-      ARROW_RETURN_NOT_OK(ShredRows(batch, fields_, options_, row_group_));
+      ARROW_RETURN_NOT_OK(ShredRows(batch, fields_, *layout_.schema, options_, row_group_));
       const auto unpaged = row_group_->estimated_buffered_stats();
       row_group_bytes_ = row_group_->total_compressed_bytes_written() +
                          row_group_->total_compressed_bytes() + unpaged.value_bytes +
@@ -123,6 +127,7 @@ class ParquetWriter final : public FileWriter {
   Status Close() override {
     return Guard([&] {
       ARROW_RETURN_NOT_OK(Spill());
+      if (layout_.footer_keys) writer_->AddKeyValueMetadata(layout_.footer_keys());
       writer_->Close();
       ARROW_ASSIGN_OR_RAISE(written_bytes_, file_->Tell());
       return file_->Close();
@@ -133,6 +138,7 @@ class ParquetWriter final : public FileWriter {
   std::shared_ptr<arrow::io::OutputStream> file_;
   Fields fields_;
   ParquetOptions options_;
+  ParquetLayout layout_;
   arrow::ProxyMemoryPool pool_{arrow::default_memory_pool()};
   std::unique_ptr<parquet::ParquetFileWriter> writer_;
   parquet::RowGroupWriter* row_group_ = nullptr;
@@ -144,8 +150,10 @@ class ParquetWriter final : public FileWriter {
 
 Result<std::unique_ptr<FileWriter>> OpenParquetWriter(std::shared_ptr<arrow::io::OutputStream> file,
                                                       const Fields& fields,
-                                                      const ParquetOptions& options) {
-  auto writer = std::make_unique<ParquetWriter>(std::move(file), fields, options);
+                                                      const ParquetOptions& options,
+                                                      ParquetLayout layout) {
+  auto writer =
+      std::make_unique<ParquetWriter>(std::move(file), fields, options, std::move(layout));
   ARROW_RETURN_NOT_OK(Guard([&] { return writer->Open(); }));
   return writer;
 }

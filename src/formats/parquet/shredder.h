@@ -9,8 +9,9 @@
 namespace inlet {
 
 /// Splits rows into the levels and values of each leaf column, and adds them to a buffered row
-/// group whose schema is ToParquetSchema's. Throws what the Parquet library throws.
+/// group of that schema; see ParquetLayout. Throws what the Parquet library throws.
 Status ShredRows(const arrow::RecordBatch& batch, const Fields& fields,
-                 const ParquetOptions& options, parquet::RowGroupWriter* row_group);
+                 const parquet::schema::GroupNode& schema, const ParquetOptions& options,
+                 parquet::RowGroupWriter* row_group);
 
 }  // namespace inlet

@@ -1,0 +1,35 @@
+// Integers as Java's streams write them.
+#pragma once
+
+#include <arrow/util/endian.h>
+
+#include <cstring>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace inlet::hudi {
+
+template <typename T>
+void StoreBigEndian(T value, char* place) {
+  value = arrow::bit_util::ToBigEndian(value);
+  std::memcpy(place, &value, sizeof value);
+}
+
+template <typename T>
+void AppendBigEndian(T value, std::string* out) {
+  value = arrow::bit_util::ToBigEndian(value);
+  out->append(reinterpret_cast<const char*>(&value), sizeof value);
+}
+
+/// Removes one from the start of the bytes, if there are enough.
+template <typename T>
+std::optional<T> TakeBigEndian(std::string_view* bytes) {
+  T value;
+  if (bytes->size() < sizeof value) return std::nullopt;
+  std::memcpy(&value, bytes->data(), sizeof value);
+  bytes->remove_prefix(sizeof value);
+  return arrow::bit_util::FromBigEndian(value);
+}
+
+}  // namespace inlet::hudi
