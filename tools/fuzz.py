@@ -36,9 +36,14 @@ def checkpoint_seeds() -> Iterator[str]:
     return (file.read_text() for file in ROOT.glob("src/runtime/commit/samples/*"))
 
 
-SEEDS: dict[str, Callable[[], Iterator[str]]] = {
+def hudi_log_seeds() -> Iterator[bytes]:
+    return (file.read_bytes() for file in ROOT.glob("src/hudi/files/samples/*.log"))
+
+
+SEEDS: dict[str, Callable[[], Iterator[str | bytes]]] = {
     "checkpoint_fuzzer": checkpoint_seeds,
     "decoder_fuzzer": json_seeds,
+    "log_fuzzer": hudi_log_seeds,
     "parser_fuzzer": sql_seeds,
 }
 
@@ -47,8 +52,9 @@ def fuzz(build: Path, name: str, seconds: int) -> bool:
     work = build / "fuzz" / name
     corpus, log = work / "corpus", work / "log"
     corpus.mkdir(parents=True, exist_ok=True)
-    for number, text in enumerate(sorted(set(SEEDS[name]()))):
-        (corpus / f"seed-{number}").write_text(text, errors="replace")
+    seeds = {s.encode(errors="replace") if isinstance(s, str) else s for s in SEEDS[name]()}
+    for number, seed in enumerate(sorted(seeds)):
+        (corpus / f"seed-{number}").write_bytes(seed)
     options = [f"-max_total_time={seconds}", "-timeout=25", f"-artifact_prefix={work}/"]
     with log.open("w") as output:
         command = [str(build / "fuzzers" / name), *options, str(corpus)]

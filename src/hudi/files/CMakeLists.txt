@@ -7,4 +7,6 @@ inlet_module(hudi_files
     data_block.cc log_block.cc log_file_reader.cc log_file_writer.cc
     delete_block.cc delete_list.cc kryo.cc kryo_deletes.cc
   USES formats
-  LIBRARIES Parquet::parquet_shared)
+  LIBRARIES Parquet::parquet_shared
+  TESTS base_file_test.cc log_file_test.cc schema_test.cc
+  FUZZERS log_fuzzer.cc)
