@@ -27,14 +27,15 @@ demo: build  ## Stream generated orders into an hourly table and query it; no se
 check: build build/tools-env/.ready  ## The tests that need no server
 	$(call compile,release,all)
 	$(CTEST) build/release
-	$(PYTEST) tests -m "not servers"
+	$(PYTEST) tests -m "not servers and not wide"
 
 test: build build/tools-env/.ready  ## All tests, against real servers that they start and stop
 	$(call compile,release,all)
 	$(CTEST) build/release
-	$(PYTEST) tests
+	$(PYTEST) tests -m "not wide"
 
 test-all: test build/asan/build.ninja build/tsan/build.ninja  ## Also sanitizers and other server versions
+	$(PYTEST) tests -m wide
 	$(call compile,asan,unit_tests) && $(CTEST) build/asan
 	$(call compile,tsan,unit_tests) && $(CTEST) build/tsan
 	for name in metastore-3 metastore-4; do \

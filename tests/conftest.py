@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 import stack.hdfs
+import stack.hudi
 import stack.kafka
 import stack.metastore
 import stack.s3
-from harness import S3, Hdfs, Inlet, Kafka, Metastore, Spark
+from harness import S3, Hdfs, HudiFlink, HudiHive, HudiSpark, Inlet, Kafka, Metastore, Spark
 from stack.jvm import BUILD
 from stack.stack import Stack
 
@@ -86,6 +87,41 @@ def s3(shared_stack: Stack) -> S3:
 def spark(metastore: Metastore, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Spark]:
     with closing(Spark(metastore.server, tmp_path_factory.mktemp("spark"))) as session:
         yield session
+
+
+@pytest.fixture(scope="session")
+def hudi(shared_stack: Stack, metastore: Metastore) -> HudiSpark:
+    return HudiSpark(shared_stack.start(stack.hudi.Spark))
+
+
+@pytest.fixture(scope="session")
+def hudi_old(shared_stack: Stack, metastore: Metastore) -> HudiSpark:
+    return HudiSpark(shared_stack.start(stack.hudi.OldSpark))
+
+
+@pytest.fixture(scope="session")
+def hudi_new(shared_stack: Stack, metastore: Metastore) -> HudiSpark:
+    return HudiSpark(shared_stack.start(stack.hudi.NewSpark))
+
+
+@pytest.fixture(scope="session")
+def hudi_hive(shared_stack: Stack) -> HudiHive:
+    return HudiHive(shared_stack.start(stack.hudi.Hive))
+
+
+@pytest.fixture(scope="session")
+def hudi_hive_old(shared_stack: Stack) -> HudiHive:
+    return HudiHive(shared_stack.start(stack.hudi.OldHive))
+
+
+@pytest.fixture(scope="session")
+def hudi_hive_new(shared_stack: Stack) -> HudiHive:
+    return HudiHive(shared_stack.start(stack.hudi.NewHive))
+
+
+@pytest.fixture(scope="session")
+def hudi_flink(shared_stack: Stack) -> HudiFlink:
+    return HudiFlink(shared_stack.start(stack.hudi.Flink))
 
 
 @pytest.fixture

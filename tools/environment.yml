@@ -6,7 +6,7 @@ channels:
 dependencies:
   - python=3.13
   - psutil=7.2
-  # Servers. Kafka, Hive, Hadoop and Spark are jars, listed in stack/jars/.
+  # Servers. Kafka, Hive, Hadoop, Spark, Flink and Hudi are jars, listed in stack/jars/.
   - openjdk=17.0
   - maven=3.9
   - seaweedfs=4.18
@@ -21,6 +21,9 @@ dependencies:
   - python-duckdb=1.5
   - pyiceberg=0.11  # for hive_metastore, the Thrift client generated from Hive's own IDL
   - thrift=0.20
+  - pip
+  - pip:
+      - hudi==0.5.0  # hudi-rs, a reader that shares no code with Hudi's Java
   # Linters
   - mypy=1.20
   - ruff=0.16

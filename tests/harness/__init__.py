@@ -2,6 +2,7 @@
 
 from harness.command import Inlet, Job, Result
 from harness.hdfs import Hdfs
+from harness.hudi import HudiError, HudiFlink, HudiHive, HudiSpark, read_with_hudi_rs
 from harness.kafka import Kafka, Record, Topic
 from harness.metastore import Metastore
 from harness.names import unique_name
@@ -13,6 +14,10 @@ from harness.waiting import eventually
 __all__ = [
     "S3",
     "Hdfs",
+    "HudiError",
+    "HudiFlink",
+    "HudiHive",
+    "HudiSpark",
     "Inlet",
     "Job",
     "Kafka",
@@ -24,6 +29,7 @@ __all__ = [
     "Topic",
     "eventually",
     "read_parquet",
+    "read_with_hudi_rs",
     "unique_name",
     "visible_files",
 ]

@@ -31,20 +31,25 @@ def command(
     heap_mb: int,
     options: Sequence[str] = (),
     resources: Sequence[Path] = (),
+    plugin: str = "",
+    sources: Sequence[Path] = (),
+    frugal: bool = True,
 ) -> list[str]:
     """Runs `main`, a class name or a source file, with the jars of jars/<jars>.xml.
 
-    `resources` are directories to put first on the class path.
+    `resources` are directories to put first on the class path, and `plugin` names a list of jars
+    to put last. `sources` are the other files that `main` needs. A `frugal` JVM starts with
+    little CPU, and never reaches its full speed.
     """
-    entries = [*map(str, resources), *classpath(jars)]
+    entries = [*map(str, resources), *classpath(jars), *(classpath(plugin) if plugin else ())]
     if isinstance(main, Path):
-        entries.insert(0, str(_compile(main, jars)))
+        entries.insert(0, str(_compile(main, sources, jars)))
         main = main.stem
     packages = [f"java.{name}" for name in _OPENED.split()]
     packages += [f"sun.{name}" for name in _OPENED_INTERNAL.split()]
     return [
         _JAVA,
-        *_FRUGAL,
+        *(_FRUGAL if frugal else ()),
         "-Xms32m",
         f"-Xmx{heap_mb}m",
         "-XX:+ExitOnOutOfMemoryError",
@@ -144,14 +149,14 @@ def _trust_options() -> list[str]:
     return [f"-Djavax.net.ssl.trustStore={store}", "-Djavax.net.ssl.trustStoreType=JKS"]
 
 
-def _compile(source: Path, jars: str) -> Path:
-    classes = _CACHE / f"{source.stem}-{jars}-{_digest(source)}"
+def _compile(source: Path, others: Sequence[Path], jars: str) -> Path:
+    classes = _CACHE / f"{source.stem}-{jars}-{_digest(source, *others)}"
     libraries = os.pathsep.join(classpath(jars))
     with locked(_CACHE / f"{source.stem}.lock"):
         if not (classes / f"{source.stem}.class").exists():
             javac = [str(_JAVA_HOME / "bin" / "javac"), *(f"-J{flag}" for flag in _FRUGAL)]
             run(
-                [*javac, "-proc:none", "-cp", libraries, "-d", classes, source],
+                [*javac, "-proc:none", "-cp", libraries, "-d", classes, source, *others],
                 f"compiling {source}",
             )
     return classes

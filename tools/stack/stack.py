@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from stack import hudi
 from stack.errors import StackError
 from stack.files import locked, write_properties
 from stack.hdfs import Hdfs, HdfsHa
@@ -22,6 +23,13 @@ SERVICES: tuple[type[Server], ...] = (
     Hdfs,
     HdfsHa,
     S3,
+    hudi.Spark,
+    hudi.OldSpark,
+    hudi.NewSpark,
+    hudi.Hive,
+    hudi.OldHive,
+    hudi.NewHive,
+    hudi.Flink,
 )
 DEFAULT_SERVICES = ("kafka", "metastore", "hdfs", "s3")
 
