@@ -11,8 +11,8 @@ inlet_module(formats
     text/charset.cc text/compression.cc text/field_text.cc text/line_format.cc text/line_reader.cc
     csv/csv_decoder.cc csv/csv_format.cc csv/csv_options.cc csv/csv_scanner.cc
     raw/raw_format.cc
-    avro/avro_container.cc avro/avro_format.cc avro/avro_reader.cc avro/avro_schema.cc
-    avro/avro_writer.cc avro/confluent_format.cc avro/schema_registry.cc
+    avro/avro_container.cc avro/avro_format.cc avro/avro_json.cc avro/avro_reader.cc
+    avro/avro_schema.cc avro/avro_writer.cc avro/confluent_format.cc avro/schema_registry.cc
     orc/orc_format.cc orc/orc_reader.cc orc/orc_writer.cc
     hive_text/hive_text_decoder.cc hive_text/hive_text_encoder.cc hive_text/hive_text_format.cc
     json/changelog_formats.cc json/envelope.cc

@@ -2,6 +2,7 @@
 
 #include <arrow/api.h>
 #include <arrow/io/buffered.h>
+#include <arrow/io/memory.h>
 #include <arrow/util/compression.h>
 #include <zlib.h>
 
@@ -116,36 +117,35 @@ class BlockDecoder final : public RowDecoder {
   int64_t count_ = 0;
 };
 
-class AvroFileReader final : public FileReader {
+class AvroBlockReader {
  public:
-  AvroFileReader(std::shared_ptr<arrow::io::RandomAccessFile> file, int64_t batch_rows)
-      : file_(std::move(file)), batch_rows_(batch_rows) {}
+  explicit AvroBlockReader(std::shared_ptr<arrow::io::RandomAccessFile> file)
+      : file_(std::move(file)) {}
 
-  Status Open(int64_t position, const Fields& columns) {
+  /// Gives the schema, or null if the file is empty.
+  Result<std::shared_ptr<const AvroSchema>> Open(int64_t position) {
     ARROW_ASSIGN_OR_RAISE(file_bytes_, file_->GetSize());
-    if (file_bytes_ == 0) return Status::OK();
+    if (file_bytes_ == 0) return nullptr;
     ARROW_RETURN_NOT_OK(Seek(0));
     ARROW_ASSIGN_OR_RAISE(auto header, ReadHeader());
     ARROW_ASSIGN_OR_RAISE(marker_, Read(kMarkerBytes));
     ARROW_ASSIGN_OR_RAISE(codec_, FindCodec(header.emplace("avro.codec", "null").first->second));
     ARROW_ASSIGN_OR_RAISE(auto schema, AvroSchema::Parse({header["avro.schema"]}));
-    decoder_.emplace(std::move(schema), columns);
-    return position > 0 ? Seek(std::min(position, file_bytes_)) : Status::OK();
+    if (position > 0) ARROW_RETURN_NOT_OK(Seek(std::min(position, file_bytes_)));
+    return schema;
   }
 
-  Result<DecodedBatch> Next() override {
-    if (remaining_bytes() == 0) return DecodedBatch{};
-    for (int64_t rows = 0; rows < batch_rows_ && !decoder_->full() && remaining_bytes() > 0;) {
-      const int64_t start = position_;
-      const Result<int> count = ReadBlock();
-      if (!count.ok()) return WithContext(count.status(), fmt::format("after byte {}", start));
-      rows += *count;
-    }
-    return decoder_->Finish();
+  Result<AvroBlock> Next() {
+    ARROW_ASSIGN_OR_RAISE(const int64_t count, ReadNumber());
+    ARROW_ASSIGN_OR_RAISE(std::string block, ReadSized());
+    ARROW_ASSIGN_OR_RAISE(const std::string marker, Read(kMarkerBytes));
+    if (count < 0 || marker != marker_) return Damaged();
+    ARROW_ASSIGN_OR_RAISE(block, DecompressAvroBlock(*codec_, std::move(block)));
+    return AvroBlock{.count = count, .bytes = std::move(block)};
   }
 
-  int64_t position() const override { return position_; }
-  int64_t remaining_bytes() const override { return file_bytes_ - position_; }
+  int64_t position() const { return position_; }
+  int64_t remaining_bytes() const { return file_bytes_ - position_; }
 
  private:
   Status Seek(int64_t position) {
@@ -197,43 +197,76 @@ class AvroFileReader final : public FileReader {
     }
   }
 
-  Result<int> ReadBlock() {
-    ARROW_ASSIGN_OR_RAISE(const int64_t count, ReadNumber());
-    ARROW_ASSIGN_OR_RAISE(std::string block, ReadSized());
-    ARROW_ASSIGN_OR_RAISE(const std::string marker, Read(kMarkerBytes));
-    if (count < 0 || marker != marker_) return Damaged();
-    ARROW_ASSIGN_OR_RAISE(block, DecompressAvroBlock(*codec_, std::move(block)));
-    return decoder_->AppendBlock(block, count);
-  }
-
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
-  int64_t batch_rows_;
   int64_t file_bytes_ = 0;
   std::shared_ptr<arrow::io::BufferedInputStream> stream_;
   int64_t position_ = 0;
   std::string marker_;
   const TextCodec* codec_ = nullptr;
+};
+
+class AvroFileReader final : public FileReader {
+ public:
+  AvroFileReader(std::shared_ptr<arrow::io::RandomAccessFile> file, int64_t batch_rows)
+      : blocks_(std::move(file)), batch_rows_(batch_rows) {}
+
+  Status Open(int64_t position, const Fields& columns) {
+    ARROW_ASSIGN_OR_RAISE(auto schema, blocks_.Open(position));
+    if (schema) decoder_.emplace(std::move(schema), columns);
+    return Status::OK();
+  }
+
+  Result<DecodedBatch> Next() override {
+    if (remaining_bytes() == 0) return DecodedBatch{};
+    for (int64_t rows = 0; rows < batch_rows_ && !decoder_->full() && remaining_bytes() > 0;) {
+      const int64_t start = position();
+      const Result<int> count = ReadBlock();
+      if (!count.ok()) return WithContext(count.status(), fmt::format("after byte {}", start));
+      rows += *count;
+    }
+    return decoder_->Finish();
+  }
+
+  int64_t position() const override { return blocks_.position(); }
+  int64_t remaining_bytes() const override { return blocks_.remaining_bytes(); }
+
+ private:
+  Result<int> ReadBlock() {
+    ARROW_ASSIGN_OR_RAISE(const AvroBlock block, blocks_.Next());
+    return decoder_->AppendBlock(block.bytes, block.count);
+  }
+
+  AvroBlockReader blocks_;
+  int64_t batch_rows_;
   std::optional<BlockDecoder> decoder_;
 };
+
+std::string NewSyncMarker() {
+  std::random_device random;
+  std::string marker;
+  while (std::ssize(marker) < kMarkerBytes) AppendBigEndian(random(), &marker);
+  return marker;
+}
+
+std::string FormatAvroHeader(std::string_view schema, std::string_view codec) {
+  using namespace std::string_view_literals;
+  std::string header(kMagic);
+  AppendZigzag(2, &header);
+  for (const std::string_view text : {"avro.schema"sv, schema, "avro.codec"sv, codec}) {
+    AppendAvroBytes(text, &header);
+  }
+  AppendZigzag(0, &header);
+  return header;
+}
 
 class AvroFileWriter final : public FileWriter {
  public:
   AvroFileWriter(std::shared_ptr<arrow::io::OutputStream> file, std::unique_ptr<RowEncoder> encoder,
                  const TextCodec* codec)
-      : file_(std::move(file)), encoder_(std::move(encoder)), codec_(codec) {
-    std::random_device random;
-    while (std::ssize(marker_) < kMarkerBytes) AppendBigEndian(random(), &marker_);
-  }
+      : file_(std::move(file)), encoder_(std::move(encoder)), codec_(codec) {}
 
   Status WriteHeader(std::string_view schema) {
-    using namespace std::string_view_literals;
-    std::string header(kMagic);
-    AppendZigzag(2, &header);
-    for (const std::string_view text : {"avro.schema"sv, schema, "avro.codec"sv, codec_->name}) {
-      AppendAvroBytes(text, &header);
-    }
-    AppendZigzag(0, &header);
-    return WriteMarked(std::move(header));
+    return WriteMarked(FormatAvroHeader(schema, codec_->name));
   }
 
   Status Write(const arrow::RecordBatch& batch) override {
@@ -273,7 +306,7 @@ class AvroFileWriter final : public FileWriter {
   std::shared_ptr<arrow::io::OutputStream> file_;
   std::unique_ptr<RowEncoder> encoder_;
   const TextCodec* codec_;
-  std::string marker_;
+  std::string marker_ = NewSyncMarker();
   std::string block_;
   int64_t block_rows_ = 0;
   int64_t written_bytes_ = 0;
@@ -296,6 +329,23 @@ Result<std::unique_ptr<FileWriter>> OpenAvroFileWriter(
   auto writer = std::make_unique<AvroFileWriter>(std::move(file), std::move(encoder), found);
   ARROW_RETURN_NOT_OK(writer->WriteHeader(schema));
   return writer;
+}
+
+Result<FirstAvroBlock> ReadFirstAvroBlock(std::string_view file) {
+  AvroBlockReader blocks(
+      std::make_shared<arrow::io::BufferReader>(std::make_shared<arrow::Buffer>(file)));
+  ARROW_ASSIGN_OR_RAISE(auto schema, blocks.Open(0));
+  if (!schema) return Damaged();
+  ARROW_ASSIGN_OR_RAISE(AvroBlock block, blocks.Next());
+  return FirstAvroBlock{.schema = std::move(schema), .block = std::move(block)};
+}
+
+std::string FormatAvroFile(std::string_view schema, const AvroBlock& block) {
+  const std::string marker = NewSyncMarker();
+  std::string file = FormatAvroHeader(schema, "null") + marker;
+  AppendZigzag(block.count, &file);
+  AppendAvroBytes(block.bytes, &file);
+  return file + marker;
 }
 
 }  // namespace inlet

@@ -3,7 +3,9 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
 
+#include "formats/avro/avro_schema.h"
 #include "formats/rows/row_encoder.h"
 
 namespace inlet {
@@ -17,5 +19,20 @@ Result<std::unique_ptr<FileReader>> OpenAvroFileReader(
 Result<std::unique_ptr<FileWriter>> OpenAvroFileWriter(
     std::shared_ptr<arrow::io::OutputStream> file, const std::string& schema,
     std::unique_ptr<RowEncoder> encoder, const std::string& codec);
+
+/// Records in Avro's binary encoding, one after another.
+struct AvroBlock {
+  int64_t count = 0;
+  std::string bytes;
+};
+
+struct FirstAvroBlock {
+  std::shared_ptr<const AvroSchema> schema;
+  AvroBlock block;
+};
+
+/// For small files that are held in memory whole. A file without a block is an error.
+Result<FirstAvroBlock> ReadFirstAvroBlock(std::string_view file);
+std::string FormatAvroFile(std::string_view schema, const AvroBlock& block);
 
 }  // namespace inlet

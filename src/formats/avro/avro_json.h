@@ -1,0 +1,27 @@
+// Small Avro values as Json, for metadata. Never rows.
+//
+// A record or a map is an object, an enum is its symbol, bytes and fixed are binary, and a union is
+// the value of its branch.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "base/json.h"
+#include "formats/avro/avro_schema.h"
+
+namespace inlet {
+
+/// Removes one value from the start of the bytes.
+Result<Json> TakeAvroValue(const AvroType& type, std::string_view* bytes);
+
+/// A union takes its first branch of the value's kind. A record takes a missing field as null, and
+/// ignores those that the schema lacks.
+Result<std::string> EncodeAvroValue(const AvroType& type, const Json& value);
+
+/// The first record of an Avro file.
+Result<Json> ParseAvroDocument(std::string_view file);
+/// An Avro file of one record.
+Result<std::string> FormatAvroDocument(const AvroSchema& schema, const Json& value);
+
+}  // namespace inlet
