@@ -1,1 +1,5 @@
-inlet_module(hudi_timeline SOURCES USES formats)
+inlet_module(hudi_timeline
+  SOURCES
+    commit_metadata.cc compaction_plan.cc file_names.cc file_view.cc history_files.cc instant.cc
+    partitions.cc properties.cc table_config.cc timeline.cc writable.cc
+  USES formats)

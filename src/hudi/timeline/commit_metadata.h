@@ -1,0 +1,66 @@
+// What a completed commit, deltacommit or replacecommit holds.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/json.h"
+#include "base/status.h"
+
+namespace inlet::hudi {
+
+/// One file that an instant wrote. For a log, Hudi's `logVersion` and `logFiles` follow from
+/// `path`.
+struct WriteStat {
+  std::string partition;
+  std::string file_id;
+  /// Relative to the table: `<partition>/<name>`, or the name alone.
+  std::string path;
+  /// Where the file waits until its commit is published. Never in the table's own records.
+  std::string staged_uri;
+  /// A log's base instant, or the instant of the base file that this one follows; "" if none.
+  std::string previous_commit;
+  /// For a log: the name of its slice's base file, or "".
+  std::string base_file;
+  /// Must be true: readers skip a file that seems empty.
+  int64_t file_bytes = 0;
+  /// Rows in the file.
+  int64_t writes = 0;
+  int64_t inserts = 0;
+  int64_t updates = 0;
+  int64_t deletes = 0;
+
+  bool operator==(const WriteStat&) const = default;
+};
+
+struct CommitMetadata {
+  /// `UPSERT`, `INSERT`, `BULK_INSERT`, `INSERT_OVERWRITE`, `INSERT_OVERWRITE_TABLE`, `COMPACT`,
+  /// `CLUSTER`, ...
+  std::string operation = "UNKNOWN";
+  bool compacted = false;
+  std::vector<WriteStat> stats;
+  /// Of a replacecommit: the file ids that it hides, by partition.
+  std::map<std::string, std::vector<std::string>> replaced;
+  /// `schema` is the table's Avro schema without meta columns. Other keys are the writer's.
+  std::map<std::string, std::string> extra;
+  /// See ReadCommit.
+  bool is_rebuilt = false;
+
+  bool operator==(const CommitMetadata&) const = default;
+};
+
+/// Hudi's own field names. Reading takes a missing or null field as its default.
+void to_json(Json& json, const WriteStat& stat);
+void from_json(const Json& json, WriteStat& stat);
+void to_json(Json& json, const CommitMetadata& metadata);
+void from_json(const Json& json, CommitMetadata& metadata);
+
+/// A completed file's content: JSON, or from version 8 Avro. An empty one is an error.
+Result<CommitMetadata> ParseCommitFile(std::string_view content);
+/// JSON, without the staged places.
+std::string FormatCommitFile(CommitMetadata metadata);
+
+}  // namespace inlet::hudi

@@ -1,0 +1,40 @@
+// The names of base files and log files.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace inlet::hudi {
+
+/// A base file or a log file, by what its name says.
+struct DataFile {
+  /// Without the partition.
+  std::string name;
+  std::string file_id;
+  /// A log's is its slice's base instant, or from version 8 its own deltacommit.
+  std::string instant;
+  std::string write_token;
+  /// From 1; 0 for a base file.
+  int log_version = 0;
+  /// 0 if unknown.
+  int64_t size = 0;
+
+  bool is_log() const { return log_version > 0; }
+  bool operator==(const DataFile&) const = default;
+};
+
+/// Nothing for any other file, such as a checksum or a CDC log.
+std::optional<DataFile> ParseDataFileName(std::string_view name);
+
+/// A file id holds no `_` or `.`. A write token is three integers joined by `-`.
+std::string BaseFileName(std::string_view file_id, std::string_view write_token,
+                         std::string_view instant);
+std::string LogFileName(std::string_view file_id, std::string_view base_instant, int version,
+                        std::string_view write_token);
+
+/// `<partition>/<name>`, or the name alone in a table without partitions.
+std::string RelativePath(std::string_view partition, std::string_view name);
+
+}  // namespace inlet::hudi
