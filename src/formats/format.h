@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -51,6 +52,8 @@ struct FileRange {
   /// From FileReader::position, to go on from there; 0 at the start.
   int64_t position = 0;
   int64_t batch_rows = 8192;
+  /// Whether FileReader::Trace must give the record's bytes.
+  bool keeps_records = false;
 };
 
 /// One thread.
@@ -63,6 +66,8 @@ class FileReader {
   virtual int64_t position() const = 0;
   /// About how many bytes of the range are left.
   virtual int64_t remaining_bytes() const = 0;
+  /// The line that gave a row of the last batch; nothing in a format without lines.
+  virtual Result<std::optional<RejectedRecord>> Trace(int64_t /*row*/) { return std::nullopt; }
 };
 
 /// One thread.

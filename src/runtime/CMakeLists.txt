@@ -11,6 +11,6 @@ inlet_module(runtime
     tasks/rejected_records.cc tasks/task.cc tasks/task_pool.cc tasks/task_source.cc
   USES types storage
   LIBRARIES OpenSSL::Crypto ZLIB::ZLIB
-  TESTS commit/commit_test.cc running_job_test.cc watermark_test.cc
+  TESTS commit/commit_test.cc running_job_test.cc sink_hooks_test.cc watermark_test.cc
   FUZZERS commit/checkpoint_fuzzer.cc)
 target_link_libraries(checkpoint_fuzzer PRIVATE ZLIB::ZLIB)

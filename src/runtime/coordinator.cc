@@ -26,7 +26,9 @@ Result<std::unique_ptr<Coordinator>> Coordinator::Open(const JobSpec& spec, Leas
   for (const std::string& notice : decision.notices) LogNotice("job {}: {}", spec.name, notice);
   if (decision.kind == StartDecision::Kind::kAlreadyFinished) {
     // Its last publication may not have finished.
-    ARROW_RETURN_NOT_OK(Committer::Open(spec, lease, self->attempt_, std::move(decision)));
+    ARROW_ASSIGN_OR_RAISE(const auto committer,
+                          Committer::Open(spec, lease, self->attempt_, std::move(decision)));
+    ARROW_RETURN_NOT_OK(committer->Finish());
     return std::unique_ptr<Coordinator>();
   }
   ARROW_RETURN_NOT_OK(self->OpenSources(std::move(decision)));
@@ -124,6 +126,7 @@ Result<JobState> Coordinator::Run(const std::stop_token& stop) {
   while (InputEnded() && !stop.stop_requested() && committer_->HasBackgroundWork()) {
     ARROW_RETURN_NOT_OK(TakeCheckpoint(/*last=*/true));
   }
+  ARROW_RETURN_NOT_OK(committer_->Finish());
   return committer_->checkpoint().finished || satisfied_ ? JobState::kFinished : JobState::kStopped;
 }
 

@@ -5,6 +5,22 @@
 #include <algorithm>
 
 namespace inlet {
+namespace {
+
+struct BadRowMark : arrow::StatusDetail {
+  const char* type_id() const override { return "inlet.bad-row"; }
+  std::string ToString() const override { return "bad row"; }
+};
+
+}  // namespace
+
+Status MarkBadRow(const Status& status) {
+  return status.ok() ? status : status.WithDetail(std::make_shared<BadRowMark>());
+}
+
+bool IsBadRow(const Status& status) {
+  return dynamic_cast<const BadRowMark*>(status.detail().get()) != nullptr;
+}
 
 Result<BatchPtr> RunChain(const OperatorChain& chain, BatchPtr batch) {
   for (const auto& step : chain) {

@@ -39,6 +39,9 @@ struct WriteContext {
 class SinkWriter {
  public:
   virtual ~SinkWriter() = default;
+  /// An error from MarkBadRow if any row is one that the table cannot hold. Changes nothing. Asked
+  /// in the task that read the rows, before they are routed.
+  virtual Status Check(const BatchPtr& /*batch*/) { return Status::OK(); }
   virtual Status Write(const BatchPtr& batch) = 0;
   /// Just before Flush: what the committer announced for this barrier.
   virtual void OnBarrier(const Json& /*announcement*/) {}
@@ -106,6 +109,8 @@ class SinkCommitter {
   virtual bool HasBackgroundWork(const Json& /*state*/) const { return false; }
   /// What the committer is retrying by itself, such as a metastore that is down; else "".
   virtual std::string trouble() const { return {}; }
+  /// The run ends after its last commit: completes what follows a commit but is no part of it.
+  virtual Status Finish() { return Status::OK(); }
 };
 
 struct SinkTraits {
@@ -118,6 +123,10 @@ struct SinkTraits {
   bool overwrites = false;
   /// Whether it takes change streams. If so, batches of such a stream end with the row kind.
   bool accepts_changes = false;
+  /// Whether a row replaces the one with its key, so that loading a source again doubles nothing.
+  bool upserts = false;
+  /// The most rows that it takes in a second, shared evenly among the tasks; 0 for no limit.
+  int64_t rows_per_second = 0;
 };
 
 /// A planned sink. Immutable, and made without touching a server or a file.

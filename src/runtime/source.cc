@@ -5,10 +5,13 @@
 namespace inlet {
 
 std::string DescribeRejected(const RejectedRecord& record) {
-  const std::string place = record.partition
-                                ? fmt::format("topic {}, partition {}, offset {}", record.origin,
-                                              *record.partition, record.offset)
-                                : fmt::format("{}, line {}", record.origin, record.offset);
+  std::string place = record.origin;
+  if (record.partition) {
+    place =
+        fmt::format("topic {}, partition {}, offset {}", place, *record.partition, record.offset);
+  } else if (record.offset != kUnknownOffset) {
+    place = fmt::format("{}, line {}", place, record.offset);
+  }
   return fmt::format("{}: {}; the record is: {}", place, record.error, Excerpt(record.bytes, 200));
 }
 

@@ -49,6 +49,8 @@ struct ReadContext {
   int64_t batch_rows = 8192;
   /// The most that one reader may buffer.
   int64_t memory_bytes = int64_t{64} << 20;
+  /// Whether Trace must give the record's bytes, for a dead letter.
+  bool keeps_records = false;
 };
 
 /// Reads some splits, on one task's thread.
@@ -65,6 +67,8 @@ class SourceReader {
   virtual bool drained() const = 0;
   /// What the reader is waiting out by itself, such as a broker that is down; else "".
   virtual std::string trouble() const { return {}; }
+  /// The record that gave a row of the last batch, without an error; nothing if that is not known.
+  virtual Result<std::optional<RejectedRecord>> Trace(int64_t /*row*/) { return std::nullopt; }
 };
 
 /// Finds the splits of a source, on the committer's thread.
@@ -109,6 +113,9 @@ class Source {
       const ReadContext& context) const = 0;
   virtual Result<std::unique_ptr<SourceReader>> MakeReader(const ReadContext& context) const = 0;
 };
+
+/// The offset of a record whose source cannot tell it.
+inline constexpr int64_t kUnknownOffset = -1;
 
 /// The record's place, its error and an excerpt, on one line.
 std::string DescribeRejected(const RejectedRecord& record);

@@ -13,6 +13,7 @@ namespace {
 struct Turn {
   Cursor& cursor;
   RecordDecoder& decoder;
+  RecordTrail& trail;
   FeedScheduler::Yield yield;
   Status status;
   /// The first error that came through the queue. What follows it is not used.
@@ -37,7 +38,7 @@ struct Turn {
       // The offsets passed over are transaction markers, aborted, or compacted away.
       offset = std::clamp(record.offset, offset, *cursor.limit);
     } else if (record.offset >= offset) {
-      status = decoder.Append(record);
+      status = decoder.Append(record, trail);
       offset = record.offset + 1;
       ++yield.records;
       yield.bytes += static_cast<int64_t>(record.len + record.key_len);
@@ -50,7 +51,10 @@ class Reader : public SourceReader {
  public:
   Reader(std::shared_ptr<const Scan> scan, const ReadContext& context,
          std::unique_ptr<RecordDecoder> decoder)
-      : scan_(std::move(scan)), context_(context), decoder_(std::move(decoder)) {}
+      : scan_(std::move(scan)),
+        context_(context),
+        decoder_(std::move(decoder)),
+        trail_(context.keeps_records) {}
 
   Status AddSplits(const std::vector<Split>& splits) override {
     for (const Split& split : splits) {
@@ -92,6 +96,13 @@ class Reader : public SourceReader {
 
   std::string trouble() const override { return trouble_; }
 
+  Result<std::optional<RejectedRecord>> Trace(int64_t row) override {
+    RejectedRecord record = trail_.Find(row);
+    record.origin = trail_place_.topic;
+    record.partition = trail_place_.partition;
+    return record;
+  }
+
  private:
   // Starts afresh from the positions, with a client whose queues are sized for these partitions.
   Status Connect() {
@@ -125,7 +136,9 @@ class Reader : public SourceReader {
 
   // Nothing if the turn took no record.
   Result<std::optional<SplitBatch>> TakeTurn(Cursor& cursor) {
-    Turn turn{.cursor = cursor, .decoder = *decoder_};
+    trail_.Clear();
+    trail_place_ = cursor.position.place;
+    Turn turn{.cursor = cursor, .decoder = *decoder_, .trail = trail_};
     turn.Run();
     ARROW_RETURN_NOT_OK(turn.status);
     ARROW_RETURN_NOT_OK(HandleFetchError(turn));
@@ -216,6 +229,9 @@ class Reader : public SourceReader {
   const std::shared_ptr<const Scan> scan_;
   const ReadContext context_;
   const std::unique_ptr<RecordDecoder> decoder_;
+  /// Of the last batch.
+  RecordTrail trail_;
+  TopicPartition trail_place_;
   size_t turn_count_ = 0;
   bool must_reconnect_ = false;
   std::optional<Clock::time_point> missing_since_;

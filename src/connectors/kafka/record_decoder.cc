@@ -76,14 +76,15 @@ Status RecordDecoder::AddMetadata(const std::string& key) {
   return Error("a Kafka record has no metadata '{}'", Excerpt(key));
 }
 
-Status RecordDecoder::Append(const rd_kafka_message_t& record) {
-  if (key_.decoder) return AppendKeyed(record);
+Status RecordDecoder::Append(const rd_kafka_message_t& record, RecordTrail& trail) {
+  if (key_.decoder) return AppendKeyed(record, trail);
   const Result<int> rows = value_.decoder->Append(ValueOf(record));
   if (!rows.ok()) return Reject(record, layout_.value, rows.status());
+  trail.Add(record.offset, ValueOf(record), *rows);
   return metadata_.empty() ? Status::OK() : AppendMetadata(record, *rows);
 }
 
-Status RecordDecoder::AppendKeyed(const rd_kafka_message_t& record) {
+Status RecordDecoder::AppendKeyed(const rd_kafka_message_t& record, RecordTrail& trail) {
   const Result<int> key_rows = key_.decoder->Append(KeyOf(record));
   if (!key_rows.ok()) return Reject(record, layout_.key, WithContext(key_rows.status(), "key"));
   key_.rows += *key_rows;
@@ -98,6 +99,7 @@ Status RecordDecoder::AppendKeyed(const rd_kafka_message_t& record) {
   if (!value_rows.ok()) return Reject(record, layout_.value, value_rows.status());
   if (!deletes) value_.rows += *value_rows;
   ARROW_RETURN_NOT_OK(AppendPairs(*key_rows, *value_rows, deletes));
+  trail.Add(record.offset, deletes ? KeyOf(record) : ValueOf(record), *key_rows * *value_rows);
   return AppendMetadata(record, *key_rows * *value_rows);
 }
 

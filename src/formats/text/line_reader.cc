@@ -7,6 +7,7 @@
 #include <cstring>
 #include <optional>
 
+#include "formats/rows/record_trail.h"
 #include "formats/rows/row_decoder.h"
 #include "formats/text/compression.h"
 
@@ -27,7 +28,8 @@ class LineReader : public FileReader {
         range_(std::move(range)),
         decoder_(std::move(decoder)),
         rules_(std::move(rules)),
-        codec_(CodecOfFile(range_.uri)) {}
+        codec_(CodecOfFile(range_.uri)),
+        trail_(range_.keeps_records) {}
 
   Status Open() {
     // A range starts a byte early and drops its first line, which is the previous range's last.
@@ -54,6 +56,7 @@ class LineReader : public FileReader {
 
   Result<DecodedBatch> Next() override {
     std::vector<RejectedRecord> rejected;
+    trail_.Clear();
     int64_t records = 0;
     const int64_t start = position_;
     while (records < range_.batch_rows && position_ < range_.end && !AtEnd() &&
@@ -76,6 +79,12 @@ class LineReader : public FileReader {
     ARROW_ASSIGN_OR_RAISE(DecodedBatch batch, decoder_->Finish());
     batch.rejected = std::move(rejected);
     return batch;
+  }
+
+  Result<std::optional<RejectedRecord>> Trace(int64_t row) override {
+    RejectedRecord record = trail_.Find(row);
+    ARROW_RETURN_NOT_OK(Place(record));
+    return record;
   }
 
   int64_t position() const override { return position_; }
@@ -149,6 +158,8 @@ class LineReader : public FileReader {
     if (record.ends_with('\r')) record.remove_suffix(1);
     if (const Result<int> rows = decoder_->Append(record); !rows.ok()) [[unlikely]] {
       ARROW_RETURN_NOT_OK(Reject(record, rows.status(), rejected));
+    } else {
+      trail_.Add(lines_ + 1, record, *rows);
     }
     lines_ += 1 + (rules_.find_record_end ? std::ranges::count(record, line_end_) : 0);
     Consume(consumed);
@@ -157,14 +168,18 @@ class LineReader : public FileReader {
 
   Status Reject(std::string_view record, const Status& error,
                 std::vector<RejectedRecord>* rejected) {
-    if (uncounted_bytes_ <= kMaxBytesToCountLinesIn) ARROW_RETURN_NOT_OK(CountEarlierLines());
     rejected->push_back(
-        {.bytes = std::string(record),
-         .error = error.message(),
-         .origin = uncounted_bytes_ == 0
-                       ? range_.uri
-                       : fmt::format("{} after byte {}", range_.uri, uncounted_bytes_),
-         .offset = lines_ + 1});
+        {.bytes = std::string(record), .error = error.message(), .offset = lines_ + 1});
+    return Place(rejected->back());
+  }
+
+  // Names the file, and makes the record's line number count from its start if that is cheap.
+  Status Place(RejectedRecord& record) {
+    if (uncounted_bytes_ <= kMaxBytesToCountLinesIn) ARROW_RETURN_NOT_OK(CountEarlierLines());
+    record.offset += earlier_lines_;
+    record.origin = uncounted_bytes_ == 0
+                        ? range_.uri
+                        : fmt::format("{} after byte {}", range_.uri, uncounted_bytes_);
     return Status::OK();
   }
 
@@ -172,7 +187,7 @@ class LineReader : public FileReader {
     while (uncounted_bytes_ > 0) {
       const int64_t size = std::min(uncounted_bytes_, kChunkBytes);
       ARROW_ASSIGN_OR_RAISE(const auto chunk, file_->ReadAt(uncounted_bytes_ - size, size));
-      lines_ += std::ranges::count(std::string_view(*chunk), line_end_);
+      earlier_lines_ += std::ranges::count(std::string_view(*chunk), line_end_);
       uncounted_bytes_ -= size;
     }
     return Status::OK();
@@ -183,6 +198,7 @@ class LineReader : public FileReader {
   std::unique_ptr<MessageDecoder> decoder_;
   LineRules rules_;
   const TextCodec* codec_;
+  RecordTrail trail_;
   int64_t file_bytes_ = 0;
   std::shared_ptr<arrow::io::InputStream> file_stream_;
   /// The plain text.
@@ -193,8 +209,10 @@ class LineReader : public FileReader {
   char line_end_ = '\n';
   /// Of `unread_`.
   int64_t position_ = 0;
-  /// Lines before `unread_`, except those in the file's first `uncounted_bytes_`.
+  /// Lines from where this reader began to `unread_`.
   int64_t lines_ = 0;
+  /// Lines before that, except those in the file's first `uncounted_bytes_`.
+  int64_t earlier_lines_ = 0;
   int64_t uncounted_bytes_ = 0;
 };
 

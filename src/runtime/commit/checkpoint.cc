@@ -12,8 +12,8 @@ namespace inlet {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Split, id, position, finished)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedSplit, split, watermark, quiet_since)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedSink, state, watermark, has_rows, has_files)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, number, epoch, time, statement_digest, finished,
-                                   published, sources, sinks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, number, series, epoch, time, statement_digest,
+                                   finished, published, sources, sinks)
 
 namespace {
 

@@ -31,6 +31,8 @@ struct SavedSink {
 /// docs/checkpoint-format.md describes the stored form.
 struct Checkpoint {
   int64_t number = 0;
+  /// When the numbering began. It begins again once the job's folder was dropped with its table.
+  int64_t series = 0;
   int64_t epoch = 0;
   int64_t time = 0;
   std::string statement_digest;

@@ -34,6 +34,18 @@ Result<Checkpoint> CheckpointStore::Load(int64_t number) const {
   return checkpoint;
 }
 
+Result<Checkpoint> CheckpointStore::LoadCurrent(int64_t latest) const {
+  ARROW_ASSIGN_OR_RAISE(Checkpoint current, Load(latest));
+  ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> numbers, files_.Numbers());
+  for (auto number = numbers.rbegin(); number != numbers.rend(); ++number) {
+    if (*number >= latest) continue;
+    const Result<Checkpoint> other = Load(*number);
+    if (IsTransient(other.status())) return other.status();
+    if (other.ok() && other->series > current.series) current = *other;
+  }
+  return current;
+}
+
 Result<bool> CheckpointStore::Save(const Checkpoint& checkpoint) const {
   ARROW_ASSIGN_OR_RAISE(const std::string bytes, EncodeCheckpoint(checkpoint));
   return storage_.WriteIfAbsent(files_.Uri(checkpoint.number), bytes);

@@ -18,6 +18,9 @@ class CheckpointStore {
   Result<std::optional<int64_t>> LatestNumber() const { return files_.Highest(); }
   /// A damaged checkpoint is an error that names it.
   Result<Checkpoint> Load(int64_t number) const;
+  /// The checkpoint that counts. That is `latest`, unless an instance that had stalled saved it
+  /// after its table was dropped and a newer series had begun.
+  Result<Checkpoint> LoadCurrent(int64_t latest) const;
 
   /// Claims the checkpoint's number, durably. False if another instance has claimed it.
   Result<bool> Save(const Checkpoint& checkpoint) const;

@@ -14,6 +14,7 @@ Result<std::unique_ptr<Committer>> Committer::Open(const JobSpec& spec, Lease* l
                                                    const Attempt& attempt, StartDecision decision) {
   std::unique_ptr<Committer> self(new Committer(spec, lease, decision.checkpoint_directory));
   Checkpoint& first = decision.checkpoint;
+  if (first.series == 0) first.series = first.time;
   first.epoch = attempt.epoch;
   first.statement_digest = spec.statement_digest;
   const std::vector<std::string> keys = spec.SinkKeys();
@@ -68,6 +69,8 @@ Result<bool> Committer::Commit(const Barrier& barrier) {
     if (committer == nullptr) continue;
     ARROW_ASSIGN_OR_RAISE(saved.state,
                           committer->Prepare(saved.state, barrier.flushed[i], context));
+    // A run that is interrupted now must go on with that work.
+    if (committer->HasBackgroundWork(saved.state)) next.finished = false;
     if (!committer->HasWork(saved.state)) continue;
     next.published = false;
     saved.has_files = saved.has_files || committer->Describe(saved.state, context).files > 0;
@@ -142,6 +145,13 @@ std::string Committer::trouble() const {
   return {};
 }
 
+Status Committer::Finish() {
+  for (const SinkSlot& sink : sinks_) {
+    if (sink.committer) ARROW_RETURN_NOT_OK(sink.committer->Finish());
+  }
+  return Status::OK();
+}
+
 Status RetireJob(const JobSpec& spec) {
   Storage& storage = *spec.storage;
   ARROW_ASSIGN_OR_RAISE(const auto record, ReadJobRecord(storage, spec.Directory()));
@@ -151,7 +161,7 @@ Status RetireJob(const JobSpec& spec) {
   const CheckpointStore store(storage, record->checkpoints);
   ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> latest, store.LatestNumber());
   if (latest) {
-    ARROW_ASSIGN_OR_RAISE(const Checkpoint checkpoint, store.Load(*latest));
+    ARROW_ASSIGN_OR_RAISE(const Checkpoint checkpoint, store.LoadCurrent(*latest));
     // Another run may have started the job again in the meantime.
     if (!checkpoint.finished || !checkpoint.published) return Status::OK();
     ARROW_RETURN_NOT_OK(store.Clear());

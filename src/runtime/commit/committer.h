@@ -44,6 +44,8 @@ class Committer {
   bool HasBackgroundWork() const;
   /// The first trouble that a sink reports, or "".
   std::string trouble() const;
+  /// After the run's last commit.
+  Status Finish();
 
  private:
   struct SinkSlot {

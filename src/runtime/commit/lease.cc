@@ -36,6 +36,9 @@ struct Observation {
 
   /// What is left of the timeout, if the two hosts' clocks agree.
   Duration TimeLeft() const { return Duration(last_beat + claim->timeout_millis - NowMillis()); }
+  bool IsLive() const {
+    return claim && (liveness == ProcessId::Liveness::kRunning || TimeLeft() > Duration(0));
+  }
 };
 
 Result<Observation> Observe(Storage& storage, const NumberedFiles& epochs) {
@@ -133,9 +136,13 @@ Result<std::unique_ptr<Lease>> Lease::Acquire(Storage& storage, const std::strin
 
 Result<std::optional<ProcessId>> Lease::FindHolder(Storage& storage, const std::string& directory) {
   ARROW_ASSIGN_OR_RAISE(const Observation seen, Observe(storage, EpochFiles(storage, directory)));
-  const bool live = seen.claim && (seen.liveness == ProcessId::Liveness::kRunning ||
-                                   seen.TimeLeft() > Duration(0));
-  return live ? std::optional(seen.claim->holder) : std::nullopt;
+  return seen.IsLive() ? std::optional(seen.claim->holder) : std::nullopt;
+}
+
+Result<std::optional<std::string>> Lease::FindToken(Storage& storage,
+                                                    const std::string& directory) {
+  ARROW_ASSIGN_OR_RAISE(const Observation seen, Observe(storage, EpochFiles(storage, directory)));
+  return seen.IsLive() ? std::optional(seen.claim->token) : std::nullopt;
 }
 
 Lease::~Lease() {

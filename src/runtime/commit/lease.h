@@ -26,6 +26,9 @@ class Lease {
   /// Who holds the lease, as far as can be told without waiting.
   static Result<std::optional<ProcessId>> FindHolder(Storage& storage,
                                                      const std::string& directory);
+  /// The live holder's token, which no other holder ever has and which outlasts Advance.
+  static Result<std::optional<std::string>> FindToken(Storage& storage,
+                                                      const std::string& directory);
   /// Lets a successor in without a wait.
   ~Lease();
 

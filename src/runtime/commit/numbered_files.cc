@@ -36,7 +36,7 @@ Result<std::vector<int64_t>> NumberedFiles::List(bool with_notes) const {
 }
 
 Result<std::optional<int64_t>> NumberedFiles::Highest() const {
-  ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> numbers, List(/*with_notes=*/false));
+  ARROW_ASSIGN_OR_RAISE(const std::vector<int64_t> numbers, Numbers());
   return numbers.empty() ? std::nullopt : std::optional(numbers.back());
 }
 

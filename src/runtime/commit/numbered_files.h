@@ -16,6 +16,8 @@ class NumberedFiles {
   std::string Uri(int64_t number) const;
   std::string NoteUri(int64_t number) const;
 
+  /// The numbers in use, rising.
+  Result<std::vector<int64_t>> Numbers() const { return List(/*with_notes=*/false); }
   /// Nothing if there is no file.
   Result<std::optional<int64_t>> Highest() const;
   /// Deletes the files below `number`, lowest first, and their companions.

@@ -84,7 +84,7 @@ class Decider {
     const CheckpointStore store(storage_, last_directory_);
     ARROW_ASSIGN_OR_RAISE(last_number_, store.LatestNumber());
     if (!last_number_) return Status::OK();
-    Result<Checkpoint> loaded = store.Load(*last_number_);
+    Result<Checkpoint> loaded = store.LoadCurrent(*last_number_);
     if (loaded.ok()) last_ = *loaded;
     const bool can_do_without = spec_.fresh && !IsTransient(loaded.status());
     return can_do_without ? Status::OK() : loaded.status();
@@ -92,7 +92,7 @@ class Decider {
 
   Status CheckFresh() const {
     for (const TableState& table : tables_) {
-      if (spec_.append || table.traits.overwrites) continue;
+      if (spec_.append || table.traits.overwrites || table.traits.upserts) continue;
       if (table.content == SinkContent::kRowsOfThisJob) {
         return Error(
             "table {} still holds this job's rows, and --fresh would write them again. Drop or "
@@ -106,9 +106,15 @@ class Decider {
     return Status::OK();
   }
 
-  Status CheckNothingLoaded() const {
+  Status CheckNothingLoaded() {
     for (const TableState& table : tables_) {
-      if (table.content == SinkContent::kEmpty) continue;
+      if (table.content == SinkContent::kRowsOfThisJob && table.traits.upserts) {
+        decision_.notices.push_back(fmt::format(
+            "table {} holds its rows, but its checkpoint is not in {}, so it starts from the "
+            "startup mode; rows that it reads again replace those with the same key",
+            table.plan->table, last_directory_));
+      }
+      if (table.content == SinkContent::kEmpty || table.traits.upserts) continue;
       if (table.content == SinkContent::kRowsOfThisJob) {
         return Error(
             "table {} holds this job's rows, but its checkpoint is not in {}, so starting would "
@@ -152,12 +158,17 @@ class Decider {
 
   Result<bool> AllEmptied() const {
     std::vector<std::string> emptied;
+    // Those whose rows a start would double.
     std::vector<std::string> intact;
     for (const TableState& table : tables_) {
       const auto saved = last_->sinks.find(table.key);
       if (saved == last_->sinks.end()) continue;
       if (saved->second.has_files) {
-        (IsIntact(table) ? intact : emptied).push_back(table.plan->table);
+        if (!IsIntact(table)) {
+          emptied.push_back(table.plan->table);
+        } else if (!table.traits.upserts) {
+          intact.push_back(table.plan->table);
+        }
       } else if (saved->second.has_rows && !table.record) {
         // Its rows were still hidden, in the folder that held the record.
         emptied.push_back(table.plan->table);
@@ -181,6 +192,7 @@ class Decider {
           latest, CheckpointStore(storage_, decision_.checkpoint_directory).LatestNumber());
     }
     first.number = latest ? *latest + 1 : 0;
+    first.series = last_ ? last_->series : 0;
     first.published = !last_ || last_->published;
     for (const TableState& table : tables_) {
       if (!last_ || !(finish_last || table.content == SinkContent::kRowsOfThisJob)) continue;
@@ -213,7 +225,7 @@ class Decider {
     decision_.kind = kind;
     decision_.checkpoint_directory = last_directory_;
     decision_.checkpoint = *last_;
-    ++decision_.checkpoint.number;
+    decision_.checkpoint.number = *last_number_ + 1;
     if (last_directory_ != configured_directory_) {
       decision_.notices.push_back(fmt::format(
           "its checkpoints stay in {}; a new checkpoint directory applies when it starts over",

@@ -1,7 +1,9 @@
 #include "runtime/tasks/rejected_records.h"
 
+#include <arrow/array.h>
 #include <arrow/builder.h>
 #include <arrow/record_batch.h>
+#include <arrow/scalar.h>
 #include <arrow/table_builder.h>
 
 #include "base/log.h"
@@ -27,10 +29,21 @@ Result<BatchPtr> ToDeadLetters(const std::vector<RejectedRecord>& records) {
     ARROW_RETURN_NOT_OK(rows->GetFieldAs<arrow::BinaryBuilder>(0)->Append(record.bytes));
     ARROW_RETURN_NOT_OK(append_text(1, record.origin));
     ARROW_RETURN_NOT_OK(rows->GetFieldAs<arrow::Int32Builder>(2)->AppendOrNull(record.partition));
-    ARROW_RETURN_NOT_OK(rows->GetFieldAs<arrow::Int64Builder>(3)->Append(record.offset));
+    const auto offset =
+        record.offset == kUnknownOffset ? std::nullopt : std::optional(record.offset);
+    ARROW_RETURN_NOT_OK(rows->GetFieldAs<arrow::Int64Builder>(3)->AppendOrNull(offset));
     ARROW_RETURN_NOT_OK(append_text(4, record.error));
   }
   return rows->Flush();
+}
+
+Result<std::string> RowAsRecord(const arrow::RecordBatch& batch, int64_t row) {
+  Json object = Json::object();
+  for (int column = 0; column < batch.num_columns(); ++column) {
+    ARROW_ASSIGN_OR_RAISE(const auto value, batch.column(column)->GetScalar(row));
+    object[batch.column_name(column)] = value->is_valid ? Json(value->ToString()) : Json();
+  }
+  return object.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
 }
 
 BadRecordPolicy::BadRecordPolicy(std::string table, const SourceTraits& traits,
@@ -42,13 +55,7 @@ BadRecordPolicy::BadRecordPolicy(std::string table, const SourceTraits& traits,
 
 Status BadRecordPolicy::Review(const DecodedBatch& batch) {
   for (const RejectedRecord& record : batch.rejected) {
-    if (!skips_ && !has_dead_letters_) {
-      return Error(
-          "bad record in table {}: {}\nNothing committed is lost. {}'inlet.dead-letter.path' "
-          "keeps such records in a table of their own and goes on",
-          table_, DescribeRejected(record),
-          skip_hint_.empty() ? "" : fmt::format("To skip such records, see {}. ", skip_hint_));
-    }
+    if (!skips_ && !has_dead_letters_) return Stop(record, skip_hint_);
     if (!MayLog()) break;
     LogWarning("skipped a bad record in table {}: {}", table_, DescribeRejected(record));
   }
@@ -56,6 +63,21 @@ Status BadRecordPolicy::Review(const DecodedBatch& batch) {
     LogWarning("a bad field in table {} became NULL: {}", table_, batch.nulled_field_example);
   }
   return Status::OK();
+}
+
+Status BadRecordPolicy::ReviewUnfit(const RejectedRecord& record) {
+  if (!has_dead_letters_) return Stop(record, /*skip_hint=*/"");
+  if (MayLog())
+    LogWarning("skipped a bad record in table {}: {}", table_, DescribeRejected(record));
+  return Status::OK();
+}
+
+Status BadRecordPolicy::Stop(const RejectedRecord& record, std::string_view skip_hint) const {
+  return Error(
+      "bad record in table {}: {}\nNothing committed is lost. {}'inlet.dead-letter.path' "
+      "keeps such records in a table of their own and goes on",
+      table_, DescribeRejected(record),
+      skip_hint.empty() ? "" : fmt::format("To skip such records, see {}. ", skip_hint));
 }
 
 // A few examples at first, then one a minute. The counts are in the job's status.

@@ -11,6 +11,9 @@ namespace inlet {
 Fields DeadLetterColumns();
 Result<BatchPtr> ToDeadLetters(const std::vector<RejectedRecord>& records);
 
+/// One row as a JSON object of texts, to stand for a record whose bytes are gone.
+Result<std::string> RowAsRecord(const arrow::RecordBatch& batch, int64_t row);
+
 /// What one task does about one source's bad records: stops, or goes on and logs examples.
 class BadRecordPolicy {
  public:
@@ -18,8 +21,12 @@ class BadRecordPolicy {
 
   /// An error if the batch has a rejected record that may not be passed over.
   Status Review(const DecodedBatch& batch);
+  /// The same for a record that was decoded, but whose row a sink cannot hold. No option of the
+  /// format skips it.
+  Status ReviewUnfit(const RejectedRecord& record);
 
  private:
+  Status Stop(const RejectedRecord& record, std::string_view skip_hint) const;
   bool MayLog();
 
   std::string table_;

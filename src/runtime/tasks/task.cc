@@ -4,6 +4,7 @@
 #include <arrow/util/byte_size.h>
 
 #include <algorithm>
+#include <numeric>
 #include <utility>
 
 namespace inlet {
@@ -28,6 +29,16 @@ int64_t MemoryShare(const JobSpec& spec, int64_t divisor, size_t users) {
 /// A task stops reading while an inbox holds this many bytes.
 int64_t InboxLimit(const JobSpec& spec) { return MemoryShare(spec, 16, 1); }
 
+/// Under a rate limit, a batch holds about a tenth of a second's rows.
+int64_t BatchRows(const JobSpec& spec) {
+  int64_t rows = spec.options.batch_rows;
+  for (const SinkPlan& sink : spec.plan.sinks) {
+    const int64_t limit = sink.sink->traits().rows_per_second;
+    if (limit > 0) rows = std::clamp<int64_t>(limit / spec.options.parallelism / 10, 1, rows);
+  }
+  return rows;
+}
+
 }  // namespace
 
 Clock::time_point NextReportTime(Clock::time_point start) {
@@ -39,8 +50,9 @@ ReadContext MakeReadContext(const JobSpec& spec, int task_index) {
   return {.task_index = task_index,
           .task_count = spec.options.parallelism,
           .catch_up = spec.catch_up,
-          .batch_rows = spec.options.batch_rows,
-          .memory_bytes = MemoryShare(spec, 8, spec.plan.sources.size())};
+          .batch_rows = BatchRows(spec),
+          .memory_bytes = MemoryShare(spec, 8, spec.plan.sources.size()),
+          .keeps_records = spec.has_dead_letters};
 }
 
 Task::Task(const JobSpec& spec, const Attempt& attempt, int index,
@@ -57,7 +69,10 @@ Status Task::OpenOutputs() {
   for (const SinkPlan& sink : spec_.plan.sinks) {
     context.attempt.job_id = spec_.IdForSink(outputs_.size());
     ARROW_ASSIGN_OR_RAISE(auto writer, sink.sink->MakeWriter(context));
-    outputs_.push_back({std::move(writer), tasks > 1 ? sink.sink->MakeRouter(tasks) : nullptr});
+    outputs_.push_back(
+        {.writer = std::move(writer),
+         .router = tasks > 1 ? sink.sink->MakeRouter(tasks) : nullptr,
+         .rows_per_second = static_cast<double>(sink.sink->traits().rows_per_second) / tasks});
     if (outputs_.back().router) peers_ = tasks - 1;
   }
   return Status::OK();
@@ -67,8 +82,8 @@ Status Task::Run() {
   ARROW_RETURN_NOT_OK(OpenOutputs());
   while (!halted_) {
     const bool has_input = HasInput();
-    const bool may_read = has_input && !PeersAreBehind();
-    const Duration wait = may_read ? 0ms : has_input ? 1ms : kReportInterval;
+    const Duration wait = has_input ? ReadingPause() : kReportInterval;
+    const bool may_read = wait == 0ms;
     if (const std::optional<TaskMessage> message = inboxes_[index_].Receive(wait)) {
       ARROW_RETURN_NOT_OK(std::visit([this](const auto& m) { return Handle(m); }, *message));
     } else if (may_read) {
@@ -120,9 +135,13 @@ bool Task::HasInput() const {
          !std::ranges::all_of(sources_, &TaskSource::drained);
 }
 
-bool Task::PeersAreBehind() const {
+Duration Task::ReadingPause() const {
+  const auto paid_until = std::ranges::max_element(outputs_, {}, &Output::paid_until)->paid_until;
+  if (const auto now = Clock::now(); paid_until > now) {
+    return std::min(std::chrono::ceil<Duration>(paid_until - now), kReportInterval);
+  }
   const auto is_full = [&](const auto& inbox) { return inbox.load() >= InboxLimit(spec_); };
-  return peers_ > 0 && std::ranges::any_of(inboxes_, is_full);
+  return peers_ > 0 && std::ranges::any_of(inboxes_, is_full) ? 1ms : 0ms;
 }
 
 // Sources take turns. The wait grows only while all are empty, so that a quiet source delays
@@ -134,27 +153,50 @@ Status Task::ReadOnce() {
   TaskSource& source = sources_[next_source_];
   const auto empty_rounds = static_cast<int64_t>(empty_reads_ / sources_.size());
   const Duration timeout = std::min(empty_rounds * 2ms, kIdleWait / std::ssize(sources_));
-  ARROW_ASSIGN_OR_RAISE(const std::optional<DecodedBatch> batch, source.Read(timeout));
+  ARROW_ASSIGN_OR_RAISE(std::optional<DecodedBatch> batch, source.Read(timeout));
   empty_reads_ = batch ? 0 : empty_reads_ + 1;
   return batch ? Emit(source, *batch) : Status::OK();
 }
 
-Status Task::Emit(const TaskSource& source, const DecodedBatch& batch) {
+Status Task::Emit(TaskSource& source, DecodedBatch& batch) {
+  for (const Branch& branch : source.plan().branches) {
+    ARROW_RETURN_NOT_OK(RunBranch(source, branch, batch, 0, batch.rows->num_rows()));
+  }
   counters_.rows_read += batch.rows->num_rows();
   counters_.skipped_records += std::ssize(batch.rejected);
   counters_.nulled_fields += batch.nulled_fields;
-  if (spec_.has_dead_letters && !batch.rejected.empty()) {
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr letters, ToDeadLetters(batch.rejected));
-    ARROW_RETURN_NOT_OK(Deliver(outputs_.size() - 1, letters));
+  if (!spec_.has_dead_letters || batch.rejected.empty()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const BatchPtr letters, ToDeadLetters(batch.rejected));
+  return Deliver(outputs_.size() - 1, letters);
+}
+
+// Operators keep no state, so halving finds a bad row, and good rows need carry no place along.
+Status Task::RunBranch(TaskSource& source, const Branch& branch, DecodedBatch& batch, int64_t begin,
+                       int64_t end) {
+  const bool whole = end - begin == batch.rows->num_rows();
+  const Result<BatchPtr> rows =
+      RunChain(branch.operators, whole ? batch.rows : batch.rows->Slice(begin, end - begin));
+  if (rows.ok() && (*rows)->num_rows() == 0) return Status::OK();
+  const Status verdict =
+      rows.ok() ? outputs_[branch.sink_index].writer->Check(*rows) : rows.status();
+  if (verdict.ok()) return Deliver(branch.sink_index, *rows);
+  if (!IsBadRow(verdict)) return verdict;
+  if (end - begin == 1) {
+    return source.Reject(*batch.rows, begin, verdict).Value(&batch.rejected.emplace_back());
   }
-  for (const Branch& branch : source.plan().branches) {
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, RunChain(branch.operators, batch.rows));
-    if (rows->num_rows() > 0) ARROW_RETURN_NOT_OK(Deliver(branch.sink_index, rows));
-  }
-  return Status::OK();
+  const int64_t middle = std::midpoint(begin, end);
+  ARROW_RETURN_NOT_OK(RunBranch(source, branch, batch, begin, middle));
+  return RunBranch(source, branch, batch, middle, end);
 }
 
 Status Task::Deliver(size_t sink, const BatchPtr& batch) {
+  if (Output& output = outputs_[sink]; output.rows_per_second > 0) {
+    // Time that went unused counts for a moment only, so that a pause is not followed by a burst.
+    const std::chrono::duration<double> cost(static_cast<double>(batch->num_rows()) /
+                                             output.rows_per_second);
+    output.paid_until = std::max(output.paid_until, Clock::now() - kIdleWait) +
+                        std::chrono::duration_cast<Clock::duration>(cost);
+  }
   Router* router = outputs_[sink].router.get();
   if (router == nullptr) return Write(sink, batch);
   ARROW_ASSIGN_OR_RAISE(const std::vector<BatchPtr> shares, router->Route(batch));

@@ -27,6 +27,10 @@ class Task {
     std::unique_ptr<SinkWriter> writer;
     /// Null if rows stay in this task.
     std::unique_ptr<Router> router;
+    /// This task's share of the sink's limit; 0 for none.
+    double rows_per_second = 0;
+    /// When the rows delivered so far have used up their time.
+    std::chrono::steady_clock::time_point paid_until;
   };
 
   Status OpenOutputs();
@@ -37,9 +41,14 @@ class Task {
   Status Handle(const ExchangeMark& message);
 
   bool HasInput() const;
-  bool PeersAreBehind() const;
+  /// How long to leave the sources unread, for the sake of a rate limit or a slower peer.
+  Duration ReadingPause() const;
   Status ReadOnce();
-  Status Emit(const TaskSource& source, const DecodedBatch& batch);
+  Status Emit(TaskSource& source, DecodedBatch& batch);
+  /// Sends the rows [begin, end) along a branch, except those that it finds bad, which are added
+  /// to the batch's rejected records.
+  Status RunBranch(TaskSource& source, const Branch& branch, DecodedBatch& batch, int64_t begin,
+                   int64_t end);
   Status Deliver(size_t sink, const BatchPtr& batch);
   Status Write(size_t sink, const BatchPtr& batch);
   Status FinishBarrierIfAligned();

@@ -48,6 +48,7 @@ Result<std::optional<DecodedBatch>> TaskSource::Read(Duration timeout) {
   ARROW_RETURN_NOT_OK(bad_records_.Review(batch));
   SplitClock& clock = clocks_[read->split_id];
   clock.quiet_since = NowMillis();
+  last_split_ = std::move(read->split_id);
 
   ARROW_ASSIGN_OR_RAISE(batch.rows, RunChain(plan_->prelude, batch.rows));
   if (plan_->watermark && batch.rows->num_rows() > 0) {
@@ -56,6 +57,21 @@ Result<std::optional<DecodedBatch>> TaskSource::Read(Duration timeout) {
         std::max(clock.watermark, LatestMillis(arrow::TimestampArray(times->column_data(0))));
   }
   return std::optional(std::move(batch));
+}
+
+Result<RejectedRecord> TaskSource::Reject(const arrow::RecordBatch& rows, int64_t row,
+                                          const Status& error) {
+  ARROW_ASSIGN_OR_RAISE(std::optional<RejectedRecord> record, reader_->Trace(row));
+  if (!record) {
+    record = {.origin = fmt::format("{} {}", plan_->source->traits().split_noun, last_split_),
+              .offset = kUnknownOffset};
+  }
+  if (record->bytes.empty()) {
+    ARROW_ASSIGN_OR_RAISE(record->bytes, RowAsRecord(rows, row));
+  }
+  record->error = error.message();
+  ARROW_RETURN_NOT_OK(bad_records_.ReviewUnfit(*record));
+  return std::move(*record);
 }
 
 std::vector<SplitReport> TaskSource::Report() {

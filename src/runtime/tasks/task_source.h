@@ -17,6 +17,9 @@ class TaskSource {
   Status Assign(const std::vector<SavedSplit>& splits);
   /// The next rows, with computed columns added, or nothing within the timeout.
   Result<std::optional<DecodedBatch>> Read(Duration timeout);
+  /// Blames a row of the last batch, `rows`, for `error`. Gives its record as a dead letter, or
+  /// stops the job with its place.
+  Result<RejectedRecord> Reject(const arrow::RecordBatch& rows, int64_t row, const Status& error);
   std::vector<SplitReport> Report();
 
   const SourcePlan& plan() const { return *plan_; }
@@ -35,6 +38,7 @@ class TaskSource {
   /// Made with the first split, so that a task without one opens no connection.
   std::unique_ptr<SourceReader> reader_;
   std::unordered_map<std::string, SplitClock> clocks_;
+  std::string last_split_;
 };
 
 }  // namespace inlet

@@ -94,7 +94,7 @@ class RowAssembler {
 class FileSourceReader : public SourceReader {
  public:
   FileSourceReader(std::shared_ptr<const FileScan> scan, const ReadContext& context)
-      : scan_(std::move(scan)), batch_rows_(context.batch_rows) {}
+      : scan_(std::move(scan)), context_(context) {}
 
   Status AddSplits(const std::vector<Split>& splits) override {
     for (const Split& split : splits) {
@@ -140,6 +140,8 @@ class FileSourceReader : public SourceReader {
 
   bool drained() const override { return current_ == entries_.size(); }
 
+  Result<std::optional<RejectedRecord>> Trace(int64_t row) override { return reader_->Trace(row); }
+
  private:
   struct Entry {
     std::string id;
@@ -180,7 +182,8 @@ class FileSourceReader : public SourceReader {
                          .begin = range.begin,
                          .end = range.end.value_or(std::numeric_limits<int64_t>::max()),
                          .position = range.position,
-                         .batch_rows = batch_rows_};
+                         .batch_rows = context_.batch_rows,
+                         .keeps_records = context_.keeps_records};
     return format->OpenReader(std::move(file), part, table.data_columns, assembler_->file_columns())
         .Value(&reader_);
   }
@@ -191,7 +194,7 @@ class FileSourceReader : public SourceReader {
   }
 
   std::shared_ptr<const FileScan> scan_;
-  int64_t batch_rows_;
+  ReadContext context_;
   std::vector<Entry> entries_;
   /// The first entry that is not finished.
   size_t current_ = 0;
