@@ -32,6 +32,11 @@ Status AppendNumber(int64_t value, const AvroType& stored, ColumnBuffer* column)
 
 // Big-endian, in two's complement.
 Status AppendDecimalBytes(std::string_view bytes, int scale, ColumnBuffer* column) {
+  if (!bytes.empty() && bytes.size() <= sizeof(int64_t)) {
+    int64_t value = static_cast<int8_t>(bytes[0]);
+    for (const char byte : bytes.substr(1)) value = value << 8 | static_cast<uint8_t>(byte);
+    return AppendStoredDecimal(value, scale, column);
+  }
   const auto is_padding = [&] {
     return bytes[0] == (static_cast<int8_t>(bytes[1]) < 0 ? '\xFF' : 0);
   };
@@ -42,6 +47,22 @@ Status AppendDecimalBytes(std::string_view bytes, int scale, ColumnBuffer* colum
     return Error("field '{}': the bytes are not a decimal of up to 38 digits", column->path());
   }
   return AppendStoredDecimal(Int128{value->high_bits()} << 64 | value->low_bits(), scale, column);
+}
+
+// For the short strings of a record, a call to the UTF-8 validator costs more than this.
+bool HasOnlyAscii(std::string_view bytes) {
+  uint64_t all_bits = 0;
+  uint64_t word = 0;
+  if (bytes.size() < sizeof word) {
+    for (const char byte : bytes) all_bits |= static_cast<uint8_t>(byte);
+  } else {
+    std::memcpy(&all_bits, bytes.end() - sizeof word, sizeof word);
+    for (; bytes.size() > sizeof word; bytes.remove_prefix(sizeof word)) {
+      std::memcpy(&word, bytes.data(), sizeof word);
+      all_bits |= word;
+    }
+  }
+  return (all_bits & 0x8080808080808080) == 0;
 }
 
 template <typename T>
@@ -113,7 +134,7 @@ AvroReader::Shortcut AvroReader::ChooseShortcut(const AvroType& field, const Col
   return is_same ? Shortcut::kLong : Shortcut::kNone;
 }
 
-inline bool AvroReader::TakeShortcut(const Step& step) {
+[[gnu::always_inline]] inline bool AvroReader::TakeShortcut(const Step& step) {
   if (step.shortcut == Shortcut::kNone || rest_.empty()) return false;
   std::string_view rest = rest_;
   ColumnBuffer* column = step.column;
@@ -142,7 +163,9 @@ inline bool AvroReader::TakeShortcut(const Step& step) {
     case Shortcut::kSkipSized:
     case Shortcut::kBytes:
       if (static_cast<uint64_t>(*number) > rest.size()) return false;
-      if (column != nullptr) AppendStoredBytes(rest.substr(0, *number), column);
+      if (const std::string_view bytes(rest.data(), *number); column != nullptr) {
+        HasOnlyAscii(bytes) ? column->AppendBytes(bytes) : AppendStoredBytes(bytes, column);
+      }
       rest.remove_prefix(*number);
       break;
     case Shortcut::kInt:

@@ -183,10 +183,11 @@ Status Append(const Plan& plan, const arrow::Array& values, int64_t row, std::st
 
 class AvroWriter final : public RowEncoder {
  public:
-  AvroWriter(std::shared_ptr<const AvroSchema> schema, Plan plan)
-      : schema_(std::move(schema)), plan_(std::move(plan)) {}
+  AvroWriter(std::shared_ptr<const AvroSchema> schema, Plan plan, std::optional<int> only_column)
+      : schema_(std::move(schema)), plan_(std::move(plan)), only_column_(only_column) {}
 
   Status AppendRow(const arrow::ArrayVector& columns, int64_t row, std::string* out) override {
+    if (only_column_) return Append(plan_, *columns[*only_column_], row, out);
     if (plan_.branch) AppendZigzag(*plan_.branch, out);
     return AppendFields(plan_, columns, row, out);
   }
@@ -195,6 +196,7 @@ class AvroWriter final : public RowEncoder {
   /// Owns the plan's types.
   std::shared_ptr<const AvroSchema> schema_;
   Plan plan_;
+  std::optional<int> only_column_;
 };
 
 }  // namespace
@@ -202,7 +204,14 @@ class AvroWriter final : public RowEncoder {
 Result<std::unique_ptr<RowEncoder>> MakeAvroWriter(std::shared_ptr<const AvroSchema> schema,
                                                    const Fields& fields) {
   ARROW_ASSIGN_OR_RAISE(Plan plan, MakePlan(schema->root(), Type::Row(fields), ""));
-  return std::make_unique<AvroWriter>(std::move(schema), std::move(plan));
+  return std::make_unique<AvroWriter>(std::move(schema), std::move(plan), std::nullopt);
+}
+
+Result<std::unique_ptr<RowEncoder>> MakeAvroFieldWriter(std::shared_ptr<const AvroSchema> schema,
+                                                        int index, const Field& field) {
+  ARROW_ASSIGN_OR_RAISE(Plan plan,
+                        MakePlan(*schema->root().children[index], field.type, field.name));
+  return std::make_unique<AvroWriter>(std::move(schema), std::move(plan), index);
 }
 
 void AppendAvroBytes(std::string_view bytes, std::string* out) {

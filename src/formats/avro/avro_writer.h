@@ -14,6 +14,10 @@ namespace inlet {
 Result<std::unique_ptr<RowEncoder>> MakeAvroWriter(std::shared_ptr<const AvroSchema> schema,
                                                    const Fields& fields);
 
+/// Writes only the column at `index`, as the field of the schema's record that is in that place.
+Result<std::unique_ptr<RowEncoder>> MakeAvroFieldWriter(std::shared_ptr<const AvroSchema> schema,
+                                                        int index, const Field& field);
+
 /// Appends the bytes after their length.
 void AppendAvroBytes(std::string_view bytes, std::string* out);
 

@@ -66,7 +66,7 @@ struct LogFileOptions {
   std::string file_id;
   DeleteEncoding delete_encoding = DeleteEncoding::kKryo;
   /// A data block stays in memory until it is this large.
-  int64_t block_bytes = 16 << 20;
+  int64_t block_bytes = 4 << 20;
 };
 
 /// Writes one instant's changes to a new file, in the order given. One thread.

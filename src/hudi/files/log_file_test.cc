@@ -92,6 +92,21 @@ TEST_F(LogFileTest, KeepsEveryType) {
               ElementsAre(HasSubstr("log, the block at byte 0: field 'text' is stored as string")));
 }
 
+TEST_F(LogFileTest, FollowsAnotherWritersUnions) {
+  const TableSchema schema = Must(TableSchema::Parse(R"({"type":"record","name":"r","fields":[
+      {"name":"a","type":["string","null"]},{"name":"b","type":["long"]},{"name":"c","type":"int"},
+      {"name":"d","type":{"type":"bytes","logicalType":"decimal","precision":9,"scale":2}}]})"));
+  const std::string text(100'000, 'x');
+  const auto writer = Create(schema);
+  ASSERT_OK(writer->Write(
+      *Stamped(schema, {R"({"b":1,"c":2,"d":-3})", R"({"b":4,"c":5,"d":6,"a":")" + text + "\"}"})));
+  ASSERT_OK(writer->Close());
+  EXPECT_THAT(Replay(Content(), schema.fields()),
+              ElementsAre("NULL|1|2|-3.00", text + "|4|5|6.00"));
+  EXPECT_ERROR(Create(schema)->Write(*Stamped(schema, {R"({"b":1,"d":1})"})),
+               "field 'c': NULL does not fit");
+}
+
 TEST_F(LogFileTest, KeepsTheOrderOfRowsAndDeletes) {
   for (const DeleteEncoding encoding : {DeleteEncoding::kKryo, DeleteEncoding::kAvro}) {
     const auto writer = Create(numbers_, {.delete_encoding = encoding, .block_bytes = 1});

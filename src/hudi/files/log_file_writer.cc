@@ -3,10 +3,10 @@
 
 #include <algorithm>
 
-#include "formats/avro/avro_writer.h"
 #include "hudi/files/big_endian.h"
 #include "hudi/files/log_file.h"
 #include "hudi/files/meta_columns.h"
+#include "hudi/files/record_encoder.h"
 
 namespace inlet::hudi {
 namespace {
@@ -18,8 +18,7 @@ constexpr int64_t kMaxDeletesPerBlock = 100'000;
 class AvroLogWriter final : public LogFileWriter {
  public:
   AvroLogWriter(std::shared_ptr<arrow::io::OutputStream> file, std::string uri,
-                const TableSchema& schema, std::unique_ptr<RowEncoder> encoder,
-                LogFileOptions options)
+                const TableSchema& schema, RecordEncoder encoder, LogFileOptions options)
       : file_(std::move(file)),
         uri_(std::move(uri)),
         encoder_(std::move(encoder)),
@@ -37,7 +36,7 @@ class AvroLogWriter final : public LogFileWriter {
     return Named(file_->Close());
   }
 
-  int64_t file_bytes() const override { return written_bytes_ + std::ssize(content_); }
+  int64_t file_bytes() const override { return written_bytes_ + content_.length(); }
 
  private:
   Status Named(const Status& status) const {
@@ -45,19 +44,15 @@ class AvroLogWriter final : public LogFileWriter {
   }
 
   Status WriteRows(const arrow::RecordBatch& rows) {
-    if (rows.num_rows() == 0) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(const BatchPtr stored, columns_.Complete(rows));
-    const arrow::ArrayVector& columns = stored->columns();
     const int64_t block_bytes = std::min(options_.block_bytes, kMaxBlockBytes);
-    for (int64_t row = 0; row < rows.num_rows(); ++row) {
-      if (content_.empty()) content_.resize(2 * sizeof(int32_t));
-      AppendBigEndian(int32_t{0}, &content_);
-      const size_t start = content_.size();
-      ARROW_RETURN_NOT_OK(encoder_->AppendRow(columns, row, &content_));
-      StoreBigEndian(static_cast<int32_t>(content_.size() - start),
-                     &content_[start - sizeof(int32_t)]);
-      ++records_;
-      if (std::ssize(content_) >= block_bytes) ARROW_RETURN_NOT_OK(EndDataBlock());
+    for (int64_t row = 0; row < rows.num_rows();) {
+      if (content_.length() == 0) ARROW_RETURN_NOT_OK(content_.Advance(2 * sizeof(int32_t)));
+      ARROW_ASSIGN_OR_RAISE(const int64_t count,
+                            encoder_.Append(*stored, row, block_bytes, &content_));
+      row += count;
+      records_ += static_cast<int32_t>(count);
+      if (content_.length() >= block_bytes) ARROW_RETURN_NOT_OK(EndDataBlock());
     }
     return Status::OK();
   }
@@ -79,10 +74,11 @@ class AvroLogWriter final : public LogFileWriter {
 
   Status EndDataBlock() {
     if (records_ == 0) return Status::OK();
-    StoreBigEndian(kAvroContentVersion, content_.data());
-    StoreBigEndian(std::exchange(records_, 0), &content_[sizeof(int32_t)]);
-    ARROW_RETURN_NOT_OK(WriteBlock(BlockType::kAvroData, content_));
-    content_.clear();
+    char* content = content_.mutable_data_as<char>();
+    StoreBigEndian(kAvroContentVersion, content);
+    StoreBigEndian(std::exchange(records_, 0), content + sizeof(int32_t));
+    ARROW_RETURN_NOT_OK(WriteBlock(BlockType::kAvroData, {content, content + content_.length()}));
+    content_.Rewind(0);
     return Status::OK();
   }
 
@@ -97,12 +93,12 @@ class AvroLogWriter final : public LogFileWriter {
 
   std::shared_ptr<arrow::io::OutputStream> file_;
   std::string uri_;
-  std::unique_ptr<RowEncoder> encoder_;
+  RecordEncoder encoder_;
   LogFileOptions options_;
   FileColumns columns_;
   BlockHeader header_;
   /// Of the open data block. It starts with room for the version and the count.
-  std::string content_;
+  arrow::BufferBuilder content_;
   int32_t records_ = 0;
   int64_t written_bytes_ = 0;
 };
@@ -113,7 +109,7 @@ Result<std::unique_ptr<LogFileWriter>> LogFileWriter::Create(Storage& storage,
                                                              const std::string& uri,
                                                              const TableSchema& schema,
                                                              LogFileOptions options) {
-  ARROW_ASSIGN_OR_RAISE(auto encoder, MakeAvroWriter(schema.stored_avro(), schema.stored_fields()));
+  ARROW_ASSIGN_OR_RAISE(auto encoder, RecordEncoder::Make(schema));
   ARROW_ASSIGN_OR_RAISE(auto file, storage.Create(uri));
   return std::make_unique<AvroLogWriter>(std::move(file), uri, schema, std::move(encoder),
                                          std::move(options));
