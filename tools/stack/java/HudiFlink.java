@@ -58,17 +58,16 @@ public final class HudiFlink {
   private static List<?> collect(TableResult result, int limit) throws Exception {
     List<String> names = result.getResolvedSchema().getColumnNames();
     List<Map<String, String>> rows = new ArrayList<>();
-    try (var iterator = result.collect()) {
-      while (rows.size() < limit && iterator.hasNext()) {
-        Row row = iterator.next();
-        Map<String, String> cells = new LinkedHashMap<>();
-        cells.put("_kind", row.getKind().shortString());
-        for (int i = 0; i < names.size(); i++) {
-          cells.put(names.get(i), Objects.toString(row.getField(i), null));
-        }
-        rows.add(cells);
+    for (var iterator = result.collect(); rows.size() < limit && iterator.hasNext(); ) {
+      Row row = iterator.next();
+      Map<String, String> cells = new LinkedHashMap<>();
+      cells.put("_kind", row.getKind().shortString());
+      for (int i = 0; i < names.size(); i++) {
+        cells.put(names.get(i), Objects.toString(row.getField(i), null));
       }
+      rows.add(cells);
     }
+    cancel(result);
     return rows;
   }
 
