@@ -4,4 +4,4 @@ add_subdirectory(source)
 add_subdirectory(sink)
 add_subdirectory(catalog)
 
-inlet_module(hudi SOURCES USES hudi_sink hudi_source)
+inlet_module(hudi SOURCES hudi_connector.cc USES hudi_sink hudi_source)

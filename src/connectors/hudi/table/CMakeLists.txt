@@ -1,1 +1,3 @@
-inlet_module(hudi_table SOURCES USES connectors hudi_services hudi_write)
+inlet_module(hudi_table
+  SOURCES class_names.cc hudi_table.cc option_checks.cc options.cc write_layout.cc
+  USES connectors hudi_services hudi_sync hudi_write)

@@ -1,0 +1,276 @@
+#include "connectors/hudi/sink/committer.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "base/crash_point.h"
+#include "base/log.h"
+#include "connectors/hudi/sink/background_sync.h"
+#include "connectors/hudi/sink/compactor.h"
+#include "connectors/hudi/sink/sink_state.h"
+#include "connectors/hudi/sink/writer_claim.h"
+#include "hudi/services/table_keeper.h"
+#include "runtime/commit/checkpoint_store.h"
+#include "runtime/commit/job_record.h"
+#include "storage/uri.h"
+
+namespace inlet::hudi {
+namespace {
+
+/// How long a run that has read all its input waits for compaction before it looks for a stop.
+constexpr Duration kDrainWait{1'000};
+
+/// Another job may have stopped between saving a checkpoint and publishing it. Its rows are
+/// decided, so they go into the table first; when that job runs again it finds them there.
+Status FinishCommitOf(const JobRecord& job, const Table& table) {
+  const CheckpointStore store(*table.storage, job.checkpoints);
+  ARROW_ASSIGN_OR_RAISE(const std::optional<int64_t> latest, store.LatestNumber());
+  if (!latest) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const Checkpoint checkpoint, store.LoadCurrent(*latest));
+  const auto sink = checkpoint.sinks.find(table.uri);
+  if (checkpoint.published || sink == checkpoint.sinks.end()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const SinkState state, SinkState::Parse(sink->second.state));
+  return Publish(table, state.publication);
+}
+
+class HudiCommitter : public SinkCommitter {
+ public:
+  HudiCommitter(std::shared_ptr<const SinkSettings> settings, Attempt attempt, Table table,
+                WriterClaim claim)
+      : settings_(std::move(settings)),
+        attempt_(std::move(attempt)),
+        table_(std::move(table)),
+        claim_(std::move(claim)) {}
+
+  Status Recover(const Json&) override {
+    ARROW_RETURN_NOT_OK(FinishOtherJobs());
+    // Those commits, or this job's last one, may have added columns.
+    ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings_->Settle());
+    schema_json_ = layout.schema.avro_json();
+    ARROW_ASSIGN_OR_RAISE(keeper_, TableKeeper::Open(layout.table, settings_->policies,
+                                                     [this] { return claim_.Verify(); }));
+    table_ = keeper_->table();
+    ARROW_RETURN_NOT_OK(claim_.DeleteAbandoned());
+    ARROW_ASSIGN_OR_RAISE(jobs_, ReadJobsOfTable(table_, keeper_->timeline()));
+    if (settings_->compacts && table_.config.type == TableType::kMergeOnRead) {
+      ARROW_RETURN_NOT_OK(StartCompactor(layout));
+    }
+    if (settings_->sync) {
+      sync_.emplace(HiveSync::Make(*settings_->sync, settings_->table.storage),
+                    ToSyncedTable(layout));
+      const std::vector<Instant> writes = keeper_->timeline().CompletedWrites();
+      sync_->Request(writes.empty() ? "" : writes.back().time, {});
+    }
+    return Status::OK();
+  }
+
+  Result<Json> Announce(const Json&) override {
+    // A writer must not read files that another program has cleaned.
+    ARROW_RETURN_NOT_OK(CheckSoleWriter());
+    instant_ = keeper_->NextInstant(NowMillis());
+    return Json(Announcement{instant_, std::exchange(unannounced_, {})});
+  }
+
+  Result<Json> Prepare(const Json& last, const std::vector<Json>& flushed,
+                       const CommitContext& context) override {
+    SinkState state{.rows = Total(last, "rows"), .files = Total(last, "files")};
+    std::vector<WriteStat> stats;
+    for (const Json& json : flushed) {
+      FlushReport report = json;
+      state.rows += report.rows;
+      std::ranges::move(report.stats, std::back_inserter(stats));
+    }
+    std::optional<Commit> write = MakeWrite(std::move(stats), context);
+    std::vector<Commit> commits;
+    if (compactor_) {
+      const bool may_wait = context.draining && !write;
+      ARROW_ASSIGN_OR_RAISE(commits, compactor_->TakeFinished(may_wait ? kDrainWait : Duration(0)));
+    }
+    if (write) commits.push_back(std::move(*write));
+    for (Commit& commit : commits) {
+      commit.metadata.extra = {{"schema", schema_json_},
+                               {kJobsKey, fmt::to_string(fmt::join(jobs_, ","))}};
+      state.files += std::ssize(commit.metadata.stats);
+    }
+    // The flush may have taken long, and what this checkpoint decides cannot be taken back.
+    if (!commits.empty()) ARROW_RETURN_NOT_OK(CheckSoleWriter());
+    ARROW_ASSIGN_OR_RAISE(
+        state.publication,
+        keeper_->Prepare(std::move(commits), claim_.staging_uri(), context.now_millis));
+    if (last.is_null() && state.rows == 0 && state.publication.empty()) return last;
+    return state.ToJson();
+  }
+
+  bool HasWork(const Json& state) const override { return SinkState::HasWork(state); }
+
+  Status Publish(const Json& saved) override {
+    ARROW_ASSIGN_OR_RAISE(SinkState state, SinkState::Parse(saved));
+    // A successor that claimed the table later than this finds the checkpoint, and finishes it.
+    ARROW_RETURN_NOT_OK(claim_.Verify());
+    ARROW_RETURN_NOT_OK(ExplainOvertaken(hudi::Publish(table_, state.publication)));
+    CrashPoint("hudi.published");
+    if (!keeper_) return Status::OK();  // Recover does the rest.
+    QueueCompactions();
+    // Each child of the staging folder belongs to one commit.
+    std::set<std::string> folders;
+    for (const Commit& commit : state.publication.commits) {
+      std::set<std::string> partitions;
+      for (const WriteStat& stat : commit.metadata.stats) {
+        partitions.insert(stat.partition);
+        const size_t end = stat.staged_uri.find('/', claim_.staging_uri().size() + 1);
+        if (end != std::string::npos) folders.insert(stat.staged_uri.substr(0, end));
+      }
+      for (const auto& [partition, groups] : commit.metadata.replaced) partitions.insert(partition);
+      if (sync_) sync_->Request(commit.instant, partitions);
+    }
+    for (const std::string& folder : folders) ARROW_RETURN_NOT_OK(table_.storage->Delete(folder));
+    unannounced_ = std::move(state.publication);
+    return Status::OK();
+  }
+
+  SinkStatus Describe(const Json& state, const CommitContext&) const override {
+    return {.rows = Total(state, "rows"), .files = Total(state, "files")};
+  }
+
+  bool HasBackgroundWork(const Json&) const override {
+    return compactor_ && !keeper_->pending_compactions().empty();
+  }
+
+  std::string trouble() const override {
+    const Status outcome = sync_ ? sync_->last_outcome() : Status::OK();
+    if (outcome.ok()) return {};
+    return fmt::format("Hive sync of table {} failed, and is tried again while commits go on: {}",
+                       settings_->table.name.ToString(), outcome.message());
+  }
+
+  Status Finish() override {
+    compactor_.reset();
+    ARROW_RETURN_NOT_OK(table_.storage->Delete(claim_.staging_uri()));
+    const Status synced = sync_ ? sync_->Drain() : Status::OK();
+    if (synced.ok()) return synced;
+    const Status failure = Error(
+        "Hive sync of table {} failed: {}\nIts rows are committed, and the next run syncs them",
+        settings_->table.name.ToString(), synced.message());
+    if (!settings_->sync->ignore_errors) return failure;
+    LogWarning("{}", failure.message());
+    return Status::OK();
+  }
+
+ private:
+  static int64_t Total(const Json& state, const char* key) {
+    return state.contains(key) && state[key].is_number_integer() ? state[key].get<int64_t>() : 0;
+  }
+
+  Status CheckSoleWriter() {
+    ARROW_RETURN_NOT_OK(claim_.Verify());
+    return keeper_->CheckSoleWriter();
+  }
+
+  Status FinishOtherJobs() const {
+    ARROW_ASSIGN_OR_RAISE(const auto jobs, ListJobRecords(*table_.storage, table_.uri));
+    for (const JobRecord& job : jobs) {
+      if (job.id == attempt_.job_id) continue;
+      const Status finished = FinishCommitOf(job, table_);
+      // One that was overtaken can never be finished, and that job says so when it runs.
+      if (finished.ok() || finished.IsAlreadyExists()) continue;
+      return WithContext(
+          finished,
+          fmt::format("finishing the last commit of job '{}' (delete {} if that job is given up)",
+                      job.name, JobDirectory(table_.uri, job.id)));
+    }
+    return Status::OK();
+  }
+
+  Status ExplainOvertaken(const Status& status) const {
+    if (!status.IsAlreadyExists()) return status;
+    return Error(
+        "{}. The rows of this job's last checkpoint can no longer be committed. To load from the "
+        "startup mode again, delete {}",
+        status.message(), attempt_.directory);
+  }
+
+  Status StartCompactor(const WriteLayout& layout) {
+    ARROW_ASSIGN_OR_RAISE(MergeRule rule,
+                          MergeRule::ForTable(table_.config, layout.schema.fields()));
+    // A third for the open row group, the rest for the merge.
+    const int64_t memory = settings_->compaction_memory_bytes;
+    CompactionTask common{.schema = layout.schema,
+                          .rule = std::move(rule),
+                          .file_options = settings_->writing.base_file,
+                          .memory_bytes = memory / 3 * 2};
+    common.file_options.row_group_bytes = std::min(common.file_options.row_group_bytes, memory / 3);
+    compactor_.emplace(table_, std::move(common), claim_.staging_uri(),
+                       fmt::format("0-1-{}", claim_.number()), settings_->compaction_threads);
+    QueueCompactions();
+    return Status::OK();
+  }
+
+  void QueueCompactions() {
+    if (!compactor_) return;
+    for (const auto& [instant, plan] : keeper_->pending_compactions()) {
+      compactor_->Add(plan, keeper_->timeline());
+    }
+  }
+
+  /// Nothing if the barrier changes no row.
+  std::optional<Commit> MakeWrite(std::vector<WriteStat> stats, const CommitContext& context) {
+    using Overwrite = SinkSettings::Overwrite;
+    const Overwrite overwrite = settings_->overwrite;
+    const bool empties = overwrite == Overwrite::kTable && context.end_of_input;
+    if (stats.empty() && !empties) return std::nullopt;
+    const bool has_logs = table_.config.type == TableType::kMergeOnRead;
+    Commit commit{.instant = instant_,
+                  .action = has_logs ? Action::kDeltaCommit : Action::kCommit,
+                  .metadata = {.operation = settings_->operation, .stats = std::move(stats)}};
+    if (overwrite == Overwrite::kTable) jobs_.clear();
+    jobs_.insert(attempt_.job_id);
+    if (overwrite == Overwrite::kNothing) return commit;
+
+    commit.action = Action::kReplaceCommit;
+    std::set<std::string> written;
+    for (const WriteStat& stat : commit.metadata.stats) written.insert(stat.partition);
+    for (const FileSlice& slice : keeper_->view().Snapshot()) {
+      if (overwrite == Overwrite::kTable || written.contains(slice.partition)) {
+        commit.metadata.replaced[slice.partition].push_back(slice.file_id);
+      }
+    }
+    return commit;
+  }
+
+  const std::shared_ptr<const SinkSettings> settings_;
+  const Attempt attempt_;
+  Table table_;
+  const WriterClaim claim_;
+
+  // Set by Recover.
+  std::optional<TableKeeper> keeper_;
+  std::string schema_json_;
+  std::set<std::string> jobs_;
+  std::optional<Compactor> compactor_;
+  std::optional<BackgroundSync> sync_;
+
+  /// As last announced.
+  std::string instant_;
+  Publication unannounced_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<SinkCommitter>> MakeHudiCommitter(
+    std::shared_ptr<const SinkSettings> settings, const Attempt& attempt) {
+  ARROW_ASSIGN_OR_RAISE(WriteLayout layout, settings->Settle());
+  if (!layout.exists) {
+    ARROW_RETURN_NOT_OK(CreateTable(layout.table.storage, layout.table.uri, layout.table.config));
+    CrashPoint("hudi.created");
+    // Another program may have created it first.
+    ARROW_ASSIGN_OR_RAISE(layout, settings->Settle());
+  }
+  ARROW_ASSIGN_OR_RAISE(WriterClaim claim, WriterClaim::Take(layout.table, attempt));
+  CrashPoint("hudi.claimed");
+  return std::make_unique<HudiCommitter>(std::move(settings), attempt, std::move(layout.table),
+                                         std::move(claim));
+}
+
+}  // namespace inlet::hudi

@@ -1,0 +1,75 @@
+#include "connectors/hudi/sink/hudi_sink.h"
+
+#include "connectors/hudi/sink/committer.h"
+#include "connectors/hudi/sink/sink_state.h"
+#include "connectors/hudi/sink/task_writer.h"
+#include "connectors/hudi/table/options.h"
+
+namespace inlet::hudi {
+namespace {
+
+class HudiSink : public Sink {
+ public:
+  explicit HudiSink(SinkSettings settings)
+      : settings_(std::make_shared<const SinkSettings>(std::move(settings))) {}
+
+  SinkTraits traits() const override {
+    const WriteConfig& writing = settings_->writing;
+    return {.identity = settings_->table.location,
+            .location = settings_->table.location,
+            .overwrites = writing.replaces,
+            // In append mode a change stream is refused with the settings, by the option's name.
+            .accepts_changes = true,
+            .upserts = !writing.appends,
+            .rows_per_second = settings_->rows_per_second};
+  }
+
+  Result<std::unique_ptr<SinkWriter>> MakeWriter(const WriteContext& context) const override {
+    return MakeTaskWriter(*settings_, context);
+  }
+
+  Result<std::unique_ptr<SinkCommitter>> MakeCommitter(const Attempt& attempt) const override {
+    return MakeHudiCommitter(settings_, attempt);
+  }
+
+  std::unique_ptr<Router> MakeRouter(int task_count) const override {
+    return MakeTaskRouter(*settings_, task_count);
+  }
+
+  // Settling here lets `inlet check` find a conflict with the stored table too.
+  Result<SinkContent> Inspect(const std::string& job_id) const override {
+    ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings_->Settle());
+    if (!layout.exists) return SinkContent::kEmpty;
+    ARROW_ASSIGN_OR_RAISE(const Timeline timeline, Timeline::Load(layout.table));
+    if (timeline.CompletedWrites().empty()) return SinkContent::kEmpty;
+    ARROW_ASSIGN_OR_RAISE(const std::set<std::string> jobs,
+                          ReadJobsOfTable(layout.table, timeline));
+    return jobs.contains(job_id) ? SinkContent::kRowsOfThisJob : SinkContent::kOtherRows;
+  }
+
+ private:
+  const std::shared_ptr<const SinkSettings> settings_;
+};
+
+}  // namespace
+
+Result<std::shared_ptr<const Sink>> MakeHudiSink(HudiTable table, const TableContext& context,
+                                                 const WriteRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(SinkSettings settings,
+                        MakeSinkSettings(std::move(table), context, request));
+  return std::make_shared<HudiSink>(std::move(settings));
+}
+
+Result<std::optional<SinkKey>> FindHudiSinkKey(const HudiTable& table) {
+  ARROW_ASSIGN_OR_RAISE(const std::string operation, table.options.Get(option::kOperation));
+  if (operation != "upsert") return std::nullopt;
+  ARROW_ASSIGN_OR_RAISE(const std::string index, table.options.Get(option::kIndexType));
+  ARROW_ASSIGN_OR_RAISE(const bool is_global, table.options.Get(option::kGlobalIndex));
+  SinkKey key;
+  if (table.key_fields) key.columns = *table.key_fields;
+  if (table.partition_fields && (index == "BUCKET" || !is_global))
+    key.scope = *table.partition_fields;
+  return key;
+}
+
+}  // namespace inlet::hudi

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "connectors/hudi/sync/hive_sync.h"
+#include "connectors/hudi/table/hudi_table.h"
+#include "connectors/hudi/table/write_layout.h"
+#include "hudi/services/policies.h"
+#include "hudi/write/write_config.h"
+
+namespace inlet::hudi {
+
+/// What a sink's options and statement say, whatever the stored table is. Immutable.
+struct SinkSettings {
+  enum class Overwrite { kNothing, kWrittenPartitions, kTable };
+
+  HudiTable table;
+  /// As a commit records it: `UPSERT`.
+  std::string operation;
+  Overwrite overwrite = Overwrite::kNothing;
+  /// All but what the WriteLayout and the task settle.
+  WriteConfig writing;
+  /// Whether the DDL asks for the bucket index.
+  bool declares_buckets = false;
+  int write_threads = 1;
+  int64_t rows_per_second = 0;
+
+  ServicePolicies policies;
+  /// Whether this job runs the compactions that are planned.
+  bool compacts = true;
+  int compaction_threads = 1;
+  /// For each of those threads.
+  int64_t compaction_memory_bytes = 0;
+  std::optional<HiveSyncSettings> sync;
+
+  /// Whether any task may write any row.
+  bool needs_no_router() const {
+    return writing.appends && !writing.appends_to_small_files && !declares_buckets;
+  }
+  /// SettleLayout, and the checks that need both it and these settings.
+  Result<WriteLayout> Settle() const;
+};
+
+/// Touches no server and no file.
+Result<SinkSettings> MakeSinkSettings(HudiTable table, const TableContext& context,
+                                      const WriteRequest& request);
+
+/// The table as Hive is to see it.
+SyncedTable ToSyncedTable(const WriteLayout& layout);
+
+}  // namespace inlet::hudi

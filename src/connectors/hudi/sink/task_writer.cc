@@ -1,0 +1,130 @@
+#include "connectors/hudi/sink/task_writer.h"
+
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "connectors/hudi/sink/sink_state.h"
+#include "connectors/hudi/sink/writer_claim.h"
+#include "hudi/write/keys/row_check.h"
+#include "hudi/write/keys/row_router.h"
+#include "hudi/write/table_writer.h"
+#include "runtime/job_plan.h"
+
+namespace inlet::hudi {
+namespace {
+
+/// Whether task 0 gets every row, since one index must see them all.
+bool HasOneWriter(const SinkSettings& settings, const KeyConfig& keys) {
+  if (settings.needs_no_router() || keys.buckets > 0) return false;
+  return keys.partition_fields.empty() ||
+         (settings.writing.global_index && !settings.writing.appends);
+}
+
+class TaskWriter : public SinkWriter {
+ public:
+  /// `writer` is null in a task that gets no rows.
+  TaskWriter(std::string table, RowCheck check, std::unique_ptr<TableWriter> writer)
+      : table_(std::move(table)), check_(std::move(check)), writer_(std::move(writer)) {}
+
+  Status Check(const BatchPtr& batch) override {
+    const std::vector<BadRow> bad = check_.Find(*batch);
+    if (bad.empty()) return Status::OK();
+    return MarkBadRow(Error("table {} cannot take its row: {}", table_, bad.front().error));
+  }
+
+  Status Write(const BatchPtr& batch) override {
+    rows_ += batch->num_rows();
+    return writer_->Write(batch);
+  }
+
+  void OnBarrier(const Json& json) override {
+    if (!writer_) return;
+    Announcement announcement = json;
+    writer_->Follow(announcement.published);
+    instant_ = std::move(announcement.instant);
+  }
+
+  Result<Json> Flush() override {
+    if (rows_ == 0) return Json();
+    ARROW_ASSIGN_OR_RAISE(std::vector<WriteStat> stats, writer_->Flush(instant_));
+    return Json(FlushReport{std::exchange(rows_, 0), std::move(stats)});
+  }
+
+ private:
+  const std::string table_;
+  RowCheck check_;
+  const std::unique_ptr<TableWriter> writer_;
+  std::string instant_;
+  /// Since the last Flush.
+  int64_t rows_ = 0;
+};
+
+class TaskRouter : public Router {
+ public:
+  TaskRouter(const SinkSettings& settings, int task_count)
+      : task_count_(task_count), opened_(Open(settings)) {}
+
+  Result<std::vector<BatchPtr>> Route(const BatchPtr& batch) override {
+    ARROW_RETURN_NOT_OK(opened_);
+    if (by_group_) return by_group_->Route(batch);
+    std::vector<BatchPtr> shares(task_count_);
+    shares.front() = batch;
+    return shares;
+  }
+
+ private:
+  Status Open(const SinkSettings& settings) {
+    ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings.Settle());
+    if (HasOneWriter(settings, layout.keys)) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(by_group_, RowRouter::Make(layout.keys, settings.table.columns,
+                                                     layout.schema.fields(), task_count_));
+    return Status::OK();
+  }
+
+  const int task_count_;
+  std::optional<RowRouter> by_group_;
+  const Status opened_;
+};
+
+}  // namespace
+
+Result<std::unique_ptr<SinkWriter>> MakeTaskWriter(const SinkSettings& settings,
+                                                   const WriteContext& context) {
+  ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings.Settle());
+  const bool has_logs = layout.table.config.type == TableType::kMergeOnRead;
+  ARROW_ASSIGN_OR_RAISE(RowCheck check, RowCheck::Make(layout.keys, settings.table.columns,
+                                                       has_logs && layout.schema.has_operation()));
+  const int writers = HasOneWriter(settings, layout.keys) ? 1 : context.task_count;
+  std::unique_ptr<TableWriter> writer;
+  if (context.task_index < writers) {
+    ARROW_ASSIGN_OR_RAISE(const WriterClaim claim,
+                          WriterClaim::Find(layout.table, context.attempt));
+    WriteConfig config = settings.writing;
+    config.table = layout.table;
+    config.schema = layout.schema;
+    config.keys = layout.keys;
+    config.overwrites_stored = layout.overwrites_stored;
+    // As in Flink, an insert into a merge-on-read table always starts new files.
+    config.appends_to_small_files = config.appends_to_small_files && !has_logs;
+    config.staging_uri = claim.staging_uri();
+    config.task = context.task_index;
+    config.task_count = writers;
+    config.attempt = claim.number();
+    config.threads = (settings.write_threads + writers - 1) / writers;
+    config.memory_bytes = context.memory_bytes * context.task_count / writers;
+    config.base_file.row_group_bytes =
+        std::min(config.base_file.row_group_bytes, config.memory_bytes / 4 / config.threads);
+    ARROW_ASSIGN_OR_RAISE(writer, TableWriter::Open(std::move(config)));
+  }
+  return std::make_unique<TaskWriter>(settings.table.name.ToString(), std::move(check),
+                                      std::move(writer));
+}
+
+std::unique_ptr<Router> MakeTaskRouter(const SinkSettings& settings, int task_count) {
+  if (settings.needs_no_router()) return nullptr;
+  return std::make_unique<TaskRouter>(settings, task_count);
+}
+
+}  // namespace inlet::hudi

@@ -1,0 +1,18 @@
+// Hudi's options that Inlet accepts without effect, refuses, or does not know.
+#pragma once
+
+#include "base/options.h"
+
+namespace inlet::hudi {
+
+/// Every option of the connector, for the reference.
+const OptionList& HudiOptions();
+
+/// Checks each value's form, and warns of each unknown key with the nearest name. `settings` are
+/// the session's.
+Status CheckOptions(const Properties& options, const Properties& settings);
+
+/// Refuses, by name, an option that would change what is written and is not supported.
+Status CheckWriteOptions(const Properties& options);
+
+}  // namespace inlet::hudi

@@ -1,0 +1,33 @@
+// How a sink's rows are keyed, placed and merged: the DDL, settled against the stored table.
+#pragma once
+
+#include "connectors/hudi/table/hudi_table.h"
+#include "hudi/files/schema.h"
+#include "hudi/timeline/table_config.h"
+#include "hudi/write/keys/key_config.h"
+
+namespace inlet::hudi {
+
+struct WriteLayout {
+  /// The stored table, or else the one to create.
+  Table table;
+  bool exists = false;
+  /// With the DDL's new columns, and with the operation column in changelog mode.
+  TableSchema schema;
+  KeyConfig keys;
+  /// Whether an incoming row beats the stored one whatever their ordering values.
+  bool overwrites_stored = false;
+};
+
+/// Refuses the mistakes that no stored table could put right. Touches no file.
+Status CheckDeclaredLayout(const HudiTable& table);
+
+/// What `hoodie.properties` says of a table that is created from this DDL. Touches no file.
+Result<TableConfig> NewTableConfig(const HudiTable& table);
+
+/// Reads the stored table, if there is one. It fills in what the DDL omits. A conflict with it, a
+/// changed column, and a table that cannot be written safely are refused by name. Changes nothing.
+/// The result points to the table's storage.
+Result<WriteLayout> SettleLayout(const HudiTable& table);
+
+}  // namespace inlet::hudi
