@@ -81,7 +81,7 @@ const Option<bool> kSyncAssumeDates{{.name = "hive_sync.assume_date_partitioning
                                      .help = "No effect: partitions are found at any depth."}};
 
 // Scripts often spell an option that they do not use as ''.
-std::string TextOr(const inlet::Properties& options, const OptionSpec& option,
+std::string TextOr(const Properties& options, const OptionSpec& option,
                    const std::string& otherwise = {}) {
   const auto* entry = options.FindEntry(option);
   return entry == nullptr || Trim(entry->value).empty() ? otherwise
@@ -90,7 +90,7 @@ std::string TextOr(const inlet::Properties& options, const OptionSpec& option,
 
 // Gives where the address comes from.
 Result<std::string> FindMetastore(const ResolvedTable& table, HiveSyncSettings& settings) {
-  const inlet::Properties& options = table.definition.options;
+  const Properties& options = table.definition.options;
   const std::string uris = TextOr(options, kSyncUris);
   settings.conf_dir = TextOr(options, kSyncConfDir);
   settings.site_overrides = options.WithoutPrefix("hadoop.");
@@ -117,7 +117,7 @@ Result<std::string> FindMetastore(const ResolvedTable& table, HiveSyncSettings& 
                  kSyncUris.name, kSyncConfDir.name);
 }
 
-Result<Extractor> ReadExtractor(const inlet::Properties& options) {
+Result<Extractor> ReadExtractor(const Properties& options) {
   static const std::map<std::string, Extractor> known = {
       {"HiveStylePartitionValueExtractor", Extractor::kByFields},
       {"MultiPartKeysValueExtractor", Extractor::kByFields},
@@ -138,7 +138,7 @@ Result<Extractor> ReadExtractor(const inlet::Properties& options) {
                  hint.empty() ? "; leave it out to get one value for each partition field" : hint);
 }
 
-Result<std::map<std::string, std::string>> ReadLines(const inlet::Properties& options,
+Result<std::map<std::string, std::string>> ReadLines(const Properties& options,
                                                      const OptionSpec& option) {
   std::map<std::string, std::string> entries;
   for (const std::string& line : SplitText(TextOr(options, option), '\n')) {
@@ -155,7 +155,7 @@ Result<std::map<std::string, std::string>> ReadLines(const inlet::Properties& op
 }
 
 Status ReadHiveNames(const ResolvedTable& table, HiveSyncSettings& settings) {
-  const inlet::Properties& options = table.definition.options;
+  const Properties& options = table.definition.options;
   settings.name = {ToLower(TextOr(options, kSyncDatabase, table.name.name.database)),
                    ToLower(TextOr(options, kHiveSyncTable, table.name.name.table))};
   ARROW_RETURN_NOT_OK(
@@ -199,26 +199,31 @@ const OptionList& HiveSyncOptions() {
 }
 
 Result<std::optional<HiveSyncSettings>> ReadHiveSyncSettings(const ResolvedTable& table) {
-  const inlet::Properties& options = table.definition.options;
+  const Properties& options = table.definition.options;
   ARROW_ASSIGN_OR_RAISE(const bool is_on, options.Get(kHiveSyncEnabled));
   if (!is_on) return std::nullopt;
   HiveSyncSettings settings;
   ARROW_ASSIGN_OR_RAISE(const std::string mode, options.Get(kSyncMode));
   ARROW_RETURN_NOT_OK(options.Get(kSyncFileFormat));
   ARROW_RETURN_NOT_OK(ReadHiveNames(table, settings));
-  ARROW_ASSIGN_OR_RAISE(settings.support_timestamp, options.Get(kSyncTimestamps));
+  ARROW_RETURN_NOT_OK(ReadHiveShape(options, settings));
   ARROW_ASSIGN_OR_RAISE(settings.create_database, options.Get(kSyncCreateDatabase));
   ARROW_ASSIGN_OR_RAISE(settings.ignore_errors, options.Get(kSyncIgnoreErrors));
-  settings.partition_fields = SplitList(TextOr(options, kSyncPartitionFields));
   ARROW_ASSIGN_OR_RAISE(settings.extractor, ReadExtractor(options));
-  ARROW_ASSIGN_OR_RAISE(settings.table_properties, ReadLines(options, kSyncTableProperties));
-  ARROW_ASSIGN_OR_RAISE(settings.serde_properties, ReadLines(options, kSyncSerdeProperties));
   ARROW_ASSIGN_OR_RAISE(const std::string origin, FindMetastore(table, settings));
   if (mode != "hms") {
     LogNotice("table {}: 'hive_sync.mode' = '{}' is served through the metastore, found by {}",
               table.name.name.ToString(), mode, origin);
   }
   return std::optional(std::move(settings));
+}
+
+Status ReadHiveShape(const Properties& options, HiveSyncSettings& settings) {
+  ARROW_ASSIGN_OR_RAISE(settings.support_timestamp, options.Get(kSyncTimestamps));
+  settings.partition_fields = SplitList(TextOr(options, kSyncPartitionFields));
+  ARROW_ASSIGN_OR_RAISE(settings.table_properties, ReadLines(options, kSyncTableProperties));
+  ARROW_ASSIGN_OR_RAISE(settings.serde_properties, ReadLines(options, kSyncSerdeProperties));
+  return Status::OK();
 }
 
 }  // namespace inlet::hudi

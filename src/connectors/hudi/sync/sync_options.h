@@ -29,7 +29,7 @@ struct HiveSyncSettings {
   /// Otherwise, the directory of its hive-site.xml; empty for the environment's.
   std::string conf_dir;
   /// What replaces that file's settings.
-  inlet::Properties site_overrides;
+  Properties site_overrides;
 
   /// In lower case, without a suffix.
   TableName name;
@@ -52,5 +52,8 @@ struct HiveSyncSettings {
 /// Call it when a sink is planned, not for a source: it logs a notice for the modes `jdbc` and
 /// `hiveql`, and fails if nothing names a metastore.
 Result<std::optional<HiveSyncSettings>> ReadHiveSyncSettings(const ResolvedTable& table);
+
+/// Reads only what decides a Hive table's columns and properties, even if sync is off.
+Status ReadHiveShape(const Properties& options, HiveSyncSettings& settings);
 
 }  // namespace inlet::hudi

@@ -1,0 +1,59 @@
+// What both modes of Hudi's catalog do with a table's definition.
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "catalog/flink_schema.h"
+#include "catalog/table.h"
+#include "hudi/files/schema.h"
+#include "hudi/timeline/table_config.h"
+
+namespace inlet::hudi {
+
+/// Where Hudi's catalog keeps what is not an option, among the options.
+inline const std::string kKeyColumnsEntry = "pk.columns";
+inline const std::string kKeyNameEntry = "pk.constraint.name";
+inline const std::string kPartitionColumnsEntry = "partition.columns";
+inline const std::string kCommentEntry = "comment";
+/// Before what only Inlet keeps: computed columns, the watermark, comments on columns.
+inline const std::string kDeclarationPrefix = "inlet.declared.";
+
+/// What a table's directory says of it.
+struct StoredTable {
+  TableConfig config;
+  std::optional<TableSchema> schema;
+};
+Result<std::optional<StoredTable>> FindStoredTable(Storage& storage, const std::string& location);
+
+/// Makes these the primary key and the partition keys, unless the table has those, or they are not
+/// all its columns.
+void AdoptKeys(const std::vector<std::string>& key_fields,
+               const std::vector<std::string>& partition_fields, TableDefinition& table);
+
+/// Catalog::CompleteTable. `location` counts unless the table has a `path`.
+Result<TableDefinition> CompleteHudiTable(const TableName& name, TableDefinition table,
+                                          const std::string& location,
+                                          const std::shared_ptr<Storage>& storage);
+/// Catalog::CheckChange.
+Status CheckHudiChange(const TableName& name, const TableDefinition& from,
+                       const TableDefinition& to);
+
+/// The configuration and the schema that a complete table will have once it is written. Fails if
+/// there is a table at its path that the definition does not fit. Changes nothing.
+Result<StoredTable> ForeseeTable(const TableName& name, const TableDefinition& table,
+                                 const std::shared_ptr<Storage>& storage);
+
+/// A complete table's options, and the entries above.
+TextMap EncodeHudiTable(const TableDefinition& table);
+/// The reverse, also for what Flink or Spark stored. Columns that were added since come last.
+/// `entries` must have the `path`. Without any schema the table has no columns.
+Result<TableDefinition> DecodeHudiTable(TextMap entries, const std::optional<StoredTable>& stored);
+
+/// Hudi's catalog has partitions only as folders.
+Status NoPartitionRecords(const TableName& name);
+Status NoRenaming(const TableName& name);
+
+}  // namespace inlet::hudi

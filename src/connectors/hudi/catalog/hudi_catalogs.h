@@ -1,0 +1,13 @@
+#pragma once
+
+#include "catalog/catalog_manager.h"
+
+namespace inlet::hudi {
+
+/// The catalogs of `'type' = 'hudi'`, and the reading of Hive tables that stand for Hudi tables.
+const CatalogExtension& HudiCatalogExtension();
+
+/// The options of such a catalog, beside `type` and `default-database`.
+const OptionList& HudiCatalogOptions();
+
+}  // namespace inlet::hudi
