@@ -1,1 +1,5 @@
-inlet_module(hudi_services SOURCES USES hudi_files hudi_timeline)
+inlet_module(hudi_services
+  SOURCES
+    archive.cc history.cc plans.cc publication.cc record_schemas.cc recovery.cc rollback.cc
+    staging.cc table_keeper.cc
+  USES hudi_files hudi_timeline)

@@ -200,12 +200,14 @@ std::string Table::ArchiveUri() const {
                  PropertyOr(config.properties, folder, has_layout_2() ? "history" : "archived"));
 }
 
+Status Table::DeleteChecksum(const std::string& file_uri) const {
+  const std::string_view scheme = SplitUri(file_uri).scheme;
+  if (!scheme.empty() && scheme != "file") return Status::OK();
+  return storage->Delete(JoinUri(ParentUri(file_uri), fmt::format(".{}.crc", BaseName(file_uri))));
+}
+
 Status Table::DeleteFile(const std::string& file_uri) const {
-  if (const std::string_view scheme = SplitUri(file_uri).scheme;
-      scheme.empty() || scheme == "file") {
-    const std::string checksum = fmt::format(".{}.crc", BaseName(file_uri));
-    ARROW_RETURN_NOT_OK(storage->Delete(JoinUri(ParentUri(file_uri), checksum)));
-  }
+  ARROW_RETURN_NOT_OK(DeleteChecksum(file_uri));
   return storage->Delete(file_uri);
 }
 

@@ -65,8 +65,10 @@ struct Table {
   /// The zone of new instants.
   TimeZone zone() const { return config.utc_timeline ? TimeZone() : TimeZone::Host(); }
 
-  /// Also deletes the checksum that Hadoop keeps beside a local file, which would fail the reading
-  /// of a later file of that name.
+  /// Deletes the checksum that Hadoop keeps beside a local file, which would fail the reading of
+  /// other content under that name.
+  Status DeleteChecksum(const std::string& file_uri) const;
+  /// With its checksum.
   Status DeleteFile(const std::string& file_uri) const;
 };
 
