@@ -1,0 +1,107 @@
+#pragma once
+
+#include <arrow/array.h>
+
+#include <cstdint>
+#include <functional>
+#include <map>
+#include <memory>
+#include <vector>
+
+#include "hudi/write/index/spill_file.h"
+#include "types/batch.h"
+
+namespace inlet::hudi {
+
+/// What a row does to one file group. One byte.
+struct ChangeTag {
+  RowKind kind : 3 = RowKind::kInsert;
+  /// The group's files do not hold the key.
+  bool is_new : 1 = false;
+  /// The key's first change in this commit.
+  bool is_first : 1 = false;
+};
+
+/// Some changes of one file group, in the order they came.
+struct Changes {
+  /// The table's data columns, then the record key, the change's number and its tag.
+  BatchPtr batch;
+
+  int64_t size() const;
+  BatchPtr data() const;
+  std::shared_ptr<arrow::StringArray> keys() const;
+  const uint64_t* numbers() const;
+  const ChangeTag* tags() const;
+};
+
+/// One commit's changes by file group. Rows wait here because they are stamped with the commit's
+/// name, which only the barrier brings. Beyond the memory given they go to a temporary file.
+class ChangeBuffer {
+ public:
+  /// A change to `group` by a row of the batch that TakeBatch is given next. Changes are numbered
+  /// from 1, across commits. One to kNoGroup only takes a number.
+  uint64_t Add(int64_t row, uint32_t group, ChangeTag tag);
+  Status TakeBatch(const BatchPtr& data, const ArrayPtr& keys, int64_t memory_bytes);
+
+  bool IsInCommit(uint64_t change) const { return change >= first_change_; }
+  /// For a change in this commit: a later one of its key makes it needless.
+  void Supersede(uint64_t change) { superseded_[change - first_change_] = true; }
+  bool IsSuperseded(uint64_t change) const { return superseded_[change - first_change_]; }
+  /// Superseded changes may be dropped at any time, unless this is called.
+  void KeepSuperseded() { keeps_superseded_ = true; }
+
+  /// Ends the commit's changes, and gives the groups that have some, the one with most first.
+  Result<std::vector<uint32_t>> Finish();
+  /// After Finish, on any threads.
+  int64_t CountChanges(uint32_t group) const;
+  Status Read(uint32_t group, const std::function<Status(const Changes&)>& visit) const;
+  /// Starts the next commit.
+  void Clear();
+
+ private:
+  struct Unsorted {
+    /// Among the rows of `open_batches_`.
+    int32_t row = 0;
+    uint32_t group = 0;
+    ChangeTag tag;
+  };
+  /// One group's part of a run: rows of `runs_[run]`, or bytes of the file once that is spilled.
+  struct Piece {
+    size_t run = 0;
+    int64_t first_row = 0;
+    int64_t rows = 0;
+    int64_t file_offset = 0;
+    int64_t file_bytes = 0;
+  };
+  /// Changes sorted by group.
+  struct Run {
+    BatchPtr batch;
+    int64_t bytes = 0;
+    /// The group, and the index among its pieces.
+    std::vector<std::pair<uint32_t, size_t>> pieces;
+  };
+
+  Status SortOpenBatches();
+  Result<BatchPtr> GatherRun(const std::vector<int32_t>& order);
+  Status SpillOldestRun();
+  Result<BatchPtr> ReadPiece(const Piece& piece) const;
+
+  uint64_t first_change_ = 1;
+  std::vector<bool> superseded_;
+  bool keeps_superseded_ = false;
+
+  std::vector<Unsorted> unsorted_;
+  /// Data columns, then the key.
+  std::vector<BatchPtr> open_batches_;
+  int32_t open_rows_ = 0;
+  int64_t open_bytes_ = 0;
+
+  std::shared_ptr<arrow::Schema> run_schema_;
+  std::vector<Run> runs_;
+  size_t spilled_runs_ = 0;
+  int64_t resident_run_bytes_ = 0;
+  std::map<uint32_t, std::vector<Piece>> pieces_;
+  SpillFile file_;
+};
+
+}  // namespace inlet::hudi

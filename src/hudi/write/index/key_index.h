@@ -1,0 +1,108 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "hudi/write/index/record_arena.h"
+#include "hudi/write/index/slot_table.h"
+
+namespace inlet::hudi {
+
+/// File groups are numbered below this.
+inline constexpr uint32_t kNoGroup = (1U << 24) - 1;
+
+struct IndexKey {
+  IndexKey(uint32_t key_scope, std::string_view key_text)
+      : scope(key_scope),
+        text(key_text),
+        hash(std::hash<std::string_view>()(text) + scope * 0x9E3779B97F4A7C15) {}
+
+  /// The partition's number, or 0 in a global index.
+  uint32_t scope;
+  std::string_view text;
+  uint64_t hash;
+};
+
+/// What the writer knows of a key, beside its ordering value.
+struct KeyState {
+  /// The number of its last change in the ChangeBuffer; 0 if it is as the table had it.
+  uint64_t change : 52 = 0;
+  /// If not, it was deleted, and the ordering value is the delete's.
+  bool is_live : 1 = false;
+  /// The commit of the last change put it into its group, so no file has to forget it.
+  bool is_new : 1 = false;
+  /// Its ordering value once went down, so some file may hold a dead row that would beat a new one.
+  bool has_sunk : 1 = false;
+  /// Another writer left several live rows of it.
+  bool is_doubled : 1 = false;
+  /// The last change was a delete without an ordering value, which any row beats.
+  bool yields : 1 = false;
+};
+
+/// An exact map from key to file group, state and ordering value. Keys never leave it.
+///
+/// A key takes about 27 bytes plus its text and its ordering value. Beyond the memory given, the
+/// oldest records go to disk first: a new key then still costs no read, and an old one costs one.
+/// Only when the slots alone fill the memory do they follow. Any threads may Find while none Puts.
+class KeyIndex {
+ public:
+  /// Reuse one, and it allocates nothing.
+  class Entry {
+   public:
+    bool found() const { return found_; }
+    /// Valid until the next Put.
+    std::string_view ordering() const { return ordering_; }
+
+    uint32_t group = kNoGroup;
+    KeyState state;
+
+   private:
+    friend class KeyIndex;
+    bool found_ = false;
+    std::string_view ordering_;
+    size_t position_ = 0;
+    uint64_t address_ = 0;
+    uint32_t room_bits_ = 0;
+    std::string bytes_;
+  };
+
+  /// Without `is_scoped`, every key's scope is 0.
+  KeyIndex(bool is_scoped, int64_t memory_bytes)
+      : scope_bytes_(is_scoped ? sizeof(uint32_t) : 0), memory_bytes_(memory_bytes) {}
+
+  IndexKey KeyIn(uint32_t partition, std::string_view text) const {
+    return {scope_bytes_ == 0 ? 0 : partition, text};
+  }
+
+  /// A key that is not there gives an entry with the defaults.
+  Status Find(const IndexKey& key, Entry* entry) const;
+  /// Stores the group and state of the entry that Find gave for the key since the last Put.
+  Status Put(const IndexKey& key, Entry* entry, std::string_view ordering);
+
+  /// For a loop that finds `keys[next]`: has the processor load what the coming ones need.
+  void Prefetch(std::span<const IndexKey> keys, size_t next) const;
+
+  int64_t resident_bytes() const { return slot_bytes_ + records_.resident_bytes(); }
+
+ private:
+  struct Header;
+  /// Many tables, so that growing one needs little memory and some can stay when others spill.
+  static constexpr size_t kTables = 256;
+
+  Status ReadRecord(uint64_t address, const IndexKey& key, Entry* entry) const;
+  Status AddRecord(const IndexKey& key, const Entry& entry, std::string_view ordering);
+  void WriteRecord(const IndexKey& key, const Entry& entry, uint32_t room_bits,
+                   std::string_view ordering, char* record) const;
+  size_t RecordBytes(const IndexKey& key, size_t ordering_bytes) const;
+
+  size_t scope_bytes_;
+  int64_t memory_bytes_;
+  std::array<SlotTable, kTables> tables_;
+  int64_t slot_bytes_ = tables_[0].resident_bytes() * int64_t{kTables};
+  SpillFile slot_file_;
+  RecordArena records_;
+};
+
+}  // namespace inlet::hudi

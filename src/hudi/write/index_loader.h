@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "hudi/write/file_groups.h"
+#include "hudi/write/index/key_index.h"
+#include "hudi/write/keys/partition_paths.h"
+#include "hudi/write/stored_table.h"
+
+namespace inlet::hudi {
+
+/// Rebuilds the index from the table as rows need it: all of it for a global index, and otherwise a
+/// partition or a bucket at a time. All that it is given must outlive it.
+class IndexLoader {
+ public:
+  IndexLoader(const WriteConfig& config, const StoredTable& table, PartitionPaths* paths,
+              FileGroups* groups, KeyIndex* index)
+      : config_(config), table_(table), paths_(*paths), groups_(*groups), index_(*index) {}
+
+  /// Makes the groups and the index complete for rows of these partitions and buckets.
+  Status Cover(const std::vector<uint32_t>& partitions, const std::vector<uint32_t>& buckets);
+
+ private:
+  Status LoadPartition(uint32_t partition);
+  Status LoadGroup(uint32_t group);
+  Status AddLiveRow(const IndexKey& key, uint32_t group, std::string_view ordering);
+  Status AddHiddenRow(const IndexKey& key, uint32_t group, std::string_view ordering);
+  Status AddCopy(const IndexKey& key, uint32_t group, std::string_view ordering);
+
+  const WriteConfig& config_;
+  const StoredTable& table_;
+  PartitionPaths& paths_;
+  FileGroups& groups_;
+  KeyIndex& index_;
+  KeyIndex::Entry entry_;
+  bool has_loaded_table_ = false;
+  bool has_warned_ = false;
+};
+
+/// The groups with the live rows of a key that is_doubled. One that has several is there twice.
+Result<std::vector<uint32_t>> FindCopies(const KeyIndex& index, const IndexKey& key);
+
+}  // namespace inlet::hudi

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <arrow/array.h>
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "types/batch.h"
+#include "types/type.h"
+
+namespace inlet::hudi {
+
+/// A column that is part of a record key or a partition path.
+struct KeyColumn {
+  std::string name;
+  /// Among the declared columns.
+  int index = 0;
+  /// A timestamp's precision is the stored one.
+  Type type;
+
+  /// Whether the value is NULL or an empty string, which Hudi counts as none.
+  bool IsMissing(const arrow::Array& values, int64_t row) const;
+  /// Java's text of a value that is not NULL, as Avro holds it.
+  void AppendText(const arrow::Array& values, int64_t row, std::string* out) const;
+  /// Of a timestamp or a date that is not NULL.
+  int64_t EpochMicros(const arrow::Array& values, int64_t row) const;
+};
+
+struct FieldRole {
+  /// For messages: "record key".
+  std::string_view name;
+  bool takes_bytes = false;
+};
+
+/// Columns that `stored` lacks keep their declared precision.
+Result<std::vector<KeyColumn>> FindKeyColumns(const std::vector<std::string>& names,
+                                              const Fields& declared, const Fields& stored,
+                                              FieldRole role);
+
+/// The columns' arrays, which `rows` keeps alive.
+std::vector<const arrow::Array*> ValuesOf(const std::vector<KeyColumn>& columns,
+                                          const arrow::RecordBatch& rows);
+
+/// A change stream's row kinds, or null if the rows are all inserts.
+const RowKind* FindRowKinds(const arrow::RecordBatch& rows);
+
+}  // namespace inlet::hudi

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <arrow/array.h>
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "hudi/write/keys/key_column.h"
+#include "hudi/write/keys/key_config.h"
+
+namespace inlet::hudi {
+
+/// Gives rows of the declared columns their record keys and buckets, as Hudi does. Immutable.
+class RecordKeys {
+ public:
+  static Result<RecordKeys> Make(const KeyConfig& config, const Fields& declared,
+                                 const Fields& stored);
+
+  /// The rows whose key fields are all NULL or empty, in order.
+  std::vector<int64_t> FindKeyless(const arrow::RecordBatch& rows) const;
+  /// The message for such a row.
+  std::string KeylessError() const;
+
+  /// `1`, or `id:1,name:__null__`.
+  Result<std::shared_ptr<arrow::StringArray>> Keys(const arrow::RecordBatch& rows) const;
+  /// Each row's bucket; all 0 without the bucket index.
+  std::vector<uint32_t> Buckets(const arrow::RecordBatch& rows) const;
+
+ private:
+  RecordKeys() = default;
+
+  std::vector<KeyColumn> columns_;
+  bool names_fields_ = false;
+  std::vector<KeyColumn> bucket_columns_;
+  uint32_t buckets_ = 0;
+};
+
+}  // namespace inlet::hudi

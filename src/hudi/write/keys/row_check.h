@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "hudi/write/keys/key_config.h"
+#include "hudi/write/keys/partition_paths.h"
+#include "hudi/write/keys/record_keys.h"
+
+namespace inlet::hudi {
+
+struct BadRow {
+  int64_t row = 0;
+  /// Names the column and the fix.
+  std::string error;
+};
+
+/// The message for a row whose precombine field is NULL.
+std::string NullOrderingError(const std::string& field);
+
+/// Finds the rows that a table cannot take: those with no key, with a NULL ordering value, or with
+/// a partition path that is no folder of the table. One thread.
+class RowCheck {
+ public:
+  /// Refuses a field that is not among `declared`, or whose type cannot play its part. Touches no
+  /// file, so it also serves to check a plan. A delete needs no ordering value unless `changelog`.
+  static Result<RowCheck> Make(const KeyConfig& config, const Fields& declared, bool changelog);
+
+  /// In the order of the rows. These have the declared columns, and perhaps the row kind.
+  std::vector<BadRow> Find(const arrow::RecordBatch& rows);
+
+ private:
+  RowCheck(RecordKeys keys, PartitionPaths partitions)
+      : keys_(std::move(keys)), partitions_(std::move(partitions)) {}
+
+  RecordKeys keys_;
+  PartitionPaths partitions_;
+  std::string ordering_field_;
+  int ordering_column_ = -1;
+  bool changelog_ = false;
+};
+
+}  // namespace inlet::hudi

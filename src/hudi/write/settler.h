@@ -1,0 +1,69 @@
+#pragma once
+
+#include <arrow/array.h>
+
+#include <cstdint>
+#include <memory>
+#include <string_view>
+#include <vector>
+
+#include "hudi/write/change_buffer.h"
+#include "hudi/write/file_groups.h"
+#include "hudi/write/index/key_index.h"
+
+namespace inlet::hudi {
+
+/// What the index needs of a batch, by row.
+struct KeyedRows {
+  std::shared_ptr<arrow::StringArray> keys;
+  std::vector<uint32_t> partitions;
+  std::vector<uint32_t> buckets;
+  std::vector<RowKind> kinds;
+  /// The precombine column and its EncodeOrdering; both null if the table has none.
+  ArrayPtr ordering_column;
+  std::shared_ptr<arrow::BinaryArray> ordering;
+
+  std::string_view OrderingAt(int64_t row) const {
+    return ordering == nullptr ? "" : ordering->GetView(row);
+  }
+  bool LacksOrdering(int64_t row) const {
+    return ordering != nullptr && ordering_column->IsNull(row);
+  }
+};
+
+/// Decides which rows win and where they go. All that it is given must outlive it.
+///
+/// Among the rows of a key in one commit, deletes included, the highest ordering value wins and a
+/// tie goes to the later. That row then replaces the stored one, unless this has a higher value and
+/// the payload cares. A deleted key takes any row of a later commit.
+///
+/// Readers merge a group's files by ordering value again, so a winner with a lower value than a
+/// dead row of its key in the same group would lose there. Such a group's base file is rewritten.
+class Settler {
+ public:
+  Settler(const WriteConfig& config, FileGroups* groups, KeyIndex* index, ChangeBuffer* changes);
+
+  /// Adds the winners' changes. The index must cover the rows' partitions and buckets.
+  Status Settle(const KeyedRows& rows);
+
+ private:
+  Status SettleRow(const KeyedRows& rows, int64_t row);
+  Result<uint32_t> ChooseGroup(const KeyedRows& rows, int64_t row);
+  bool HasBeforeImage(const KeyedRows& rows, int64_t row) const;
+  Status RemoveCopies(int64_t row);
+  uint64_t Remove(int64_t row, uint32_t group);
+  void Update(const KeyedRows& rows, int64_t row);
+  void Insert(int64_t row, uint32_t group);
+
+  const WriteConfig& config_;
+  const bool logs_every_change_;
+  const bool inserts_to_base_files_;
+  FileGroups& groups_;
+  KeyIndex& index_;
+  ChangeBuffer& changes_;
+  /// Of the batch, and of the row at hand.
+  std::vector<IndexKey> keys_;
+  KeyIndex::Entry entry_;
+};
+
+}  // namespace inlet::hudi

@@ -1,0 +1,135 @@
+#include "hudi/write/staged_file.h"
+
+#include <algorithm>
+
+#include "hudi/timeline/file_names.h"
+#include "storage/uri.h"
+
+namespace inlet::hudi {
+namespace {
+
+/// Readers hold a whole delete block in memory.
+constexpr int64_t kMostDeletesInBlock = 200'000;
+
+WriteStat NewStat(const FilePlace& place, const std::string& name, std::string previous_commit) {
+  return {.partition = place.partition,
+          .file_id = place.file_id,
+          .path = RelativePath(place.partition, name),
+          .previous_commit = std::move(previous_commit)};
+}
+
+/// What an open row group or log block may take.
+int64_t OpenFileBytes(const FlushContext& context) {
+  return std::max<int64_t>(context.config.memory_bytes / 4 / context.threads, 4 << 20);
+}
+
+}  // namespace
+
+std::string WriteTokenOf(const WriteConfig& config) {
+  return fmt::format("{}-{}-{}", config.task, config.task_count, config.attempt);
+}
+
+std::string FlushContext::StagedUri(const std::string& name) {
+  const std::scoped_lock lock(names_mutex);
+  const int earlier = name_uses[name]++;
+  return JoinUri(config.staging_uri, earlier == 0 ? name : fmt::format("{}/{}", earlier, name));
+}
+
+Result<BatchPtr> FlushContext::Stamp(const Changes& rows) {
+  ArrayPtr kinds;
+  if (config.schema.has_operation()) {
+    std::vector<int8_t> values(rows.size());
+    const ChangeTag* tags = rows.tags();
+    for (size_t row = 0; row < values.size(); ++row)
+      values[row] = static_cast<int8_t>(tags[row].kind);
+    kinds = std::make_shared<arrow::Int8Array>(rows.size(),
+                                               arrow::Buffer::FromVector(std::move(values)));
+  }
+  const RowStamp stamp{instant, config.task, next_sequence.fetch_add(rows.size())};
+  return StampRows(config.schema, stamp, rows.keys(), *rows.data(), kinds);
+}
+
+StagedBaseFile::StagedBaseFile(FlushContext& context, const FilePlace& place,
+                               std::string previous_commit)
+    : context_(context),
+      stat_(NewStat(place,
+                    BaseFileName(place.file_id, WriteTokenOf(context.config), context.instant),
+                    std::move(previous_commit))) {}
+
+Status StagedBaseFile::Open() {
+  if (file_ != nullptr) return Status::OK();
+  const WriteConfig& config = context_.config;
+  stat_.staged_uri = context_.StagedUri(std::string(BaseName(stat_.path)));
+  BaseFileOptions options = config.base_file;
+  options.row_group_bytes = std::min(options.row_group_bytes, OpenFileBytes(context_));
+  return CreateBaseFile(*config.table.storage, stat_.staged_uri, stat_.partition, config.schema,
+                        options)
+      .Value(&file_);
+}
+
+Status StagedBaseFile::Write(const arrow::RecordBatch& rows) {
+  ARROW_RETURN_NOT_OK(Open());
+  stat_.writes += rows.num_rows();
+  return file_->Write(rows);
+}
+
+Status StagedBaseFile::Close(std::vector<WriteStat>* stats) {
+  if (file_ == nullptr) return Status::OK();
+  ARROW_RETURN_NOT_OK(file_->Close());
+  stat_.file_bytes = file_->file_bytes();
+  file_.reset();
+  stats->push_back(stat_);
+  return Status::OK();
+}
+
+StagedLog::StagedLog(FlushContext& context, const FilePlace& place, const std::string& base_instant,
+                     int version, std::string base_file)
+    : context_(context),
+      stat_(NewStat(place,
+                    LogFileName(place.file_id, base_instant, version, WriteTokenOf(context.config)),
+                    base_instant)) {
+  stat_.base_file = std::move(base_file);
+}
+
+Status StagedLog::Open() {
+  if (file_ != nullptr) return Status::OK();
+  const WriteConfig& config = context_.config;
+  stat_.staged_uri = context_.StagedUri(std::string(BaseName(stat_.path)));
+  return LogFileWriter::Create(
+             *config.table.storage, stat_.staged_uri, config.schema,
+             {.instant = context_.instant,
+              .partition_path = stat_.partition,
+              .file_id = stat_.file_id,
+              .delete_encoding = config.delete_encoding,
+              .block_bytes = std::min(config.log_block_bytes, OpenFileBytes(context_))})
+      .Value(&file_);
+}
+
+Status StagedLog::Write(const arrow::RecordBatch& rows) {
+  ARROW_RETURN_NOT_OK(Open());
+  stat_.writes += rows.num_rows();
+  return file_->Write(rows);
+}
+
+Status StagedLog::Delete(std::string_view key) {
+  ARROW_RETURN_NOT_OK(deleted_keys_.Append(key));
+  return deleted_keys_.length() < kMostDeletesInBlock ? Status::OK() : EndDeletes();
+}
+
+Status StagedLog::EndDeletes() {
+  if (deleted_keys_.length() == 0) return Status::OK();
+  ARROW_RETURN_NOT_OK(Open());
+  ARROW_ASSIGN_OR_RAISE(const ArrayPtr keys, deleted_keys_.Finish());
+  return file_->Delete(*keys);
+}
+
+Status StagedLog::Close(std::vector<WriteStat>* stats) {
+  ARROW_RETURN_NOT_OK(EndDeletes());
+  if (file_ == nullptr) return Status::OK();
+  ARROW_RETURN_NOT_OK(file_->Close());
+  stat_.file_bytes = file_->file_bytes();
+  stats->push_back(stat_);
+  return Status::OK();
+}
+
+}  // namespace inlet::hudi

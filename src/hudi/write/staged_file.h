@@ -1,0 +1,93 @@
+#pragma once
+
+#include <arrow/array/builder_binary.h>
+
+#include <atomic>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "hudi/files/log_file.h"
+#include "hudi/timeline/commit_metadata.h"
+#include "hudi/write/change_buffer.h"
+#include "hudi/write/stored_table.h"
+
+namespace inlet::hudi {
+
+/// What the threads of one Flush share.
+struct FlushContext {
+  const WriteConfig& config;
+  const StoredTable& table;
+  const ChangeBuffer& changes;
+  std::string instant;
+  /// How many files may be open at once, and so share the memory.
+  int threads = 1;
+  std::atomic<int64_t> next_sequence = 0;
+  std::mutex names_mutex;
+  std::map<std::string, int> name_uses;
+
+  /// Where to stage a file. Another writer's file ids may repeat among partitions, and so names.
+  std::string StagedUri(const std::string& name);
+  /// Rows of schema.row_fields().
+  Result<BatchPtr> Stamp(const Changes& rows);
+};
+
+/// The file group that a file belongs to.
+struct FilePlace {
+  std::string partition;
+  std::string file_id;
+};
+
+/// A base file of the flush's instant, which the first Write or Open creates.
+class StagedBaseFile {
+ public:
+  /// `previous_commit` is the instant of the slice that it follows, or "".
+  StagedBaseFile(FlushContext& context, const FilePlace& place, std::string previous_commit);
+
+  Status Open();
+  Status Write(const arrow::RecordBatch& rows);
+  /// Adds its stat, if it was created.
+  Status Close(std::vector<WriteStat>* stats);
+
+  int64_t file_bytes() const { return file_ == nullptr ? 0 : file_->file_bytes(); }
+  /// Write counts `writes`. The other counts are the caller's.
+  WriteStat& stat() { return stat_; }
+
+ private:
+  FlushContext& context_;
+  WriteStat stat_;
+  std::unique_ptr<FileWriter> file_;
+};
+
+/// A log of the flush's instant, which is created only if something is written.
+class StagedLog {
+ public:
+  /// It joins the slice `base_instant`, whose base file is `base_file` or "".
+  StagedLog(FlushContext& context, const FilePlace& place, const std::string& base_instant,
+            int version, std::string base_file);
+
+  Status Write(const arrow::RecordBatch& rows);
+  /// Deletes gather, and are written by EndDeletes or Close.
+  Status Delete(std::string_view key);
+  Status EndDeletes();
+  /// Adds its stat, if it was created.
+  Status Close(std::vector<WriteStat>* stats);
+
+  WriteStat& stat() { return stat_; }
+
+ private:
+  Status Open();
+
+  FlushContext& context_;
+  WriteStat stat_;
+  std::unique_ptr<LogFileWriter> file_;
+  arrow::StringBuilder deleted_keys_;
+};
+
+/// `<task>-<task count>-<attempt>`.
+std::string WriteTokenOf(const WriteConfig& config);
+
+}  // namespace inlet::hudi

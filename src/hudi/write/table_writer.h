@@ -1,0 +1,39 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "hudi/timeline/commit_metadata.h"
+#include "hudi/write/write_config.h"
+
+namespace inlet::hudi {
+
+struct Publication;
+
+/// Turns rows into a table's base files and logs, one commit at a time. It decides which row of a
+/// key wins, and writes only that, so all readers agree. One thread. After an error it is only
+/// destroyed.
+///
+/// With the key index one writer must get all rows, or, if the index is not global, all rows of a
+/// partition. With the bucket index it must get all rows of a bucket. RowRouter does both.
+class TableWriter {
+ public:
+  /// Lists the table, which must have been recovered. Refuses one whose stored keys or buckets are
+  /// not those that the configuration gives. The index is read when rows first need it.
+  static Result<std::unique_ptr<TableWriter>> Open(WriteConfig config);
+  virtual ~TableWriter() = default;
+
+  /// Takes rows of the declared columns. Fails on one that RowCheck would have found.
+  virtual Status Write(const BatchPtr& rows) = 0;
+
+  /// Must be given every publication since Open, in order, before the next Flush: those with this
+  /// writer's own files too. Repeats do no harm.
+  virtual void Follow(const Publication& publication) = 0;
+
+  /// Writes the rows since the last call into the staging folder, durably and under their final
+  /// names. No stats if nothing changed. What it returns must be committed as `instant`.
+  virtual Result<std::vector<WriteStat>> Flush(const std::string& instant) = 0;
+};
+
+}  // namespace inlet::hudi
