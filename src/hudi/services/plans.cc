@@ -71,7 +71,7 @@ std::string CleanBoundary(const Timeline& timeline, const CleanPolicy& policy,
   }
   constexpr int64_t kMillisPerHour = 3'600'000;
   const int64_t wall = InstantWallMillis(now).value_or(0);
-  if (writes.empty() || policy.hours >= wall / kMillisPerHour) return "";
+  if (writes.empty() || policy.hours > wall / kMillisPerHour) return "";
   // A time and not an instant, since the writes of those hours may be archived.
   return std::min(writes.back().time,
                   FormatInstantTime(wall - policy.hours * kMillisPerHour, TimeZone()));

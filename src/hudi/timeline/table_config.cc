@@ -153,15 +153,15 @@ Result<JavaProperties> ReadPropertiesFile(const Table& table, std::string_view n
   return ParseProperties(text.value_or(""));
 }
 
-// Empty if there are none.
+// Empty if there are none. While there is a backup either version will do, but one may be cut
+// short, and the checksum covers only the table's name.
 Result<JavaProperties> ReadTableProperties(const Table& table) {
   ARROW_ASSIGN_OR_RAISE(JavaProperties current, ReadPropertiesFile(table, kPropertiesFile));
-  if (NamesTable(current) && PropertyOr(current, key::kChecksum) == TableChecksum(current)) {
-    return current;
-  }
   ARROW_ASSIGN_OR_RAISE(JavaProperties backup, ReadPropertiesFile(table, kBackupFile));
-  // Old writers have no checksum; of their two files, the one that was cut short has less.
-  if (NamesTable(backup) && (!NamesTable(current) || backup.size() > current.size())) return backup;
+  if (NamesTable(backup) && (!NamesTable(current) ||
+                             FormatProperties(backup).size() > FormatProperties(current).size())) {
+    return backup;
+  }
   if (NamesTable(current)) return current;
   // An update may have ended between the two reads.
   return ReadPropertiesFile(table, kPropertiesFile);
