@@ -6,7 +6,7 @@ inlet_module(session
     script_run.cc session.cc session_state.cc settings.cc
     api/configuration.cc api/reference.cc api/table_environment.cc api/table_result.cc
     results/printer.cc results/query.cc
-  USES statements datagen files kafka print
+  USES statements datagen files hudi hudi_catalog kafka print
   LIBRARIES yaml-cpp::yaml-cpp)
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/session/version.h CONTENT [[

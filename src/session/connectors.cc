@@ -2,6 +2,7 @@
 
 #include "connectors/datagen/datagen_connector.h"
 #include "connectors/files/files_connector.h"
+#include "connectors/hudi/hudi_connector.h"
 #include "connectors/kafka/kafka_connector.h"
 #include "connectors/print/print_connector.h"
 
@@ -13,6 +14,7 @@ const ConnectorRegistry& BuiltInConnectors() {
     connectors.Add(MakeKafkaConnector());
     connectors.Add(MakeUpsertKafkaConnector());
     connectors.Add(MakeHiveConnector());
+    connectors.Add(MakeHudiConnector());
     connectors.Add(MakeFilesystemConnector());
     connectors.Add(MakeDatagenConnector());
     connectors.Add(MakePrintConnector());

@@ -17,6 +17,10 @@ class HudiConnector : public Connector {
   }
   OptionList options() const override { return HudiOptions(); }
 
+  Result<std::vector<MetadataKey>> ListMetadata(const TableContext&) const override {
+    return HudiMetadataKeys();
+  }
+
   Result<std::shared_ptr<const Source>> MakeSource(const TableContext& context,
                                                    const ScanRequest& request) const override {
     ARROW_ASSIGN_OR_RAISE(HudiTable table, DescribeHudiTable(context));

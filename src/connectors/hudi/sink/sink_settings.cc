@@ -162,6 +162,7 @@ Result<SinkSettings> MakeSinkSettings(HudiTable table, const TableContext& conte
 
   ARROW_RETURN_NOT_OK(ReadPolicies(options, settings.policies));
   ARROW_ASSIGN_OR_RAISE(const bool compacts, options.Get(option::kCompactionAsync));
+  settings.policies.compaction.runs_elsewhere = !compacts;
   // An overwrite commits once, and so can neither wait for a compaction nor be told from its
   // repeat.
   settings.compacts = compacts && !writing.replaces;

@@ -256,12 +256,14 @@ const Option<std::string> kStartCommit({.name = "read.start-commit",
                                                 "stream without it starts at the newest commit."});
 const Option<std::string> kEndCommit({.name = "read.end-commit",
                                       .help = "The last instant to read."});
-const Option<bool> kSkipCompaction({.name = "read.streaming.skip_compaction",
-                                    .default_value = "true",
-                                    .help = "A stream does not read a compaction's rows again."});
-const Option<bool> kSkipClustering({.name = "read.streaming.skip_clustering",
-                                    .default_value = "true",
-                                    .help = "A stream does not read a clustering's rows again."});
+const Option<bool> kSkipCompaction(
+    {.name = "read.streaming.skip_compaction",
+     .default_value = "true",
+     .help = "No effect: a stream never reads a compaction's rows again."});
+const Option<bool> kSkipClustering(
+    {.name = "read.streaming.skip_clustering",
+     .default_value = "true",
+     .help = "No effect: a stream never reads a clustering's rows again."});
 const Option<bool> kSkipOverwrite({.name = "read.streaming.skip_insertoverwrite",
                                    .default_value = "false",
                                    .help = "A stream passes over the rows of INSERT OVERWRITE."});
@@ -278,8 +280,8 @@ const Option<std::string> kOnGap(
      .help = "What a stream does when files that it has yet to read were cleaned."});
 const Option<bool> kReadDeletes(
     {.name = "inlet.read.deletes",
-     .default_value = "true",
-     .help = "Whether a stream of a merge-on-read table gives its deletes."});
+     .help = "Whether a stream gives deletes. By default a merge-on-read table does, and a "
+             "copy-on-write table does not."});
 
 const OptionList& Effective() {
   static const OptionList options = {&kPath,
