@@ -60,6 +60,7 @@ std::string SerdeText(const HiveStorage& storage) {
 
 // Other formats find a column by its position, so new ones must come last.
 bool FindsColumnsByName(const TableDefinition& table) {
+  if (table.options.GetText("connector") == "hudi") return true;
   const std::string format =
       table.hive ? FormatText(*table.hive) : table.options.GetText("format").value_or("");
   return EqualsIgnoreCase(format, "parquet") || format == "json" || format == "JSONFILE";

@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include "catalog/catalog_manager.h"
+#include "connectors/hudi/catalog/hudi_catalogs.h"
 #include "formats/format.h"
 #include "functions/expression.h"
 #include "inlet/table_environment.h"
@@ -63,6 +64,7 @@ std::string Reference() {
       "Statements and types are in [sql.md](sql.md).\n";
   text += "\n## Settings\n" + OptionTable(AllSettings());
   text += "\n## Catalogs\n" + OptionTable(CatalogOptions());
+  text += "\n### Hudi's catalog\n" + OptionTable(hudi::HudiCatalogOptions());
   text += "\n## Connectors\n" + OptionTable(CommonTableOptions());
   for (const auto& connector : BuiltInConnectors().all()) {
     text += fmt::format("\n### {}\n\n{}\n{}", connector->name(), connector->summary(),

@@ -7,6 +7,7 @@
 
 #include "base/exceptions.h"
 #include "base/log.h"
+#include "connectors/hudi/catalog/hudi_catalogs.h"
 #include "runtime/status/status_file.h"
 #include "session/api/configuration_content.h"
 #include "session/completion.h"
@@ -48,7 +49,9 @@ Result<TableEnvironment> TableEnvironment::Create(const EnvironmentSettings& set
   Properties initial;
   ARROW_RETURN_NOT_OK(ApplySettings(configuration.settings, initial));
   ARROW_ASSIGN_OR_RAISE(const std::string home, ResolveHome(settings.home));
-  ARROW_ASSIGN_OR_RAISE(CatalogManager catalogs, CatalogManager::Make(home, StorageRouter::Make()));
+  ARROW_ASSIGN_OR_RAISE(
+      CatalogManager catalogs,
+      CatalogManager::Make(home, StorageRouter::Make(), {&hudi::HudiCatalogExtension()}));
   SessionState state{.catalogs = std::move(catalogs),
                      .initial_settings = initial,
                      .settings = initial,
