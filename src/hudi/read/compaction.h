@@ -1,0 +1,44 @@
+// Runs one operation of a compaction plan.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <stop_token>
+#include <string>
+#include <string_view>
+
+#include "hudi/files/base_file.h"
+#include "hudi/read/slice_reader.h"
+#include "hudi/timeline/commit_metadata.h"
+
+namespace inlet::hudi {
+
+struct CompactionTask {
+  // From the plan's operation.
+  std::string partition_path;
+  std::string file_id;
+  std::string base_instant;
+  /// The operation's files, as URIs.
+  SliceFiles files;
+
+  /// Where to write. The last segment is the base file's final name, with the plan's instant.
+  std::string output_uri;
+  /// The table's newest schema, with the operation column in changelog mode.
+  TableSchema schema;
+  MergeRule rule;
+  /// Whether a deltacommit is completed, or older than the timeline. Null for all. It is called on
+  /// the compacting thread, so give it a copy of what it needs.
+  std::function<bool(std::string_view instant)> counts;
+  BaseFileOptions file_options;
+  /// For the merge. The open row group comes on top.
+  int64_t memory_bytes = int64_t{64} << 20;
+};
+
+/// Merges the slice into a new base file, replacing any at `output_uri`, and gives its stat, whose
+/// path is the final one: the partition path and the file's name. Rows keep their commit times. If
+/// every row was deleted, the file is empty. After an error, or Status::Cancelled soon after `stop`
+/// is requested, the file is deleted. Touches nothing else, and may run on any thread.
+Result<WriteStat> CompactSlice(Storage& storage, const CompactionTask& task,
+                               const std::stop_token& stop = {});
+
+}  // namespace inlet::hudi

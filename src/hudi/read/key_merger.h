@@ -1,0 +1,76 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <memory_resource>
+#include <stop_token>
+#include <string_view>
+#include <vector>
+
+#include "hudi/read/row_set.h"
+#include "hudi/read/version_runs.h"
+#include "hudi/read/versions.h"
+
+namespace inlet::hudi {
+
+/// What a merge decided, by the versions' numbers.
+struct Verdicts {
+  /// Log entries that beat all others of their key, base rows included.
+  RowSet log_winners;
+  /// Base rows that lost, and probes whose key ends deleted.
+  RowSet base_losers;
+  /// What the winners did to the base file.
+  int64_t inserts = 0;
+  int64_t updates = 0;
+  int64_t deletes = 0;
+};
+
+/// Finds each key's winning version in a hash table. When that outgrows its memory, versions are
+/// parted by hash into a temporary file, and each part is merged by itself.
+class KeyMerger {
+ public:
+  /// `rule` and `verdicts` must outlive it.
+  KeyMerger(const MergeRule& rule, int64_t memory_bytes, std::stop_token stop, Verdicts* verdicts,
+            int depth = 0);
+
+  /// All log entries come first, in their order.
+  Status Add(const Versions& versions);
+  /// Unless this is so, the verdict on a base row is known as soon as it is added.
+  bool spilled() const { return runs_ != nullptr; }
+  /// Completes the verdicts, and frees the memory.
+  Status Finish();
+
+ private:
+  struct Winner;
+  struct Slot {
+    uint64_t hash = 0;
+    Winner* winner = nullptr;
+  };
+
+  Status Add(const Version& version, uint64_t hash);
+  Slot& Find(std::string_view key, uint64_t hash);
+  void Store(const Version& version, Slot* slot);
+  void MeetBase(const Version& base, Winner* winner);
+  bool Replaces(const Version& later, const Winner& earlier) const;
+  void Grow();
+  Status Spill();
+  size_t RunOf(uint64_t hash) const;
+  void Release();
+
+  const MergeRule& rule_;
+  int64_t memory_bytes_;
+  std::stop_token stop_;
+  Verdicts* verdicts_;
+  int depth_;
+
+  /// Open addressing; the size is a power of two.
+  std::vector<Slot> slots_;
+  size_t key_count_ = 0;
+  std::pmr::monotonic_buffer_resource arena_;
+  int64_t arena_bytes_ = 0;
+  std::unique_ptr<VersionRuns> runs_;
+};
+
+Status CheckNotStopped(const std::stop_token& stop);
+
+}  // namespace inlet::hudi

@@ -1,0 +1,113 @@
+#include "hudi/read/log_scan.h"
+
+#include <arrow/buffer.h>
+#include <arrow/io/interfaces.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "base/text.h"
+
+namespace inlet::hudi {
+namespace {
+
+constexpr size_t kMaxOpenLogs = 16;
+/// The magic, the length, the format version and the type.
+constexpr int64_t kHeaderOffset = 22;
+constexpr int64_t kMaxTornHeaderBytes = 1 << 20;
+
+std::optional<uint32_t> TakeWord(std::string_view* bytes) {
+  if (bytes->size() < 4) return std::nullopt;
+  uint32_t word = 0;
+  for (const char byte : bytes->substr(0, 4)) word = (word << 8) | static_cast<uint8_t>(byte);
+  bytes->remove_prefix(4);
+  return word;
+}
+
+/// The instant in what is left of the header of the block in [begin, end), or "".
+Result<std::string> TornInstant(arrow::io::RandomAccessFile& file, int64_t begin, int64_t end) {
+  begin += kHeaderOffset;
+  if (begin >= end) return "";
+  ARROW_ASSIGN_OR_RAISE(const auto buffer,
+                        file.ReadAt(begin, std::min(end - begin, kMaxTornHeaderBytes)));
+  std::string_view bytes(*buffer);
+  for (uint32_t left = TakeWord(&bytes).value_or(0); left > 0; --left) {
+    const std::optional<uint32_t> key = TakeWord(&bytes);
+    const std::optional<uint32_t> size = TakeWord(&bytes);
+    if (!size || *size > bytes.size()) break;
+    if (key == static_cast<uint32_t>(HeaderKey::kInstantTime)) {
+      return std::string(bytes.substr(0, *size));
+    }
+    bytes.remove_prefix(*size);
+  }
+  return "";
+}
+
+}  // namespace
+
+Result<LogScan> LogScan::Open(Storage& storage, std::vector<std::string> uris,
+                              const std::function<bool(std::string_view)>& counts) {
+  LogScan scan(storage, std::move(uris));
+  const auto all = [](std::string_view) { return true; };
+  for (size_t file = 0; file < scan.uris_.size(); ++file) {
+    ARROW_RETURN_NOT_OK(scan.AddFile(file, counts ? counts : all));
+  }
+  ARROW_RETURN_NOT_OK(scan.CheckTornBlocks());
+  return scan;
+}
+
+Status LogScan::AddFile(size_t file, const std::function<bool(std::string_view)>& counts) {
+  ARROW_ASSIGN_OR_RAISE(const auto input, storage_->Open(uris_[file]));
+  ARROW_ASSIGN_OR_RAISE(const int64_t size, input->GetSize());
+  ARROW_ASSIGN_OR_RAISE(auto reader, LogFileReader::Open(input, uris_[file]));
+  for (int64_t end = 0;;) {
+    ARROW_ASSIGN_OR_RAISE(std::optional<LogBlock> block, reader->Next());
+    ARROW_ASSIGN_OR_RAISE(const std::string torn,
+                          TornInstant(*input, end, block ? block->offset : size));
+    if (!torn.empty() && counts(torn)) {
+      torn_.push_back({file, {.header = {{HeaderKey::kInstantTime, torn}}, .offset = end}});
+    }
+    if (!block) break;
+    end = block->end;
+    if (block->is_rollback()) {
+      const auto undone = [&](const Block& earlier) {
+        return earlier.frame.instant() == block->Get(HeaderKey::kTargetInstantTime);
+      };
+      std::erase_if(blocks_, undone);
+      std::erase_if(torn_, undone);
+      continue;
+    }
+    // A log compaction only repeats blocks that are still in the slice.
+    const bool has_changes = (block->is_data() || block->type == BlockType::kDelete) &&
+                             block->Get(HeaderKey::kCompactedBlockTimes).empty();
+    if (has_changes && counts(block->instant())) blocks_.push_back({file, std::move(*block)});
+  }
+  if (open_.size() < kMaxOpenLogs) open_[file] = std::move(reader);
+  return Status::OK();
+}
+
+// A task that is tried again writes its blocks anew, to another file.
+Status LogScan::CheckTornBlocks() const {
+  for (const Block& torn : torn_) {
+    const bool written_again = std::ranges::any_of(blocks_, [&](const Block& block) {
+      return block.file != torn.file && block.frame.instant() == torn.frame.instant();
+    });
+    if (written_again) continue;
+    return Error(
+        "{} is damaged: the block at byte {} belongs to the completed commit {}, but is not whole; "
+        "restore the file",
+        uri(torn), torn.frame.offset, Excerpt(torn.frame.instant()));
+  }
+  return Status::OK();
+}
+
+Result<const LogFileReader*> LogScan::ReaderOf(const Block& block) {
+  if (!open_.contains(block.file)) {
+    if (open_.size() >= kMaxOpenLogs) open_.erase(open_.begin());
+    ARROW_ASSIGN_OR_RAISE(auto reader, LogFileReader::Open(*storage_, uri(block)));
+    open_[block.file] = std::move(reader);
+  }
+  return open_[block.file].get();
+}
+
+}  // namespace inlet::hudi

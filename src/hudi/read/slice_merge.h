@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "hudi/read/key_merger.h"
+#include "hudi/read/log_entries.h"
+#include "hudi/read/slice_reader.h"
+
+namespace inlet::hudi {
+
+/// Merges a slice without moving a row: keys and ordering values decide which rows count, and
+/// the base file and the logs are then filtered. So the order of rows never depends on memory.
+class SliceMerge {
+ public:
+  /// Reads the logs. With `with_hidden`, the rows are those of ReadMergedWithHidden.
+  static Result<std::unique_ptr<SliceMerge>> Open(Storage& storage, SliceFiles files,
+                                                  SliceRequest request, bool with_hidden);
+
+  /// Null at the end. A batch may have no rows.
+  Result<BatchPtr> Next();
+  /// Complete once Next has ended.
+  const Verdicts& verdicts() const { return verdicts_; }
+
+ private:
+  SliceMerge(SliceFiles files, SliceRequest request, bool with_hidden);
+
+  Status Settle(Storage& storage);
+  Status AddBaseRows(const arrow::RecordBatch& rows, int64_t first);
+  Result<BatchPtr> FilterBaseRows(const arrow::RecordBatch& rows);
+  Result<BatchPtr> FilterLogRows(const LogEntries::Batch& batch) const;
+  Result<BatchPtr> Keep(const arrow::RecordBatch& rows, const std::vector<uint8_t>& current,
+                        const std::vector<uint8_t>& hidden) const;
+
+  SliceFiles files_;
+  SliceRequest request_;
+  bool with_hidden_;
+  /// Whether a base row's ordering value matters.
+  bool orders_base_;
+  std::unique_ptr<LogEntries> logs_;
+  Verdicts verdicts_;
+  /// Only while verdicts are still to come.
+  std::optional<KeyMerger> merger_;
+  RowStream base_;
+  int64_t base_rows_ = 0;
+};
+
+}  // namespace inlet::hudi
