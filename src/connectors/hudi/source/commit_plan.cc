@@ -1,0 +1,152 @@
+#include "connectors/hudi/source/commit_plan.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "connectors/hudi/source/gap.h"
+#include "connectors/hudi/source/slice_plan.h"
+#include "hudi/files/log_block.h"
+#include "storage/uri.h"
+
+namespace inlet::hudi::source {
+namespace {
+
+/// Whether the archive may hold a commit that is not among `read`.
+bool ReachesArchive(const Timeline& timeline, const CommitSet& read) {
+  const std::vector<Instant> active = timeline.CompletedWrites();
+  if (active.empty()) return false;
+  const auto is_gone = [&](const std::string& instant) {
+    return timeline.Find(instant) == nullptr &&
+           instant < std::ranges::min(active, {}, &Instant::time).time;
+  };
+  return is_gone(read.latest) || std::ranges::any_of(read.except, is_gone);
+}
+
+}  // namespace
+
+Result<std::deque<CompletedWrite>> FindUnread(const TableState& state, const CommitSet& read) {
+  std::deque<CompletedWrite> unread;
+  bool goes_on = !read.ends_at_commit() || state.timeline.Find(read.latest) != nullptr;
+  if (ReachesArchive(state.timeline, read)) {
+    const std::string& from = read.except.empty() ? read.latest : *read.except.begin();
+    ARROW_ASSIGN_OR_RAISE(auto archived, ReadArchivedWrites(state.table, state.timeline, from));
+    for (CompletedWrite& write : archived) {
+      goes_on |= write.instant.time == read.latest;
+      if (!read.Has(write.instant)) unread.push_back(std::move(write));
+    }
+  }
+  if (!goes_on) {
+    return Gap(fmt::format(
+        "no longer has the commit {}, which was read last: the table was created anew or "
+        "restored, or its archive was deleted",
+        read.latest));
+  }
+  for (const Instant& commit : state.timeline.CompletedWrites()) {
+    if (read.Has(commit)) continue;
+    ARROW_ASSIGN_OR_RAISE(CommitMetadata metadata, ReadCommit(state.table, commit));
+    unread.push_back({commit, std::move(metadata)});
+  }
+  std::ranges::stable_sort(unread, {},
+                           [](const CompletedWrite& write) { return write.instant.order_time(); });
+  return unread;
+}
+
+Result<std::map<CommitPlanner::GroupId, CommitPlanner::Written>> CommitPlanner::GroupFiles(
+    const CommitMetadata& metadata) {
+  std::map<GroupId, Written> groups;
+  for (const WriteStat& stat : metadata.stats) {
+    // Flink lists files that it began and never wrote.
+    const bool is_empty = stat.file_bytes <= std::ssize(kLogMagic) && stat.writes == 0 &&
+                          stat.deletes == 0 && !metadata.is_rebuilt;
+    std::optional<DataFile> file = ParseDataFileName(BaseName(stat.path));
+    if (is_empty || !pruner_.Keeps(stat.partition)) continue;
+    if (!file) return Error("a commit names '{}', which is no data file", Excerpt(stat.path, 300));
+    ARROW_RETURN_NOT_OK(CheckPartitionPath(stat.partition));
+    Written& written = groups[{stat.partition, file->file_id}];
+    if (file->is_log()) {
+      if (std::ranges::count(written.logs, *file) == 0) written.logs.push_back(std::move(*file));
+      continue;
+    }
+    written.base = file->name;
+    const bool may_drop_rows = stat.deletes > 0 || scan_.replays;
+    if (metadata.is_rebuilt || (may_drop_rows && !stat.previous_commit.empty())) {
+      written.follows = stat.previous_commit;
+    }
+  }
+  return groups;
+}
+
+Result<std::optional<FileSlice>> CommitPlanner::SliceBefore(const GroupId& group,
+                                                            const std::string& commit,
+                                                            const std::string& from) {
+  if (!view_) {
+    const auto wanted = [&](const std::string& partition) { return pruner_.Keeps(partition); };
+    ARROW_ASSIGN_OR_RAISE(view_, FileView::Load(state_.table, state_.timeline, wanted));
+  }
+  const auto partition = view_->partitions().find(group.first);
+  if (partition == view_->partitions().end() || !partition->second.contains(group.second)) {
+    return std::nullopt;
+  }
+  // A slice without a base file continues the one before it: its compaction had not completed.
+  std::optional<FileSlice> found;
+  bool reaches = false;
+  for (const FileSlice& slice : partition->second.at(group.second).slices) {
+    if (slice.base_instant >= commit) break;
+    reaches = slice.base_instant >= from;
+    if (slice.base || !found) {
+      found = slice;
+    } else {
+      found->logs.insert(found->logs.end(), slice.logs.begin(), slice.logs.end());
+    }
+  }
+  return reaches ? found : std::nullopt;
+}
+
+Status CommitPlanner::AddLeftOut(const GroupId& group, const CompletedWrite& commit,
+                                 const Written& written, std::deque<Part>* parts) {
+  ARROW_ASSIGN_OR_RAISE(const std::optional<FileSlice> slice,
+                        SliceBefore(group, commit.instant.time, *written.follows));
+  if (slice) {
+    parts->push_front(PartOf(*slice, Part::Kind::kLeftOut));
+    parts->front().new_base = written.base;
+    return Status::OK();
+  }
+  if (commit.metadata.is_rebuilt) return Status::OK();
+  return Gap(fmt::format("no longer has the rows of file group {} that the commit {} replaced",
+                         RelativePath(group.first, group.second), commit.instant.time));
+}
+
+Result<std::deque<Part>> CommitPlanner::Plan(const CompletedWrite& commit) {
+  const CommitMetadata& metadata = commit.metadata;
+  std::deque<Part> parts;
+  if (IsTableService(state_.table.config, commit.instant, metadata) ||
+      (scan_.skips_overwrites && metadata.operation.starts_with("INSERT_OVERWRITE"))) {
+    return parts;
+  }
+  ARROW_ASSIGN_OR_RAISE(auto groups, GroupFiles(metadata));
+  for (auto& [group, written] : groups) {
+    std::ranges::sort(written.logs, {}, [](const DataFile& log) {
+      return std::tie(log.instant, log.log_version, log.write_token);
+    });
+    Part part = PartOf({.partition = group.first, .logs = written.logs}, Part::Kind::kRest);
+    part.base = written.base;
+    ARROW_RETURN_NOT_OK(CheckFilesExist(state_.table, part));
+    parts.push_back(part);
+    if (!scan_.gives_deletes) continue;
+    if (!part.logs.empty()) {
+      part.kind = Part::Kind::kRemovals;
+      parts.push_front(std::move(part));
+    } else if (written.follows) {
+      ARROW_RETURN_NOT_OK(AddLeftOut(group, commit, written, &parts));
+    }
+  }
+  for (const auto& [partition, file_ids] : metadata.replaced) {
+    if (!scan_.gives_deletes || !pruner_.Keeps(partition)) continue;
+    for (const std::string& file_id : file_ids) {
+      ARROW_RETURN_NOT_OK(AddLeftOut({partition, file_id}, commit, {.follows = ""}, &parts));
+    }
+  }
+  return parts;
+}
+
+}  // namespace inlet::hudi::source

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <deque>
+#include <optional>
+
+#include "connectors/hudi/source/path_values.h"
+#include "connectors/hudi/source/position.h"
+#include "hudi/services/history.h"
+#include "hudi/timeline/file_view.h"
+
+namespace inlet::hudi::source {
+
+/// The completed writes that are not among `read`, archived ones too, in the order in which they
+/// completed. A Gap if the table's history does not go on from `read`.
+Result<std::deque<CompletedWrite>> FindUnread(const TableState& state, const CommitSet& read);
+
+/// Plans the reading of single commits of one state of the table.
+class CommitPlanner {
+ public:
+  /// Both must outlive it.
+  CommitPlanner(const Scan& scan, const TableState& state)
+      : scan_(scan), state_(state), pruner_(scan, state.table.config) {}
+
+  /// What removes a key comes first. A Gap if a file is gone.
+  Result<std::deque<Part>> Plan(const CompletedWrite& commit);
+
+ private:
+  /// What the commit wrote to one file group.
+  struct Written {
+    std::string base;
+    std::vector<DataFile> logs;
+    /// The slice that the base file follows, if it may have left rows of it out.
+    std::optional<std::string> follows;
+  };
+  using GroupId = std::pair<std::string, std::string>;
+
+  Result<std::map<GroupId, Written>> GroupFiles(const CommitMetadata& metadata);
+  /// The group as the commit found it, which is at least at the base instant `from`.
+  Result<std::optional<FileSlice>> SliceBefore(const GroupId& group, const std::string& commit,
+                                               const std::string& from);
+  Status AddLeftOut(const GroupId& group, const CompletedWrite& commit, const Written& written,
+                    std::deque<Part>* parts);
+
+  const Scan& scan_;
+  const TableState& state_;
+  PartitionPruner pruner_;
+  /// Listed only if a commit rewrote or replaced a group, and deletes are wanted.
+  std::optional<FileView> view_;
+};
+
+}  // namespace inlet::hudi::source

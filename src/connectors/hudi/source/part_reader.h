@@ -1,0 +1,38 @@
+#pragma once
+
+#include <memory>
+
+#include "connectors/hudi/source/position.h"
+#include "connectors/hudi/source/table_state.h"
+#include "hudi/files/base_file.h"
+
+namespace inlet::hudi::source {
+
+/// Reads the parts of a position into the scan's batches, and moves the position on.
+class PartReader {
+ public:
+  /// `scan` must outlive it.
+  PartReader(const Scan& scan, const ReadContext& context);
+
+  /// Takes a step in the first part, which it removes at its end. Null if the step gave no row.
+  /// `state` is no older than the position. A file that is gone gives a Gap.
+  Result<BatchPtr> Step(const TableState& state, Position* position);
+  /// Forgets the open part.
+  void Close();
+
+ private:
+  Result<BatchPtr> Advance(const TableState& state, Position* position);
+  Result<RowStream> OpenStream(const TableState& state, const Position& position) const;
+  /// From the stream's rows to the scan's.
+  Result<BatchPtr> Present(const TableState& state, const Position& position, BatchPtr rows) const;
+
+  const Scan& scan_;
+  ReadContext context_;
+  std::shared_ptr<arrow::Schema> schema_;
+  RowStream stream_;
+  /// Read ahead, so that the position leaves a part with its last rows: its files may then go.
+  BatchPtr next_;
+  int64_t rows_to_skip_ = 0;
+};
+
+}  // namespace inlet::hudi::source
