@@ -126,8 +126,9 @@ class WrittenTable {
                             config.declared[3]};
     std::vector<std::string> lines;
     for (const FileSlice& slice : Slices()) {
-      Show(Must(ReadMerged(*storage_, FilesOf(config.table, slice), {columns, Rule()})), columns,
-           &lines);
+      Show(Must(ReadMerged(*storage_, FilesOf(config.table, slice),
+                           {.columns = columns, .rule = Rule()})),
+           columns, &lines);
     }
     std::ranges::sort(lines);
     return lines;
