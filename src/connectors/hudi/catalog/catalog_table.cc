@@ -107,12 +107,12 @@ void AddRecordedOptions(const TableConfig& config, Properties& options) {
 
 }  // namespace
 
-Result<std::optional<StoredTable>> FindStoredTable(Storage& storage, const std::string& location) {
+Result<std::optional<TableOnDisk>> FindTableOnDisk(Storage& storage, const std::string& location) {
   ARROW_ASSIGN_OR_RAISE(const auto table, FindTable(&storage, location));
   if (!table) return std::nullopt;
   ARROW_ASSIGN_OR_RAISE(const Timeline timeline, Timeline::Load(*table));
   ARROW_ASSIGN_OR_RAISE(const std::string json, ReadTableSchema(*table, timeline));
-  StoredTable stored{.config = table->config};
+  TableOnDisk stored{.config = table->config};
   if (!json.empty()) {
     ARROW_ASSIGN_OR_RAISE(stored.schema, TableSchema::Parse(json));
   }
@@ -171,10 +171,10 @@ Status CheckHudiChange(const TableName& name, const TableDefinition& from,
                      fmt::format("Hudi table {} cannot change so without a DROP", name.ToString()));
 }
 
-Result<StoredTable> ForeseeTable(const TableName& name, const TableDefinition& table,
+Result<TableOnDisk> ForeseeTable(const TableName& name, const TableDefinition& table,
                                  const std::shared_ptr<Storage>& storage) {
   ARROW_ASSIGN_OR_RAISE(const HudiTable described, DescribeQuietly(name, table, storage));
-  ARROW_ASSIGN_OR_RAISE(auto stored, FindStoredTable(*storage, described.location));
+  ARROW_ASSIGN_OR_RAISE(auto stored, FindTableOnDisk(*storage, described.location));
   if (stored && stored->schema &&
       !CheckWritable({storage.get(), described.location, stored->config}).ok()) {
     // It can still be read.
@@ -182,7 +182,7 @@ Result<StoredTable> ForeseeTable(const TableName& name, const TableDefinition& t
     return *std::move(stored);
   }
   ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, SettleLayout(described));
-  return StoredTable{layout.table.config, layout.schema};
+  return TableOnDisk{layout.table.config, layout.schema};
 }
 
 TextMap EncodeHudiTable(const TableDefinition& table) {
@@ -200,7 +200,7 @@ TextMap EncodeHudiTable(const TableDefinition& table) {
   return entries;
 }
 
-Result<TableDefinition> DecodeHudiTable(TextMap entries, const std::optional<StoredTable>& stored) {
+Result<TableDefinition> DecodeHudiTable(TextMap entries, const std::optional<TableOnDisk>& stored) {
   TextMap declaration;
   for (const auto& [key, value] : entries) {
     if (key.starts_with(kDeclarationPrefix))

@@ -22,11 +22,11 @@ inline const std::string kCommentEntry = "comment";
 inline const std::string kDeclarationPrefix = "inlet.declared.";
 
 /// What a table's directory says of it.
-struct StoredTable {
+struct TableOnDisk {
   TableConfig config;
   std::optional<TableSchema> schema;
 };
-Result<std::optional<StoredTable>> FindStoredTable(Storage& storage, const std::string& location);
+Result<std::optional<TableOnDisk>> FindTableOnDisk(Storage& storage, const std::string& location);
 
 /// Makes these the primary key and the partition keys, unless the table has those, or they are not
 /// all its columns.
@@ -43,14 +43,14 @@ Status CheckHudiChange(const TableName& name, const TableDefinition& from,
 
 /// The configuration and the schema that a complete table will have once it is written. Fails if
 /// there is a table at its path that the definition does not fit. Changes nothing.
-Result<StoredTable> ForeseeTable(const TableName& name, const TableDefinition& table,
+Result<TableOnDisk> ForeseeTable(const TableName& name, const TableDefinition& table,
                                  const std::shared_ptr<Storage>& storage);
 
 /// A complete table's options, and the entries above.
 TextMap EncodeHudiTable(const TableDefinition& table);
 /// The reverse, also for what Flink or Spark stored. Columns that were added since come last.
 /// `entries` must have the `path`. Without any schema the table has no columns.
-Result<TableDefinition> DecodeHudiTable(TextMap entries, const std::optional<StoredTable>& stored);
+Result<TableDefinition> DecodeHudiTable(TextMap entries, const std::optional<TableOnDisk>& stored);
 
 /// Hudi's catalog has partitions only as folders.
 Status NoPartitionRecords(const TableName& name);

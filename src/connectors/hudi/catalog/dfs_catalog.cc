@@ -129,7 +129,7 @@ class DfsCatalog : public Catalog {
     ARROW_RETURN_NOT_OK(RequireDatabase(name.database));
     ARROW_ASSIGN_OR_RAISE(const bool exists, HasTable(name));
     if (exists) return TableExists(name);
-    ARROW_ASSIGN_OR_RAISE(const StoredTable foreseen, ForeseeTable(name, table, storage_));
+    ARROW_ASSIGN_OR_RAISE(const TableOnDisk foreseen, ForeseeTable(name, table, storage_));
     // The options first: with hoodie.properties the table exists.
     ARROW_RETURN_NOT_OK(WriteOptions(name, table));
     ARROW_ASSIGN_OR_RAISE(const std::string path, table.options.Get(option::kPath));
@@ -236,9 +236,9 @@ class DfsCatalog : public Catalog {
     TextMap entries(parsed.begin(), parsed.end());
     std::string& path = entries.try_emplace(option::kPath.name, folder).first->second;
     ARROW_ASSIGN_OR_RAISE(path, storage_->Resolve(path));
-    ARROW_ASSIGN_OR_RAISE(auto stored, FindStoredTable(*storage_, path));
+    ARROW_ASSIGN_OR_RAISE(auto stored, FindTableOnDisk(*storage_, path));
     if (!stored) {
-      ARROW_ASSIGN_OR_RAISE(stored, FindStoredTable(*storage_, folder));
+      ARROW_ASSIGN_OR_RAISE(stored, FindTableOnDisk(*storage_, folder));
     }
     return DecodeHudiTable(std::move(entries), stored);
   }

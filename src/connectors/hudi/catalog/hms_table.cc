@@ -31,7 +31,7 @@ bool IsDefinitionKey(const std::string& key) {
 }
 
 // A record of Hive sync's is one view of its table, and a write must sync under the table's name.
-void DescribeView(const hms::Table& record, const StoredTable& stored, TextMap& entries) {
+void DescribeView(const hms::Table& record, const TableOnDisk& stored, TextMap& entries) {
   if (std::ranges::count(record.sd.cols, kOperationColumn, &hms::FieldSchema::name) > 0) {
     entries.emplace(option::kChangelog.name, "true");
   }
@@ -56,7 +56,7 @@ void AddHmsOptions(TableDefinition& table) {
   }
 }
 
-Status EncodeHmsTable(const TableDefinition& table, const StoredTable& foreseen,
+Status EncodeHmsTable(const TableDefinition& table, const TableOnDisk& foreseen,
                       const Properties& old, hms::Table& record) {
   std::erase_if(record.parameters, [&](const auto& entry) {
     const std::string& key = entry.first;
@@ -96,7 +96,7 @@ Result<TableDefinition> DecodeHmsTable(const hms::Table& record, Storage& storag
   }
   ARROW_ASSIGN_OR_RAISE(const std::string location, storage.Resolve(record.sd.location));
   entries[option::kPath.name] = location;
-  ARROW_ASSIGN_OR_RAISE(const auto stored, FindStoredTable(storage, location));
+  ARROW_ASSIGN_OR_RAISE(const auto stored, FindTableOnDisk(storage, location));
   if (stored && !record.parameters.contains("connector")) DescribeView(record, *stored, entries);
   ARROW_ASSIGN_OR_RAISE(TableDefinition table, DecodeHudiTable(std::move(entries), stored));
   if (table.columns.empty()) {

@@ -11,7 +11,7 @@ namespace inlet::hudi {
 void AddHmsOptions(TableDefinition& table);
 
 /// Writes a complete table over a new or a stored record. `old` has the options to take out.
-Status EncodeHmsTable(const TableDefinition& table, const StoredTable& foreseen,
+Status EncodeHmsTable(const TableDefinition& table, const TableOnDisk& foreseen,
                       const Properties& old, hms::Table& record);
 
 /// Reads the record of a Hudi table, whether a catalog, Spark or Hive sync made it.

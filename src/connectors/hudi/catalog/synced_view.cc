@@ -20,7 +20,7 @@ bool IsReadOptimized(const HiveStorage& storage) {
 Result<TableDefinition> DescribeSyncedView(const ResolvedTable& view, Storage& storage) {
   const TableDefinition& hive = view.definition;
   const std::string& location = hive.hive->location;
-  ARROW_ASSIGN_OR_RAISE(const auto stored, FindStoredTable(storage, location));
+  ARROW_ASSIGN_OR_RAISE(const auto stored, FindTableOnDisk(storage, location));
   if (!stored) {
     return Error("{} stands for a Hudi table at {}, but there is none", view.name.name.ToString(),
                  location);
