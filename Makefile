@@ -51,8 +51,9 @@ fuzz: build/asan/build.ninja build/tools-env/.ready  ## Run each libFuzzer targe
 soak: build build/tools-env/.ready  ## 10 M rows through real servers under 200 faults
 	$(PYTHON) -m soak $(ARGS)
 
-bench: build build/tools-env/.ready  ## Rows per CPU-second and peak memory, beside DuckDB
+bench: build build/tools-env/.ready  ## Rows per CPU-second and peak memory, beside DuckDB and Hudi
 	$(PYTHON) bench/orders.py $(ARGS)
+	$(PYTHON) bench/hudi_upserts.py $(HUDI_ARGS)
 
 lint: build/release/build.ninja build/tools-env/.ready  ## The checks that CI runs
 	@"$(ENV)/bin/clang-format" --dry-run --Werror $(CXX_FILES)

@@ -100,6 +100,11 @@ def hudi_old(shared_stack: Stack, metastore: Metastore) -> HudiSpark:
 
 
 @pytest.fixture(scope="session")
+def hudi_mid(shared_stack: Stack, metastore: Metastore) -> HudiSpark:
+    return HudiSpark(shared_stack.start(stack.hudi.MiddleSpark))
+
+
+@pytest.fixture(scope="session")
 def hudi_new(shared_stack: Stack, metastore: Metastore) -> HudiSpark:
     return HudiSpark(shared_stack.start(stack.hudi.NewSpark))
 

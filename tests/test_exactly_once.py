@@ -30,7 +30,11 @@ COMMIT_POINTS = [
 ]
 OVERWRITE_POINT = "publish.replaced"
 # These need a set-up of their own.
-TESTED_ELSEWHERE = {"publish.copied": "test_hive_sink.py", "kafka.": "test_kafka_sink.py"}
+TESTED_ELSEWHERE = {
+    "publish.copied": "test_hive_sink.py",
+    "kafka.": "test_kafka_sink.py",
+    "hudi.": "hudi_model/crash_points.py",
+}
 # Each of two tasks writes each partition, so there is always something to merge.
 MERGING = ("'auto-compaction'='true'", "'sink.shuffle-by-partition.enable'='false'")
 
@@ -54,7 +58,7 @@ def test_the_tested_crash_points_are_those_in_the_source():
     code = "".join(file.read_text() for file in SOURCE.rglob("*.cc"))
     named = re.findall(r'CrashPoint\("(.*?)"\)', code)
     for prefix, file in TESTED_ELSEWHERE.items():
-        text = Path(__file__).with_name(file).read_text()
+        text = (Path(__file__).parent / file).read_text()
         named = [p for p in named if not (p.startswith(prefix) and f'"{p}"' in text)]
     assert sorted(named) == sorted([*START_POINTS, *COMMIT_POINTS, OVERWRITE_POINT])
 

@@ -196,6 +196,22 @@ def test_dead_letters_of_an_unfinished_commit_are_not_dropped_with_their_setting
     assert letter == {"raw": b"{", "topic": job.topic.name, "partition": 0, "offset": 13}
 
 
+def test_a_checkpoint_that_lands_after_its_table_was_dropped_is_passed_over(job):
+    script = job.source() + DROP + job.table() + job.insert()
+    for _ in range(3):
+        job.catch_up(script)
+    [stale] = (p for p in Path(job.root).glob("numbers/_inlet/*/checkpoint-*") if not p.suffix)
+    content = stale.read_bytes()
+    job.send()
+    job.catch_up(script, "--fresh")
+    assert not stale.exists()
+    stale.write_bytes(content)
+    job.send()
+    job.catch_up(script)
+    assert job.has_all()
+    assert not stale.exists()
+
+
 def test_scheduled_runs_add_up_to_one_quiet_time(job):
     def last_hour_commits():
         job.catch_up("", "-D", "inlet.partition-commit.idle-timeout=3s")

@@ -12,6 +12,8 @@ add_custom_command(OUTPUT ${client} DEPENDS ${idl}
   COMMAND ${THRIFT_COMPILER} --gen cpp:no_skeleton -out ${generated} ${idl})
 add_library(metastore_client STATIC ${client})
 target_compile_options(metastore_client PRIVATE -O0 -w)
+# Lint reads unity files, and is not for generated code.
+set_target_properties(metastore_client PROPERTIES UNITY_BUILD OFF)
 target_include_directories(metastore_client SYSTEM PUBLIC ${generated})
 target_link_libraries(metastore_client PUBLIC PkgConfig::thrift)
 

@@ -8,21 +8,31 @@ import tempfile
 import threading
 import time
 from collections import Counter
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
+from functools import partial
+from http.client import HTTPException
 from pathlib import Path
 
 import stack.hdfs
 import stack.kafka
 import stack.metastore
 from harness import Hdfs, Inlet, Kafka, Metastore
-from harness.numbered import NumberedJob
 from soak.faults import KINDS, SLICES_PER_FAULT, Faults, schedule
-from soak.feed import HOURS, Feed
-from soak.reader import Reader
+from soak.feed import Feed
+from soak.hive import HiveWorkload
+from soak.hudi import HudiWorkload
+from soak.workload import Setting, Workload
+from stack.errors import StackError
 from stack.jvm import BUILD
 from stack.stack import Stack
 
+_WORKLOADS: dict[str, Callable[[Setting], Workload]] = {
+    "hive": HiveWorkload,
+    "hudi-cow": partial(HudiWorkload, table_type="COPY_ON_WRITE"),
+    "hudi-mor": partial(HudiWorkload, table_type="MERGE_ON_READ"),
+}
 _SETTINGS = (
     "execution.checkpointing.interval=500ms",
     "inlet.lease.timeout=2s",
@@ -32,35 +42,35 @@ _SETTINGS = (
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="soak", description=__doc__)
+    parser.add_argument("--tables", nargs="+", choices=_WORKLOADS, default=list(_WORKLOADS))
     parser.add_argument("--rows", type=int, default=10_000_000)
     parser.add_argument("--faults", type=int, default=200)
     parser.add_argument("--seed", type=int, default=1, help="fixes the order of the faults")
     parser.add_argument("--binary", type=Path, default=BUILD / "bin" / "inlet")
     parser.add_argument("--stack", type=Path, help="servers to break and leave running")
     arguments = parser.parse_args()
-    if arguments.faults < len(KINDS) or arguments.rows < 100 * arguments.faults:
-        parser.error(f"it takes at least {len(KINDS)} faults, and 100 rows for each")
+    if arguments.faults < 1 or arguments.rows < 100 * arguments.faults:
+        parser.error("it takes at least one fault, and 100 rows for each")
     return arguments
 
 
-def soak(arguments: argparse.Namespace, servers: Stack, inlet: Inlet) -> bool:
+def soak(table: str, arguments: argparse.Namespace, servers: Stack, inlet: Inlet) -> bool:
     """Prints the figures, and tells whether the promise held."""
     started = time.monotonic()
     servers.up(["kafka", "metastore", "hdfs-ha"])
     hdfs = Hdfs(servers.start(stack.hdfs.HdfsHa))
     metastore = Metastore(servers.start(stack.metastore.Metastore))
     kafka = Kafka(servers.start(stack.kafka.Kafka))
-    job = NumberedJob(inlet, kafka, metastore, hdfs, partitions=4)
-    job.flags = [word for setting in _SETTINGS for word in ("-D", setting)]
+    workload = _WORKLOADS[table](Setting(servers, inlet, kafka, metastore, hdfs, arguments.rows))
+    workload.job.flags = [word for setting in _SETTINGS for word in ("-D", setting)]
     chance = random.Random(arguments.seed)
     kinds = schedule(arguments.faults, chance)
-    feed = Feed(job, arguments.rows, SLICES_PER_FAULT * len(kinds) + 1)
-    faults = Faults(job, feed, hdfs.server, chance)
+    feed = Feed(workload.job, arguments.rows, SLICES_PER_FAULT * len(kinds) + 1, workload.encode)
+    faults = Faults(workload, feed, hdfs.server, chance)
 
-    table = f"{job.root}/numbers"
-    watcher, done = Reader(hdfs, arguments.rows), threading.Event()
+    done = threading.Event()
     with ThreadPoolExecutor(1) as pool:
-        watching = pool.submit(watcher.watch, table, done)
+        watching = pool.submit(watch, workload, done)
         try:
             for number, kind in enumerate(kinds, 1):
                 print(f"{time.monotonic() - started:4.0f} s  {number}: {kind}", file=sys.stderr)
@@ -69,38 +79,35 @@ def soak(arguments: argparse.Namespace, servers: Stack, inlet: Inlet) -> bool:
         finally:
             done.set()
         watching.result()
-    watcher.look([table])
 
-    # From scratch and through the metastore, as Hive would. Only the last hour still waits.
-    partitions = metastore.partitions(f"{job.database}.numbers")
-    final = Reader(hdfs, arguments.rows)
-    final.look([*partitions.values(), f"{table}/dt=2026-03-06/hr=00"])
-    paths = job.paths()
-    failures = {
-        "Lost": final.lost,
-        "Duplicated": final.duplicated,
-        "Duplicates that the reader saw": watcher.duplicated,
-        "Partial or vanished files that it saw": len(watcher.problems | final.problems),
-        "Complete hours without a partition": HOURS - len(partitions),
-        "Complete hours without `_SUCCESS`": HOURS - sum("_SUCCESS" in path for path in paths),
-        "Files left in staging": sum("/staging/" in path for path in paths),
-    }
+    verdict = workload.judge()
+    failures = verdict.failures
+    failures["Files left in staging"] = sum("/staging/" in path for path in workload.job.paths())
     counts = Counter(kinds)
     report(
+        table,
         {"Rows": arguments.rows, "Faults": len(kinds)}
         | {f"- {kind}": counts[kind] for kind in KINDS}
-        | {"Files": len(final.read), "Passes of the reader": watcher.passes}
+        | verdict.figures
         | failures
-        | {"Seconds": round(time.monotonic() - started), "Cores": os.process_cpu_count() or 0}
+        | {"Seconds": round(time.monotonic() - started), "Cores": os.process_cpu_count() or 0},
     )
-    print(*sorted(watcher.problems | final.problems), sep="\n", file=sys.stderr)
+    print(*verdict.problems, sep="\n", file=sys.stderr)
     return not any(failures.values())
 
 
-def report(figures: dict[str, int]) -> None:
-    print("| Measure | Count |\n|---|--:|")
+def watch(workload: Workload, done: threading.Event) -> None:
+    """Has the table read again and again, as far as HDFS answers, until `done`."""
+    while not done.wait(1):
+        with suppress(OSError, HTTPException, StackError):
+            workload.look()
+
+
+def report(table: str, figures: dict[str, int]) -> None:
+    print(f"| Measure | {table} |\n|---|--:|")
     for name, figure in figures.items():
         print(f"| {name} | {figure:,} |")
+    print(flush=True)
 
 
 def main() -> int:
@@ -113,7 +120,8 @@ def main() -> int:
                 cleanup.callback(server.kill)
         inlet = Inlet(arguments.binary.absolute(), directory)
         cleanup.callback(inlet.kill_all)
-        return 0 if soak(arguments, servers, inlet) else 1
+        held = [soak(table, arguments, servers, inlet) for table in arguments.tables]
+        return 0 if all(held) else 1
 
 
 if __name__ == "__main__":

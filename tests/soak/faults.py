@@ -6,25 +6,19 @@ import time
 from collections.abc import Callable
 
 from harness import Job
-from harness.numbered import NumberedJob
 from soak.feed import Feed
+from soak.workload import Workload
 from stack.hdfs import HdfsHa
 from stack.server import Server
 
 SLICES_PER_FAULT = 2
 _PATIENCE = 300
-_CRASH_POINTS = (
-    "commit.flushed",
-    "commit.saved",
-    "publish.moved",
-    "publish.synced",
-    "commit.marked",
-)
 
 
 class Faults:
-    def __init__(self, job: NumberedJob, feed: Feed, hdfs: HdfsHa, chance: random.Random) -> None:
-        self._job, self._feed, self._hdfs, self._chance = job, feed, hdfs, chance
+    def __init__(self, workload: Workload, feed: Feed, hdfs: HdfsHa, chance: random.Random) -> None:
+        self._job, self._feed, self._hdfs, self._chance = workload.job, feed, hdfs, chance
+        self._crash_points = workload.crash_points
         self._parallelism = 2
         self._run = self._start()
 
@@ -68,7 +62,7 @@ class Faults:
         self._replace_run()
 
     def _crash(self) -> None:
-        self._replace_run(self._chance.choice(_CRASH_POINTS))
+        self._replace_run(self._chance.choice(self._crash_points))
         self._feed.release()
         self._run.wait(check=False, timeout=_PATIENCE)
         self._replace_run()
@@ -131,9 +125,12 @@ KINDS: dict[str, tuple[int, Callable[[Faults], None]]] = {
 
 
 def schedule(count: int, chance: random.Random) -> list[str]:
-    """That many kinds in random order: each once, and the rest by their shares."""
+    """That many kinds in random order: each once, and the rest by their shares.
+
+    Fewer faults than kinds are the first kinds, which are the quickest.
+    """
     spare = [kind for kind, (share, _) in KINDS.items() for _ in range(share - 1)]
     extra = count - len(KINDS)
-    kinds = [*KINDS, *(spare[i * len(spare) // extra] for i in range(extra))]
+    kinds = [*KINDS, *(spare[i * len(spare) // extra] for i in range(extra))][:count]
     chance.shuffle(kinds)
     return kinds

@@ -1,23 +1,25 @@
 """Sends the numbered rows, a slice at a time."""
 
 import time
+from collections.abc import Callable, Iterable
 from concurrent.futures import Future, ThreadPoolExecutor
-from datetime import timedelta
 
 from confluent_kafka import KafkaError, Message, Producer
 
-from harness.numbered import FIRST_TIME, NumberedJob
+from harness.numbered import NumberedJob
 
-HOURS = 24
+type Encoder = Callable[[range, float], Iterable[bytes]]
+"""Gives the records of these numbers, when the feed has come that far from 0 to 1."""
+
 _BURSTS_PER_SLICE = 20
 _BURST_SECONDS = 0.03
 
 
 class Feed:
-    """The rows' times rise evenly from the start of one hour to just past that of the last."""
+    """Row n goes to the topic's partition n modulo their count."""
 
-    def __init__(self, job: NumberedJob, rows: int, slices: int) -> None:
-        self._job, self._rows = job, rows
+    def __init__(self, job: NumberedJob, rows: int, slices: int, encode: Encoder) -> None:
+        self._job, self._rows, self._encode = job, rows, encode
         self._bursts = slices * _BURSTS_PER_SLICE
         self._next_burst = 0
         self._errors: list[KafkaError] = []
@@ -52,13 +54,11 @@ class Feed:
         self._next_burst = end
 
     def _send(self, burst: int) -> None:
-        seconds = (HOURS * 3600 + 60) * burst // (self._bursts - 1)
-        row = b'{"id":%d,"t":"' + str(FIRST_TIME + timedelta(seconds=seconds)).encode() + b'"}'
+        first, end = (self._rows * n // self._bursts for n in (burst, burst + 1))
+        records = self._encode(range(first, end), burst / (self._bursts - 1))
         produce, topic = self._producer.produce, self._job.topic.name
-        for n in range(
-            self._rows * burst // self._bursts, self._rows * (burst + 1) // self._bursts
-        ):
-            produce(topic, row % n, partition=n % self._job.partitions)
+        for n, record in enumerate(records, first):
+            produce(topic, record, partition=n % self._job.partitions)
         self._producer.poll(0)
         time.sleep(_BURST_SECONDS)
 

@@ -1,15 +1,11 @@
 """Reads the table's visible files with a Parquet reader that is not Inlet's."""
 
-import threading
 from collections.abc import Iterable
-from contextlib import suppress
-from http.client import HTTPException
 
 import pyarrow
 import pyarrow.parquet
 
 from harness.remote import RemoteFiles
-from stack.errors import StackError
 
 
 class Reader:
@@ -29,12 +25,6 @@ class Reader:
     @property
     def duplicated(self) -> int:
         return len(self._times_seen) - self.lost - self._times_seen.count(1)
-
-    def watch(self, directory: str, done: threading.Event) -> None:
-        """Looks every second, as far as HDFS answers, until `done`."""
-        while not done.wait(1):
-            with suppress(OSError, HTTPException, StackError):
-                self.look([directory])
 
     def look(self, directories: Iterable[str]) -> None:
         visible = {

@@ -103,6 +103,14 @@ class OldSpark(Spark):
         return properties
 
 
+class MiddleSpark(OldSpark):
+    """Releases 0.11 to 0.13 have a delete block of their own."""
+
+    name = "hudi-spark-mid"
+    release = "0.12.0"
+    _bundle = "hudi-spark-0.12"
+
+
 class NewSpark(Spark):
     name = "hudi-spark-new"
     release = "1.1.1"

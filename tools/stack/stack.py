@@ -25,6 +25,7 @@ SERVICES: tuple[type[Server], ...] = (
     S3,
     hudi.Spark,
     hudi.OldSpark,
+    hudi.MiddleSpark,
     hudi.NewSpark,
     hudi.Hive,
     hudi.OldHive,

@@ -20,32 +20,32 @@ bool IsReadOptimized(const HiveStorage& storage) {
 Result<TableDefinition> DescribeSyncedView(const ResolvedTable& view, Storage& storage) {
   const TableDefinition& hive = view.definition;
   const std::string& location = hive.hive->location;
-  ARROW_ASSIGN_OR_RAISE(const auto stored, FindTableOnDisk(storage, location));
-  if (!stored) {
-    return Error("{} stands for a Hudi table at {}, but there is none", view.name.name.ToString(),
-                 location);
-  }
+  ARROW_ASSIGN_OR_RAISE(const auto found, FindTableOnDisk(storage, location));
+  // An earlier statement of the script may yet create it. If none does, the read says so.
+  const TableOnDisk stored = found.value_or(TableOnDisk());
   TableDefinition table{.options = {{"connector", "hudi"}, {option::kPath.name, location}}};
-  if (stored->config.type == TableType::kMergeOnRead && IsReadOptimized(*hive.hive)) {
+  if (stored.config.type == TableType::kMergeOnRead && IsReadOptimized(*hive.hive)) {
     table.options.Set(option::kQueryType.name, "read_optimized");
   }
-  const Fields fields = stored->schema ? stored->schema->fields() : Fields();
+  const Fields fields = stored.schema ? stored.schema->fields() : Fields();
   for (Column column : hive.columns) {
     const auto field = std::ranges::find_if(
         fields, [&](const Field& each) { return EqualsIgnoreCase(each.name, column.name); });
     if (field != fields.end()) {
       column.name = field->name;
       column.type = field->type;
-    } else if (stored->schema && std::ranges::count(hive.partition_keys, column.name) > 0) {
+    } else if (stored.schema && std::ranges::count(hive.partition_keys, column.name) > 0) {
       LogNotice(
           "{}: partition key '{}' is no column of the Hudi table, and is left out; "
           "_hoodie_partition_path has its value",
           view.name.name.ToString(), column.name);
       continue;
+    } else if (column.type.is_timestamp()) {
+      column.type.precision = 6;
     }
     table.columns.push_back(std::move(column));
   }
-  AdoptKeys(stored->config.key_fields, stored->config.partition_fields, table);
+  AdoptKeys(stored.config.key_fields, stored.config.partition_fields, table);
   return table;
 }
 
