@@ -206,7 +206,8 @@ def test_skip_merge_and_a_pending_compaction(inlet):
     table = SinkTable(inlet, options)
     for rows in ([("a", 1, "x"), ("b", 1, "x")], [("a", 2, "x")], [("b", 3, "x")]):
         table.load(as_rows(*rows))
-    assert table.timeline(".compaction.requested") and not table.timeline(".commit")
+    assert table.timeline(".compaction.requested")
+    assert not table.timeline(".commit")
     assert table.rows("id, n") == [("a", 2), ("b", 3)]
     assert table.rows("id, n", OPTIMIZED) == [("a", 1), ("b", 1)]
     unmerged = table.rows("id, n", {"hoodie.datasource.merge.type": "skip_merge"})

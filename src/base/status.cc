@@ -22,8 +22,6 @@ std::shared_ptr<Marks> CopyMarks(const Status& status) {
   return marks != nullptr ? std::make_shared<Marks>(*marks) : std::make_shared<Marks>();
 }
 
-bool IsContinuationByte(char byte) { return (byte & 0xC0) == 0x80; }
-
 size_t LineStart(std::string_view text, size_t offset) {
   return text.substr(0, offset).rfind('\n') + 1;
 }

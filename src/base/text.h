@@ -26,6 +26,9 @@ std::string DidYouMean(std::string_view name, const std::vector<std::string>& ca
 /// The start of a user's data, safe to print on one line: valid UTF-8 with no control characters.
 std::string Excerpt(std::string_view bytes, size_t max_bytes = 120);
 
+/// Whether a byte of UTF-8 belongs to the character that an earlier byte began.
+inline bool IsContinuationByte(char byte) { return (byte & 0xC0) == 0x80; }
+
 /// How many columns of a terminal the text takes.
 int DisplayWidth(std::string_view text);
 

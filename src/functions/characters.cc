@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <array>
 
+#include "base/text.h"
+
 namespace inlet {
 namespace {
 
-bool StartsCharacter(char byte) { return (static_cast<unsigned char>(byte) & 0xC0) != 0x80; }
+bool StartsCharacter(char byte) { return !IsContinuationByte(byte); }
 
 }  // namespace
 

@@ -33,7 +33,7 @@ std::string CommonStart(const std::vector<std::string>& words) {
   std::string_view start = words.front();
   for (const std::string& word : words) {
     size_t size = std::ranges::mismatch(start, word).in1 - start.begin();
-    while (size < start.size() && (start[size] & 0xC0) == 0x80) --size;
+    while (size < start.size() && IsContinuationByte(start[size])) --size;
     start = start.substr(0, size);
   }
   return std::string(start);

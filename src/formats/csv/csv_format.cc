@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "formats/csv/csv_decoder.h"
 #include "formats/csv/csv_scanner.h"
 #include "formats/text/field_text.h"
@@ -64,7 +65,7 @@ class CsvEncoder final : public RowEncoder {
     int utf16_units = 0;
     for (std::string_view rest = text_; !rest.empty(); rest.remove_prefix(1)) {
       const auto byte = static_cast<uint8_t>(rest.front());
-      if ((byte & 0xC0) == 0x80) continue;
+      if (IsContinuationByte(rest.front())) continue;
       utf16_units += byte >= 0xF0 ? 2 : 1;
       if (utf16_units > kLongestChecked || rest.substr(0, highest_mark_.size()) <= highest_mark_ ||
           rest.starts_with(options_.escape.empty() ? "\\" : options_.escape.c_str())) {

@@ -55,8 +55,8 @@ Result<std::string> ReadCharacter(const FormatRequest& request, const Option<std
   if (!written) return "";
   std::string text = &option == &kDelimiter ? UnescapeJava(*written) : *written;
   // One UTF-16 unit, as in Java.
-  const auto starts_character = [](char c) { return (c & 0xC0) != 0x80; };
-  if (text.size() <= 3 && std::ranges::count_if(text, starts_character) == 1) return text;
+  const int64_t characters = std::ssize(text) - std::ranges::count_if(text, IsContinuationByte);
+  if (text.size() <= 3 && characters == 1) return text;
   return ErrorAt(request.options.SpanOf(option), "option '{}{}' must be one character, not '{}'",
                  request.prefix, option.name, Excerpt(*written));
 }

@@ -82,7 +82,7 @@ std::string_view Charset::FromUtf8(std::string_view text) {
     Convert(from_utf8_.get(), &mark, &converted_);
     do {
       text.remove_prefix(1);
-    } while (!text.empty() && (text.front() & 0xC0) == 0x80);
+    } while (!text.empty() && IsContinuationByte(text.front()));
   }
 }
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
+
 namespace inlet::hudi {
 namespace {
 
@@ -38,7 +40,9 @@ void AppendKryoString(std::string_view text, std::string* out) {
   }
   // Otherwise the count of UTF-16 units plus one, whose first byte holds six bits.
   uint64_t count = 1;
-  for (const char byte : text) count += StartsFourBytes(byte) ? 2 : (byte & 0xC0) != 0x80 ? 1 : 0;
+  for (const char byte : text) {
+    if (!IsContinuationByte(byte)) count += StartsFourBytes(byte) ? 2 : 1;
+  }
   out->push_back(static_cast<char>((count < 64 ? 0x80 : 0xC0) | (count & 0x3F)));
   if (count >= 64) AppendKryoNumber(count >> 6, out);
   for (size_t i = 0; i < text.size(); ++i) {

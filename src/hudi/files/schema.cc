@@ -21,7 +21,7 @@ constexpr std::array kMetaColumns = {kCommitTimeColumn,    kCommitSeqnoColumn, k
 std::string SanitizeName(std::string_view name) {
   std::string sanitized;
   for (const char c : name) {
-    if ((c & 0xC0) == 0x80) continue;
+    if (IsContinuationByte(c)) continue;
     const bool is_allowed = (c & 0x80) == 0 && IsAvroName(sanitized + c);
     sanitized += is_allowed ? std::string(1, c) : "__";
   }
