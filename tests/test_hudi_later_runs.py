@@ -100,7 +100,7 @@ def test_a_scripts_inserts_take_turns(inlet):
 
 def test_a_suspended_job_that_lost_the_table_commits_nothing(stream):
     job = stream.start("-D", "inlet.lease.timeout=1s")
-    job.until(lambda: list(stream.table.path.glob("_inlet/*/*.published")))
+    job.until(lambda: "checkpoint 1" in job.log)
     job.send(signal.SIGSTOP)
     stream.topic.produce(*as_rows(("c", 1, "y")))
     eventually(lambda: stream.table.load(as_rows(("c", 2, "x")), check=False).exit_code == 0)

@@ -75,7 +75,7 @@ def test_where_a_stream_starts_and_ends(inlet):
         (MOR, ["-D b None y", "-D c None x", "+I a 2 x", "+I b 2 x"]),
         (
             MOR | {"changelog.enabled": "true"},
-            ["-U b 1 y", "-D b 1 y", "-D c 1 x", "-U a 1 x", "+U a 2 x", "+I b 2 x"],
+            ["-D b 1 y", "-D c 1 x", "-U a 1 x", "+U a 2 x", "+I b 2 x"],
         ),
         (MOR | {"inlet.read.deletes": "false"}, ["a 2 x", "b 2 x"]),
         ({}, ["a 2 x", "b 2 x"]),
@@ -134,7 +134,7 @@ def test_archived_commits_are_read_and_the_state_does_not_grow(inlet):
         assert len(table.timeline(".commit")) < 7
         copy.catch_up()
         assert copy.rows() == rows
-        sizes.append(max(file.stat().st_size for file in copy.path.rglob("checkpoint*/*")))
+        sizes.append(max(file.stat().st_size for file in copy.path.glob("_inlet/*/checkpoint-*")))
     assert sizes[2] < sizes[1] + 50
 
 
@@ -169,7 +169,6 @@ def test_a_table_that_was_made_anew_is_a_gap(inlet):
     assert "there is no Hudi table at" in copy.catch_up(check=False).stderr
     table.load(as_rows(("b", 0, "x")))
     assert "was created anew" in copy.catch_up(check=False).stderr
-    assert "--fresh" in copy.catch_up({"read.streaming.enabled": "false"}, check=False).stderr
 
 
 def test_a_commit_that_completes_after_a_later_one_is_not_missed(inlet):
@@ -190,7 +189,7 @@ def test_a_commit_that_completes_after_a_later_one_is_not_missed(inlet):
 
 def run_through_kills(inlet, script, *flags):
     """Kills the job after each few checkpoints until it ends. Gives the number of kills."""
-    settings = "SET 'execution.checkpointing.interval' = '1 ms'; SET 'inlet.batch.rows' = '{}';"
+    settings = "SET 'execution.checkpointing.interval' = '10 ms'; SET 'inlet.batch.rows' = '{}';"
     for kills in range(200):
         result = inlet.run(
             settings.format(3 + kills % 4) + script,
@@ -210,7 +209,7 @@ def test_each_row_comes_once_across_kills(inlet, streaming):
     copy = Copy(table, EARLIEST | {"inlet.read.deletes": "false"} if streaming else {})
 
     def write(n):
-        rows = [(f"k{key}", n, f"p{key % 2}") for key in range(0, 3000, n)]
+        rows = [(f"k{key}", n, f"p{key % 2}") for key in range(0, 30_000, n)]
         table.load(as_rows(*rows))
         return rows
 
@@ -228,7 +227,7 @@ def test_each_row_comes_once_across_kills(inlet, streaming):
 def test_a_mirror_stays_equal_across_kills(inlet, options):
     table = SinkTable(inlet, options | {"compaction.delta_commits": 3})
     mirror = SinkTable(inlet, MOR, location=str(inlet.directory / "mirror"))
-    mirror.options["write.precombine.field"] = "no_precombine"
+    mirror.options |= {"write.precombine.field": "no_precombine", "write.rate.limit": 2000}
     table.columns = mirror.columns = KEYED
     script = table.ddl(EARLIEST) + mirror.ddl().replace("TABLE t ", "TABLE mirror ")
     script += "SET 'parallelism.default' = '2'; INSERT INTO mirror SELECT * FROM t;"

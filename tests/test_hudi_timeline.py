@@ -127,7 +127,7 @@ def test_spark_rolls_back_a_commit_that_was_half_published(inlet, spark, table_t
 @pytest.mark.parametrize("spark", ["hudi", wide("hudi_old"), wide("hudi_new")], indirect=True)
 def test_spark_finishes_a_clean(inlet, spark):
     table = new_table(inlet, COW, spark, {"clean.retain_commits": 1})
-    for n in range(2):
+    for n in range(-1, 2):
         table.write(("a", n, "x"))
     crash(table, "hudi.clean-requested:1", ("a", 2, "x"))
     [pending] = table.path.glob(".hoodie/*.clean.inflight")
@@ -181,7 +181,8 @@ def test_spark_reads_the_archive(inlet, hudi, metastore):
     assert stream_since(table, start) == CHANGES_SINCE_THE_SECOND
     hudi.sql("DROP TABLE IF EXISTS archive_of_inlet")
     hudi.sql(f"CREATE TABLE archive_of_inlet USING hudi LOCATION '{table.uri}'")
-    commits = hudi.sql("CALL show_archived_commits(table => 'archive_of_inlet', limit => 9)")
+    every = "limit => 9, start_ts => '0', end_ts => '9'"
+    commits = hudi.sql(f"CALL show_archived_commits(table => 'archive_of_inlet', {every})")
     [second] = [commit for commit in commits if commit["commit_time"] == start]
     assert second["total_records_written"] == 2
     assert second["total_bytes_written"] > 0

@@ -96,16 +96,13 @@ class HudiSpark(_Client):
     ) -> None:
         """Makes one commit, and the table if need be. An existing table's `name` must match."""
         __tracebackhide__ = True
-        generator = "Complex" if "," in key + partition else "Simple"
         write = {
             "table.type": table_type,
             "operation": operation,
             "recordkey.field": key,
             "precombine.field": precombine,
             "partitionpath.field": partition,
-            "keygenerator.class": (
-                f"org.apache.hudi.keygen.{generator if partition else 'Nonpartitioned'}KeyGenerator"
-            ),
+            "keygenerator.class": _key_generator(path, key, partition),
         }
         settings = {
             "hoodie.table.name": name,
@@ -204,6 +201,16 @@ def read_with_hudi_rs(path: Location, query: str = "snapshot", *, meta: bool = F
         raise HudiError(f"hudi-rs: {error}") from None
     rows = [row for batch in batches for row in batch.to_pylist(maps_as_pydicts="strict")]
     return _rows(json.loads(json.dumps(rows, default=_json_value)), meta)
+
+
+def _key_generator(path: Location, key: str, partition: str) -> str:
+    """Spark refuses a class other than the table's, even its own twin of one of Flink's."""
+    properties = Path(str(path).removeprefix("file://"), ".hoodie/hoodie.properties")
+    stored = properties.read_text() if properties.exists() else ""
+    if found := re.search(r"^hoodie.table.keygenerator.class=(.+)", stored, re.MULTILINE):
+        return found[1]
+    kind = "Complex" if "," in key + partition else "Simple"
+    return f"org.apache.hudi.keygen.{kind if partition else 'Nonpartitioned'}KeyGenerator"
 
 
 def _json_value(value: object) -> object:

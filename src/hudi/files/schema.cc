@@ -162,12 +162,6 @@ Result<BatchPtr> TableSchema::Adapt(const arrow::RecordBatch& declared_rows) con
     if (!column->type()->Equals(parts_->arrow_schema->fields()[columns.size()]->type())) {
       ARROW_ASSIGN_OR_RAISE(column, Conform({.values = column}, field.type, field.name, {}));
     }
-    if (!field.type.nullable && column->null_count() > 0) {
-      return Error(
-          "column '{}' is NULL in a row, and the table stores it as NOT NULL; filter such "
-          "rows out, or give them a value",
-          field.name);
-    }
     columns.push_back(std::move(column));
   }
   return arrow::RecordBatch::Make(parts_->arrow_schema, declared_rows.num_rows(),

@@ -65,7 +65,8 @@ class TableSchema {
 
   /// Turns rows of the declared columns, as given to Derive or Evolve, into rows of fields().
   /// Columns match by name, and others, such as the row kind, are dropped. Copies only the columns
-  /// whose form differs. Fails on a NULL in a column that the Avro schema requires.
+  /// whose form differs. A column that the Avro schema requires keeps its NULLs, as deletes have
+  /// them.
   Result<BatchPtr> Adapt(const arrow::RecordBatch& declared_rows) const;
 
  private:

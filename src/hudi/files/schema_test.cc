@@ -91,7 +91,6 @@ TEST(SchemaTest, TheStoredSchemaDecidesTheForm) {
   };
   EXPECT_THAT(Show(*Must(adapt(R"({"id":-3,"at":"2024-01-01 00:00:00.5"})")), schema.fields()),
               ElementsAre("-3|2024-01-01 00:00:00.500000"));
-  EXPECT_ERROR(adapt("{}"), "column 'Id' is NULL");
   EXPECT_ERROR(
       Must(TableSchema::Derive(declared, "t")).Evolve({{"at", Type::Timestamp(6)}, declared[1]}),
       "cannot change to TIMESTAMP(6)");

@@ -7,40 +7,41 @@
 #include <optional>
 
 #include "base/text.h"
+#include "hudi/files/big_endian.h"
 
 namespace inlet::hudi {
 namespace {
 
 constexpr size_t kMaxOpenLogs = 16;
-/// The magic, the length, the format version and the type.
-constexpr int64_t kHeaderOffset = 22;
 constexpr int64_t kMaxTornHeaderBytes = 1 << 20;
 
-std::optional<uint32_t> TakeWord(std::string_view* bytes) {
-  if (bytes->size() < 4) return std::nullopt;
-  uint32_t word = 0;
-  for (const char byte : bytes->substr(0, 4)) word = (word << 8) | static_cast<uint8_t>(byte);
-  bytes->remove_prefix(4);
-  return word;
-}
+struct TornFrame {
+  /// Empty if the header does not reach that far.
+  std::string instant;
+  /// Whether the block is shorter than it says, as when a write is interrupted.
+  bool is_cut_short = false;
+};
 
-/// The instant in what is left of the header of the block in [begin, end), or "".
-Result<std::string> TornInstant(arrow::io::RandomAccessFile& file, int64_t begin, int64_t end) {
-  begin += kHeaderOffset;
-  if (begin >= end) return "";
+/// What is left of the frame of the block in [begin, end).
+Result<TornFrame> ReadTornFrame(arrow::io::RandomAccessFile& file, int64_t begin, int64_t end) {
+  TornFrame frame;
+  begin += std::ssize(kLogMagic);
+  if (begin >= end) return frame;
   ARROW_ASSIGN_OR_RAISE(const auto buffer,
                         file.ReadAt(begin, std::min(end - begin, kMaxTornHeaderBytes)));
   std::string_view bytes(*buffer);
-  for (uint32_t left = TakeWord(&bytes).value_or(0); left > 0; --left) {
-    const std::optional<uint32_t> key = TakeWord(&bytes);
-    const std::optional<uint32_t> size = TakeWord(&bytes);
+  frame.is_cut_short = TakeBigEndian<int64_t>(&bytes).value_or(0) > end - begin - 8;
+  if (!TakeBigEndian<uint64_t>(&bytes)) return frame;  // The format version and the type.
+  for (uint32_t left = TakeBigEndian<uint32_t>(&bytes).value_or(0); left > 0; --left) {
+    const std::optional<uint32_t> key = TakeBigEndian<uint32_t>(&bytes);
+    const std::optional<uint32_t> size = TakeBigEndian<uint32_t>(&bytes);
     if (!size || *size > bytes.size()) break;
     if (key == static_cast<uint32_t>(HeaderKey::kInstantTime)) {
-      return std::string(bytes.substr(0, *size));
+      frame.instant = bytes.substr(0, *size);
     }
     bytes.remove_prefix(*size);
   }
-  return "";
+  return frame;
 }
 
 }  // namespace
@@ -62,10 +63,12 @@ Status LogScan::AddFile(size_t file, const std::function<bool(std::string_view)>
   ARROW_ASSIGN_OR_RAISE(auto reader, LogFileReader::Open(input, uris_[file]));
   for (int64_t end = 0;;) {
     ARROW_ASSIGN_OR_RAISE(std::optional<LogBlock> block, reader->Next());
-    ARROW_ASSIGN_OR_RAISE(const std::string torn,
-                          TornInstant(*input, end, block ? block->offset : size));
-    if (!torn.empty() && counts(torn)) {
-      torn_.push_back({file, {.header = {{HeaderKey::kInstantTime, torn}}, .offset = end}});
+    ARROW_ASSIGN_OR_RAISE(const TornFrame torn,
+                          ReadTornFrame(*input, end, block ? block->offset : size));
+    // A task that is tried again may append its blocks to what its first try left.
+    const bool is_repeated = torn.is_cut_short && block && block->instant() == torn.instant;
+    if (!torn.instant.empty() && !is_repeated && counts(torn.instant)) {
+      torn_.push_back({file, {.header = {{HeaderKey::kInstantTime, torn.instant}}, .offset = end}});
     }
     if (!block) break;
     end = block->end;
@@ -86,7 +89,7 @@ Status LogScan::AddFile(size_t file, const std::function<bool(std::string_view)>
   return Status::OK();
 }
 
-// A task that is tried again writes its blocks anew, to another file.
+// A task that is tried again may also write its blocks to another file.
 Status LogScan::CheckTornBlocks() const {
   for (const Block& torn : torn_) {
     const bool written_again = std::ranges::any_of(blocks_, [&](const Block& block) {

@@ -200,6 +200,12 @@ TEST_F(SliceTest, ATornBlockIsAnErrorOnlyIfItsRowsWouldBeLost) {
   EXPECT_THAT(Labels(ReadMerged(*storage_, files, before)), ElementsAre("old"));
   files.logs.push_back(whole);
   EXPECT_THAT(Labels(ReadMerged(*storage_, files, request_)), ElementsAre("new"));
+
+  files.logs = {WriteBytes(bytes.substr(0, bytes.size() - 9) + bytes)};
+  EXPECT_THAT(Labels(ReadMerged(*storage_, files, request_)), ElementsAre("new"));
+  // One of its full length was no interrupted write, so the next block is no second try.
+  files.logs = {WriteBytes(bytes.substr(0, bytes.size() - 8) + "damaged!" + bytes)};
+  EXPECT_ERROR(ReadMerged(*storage_, files, request_), "belongs to the completed commit 3");
 }
 
 TEST_F(SliceTest, PartsACommitByHowEachKeyEnds) {

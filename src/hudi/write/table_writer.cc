@@ -144,6 +144,7 @@ class StagingWriter final : public TableWriter {
       ARROW_ASSIGN_OR_RAISE(rows.ordering, EncodeOrdering({rows.ordering_column}));
     }
     ARROW_RETURN_NOT_OK(CheckRows(rows));
+    ARROW_RETURN_NOT_OK(CheckRequiredColumns(data, rows.kinds));
     return rows;
   }
 
@@ -173,6 +174,25 @@ class StagingWriter final : public TableWriter {
       }
       const std::string& path_error = paths_.error(rows.partitions[row]);
       if (is_stored && !path_error.empty()) return Error("{}", path_error);
+    }
+    return Status::OK();
+  }
+
+  /// A delete or an old row needs only its key, unless it is logged as a row.
+  Status CheckRequiredColumns(const arrow::RecordBatch& data,
+                              const std::vector<RowKind>& kinds) const {
+    for (int index = 0; index < data.num_columns(); ++index) {
+      const Field& field = config_->schema.fields()[index];
+      const ArrayPtr column = data.column(index);
+      if (field.type.nullable || column->null_count() == 0) continue;
+      for (int64_t row = 0; row < data.num_rows(); ++row) {
+        const bool is_new = kinds[row] == RowKind::kInsert || kinds[row] == RowKind::kUpdateAfter;
+        if (column->IsValid(row) || !(is_new || config_->logs_every_change())) continue;
+        return Error(
+            "column '{}' is NULL in a row, and the table stores it as NOT NULL; filter such "
+            "rows out, or give them a value",
+            field.name);
+      }
     }
     return Status::OK();
   }
