@@ -82,6 +82,10 @@ def plain(rows):
     return json.loads(re.sub(r'(:\d\d\.\d+?)0+"', r'\1"', text))
 
 
+def without(*names):
+    return {name: spec for name, spec in TYPES.items() if name not in names}
+
+
 def new_table(inlet, options=None, types=TYPES):
     table = SinkTable(inlet, options)
     table.columns = columns(0, types)
@@ -124,9 +128,11 @@ def test_spark_reads_every_type(inlet, request, spark_name, kind):
 @BOTH_TYPES
 @HIVES
 def test_hive_reads_every_type(inlet, request, hive_name, kind):
-    table, expected = written_by_inlet(inlet, {"table.type": kind})
+    types = without("micros", "grid")  # docs/hudi.md has the limits of Hudi's readers.
+    table, expected = written_by_inlet(inlet, {"table.type": kind}, types)
     hive = request.getfixturevalue(hive_name)
-    assert plain(hive.read(table.path, columns(1), realtime=kind == "MERGE_ON_READ")) == expected
+    rows = hive.read(table.path, columns(1, types), realtime=kind == "MERGE_ON_READ")
+    assert plain(rows) == expected
 
 
 @BOTH_TYPES
@@ -139,14 +145,15 @@ def test_hudi_rs_reads_every_type(inlet, kind):
 @SPARKS
 def test_spark_finds_keys_by_the_bloom_filter(inlet, request, spark_name):
     spark = request.getfixturevalue(spark_name)
-    table = new_table(inlet)
-    first, second, expected = history()
-    others = [row(f"{i}-é{'😀' * (i % 3)}", 1, None) for i in range(200)]
+    types = without("millis")  # Spark rewrites them as microseconds.
+    table = new_table(inlet, types=types)
+    first, second, expected = history(types)
+    others = [row(f"{i}-é{'😀' * (i % 3)}", 1, None, types) for i in range(200)]
     updated = [other | {"n": 2} for other in others]
     table.load(first + others)
     # With no small file to fill, a key that the filter missed would go to a new one.
     options = {"hoodie.index.type": "BLOOM", "hoodie.parquet.small.file.limit": 0}
-    write_with_spark(spark, table, second + updated, options=options)
+    write_with_spark(spark, table, second + updated, types, options=options)
     assert plain(spark.read(table.path)) == plain(expected + updated)
     assert read(table) == plain(expected + updated)
 

@@ -62,6 +62,7 @@ def test_spark_goes_on_with_a_table_that_inlet_made(inlet, spark, version, table
     """It may upgrade the table. It also cleans and archives after Inlet has."""
     keep = {"clean.retain_commits": 1, "archive.min_commits": 2, "archive.max_commits": 3}
     options = {"write.table.version": version, "compaction.delta_commits": 3, **keep}
+    options["inlet.write.new-keys"] = "base-file"
     options["payload.class"] = "org.apache.hudi.common.model.DefaultHoodieRecordPayload"
     table = SharedTable(inlet, table_type, options)
     for n in range(8):

@@ -1,5 +1,7 @@
 """A Hudi table's timeline: what crashes leave, rollbacks by either side, and the archive."""
 
+import shutil
+
 import pytest
 
 from harness.hudi_shared import COW, MOR, SharedTable
@@ -120,8 +122,14 @@ def test_spark_rolls_back_a_commit_that_was_half_published(inlet, spark, table_t
     assert len(moved) == 2
     table.write_with_spark(spark, ("c", 1, "z"), options=SPARK_VERSION_6)
     assert table.instants("rollback")
-    assert not any(file.exists() for file in moved)
-    assert_both_read(table, spark, ("a", 1, "x"), ("b", 1, "y"), ("c", 1, "z"))
+    assert table_type == MOR or not any(file.exists() for file in moved)
+    # Once the failed commit is older than the timeline, only the rollback keeps its rows out.
+    (rollback,) = table.instants("rollback")
+    shutil.rmtree(table.path / "_inlet")
+    for n in range(2, 7):
+        table.write(("c", n, "z"), options=SHORT_TIMELINE)
+    assert table.instants(*WRITES)[0] > rollback
+    assert_both_read(table, spark, ("a", 1, "x"), ("b", 1, "y"), ("c", 6, "z"))
 
 
 @pytest.mark.parametrize("spark", ["hudi", wide("hudi_old"), wide("hudi_new")], indirect=True)

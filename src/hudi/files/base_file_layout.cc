@@ -88,7 +88,9 @@ Result<NodePtr> ToNode(const std::string& name, const Type& type, const AvroType
       PrimitiveNode::Make("key", Repetition::REQUIRED, Annotation::String(), Physical::BYTE_ARRAY);
   ARROW_ASSIGN_OR_RAISE(const NodePtr value,
                         ToNode("value", ChildType(type, 1), *avro.children[0], lists));
-  const NodePtr entries = GroupNode::Make("key_value", Repetition::REPEATED, {key, value});
+  // Without this mark Hudi takes the file's lists to have three levels, and rewrites them as NULL.
+  const NodePtr entries = GroupNode::Make("key_value", Repetition::REPEATED, {key, value},
+                                          parquet::ConvertedType::MAP_KEY_VALUE);
   return GroupNode::Make(name, repetition, {entries}, Annotation::Map());
 }
 

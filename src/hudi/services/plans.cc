@@ -162,7 +162,8 @@ CompactionOperation OperationFor(const FileSlice& slice) {
   CompactionOperation operation{.partition = slice.partition,
                                 .file_id = slice.file_id,
                                 .base_instant = slice.base_instant,
-                                .base_file = slice.base ? slice.base->name : ""};
+                                .base_file = slice.base ? slice.base->name : "",
+                                .log_bytes = LogBytes(&slice)};
   for (const DataFile& log : slice.logs) operation.log_files.push_back(log.name);
   return operation;
 }

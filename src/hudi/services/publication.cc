@@ -5,6 +5,7 @@
 
 #include "base/crash_point.h"
 #include "hudi/services/rollback.h"
+#include "hudi/timeline/file_names.h"
 #include "storage/uri.h"
 
 namespace inlet::hudi {
@@ -115,11 +116,23 @@ class Publisher {
     return Status::OK();
   }
 
+  // Every release takes a log's marker under the name of its slice's base file. Those before
+  // version 6 would keep the log of a slice that this commit starts, so there it counts as created.
+  std::string MarkerOf(const WriteStat& stat, const Commit& commit) const {
+    const std::optional<DataFile> file = ParseDataFileName(BaseName(stat.path));
+    if (!file || !file->is_log() ||
+        (table_.config.version < 6 && file->instant == commit.instant)) {
+      return stat.path + ".marker.CREATE";
+    }
+    const std::string name = BaseFileName(file->file_id, file->write_token, file->instant);
+    return RelativePath(stat.partition, name) + ".marker.APPEND";
+  }
+
   // A Java writer that takes over finds the files to roll back by these. One list costs two
   // requests, where a marker for each file would cost one each.
   Status WriteMarkers(const Commit& commit) const {
     std::string list;
-    for (const WriteStat& stat : commit.metadata.stats) list += stat.path + ".marker.CREATE\n";
+    for (const WriteStat& stat : commit.metadata.stats) list += MarkerOf(stat, commit) + "\n";
     const std::string folder = MarkersUri(table_, commit.instant);
     ARROW_RETURN_NOT_OK(
         storage_.WriteIfAbsent(JoinUri(folder, "MARKERS.type"), "TIMELINE_SERVER_BASED"));
@@ -206,8 +219,9 @@ void UpdateView(const Publication& publication, FileView* view) {
   for (const Commit& commit : publication.commits) view->AddCommit(commit.instant, commit.metadata);
   if (publication.compaction) view->AddCompaction(*publication.compaction);
   if (!publication.clean) return;
-  for (const auto& [partition, names] : publication.clean->files)
+  for (const auto& [partition, names] : publication.clean->files) {
     view->RemoveFiles(partition, names);
+  }
 }
 
 }  // namespace inlet::hudi

@@ -40,7 +40,9 @@ Json CompactionPlanRecord(const CompactionPlan& plan) {
          {"dataFilePath", operation.base_file.empty() ? Json() : Json(operation.base_file)},
          {"fileId", operation.file_id},
          {"partitionPath", operation.partition},
-         {"metrics", {{"TOTAL_LOG_FILES", operation.log_files.size()}}}});
+         {"metrics",
+          {{"TOTAL_LOG_FILES", operation.log_files.size()},
+           {"TOTAL_LOG_FILES_SIZE", operation.log_bytes}}}});
   }
   return {{"operations", std::move(operations)}, {"version", 2}};
 }

@@ -1,8 +1,10 @@
 // What a `compaction.requested` file holds.
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <string>
+#include <tuple>
 #include <vector>
 
 #include "base/json.h"
@@ -18,8 +20,15 @@ struct CompactionOperation {
   /// Names without the partition. The base file is "" if there is none; logs are in reading order.
   std::string base_file;
   std::vector<std::string> log_files;
+  /// Only for the plan's metrics, without which Hudi cannot run it.
+  int64_t log_bytes = 0;
 
-  bool operator==(const CompactionOperation&) const = default;
+  bool operator==(const CompactionOperation& other) const {
+    const auto files = [](const CompactionOperation& of) {
+      return std::tie(of.partition, of.file_id, of.base_instant, of.base_file, of.log_files);
+    };
+    return files(*this) == files(other);
+  }
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompactionOperation, partition, file_id, base_instant, base_file,
                                    log_files)

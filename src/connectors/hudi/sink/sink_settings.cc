@@ -151,6 +151,8 @@ Result<SinkSettings> MakeSinkSettings(HudiTable table, const TableContext& conte
   ARROW_RETURN_NOT_OK(ReadFileSizes(options, writing));
   ARROW_ASSIGN_OR_RAISE(const std::string deletes, options.Get(option::kDeleteBlock));
   writing.delete_encoding = deletes == "avro" ? DeleteEncoding::kAvro : DeleteEncoding::kKryo;
+  ARROW_ASSIGN_OR_RAISE(const auto new_keys, options.Find(option::kNewKeys));
+  if (new_keys) writing.inserts_to_base_files = *new_keys == "base-file";
   ARROW_ASSIGN_OR_RAISE(writing.global_index, options.Get(option::kGlobalIndex));
   ARROW_ASSIGN_OR_RAISE(const std::string index, options.Get(option::kIndexType));
   settings.declares_buckets = index == "BUCKET";

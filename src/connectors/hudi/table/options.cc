@@ -140,6 +140,12 @@ const Option<std::string> kDeleteBlock(
      .choices = {"kryo", "avro"},
      .help = "How a merge-on-read table logs deletes. Every Java release of Hudi reads the first; "
              "0.14 and later, and hudi-rs, the second."});
+const Option<std::string> kNewKeys(
+    {.name = "inlet.write.new-keys",
+     .choices = {"log", "base-file"},
+     .help =
+         "Where a merge-on-read table puts a new key of an existing file group. Spark's writers "
+         "find no key in a log. By default `base-file` if Spark made the table, else `log`."});
 const Option<std::string> kOverwriteMode(
     {.name = "write.partition.overwrite.mode",
      .default_value = "STATIC",
@@ -315,6 +321,7 @@ const OptionList& Effective() {
                                      &kLogBlockMegabytes,
                                      &kCodec,
                                      &kDeleteBlock,
+                                     &kNewKeys,
                                      &kOverwriteMode,
                                      &kIndexType,
                                      &kGlobalIndex,
@@ -351,9 +358,9 @@ const OptionList& Effective() {
 }
 
 Status CheckValues(const Properties& options) {
-  for (const auto* choice :
-       {&kTableType, &kMergeMode, &kTimelineZone, &kOperation, &kDeleteBlock, &kOverwriteMode,
-        &kIndexType, &kCompactionTrigger, &kCleanPolicy, &kQueryType, &kMergeType, &kOnGap}) {
+  for (const auto* choice : {&kTableType, &kMergeMode, &kTimelineZone, &kOperation, &kDeleteBlock,
+                             &kNewKeys, &kOverwriteMode, &kIndexType, &kCompactionTrigger,
+                             &kCleanPolicy, &kQueryType, &kMergeType, &kOnGap}) {
     ARROW_RETURN_NOT_OK(options.Find(*choice));
   }
   for (const auto* flag :

@@ -41,6 +41,7 @@ extern const Option<int64_t> kPageMegabytes;
 extern const Option<int64_t> kLogBlockMegabytes;
 extern const Option<std::string> kCodec;
 extern const Option<std::string> kDeleteBlock;
+extern const Option<std::string> kNewKeys;
 extern const Option<std::string> kOverwriteMode;
 
 // The index.
