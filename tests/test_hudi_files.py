@@ -16,13 +16,9 @@ SPARKS = pytest.mark.parametrize(
     "spark_name",
     ["hudi", pytest.param("hudi_old", marks=wide), pytest.param("hudi_new", marks=wide)],
 )
+# Hudi 0.10 has timestamps only as bigint, which test_hudi_interop.py covers.
 HIVES = pytest.mark.parametrize(
-    "hive_name",
-    [
-        "hudi_hive",
-        pytest.param("hudi_hive_old", marks=wide),
-        pytest.param("hudi_hive_new", marks=wide),
-    ],
+    "hive_name", ["hudi_hive", pytest.param("hudi_hive_new", marks=wide)]
 )
 
 # Name: Flink's type, Spark's and Hive's, and two values.
@@ -86,6 +82,11 @@ def without(*names):
     return {name: spec for name, spec in TYPES.items() if name not in names}
 
 
+def written_by(spark, *left_out):
+    """Hudi 0.10 cuts the times that it is given to milliseconds."""
+    return without(*left_out, "micros" if spark.release < "0.11" else None)
+
+
 def new_table(inlet, options=None, types=TYPES):
     table = SinkTable(inlet, options)
     table.columns = columns(0, types)
@@ -145,8 +146,8 @@ def test_hudi_rs_reads_every_type(inlet, kind):
 @SPARKS
 def test_spark_finds_keys_by_the_bloom_filter(inlet, request, spark_name):
     spark = request.getfixturevalue(spark_name)
-    types = without("millis")  # Spark rewrites them as microseconds.
-    table = new_table(inlet, types=types)
+    types = written_by(spark, "millis")  # Spark rewrites them as microseconds.
+    table = new_table(inlet, {"write.table.version": 3 if spark.release < "0.14" else 6}, types)
     first, second, expected = history(types)
     others = [row(f"{i}-é{'😀' * (i % 3)}", 1, None, types) for i in range(200)]
     updated = [other | {"n": 2} for other in others]
@@ -161,16 +162,19 @@ def test_spark_finds_keys_by_the_bloom_filter(inlet, request, spark_name):
 @SPARKS
 def test_reads_sparks_avro_logs_and_deletes(inlet, request, spark_name):
     spark = request.getfixturevalue(spark_name)
-    table = new_table(inlet, MOR)
-    first, second, result = history()
-    write_with_spark(spark, table, first)
-    write_with_spark(spark, table, second)
-    write_with_spark(spark, table, result[-1:], operation="delete")
+    types = written_by(spark)
+    table = new_table(inlet, MOR, types)
+    first, second, result = history(types)
+    options = {"hoodie.write.table.version": 6, "hoodie.write.auto.upgrade": "false"}
+    write_with_spark(spark, table, first, types, options=options)
+    write_with_spark(spark, table, second, types, options=options)
+    write_with_spark(spark, table, result[-1:], types, operation="delete", options=options)
     assert table.files(".*.log.*")
     assert read(table) == result[:-1]
 
-    table.load([row("a", 3, 1)], {"compaction.delta_commits": 1})
-    assert plain(spark.read(table.path, "read_optimized")) == [row("a", 3, 1), *result[1:-1]]
+    newer = row("a", 3, 1, types)
+    table.load([newer], {"compaction.delta_commits": 1})
+    assert plain(spark.read(table.path, "read_optimized")) == [newer, *result[1:-1]]
 
 
 def test_reads_sparks_bulk_insert_and_parquet_logs(inlet, hudi):
@@ -242,7 +246,7 @@ def test_a_torn_block_is_skipped_as_in_java(inlet, hudi):
 @wide
 @BOTH_TYPES
 def test_flink_derives_the_same_schema_and_values(inlet, hudi_flink, kind):
-    types = TYPES | {
+    types = without("grid", "points") | {  # From Parquet, Flink reads only arrays of scalars.
         "clock": ("TIME(0)", "", "09:15:00", "23:59:59"),
         "instant": ("TIMESTAMP_LTZ(3)", "", "2026-03-01 09:15:00.123Z", "1970-01-01 00:00:00.5Z"),
     }

@@ -192,7 +192,7 @@ TYPES = {
 }
 
 
-@pytest.mark.parametrize("reader", [*SPARKS, *HIVES, "hudi-rs"])
+@pytest.mark.parametrize("reader", [*SPARKS, "hudi_hive", "hudi_hive_old", "hudi-rs"])
 def test_every_type_in_a_base_file_in_a_log_and_after_compaction(
     inlet, request, shared_stack, reader
 ):

@@ -35,10 +35,11 @@ def assert_both_read(table, spark, *expected):
 def test_inlet_takes_a_table_over_and_hands_it_back(inlet, spark, table_type):
     table = SharedTable(inlet, table_type)
     # The bloom index finds keys by the filters and key ranges in Inlet's files.
-    options = WITH_METADATA | VERSION_6 | {"hoodie.index.type": "BLOOM"}
+    has_metadata = spark.release >= "0.11"  # That of 0.10 does not run on Java 17.
+    options = VERSION_6 | {"hoodie.index.type": "BLOOM", "hoodie.metadata.enable": has_metadata}
     table.write_with_spark(spark, ("a", 1, "x"), ("b", 1, "x"), ("c", 1, "y"), options=options)
     table.write_with_spark(spark, ("c", 5, "y"), options=options)
-    assert (table.path / ".hoodie/metadata/files").is_dir()
+    assert (table.path / ".hoodie/metadata/files").is_dir() == has_metadata
 
     table.write(("a", 2, "x"), ("c", 4, "y"), ("d", 1, "x"), ("é", 1, "z"), deletes=[("b", 1, "x")])
     assert not (table.path / ".hoodie/metadata").exists()
@@ -103,11 +104,15 @@ def test_spark_runs_a_compaction_that_inlet_planned(inlet, spark):
 def test_a_table_of_hudi_1_is_read_but_not_written(inlet, hudi_new, table_type):
     table = SharedTable(inlet, table_type)
     table.write_with_spark(hudi_new, ("a", 1, "x"))
-    before = sorted(table.path.rglob("*"))
+
+    def files():
+        return sorted(file for file in table.path.rglob("*") if "_inlet" not in file.parts)
+
+    before = files()
     result = inlet.run(";".join(table.load([("a", 2, "x")])), check=False)
     assert result.exit_code != 0
     assert "version 9" in result.stderr
-    assert sorted(table.path.rglob("*")) == before
+    assert files() == before
     assert table.read() == [("a", 1, "x")]
 
 

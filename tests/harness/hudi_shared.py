@@ -55,7 +55,11 @@ class SharedTable:
     ) -> None:
         """In batch mode Flink takes no deletes, and in streaming mode it finishes no compaction."""
         __tracebackhide__ = True
-        flink.run(*self.load(rows, deletes, {"index.bootstrap.enabled": "true", **(options or {})}))
+        statements = self.load(
+            rows, deletes, {"index.bootstrap.enabled": "true", **(options or {})}
+        )
+        # The materializer would drop the delete of a row that this job has not seen.
+        flink.run(*statements, settings={"table.exec.sink.upsert-materialize": "NONE"})
 
     def write_with_spark(
         self, spark: HudiSpark, *rows: Values, operation: str = "upsert", options: Options = None
