@@ -246,7 +246,9 @@ def test_a_torn_block_is_skipped_as_in_java(inlet, hudi):
 @wide
 @BOTH_TYPES
 def test_flink_derives_the_same_schema_and_values(inlet, hudi_flink, kind):
-    types = without("grid", "points") | {  # From Parquet, Flink reads only arrays of scalars.
+    # docs/hudi.md has the limits of Flink's reader.
+    merged = ("tiny", "small", "tags", "counts") if kind == "MERGE_ON_READ" else ()
+    types = without("grid", "points", "nest", *merged) | {
         "clock": ("TIME(0)", "", "09:15:00", "23:59:59"),
         "instant": ("TIMESTAMP_LTZ(3)", "", "2026-03-01 09:15:00.123Z", "1970-01-01 00:00:00.5Z"),
     }

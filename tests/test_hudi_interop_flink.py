@@ -10,7 +10,7 @@ BOTH_TYPES = pytest.mark.parametrize("table_type", [COW, MOR])
 BUCKETS = {"index.type": "BUCKET", "hoodie.bucket.index.num.buckets": 7}
 NO_BOOTSTRAP = {"index.bootstrap.enabled": "false"}
 # Beside two partition columns, Hudi up to 0.14.0 writes a lone key as `id:1`.
-NAMED_KEY = {"write.table.version": 3, "partition.default_name": "__HIVE_DEFAULT_PARTITION__"}
+NAMED_KEY = {"write.table.version": 3}
 CHANGELOG = {"changelog.enabled": "true"}
 STREAM = {
     "read.streaming.enabled": "true",
@@ -47,7 +47,8 @@ ROWS = [
         ("id", "p", {}),
         ("id", "seen", {}),
         ("id", "born", {"hoodie.datasource.write.hive_style_partitioning": "true"}),
-        ("id", "p, shop", {"hoodie.datasource.write.partitionpath.urlencode": "true"} | NAMED_KEY),
+        ("id", "p", {"hoodie.datasource.write.partitionpath.urlencode": "true"}),
+        ("id", "shop, born", NAMED_KEY),
         ("shop, id", "", {}),
         ("id, shop, born", "", {"hoodie.bucket.index.hash.field": "born,shop"}),
         ("born, price, seen", "", {}),

@@ -4,7 +4,6 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.configuration.Configuration;
@@ -12,6 +11,7 @@ import org.apache.flink.core.execution.JobClient;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.TableResult;
 import org.apache.flink.types.Row;
+import org.apache.flink.util.StringUtils;
 
 /**
  * Runs {"statements", "settings", "limit", "seconds"} in a new session, and gives the rows of the
@@ -63,7 +63,8 @@ public final class HudiFlink {
       Map<String, String> cells = new LinkedHashMap<>();
       cells.put("_kind", row.getKind().shortString());
       for (int i = 0; i < names.size(); i++) {
-        cells.put(names.get(i), Objects.toString(row.getField(i), null));
+        Object value = row.getField(i);
+        cells.put(names.get(i), value == null ? null : StringUtils.arrayAwareToString(value));
       }
       rows.add(cells);
     }
