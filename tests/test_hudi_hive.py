@@ -440,7 +440,12 @@ def test_spark_reads_through_the_metastore(table, shared_stack, request, reader)
 
 def test_hive_reads_through_the_metastore_after_a_column_was_added(table, hudi_hive):
     table.insert("('a', 1, 'x'), ('b', 1, 'y')", MOR)
-    table.insert("('a', 2, 'x', 'new')", MOR, COLUMNS + ", note STRING")
+    wider = COLUMNS + ", note STRING"
+    nothing = "SELECT 'c', 1, 'x', 'y' FROM (VALUES (1)) AS v (n) WHERE n > 1"
+    table.inlet.run(f"{table.ddl(MOR, wider)} INSERT INTO t {nothing};")
+    assert table.record("t_rt").sd.cols[-1].name == "n", "no commit has the column yet"
+
+    table.insert("('a', 2, 'x', 'new')", MOR, wider)
     assert by_id(hudi_hive.read_table(table.metastore, table.name("t_rt"))) == [
         {"id": "a", "n": 2, "note": "new", "p": "x"},
         {"id": "b", "n": 1, "note": None, "p": "y"},

@@ -125,7 +125,9 @@ def play_beside(inlet, design, seed, readers, commits=8):
             return
         seen.add(paths)
         for name, read in readers.items():
-            rows, expected = to_rows(read(trial.table)), trial.model.rows()
+            if (found := read(trial.table)) is None:
+                continue
+            rows, expected = to_rows(found), trial.model.rows()
             assert rows == expected, describe_difference(name, rows, expected)
 
     trial.after_check = ask_the_readers
@@ -142,8 +144,13 @@ def through_hive(hive):
     def read(table):
         columns = ["_hoodie_operation string"] if table.design.changelog else []
         columns += ["id int", "shop string", "n bigint", "v string", "p string"]
-        columns += ["added string"] if table.has_added_column else []
-        return hive.read(table.path, ", ".join(columns), realtime=table.design.table_type == MOR)
+        # Hive sync adds the column once a commit has it.
+        commits = sorted(Path(table.path).glob(".hoodie/*commit"))
+        columns += ["added string"] if "added" in commits[-1].read_text() else []
+        realtime = table.design.table_type == MOR
+        if realtime and hive.release < "0.11" and "added string" in columns:
+            return None  # It takes a file group's schema from its own files.
+        return hive.read(table.path, ", ".join(columns), realtime=realtime)
 
     return {f"Hive with Hudi {hive.release}": read}
 

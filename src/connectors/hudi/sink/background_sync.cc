@@ -19,8 +19,10 @@ BackgroundSync::BackgroundSync(std::unique_ptr<HiveSync> sync, SyncedTable table
       table_(std::move(table)),
       thread_([this](const std::stop_token& stop) { Work(stop); }) {}
 
-void BackgroundSync::Request(const std::string& instant, const std::set<std::string>& partitions) {
+void BackgroundSync::Request(const std::string& instant, const Fields& columns,
+                             const std::set<std::string>& partitions) {
   const std::lock_guard lock(mutex_);
+  table_.columns = columns;
   instant_ = std::max(instant_, instant);
   partitions_.insert(partitions.begin(), partitions.end());
   ++requested_;
@@ -49,17 +51,21 @@ void BackgroundSync::Work(const std::stop_token& stop) {
   while (changed_.wait(lock, stop, [this] { return synced_ < requested_; }) &&
          !stop.stop_requested()) {
     const int64_t covered = requested_;
+    const SyncedTable table = table_;
     const std::string instant = instant_;
     std::set<std::string> partitions = std::exchange(partitions_, {});
     draining_ = false;
     lock.unlock();
-    const Status outcome =
-        CatchExceptions([&] { return sync_->Sync(table_, instant, partitions); });
+    const Status outcome = CatchExceptions([&] { return sync_->Sync(table, instant, partitions); });
     lock.lock();
     outcome_ = outcome;
     tried_ = covered;
     // A Drain that came during this try asked for nothing new.
-    if (outcome.ok()) synced_ = instant == instant_ && partitions_.empty() ? requested_ : covered;
+    if (outcome.ok()) {
+      const bool is_current =
+          instant == instant_ && partitions_.empty() && table.columns == table_.columns;
+      synced_ = is_current ? requested_ : covered;
+    }
     changed_.notify_all();
     if (outcome.ok()) {
       pause = kFirstSyncPause;

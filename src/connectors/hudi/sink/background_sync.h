@@ -17,8 +17,9 @@ class BackgroundSync {
  public:
   BackgroundSync(std::unique_ptr<HiveSync> sync, SyncedTable table);
 
-  /// `instant` is the newest completed commit; `partitions` got files.
-  void Request(const std::string& instant, const std::set<std::string>& partitions);
+  /// `instant` is the newest completed commit, and `columns` are its; `partitions` got files.
+  void Request(const std::string& instant, const Fields& columns,
+               const std::set<std::string>& partitions);
   /// Why the last try failed; OK once one has succeeded.
   Status last_outcome() const;
   /// Waits until all that was requested is synced, or a try that starts from now on has failed.
@@ -28,10 +29,10 @@ class BackgroundSync {
   void Work(const std::stop_token& stop);
 
   const std::unique_ptr<HiveSync> sync_;
-  const SyncedTable table_;
 
   mutable std::mutex mutex_;
   std::condition_variable_any changed_;
+  SyncedTable table_;
   std::string instant_;
   std::set<std::string> partitions_;
   /// Counts of the calls of Request and Drain: all, those that a try has covered, and those that a

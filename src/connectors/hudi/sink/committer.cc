@@ -48,7 +48,7 @@ class HudiCommitter : public SinkCommitter {
     ARROW_RETURN_NOT_OK(FinishOtherJobs());
     // Those commits, or this job's last one, may have added columns.
     ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings_->Settle());
-    schema_json_ = layout.schema.avro_json();
+    schema_ = layout.schema;
     ARROW_ASSIGN_OR_RAISE(keeper_, TableKeeper::Open(layout.table, settings_->policies,
                                                      [this] { return claim_.Verify(); }));
     table_ = keeper_->table();
@@ -57,13 +57,7 @@ class HudiCommitter : public SinkCommitter {
     if (settings_->compacts && table_.config.type == TableType::kMergeOnRead) {
       ARROW_RETURN_NOT_OK(StartCompactor(layout));
     }
-    if (settings_->sync) {
-      sync_.emplace(HiveSync::Make(*settings_->sync, settings_->table.storage),
-                    ToSyncedTable(layout));
-      const std::vector<Instant> writes = keeper_->timeline().CompletedWrites();
-      sync_->Request(writes.empty() ? "" : writes.back().time, {});
-    }
-    return Status::OK();
+    return settings_->sync ? StartSync(layout) : Status::OK();
   }
 
   Result<Json> Announce(const Json&) override {
@@ -90,7 +84,7 @@ class HudiCommitter : public SinkCommitter {
     }
     if (write) commits.push_back(std::move(*write));
     for (Commit& commit : commits) {
-      commit.metadata.extra = {{"schema", schema_json_},
+      commit.metadata.extra = {{"schema", schema_.avro_json()},
                                {kJobsKey, fmt::to_string(fmt::join(jobs_, ","))}};
       state.files += std::ssize(commit.metadata.stats);
     }
@@ -123,7 +117,7 @@ class HudiCommitter : public SinkCommitter {
         if (end != std::string::npos) folders.insert(stat.staged_uri.substr(0, end));
       }
       for (const auto& [partition, groups] : commit.metadata.replaced) partitions.insert(partition);
-      if (sync_) sync_->Request(commit.instant, partitions);
+      if (sync_) sync_->Request(commit.instant, schema_.fields(), partitions);
     }
     for (const std::string& folder : folders) ARROW_RETURN_NOT_OK(table_.storage->Delete(folder));
     unannounced_ = std::move(state.publication);
@@ -207,6 +201,20 @@ class HudiCommitter : public SinkCommitter {
     return Status::OK();
   }
 
+  /// Hive cannot read a column that no commit has yet, so one that this run adds waits for its own.
+  Status StartSync(const WriteLayout& layout) {
+    TableSchema committed = schema_;
+    ARROW_ASSIGN_OR_RAISE(const std::string stored, ReadTableSchema(table_, keeper_->timeline()));
+    if (!stored.empty()) {
+      ARROW_ASSIGN_OR_RAISE(committed, TableSchema::Parse(stored));
+    }
+    sync_.emplace(HiveSync::Make(*settings_->sync, settings_->table.storage),
+                  ToSyncedTable(layout));
+    const std::vector<Instant> writes = keeper_->timeline().CompletedWrites();
+    sync_->Request(writes.empty() ? "" : writes.back().time, committed.fields(), {});
+    return Status::OK();
+  }
+
   void QueueCompactions() {
     if (!compactor_) return;
     for (const auto& [instant, plan] : keeper_->pending_compactions()) {
@@ -246,7 +254,7 @@ class HudiCommitter : public SinkCommitter {
 
   // Set by Recover.
   std::optional<TableKeeper> keeper_;
-  std::string schema_json_;
+  TableSchema schema_;
   std::set<std::string> jobs_;
   std::optional<Compactor> compactor_;
   std::optional<BackgroundSync> sync_;
