@@ -8,6 +8,9 @@ CMAKE := "$(ENV)/bin/cmake"
 CTEST := "$(ENV)/bin/ctest" --output-on-failure -j $(JOBS) --test-dir
 PYTHON := PYTHONPATH=tools:tests "$(TOOLS)/bin/python"
 PYTEST := "$(TOOLS)/bin/pytest"
+# Sanitizers cannot see into Arrow's own allocator, and make the simulation 30 times slower.
+SANITIZED := ARROW_DEFAULT_MEMORY_POOL=system INLET_SEEDS=100 \
+  TSAN_OPTIONS=suppressions="$(CURDIR)/cmake/tsan-suppressions.txt"
 CXX_FILES = $(shell find cmake examples include src -name '*.cc' -o -name '*.h')
 
 # $(call compile,preset,targets)
@@ -36,8 +39,8 @@ test: build build/tools-env/.ready  ## All tests, against real servers that they
 
 test-all: test build/asan/build.ninja build/tsan/build.ninja  ## Also sanitizers and other server versions
 	$(PYTEST) tests -m wide
-	$(call compile,asan,unit_tests) && $(CTEST) build/asan
-	$(call compile,tsan,unit_tests) && $(CTEST) build/tsan
+	$(call compile,asan,unit_tests) && $(SANITIZED) $(CTEST) build/asan
+	$(call compile,tsan,unit_tests) && $(SANITIZED) $(CTEST) build/tsan
 	for name in metastore-3 metastore-4; do \
 	  INLET_TEST_METASTORE=$$name $(PYTEST) tests/test_acceptance.py tests/test_metastore.py || exit; \
 	done
@@ -46,7 +49,7 @@ test-all: test build/asan/build.ninja build/tsan/build.ninja  ## Also sanitizers
 FUZZ_SECONDS ?= 300
 fuzz: build/asan/build.ninja build/tools-env/.ready  ## Run each libFuzzer target for FUZZ_SECONDS
 	$(call compile,asan,fuzzers)
-	$(PYTHON) tools/fuzz.py build/asan $(FUZZ_SECONDS)
+	$(SANITIZED) $(PYTHON) tools/fuzz.py build/asan $(FUZZ_SECONDS)
 
 soak: build build/tools-env/.ready  ## 10 M rows through real servers under 200 faults
 	$(PYTHON) -m soak $(ARGS)
@@ -54,6 +57,7 @@ soak: build build/tools-env/.ready  ## 10 M rows through real servers under 200 
 bench: build build/tools-env/.ready  ## Rows per CPU-second and peak memory, beside DuckDB and Hudi
 	$(PYTHON) bench/orders.py $(ARGS)
 	$(PYTHON) bench/hudi_upserts.py $(HUDI_ARGS)
+	$(PYTHON) bench/memory.py $(MEMORY_ARGS)
 
 lint: build/release/build.ninja build/tools-env/.ready  ## The checks that CI runs
 	@"$(ENV)/bin/clang-format" --dry-run --Werror $(CXX_FILES)

@@ -27,6 +27,13 @@ def sql_seeds() -> Iterator[str]:
 
 
 def json_seeds() -> Iterator[str]:
+    """The first ones have a value for each of the fuzzer's columns."""
+    row = {"b": True, "i": -7, "f": 1.5e-3, "n": 12.3456, "s": "é\n", "y": "AP8="}
+    row |= {"d": "2026-03-05", "c": "09:15:00", "t": "2026-03-05 09:15:00.123456789"}
+    row["z"] = "2026-03-05 09:15:00.123Z"
+    yield from map(json.dumps, (row, {"r": row}, {"a": [row, None]}, {"m": {"k": row}}))
+    yield json.dumps({"type": "UPDATE", "data": [row], "old": [{"i": 1}]})
+    yield from (separator.join(map(str, row.values())) for separator in ",\x01")
     for case in conformance_cases():
         for name, content in case.get("files", {}).items():
             yield from content.split("\n") if name.endswith(".json") else ()

@@ -1,8 +1,10 @@
 // Any bytes, as a message, give valid rows or an error.
 #include <arrow/record_batch.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "formats/format.h"
 
@@ -26,11 +28,15 @@ Fields Columns() {
   return fields;
 }
 
-void Decode(const std::string& name, const Properties& options, std::string_view message) {
-  static const Fields nested = Columns();
+/// Making a decoder takes far longer than a message, so each serves all inputs.
+auto MakeDecoder(const std::string& name, const Properties& options) {
+  const Fields nested = Columns();
   const Fields& columns = name == "csv" ? nested.back().type.fields[1].type.fields : nested;
   const auto format = MakeFormat(name, options, "", {}).ValueOrDie();
-  const auto decoder = format->MakeDecoder(columns, columns).ValueOrDie();
+  return std::pair(format, format->MakeDecoder(columns, columns).ValueOrDie());
+}
+
+void Decode(MessageDecoder* decoder, std::string_view message) {
   // Twice, so that the second meets whatever the first left behind.
   int rows = decoder->Append(message).ValueOr(0);
   rows += decoder->Append(message).ValueOr(0);
@@ -42,12 +48,15 @@ void Decode(const std::string& name, const Properties& options, std::string_view
 }  // namespace inlet
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
-  const std::string_view message(reinterpret_cast<const char*>(data), size);
-  inlet::Decode("json", {}, message);
-  for (const char* name : {"json", "canal-json", "csv"}) {
-    inlet::Decode(name, {{"ignore-parse-errors", "true"}}, message);
+  using inlet::MakeDecoder;
+  static const std::array decoders = {MakeDecoder("json", {}),
+                                      MakeDecoder("json", {{"ignore-parse-errors", "true"}}),
+                                      MakeDecoder("canal-json", {{"ignore-parse-errors", "true"}}),
+                                      MakeDecoder("csv", {{"ignore-parse-errors", "true"}}),
+                                      MakeDecoder("avro", {{"timestamp_mapping.legacy", "false"}}),
+                                      MakeDecoder("hive-text", {{"escape.delim", "\\"}})};
+  for (const auto& [format, decoder] : decoders) {
+    inlet::Decode(decoder.get(), {reinterpret_cast<const char*>(data), size});
   }
-  inlet::Decode("avro", {{"timestamp_mapping.legacy", "false"}}, message);
-  inlet::Decode("hive-text", {{"escape.delim", "\\"}}, message);
   return 0;
 }
