@@ -18,6 +18,7 @@ using ::testing::ElementsAre;
 struct SyncLog {
   std::atomic<bool> is_away = false;
   std::string instant;
+  Fields columns;
   std::set<std::string> partitions;
 };
 
@@ -25,10 +26,11 @@ class LoggedSync : public HiveSync {
  public:
   explicit LoggedSync(SyncLog& log) : log_(log) {}
 
-  Status Sync(const SyncedTable&, const std::string& instant,
+  Status Sync(const SyncedTable& table, const std::string& instant,
               const std::set<std::string>& written) override {
     if (log_.is_away) return TransientError("the metastore is away");
     log_.instant = instant;
+    log_.columns = table.columns;
     log_.partitions.insert(written.begin(), written.end());
     return Status::OK();
   }
@@ -40,11 +42,11 @@ class LoggedSync : public HiveSync {
 TEST(BackgroundSyncTest, ALaterTryMakesUpForThoseThatFailed) {
   SyncLog log{.is_away = true};
   BackgroundSync sync(std::make_unique<LoggedSync>(log), {});
-  sync.Request("2", {"x"});
+  sync.Request("2", {}, {"x"});
   EXPECT_ERROR(sync.Drain(), "is away");
   EXPECT_ERROR(sync.last_outcome(), "is away");
   // A compaction completes after later commits.
-  sync.Request("1", {"y"});
+  sync.Request("1", {}, {"y"});
   log.is_away = false;
   ASSERT_OK(sync.Drain());
   EXPECT_OK(sync.last_outcome());
@@ -52,11 +54,22 @@ TEST(BackgroundSyncTest, ALaterTryMakesUpForThoseThatFailed) {
   EXPECT_THAT(log.partitions, ElementsAre("x", "y"));
 }
 
+TEST(BackgroundSyncTest, SyncsTheColumnsOfTheLastRequest) {
+  SyncLog log;
+  BackgroundSync sync(std::make_unique<LoggedSync>(log), {});
+  sync.Request("1", {}, {"x"});
+  ASSERT_OK(sync.Drain());
+  const Fields columns = {{"added", Type::String()}};
+  sync.Request("1", columns, {});
+  ASSERT_OK(sync.Drain());
+  EXPECT_EQ(log.columns, columns);
+}
+
 TEST(BackgroundSyncTest, DrainCoversEveryRequest) {
   SyncLog log;
   BackgroundSync sync(std::make_unique<LoggedSync>(log), {});
   for (int commit = 100; commit < 400; ++commit) {
-    sync.Request(std::to_string(commit), {std::to_string(commit)});
+    sync.Request(std::to_string(commit), {}, {std::to_string(commit)});
     if (commit % 7 != 0) continue;
     ASSERT_OK(sync.Drain());
     ASSERT_EQ(std::ssize(log.partitions), commit - 99);
