@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "mysql/binlog/event.h"
+#include "mysql/binlog/payload.h"
+#include "mysql/binlog/position.h"
+
+namespace inlet::mysql {
+
+/// Follows the events that a server sends: checks them, unpacks them, finds where transactions
+/// end, and keeps the position.
+class LogCursor {
+ public:
+  /// `has_checksums` is for the events before the first file's description.
+  LogCursor(Position start, bool has_checksums);
+
+  /// Takes the server's next event, which must stay valid until Next has given nothing.
+  Status Push(std::string_view bytes);
+  /// What came with it of table maps, rows, statements, incidents and XA PREPARE; each is valid
+  /// until the next call. A transaction counts as passed only by the call after its last event, so
+  /// a caller that stops at an event will see it again.
+  Result<std::optional<Event>> Next();
+
+  /// Before the transaction that is open, if one is.
+  const Position& position() const { return position_; }
+  /// After the last event pushed.
+  const FilePosition& read_to() const { return read_to_; }
+  /// For a cursor at the start of a file, which says what came before it: gives the position GTIDs.
+  void CollectGtids() { position_.gtids.emplace(); }
+  bool in_transaction() const { return in_transaction_; }
+  /// Whether all that the server had logged at `place` has been passed.
+  bool HasReached(const FilePosition& place) const;
+
+  // Of the open transaction.
+  /// Its GTID, or "".
+  std::string TransactionName() const { return gtid_.number > 0 ? gtid_.ToString() : ""; }
+  /// Rises with each one.
+  int64_t transaction_number() const { return transaction_number_; }
+  bool is_xa() const { return is_xa_; }
+  /// How many events have come, counting from its BEGIN.
+  int64_t events_since_begin() const { return events_since_begin_; }
+  uint32_t seconds() const { return seconds_; }
+
+ private:
+  Status CheckAndParse(std::string_view bytes);
+  /// Whether the caller must see it.
+  Result<bool> Follow(const Event& event);
+  Result<bool> FollowStatement(const Event& event);
+  Status Begin(const Event& event);
+  void Finish();
+
+  Position position_;
+  FilePosition read_to_;
+  /// Until the server has said which file it starts in, `position_.place` may be wrong.
+  bool knows_file_ = false;
+  bool has_checksums_;
+
+  std::optional<Event> pushed_;
+  Payload payload_;
+
+  bool in_transaction_ = false;
+  /// If not, its first statement ends it.
+  bool awaits_commit_ = false;
+  bool has_ended_ = false;
+  bool is_xa_ = false;
+  Gtid gtid_;
+  int64_t transaction_number_ = 0;
+  int64_t events_since_begin_ = 0;
+  uint32_t seconds_ = 0;
+};
+
+}  // namespace inlet::mysql

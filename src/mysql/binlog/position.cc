@@ -1,0 +1,32 @@
+#include "mysql/binlog/position.h"
+
+#include <tuple>
+
+#include "base/status.h"
+#include "base/text.h"
+
+namespace inlet::mysql {
+
+std::string FilePosition::ToString() const { return fmt::format("{}:{}", Excerpt(file), offset); }
+
+// The number that ends a file's name gets a seventh digit after 999999.
+bool FilePosition::operator<(const FilePosition& other) const {
+  return std::forward_as_tuple(file.size(), file, offset) <
+         std::forward_as_tuple(other.file.size(), other.file, other.offset);
+}
+
+void to_json(Json& json, const Position& position) {
+  json = {{"server", position.server},
+          {"file", position.place.file},
+          {"offset", position.place.offset}};
+  if (position.gtids) json["gtids"] = position.gtids->ToString();
+}
+
+void from_json(const Json& json, Position& position) {
+  position = {.server = json.at("server"), .place = {json.at("file"), json.at("offset")}};
+  if (!json.contains("gtids")) return;
+  position.gtids = GtidSet::Parse(json["gtids"].get<std::string>());
+  if (!position.gtids) throw Json::other_error::create(501, "not a GTID set", &json);
+}
+
+}  // namespace inlet::mysql

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/json.h"
+#include "mysql/binlog/gtid_set.h"
+
+namespace inlet::mysql {
+
+/// A place in the binlog of one server.
+struct FilePosition {
+  static constexpr int64_t kFirstEvent = 4;
+
+  std::string file;
+  int64_t offset = kFirstEvent;
+
+  /// `binlog.000003:1234`.
+  std::string ToString() const;
+  bool operator<(const FilePosition& other) const;
+};
+
+/// A place between two transactions.
+struct Position {
+  /// The server whose files `place` counts in.
+  std::string server;
+  FilePosition place;
+  /// Every transaction before it, if the server names them. Then these count, and `place` is only
+  /// for people, so the position is good on a replica too.
+  std::optional<GtidSet> gtids;
+};
+
+/// Reading throws, as for any JSON.
+void to_json(Json& json, const Position& position);
+void from_json(const Json& json, Position& position);
+
+}  // namespace inlet::mysql

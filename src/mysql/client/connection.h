@@ -1,0 +1,79 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+#include "base/units.h"
+
+struct st_mysql;
+
+namespace inlet::mysql {
+
+/// As Connector/J's `sslMode`, from the least to the most.
+enum class TlsMode { kDisabled, kPreferred, kRequired, kVerifyCa, kVerifyIdentity };
+
+struct Endpoint {
+  std::string host;
+  int port = 3306;
+  std::string user;
+  std::string password;
+  Duration connect_timeout{30'000};
+  TlsMode tls = TlsMode::kPreferred;
+  /// PEM files, or empty. Without an authority, the system's are trusted.
+  std::string authority;
+  std::string certificate;
+  std::string key;
+
+  /// `MySQL at host:port`.
+  std::string ToString() const;
+};
+
+/// The columns of a result's row; a NULL has no data pointer.
+using RawRow = std::span<const std::string_view>;
+/// The same, with NULL as "".
+using TextRow = std::vector<std::string>;
+
+/// One session, in UTC and with no SQL mode. One thread, but for Cancel. An error that may pass,
+/// such as a lost connection, is transient.
+class Connection {
+ public:
+  /// A server that sends nothing for `silence` is taken to be lost.
+  static Result<std::unique_ptr<Connection>> Open(const Endpoint& endpoint, Duration silence);
+  ~Connection();
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+
+  Result<std::vector<TextRow>> Query(std::string_view sql);
+  /// The first column of the first row, or "".
+  Result<std::string> QueryValue(std::string_view sql);
+  /// Gives rows as they arrive. If `visit` returns false or fails, the connection is cancelled.
+  Status Stream(std::string_view sql, const std::function<Result<bool>(RawRow)>& visit);
+
+  /// For the commands that the library has no call for.
+  Status SendCommand(int command, std::string_view arguments);
+  /// Valid until the next call.
+  Result<std::string_view> ReadPacket();
+
+  /// Makes the call under way, and all later ones, fail.
+  void Cancel();
+  bool is_cancelled() const { return is_cancelled_; }
+  /// MySQL's number for the last failure.
+  int error_number() const;
+
+ private:
+  explicit Connection(std::string name);
+  Status Failure() const;
+
+  const std::string name_;
+  st_mysql* const handle_;
+  /// A duplicate, which stays open when the library closes its own.
+  int socket_ = -1;
+  std::atomic<bool> is_cancelled_ = false;
+};
+
+}  // namespace inlet::mysql
