@@ -1,0 +1,12 @@
+inlet_module(mysql_cdc
+  SOURCES
+    client_options.cc enumerator.cc mysql_connector.cc progress_meter.cc reader.cc source_spec.cc
+    source_state.cc table_options.cc
+    changes/change_feed.cc changes/column_changes.cc changes/table_decoder.cc
+    changes/table_tracker.cc
+    rows/converter.cc rows/geometry.cc rows/query_text.cc rows/row_builder.cc
+    snapshot/chunk.cc snapshot/key.cc snapshot/progress.cc snapshot/snapshot.cc
+    start/first_state.cc start/server_check.cc
+  USES connectors functions mysql operators
+  TESTS source_test.cc
+  FUZZERS changes/binlog_fuzzer.cc)

@@ -1,0 +1,88 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "connectors/mysql/changes/table_decoder.h"
+#include "connectors/mysql/changes/table_tracker.h"
+#include "mysql/binlog/log_cursor.h"
+
+namespace inlet::mysql {
+
+/// Turns the binlog's events into each capture's changes, every one once. One thread. All that it
+/// is given must outlive it.
+class ChangeFeed {
+ public:
+  /// `before_statement` is called before a statement changes the state's tables.
+  ChangeFeed(const SourceSpec& spec, SourceState& state, Server& server, const LogCursor& cursor,
+             StatementReader statements, const TimeZone& server_zone,
+             std::function<Status()> before_statement);
+
+  /// Takes the event that the cursor has just given. After a stop, the cursor must stay there.
+  Result<std::optional<SourceStop>> Take(const Event& event);
+  /// Makes the state say where the cursor is. REQUIRES: the pending changes have been given.
+  void SavePosition();
+  /// Set once the job needs a new plan, from the end of this transaction on.
+  const std::optional<SourceStop>& widening() const { return tracker_.widening(); }
+
+  std::vector<PendingChanges>& pending() { return pending_; }
+  /// Since the last call of Emptied.
+  int64_t pending_rows() const { return pending_rows_; }
+  int64_t pending_bytes() const { return pending_bytes_; }
+  void Emptied() { pending_rows_ = pending_bytes_ = 0; }
+
+ private:
+  /// What is known of the open transaction.
+  struct Transaction {
+    int64_t number = 0;
+    std::string name;
+    /// Its changes so far to the captured tables, and how many of them an earlier run gave.
+    int64_t changes = 0;
+    int64_t given = 0;
+    std::map<std::string, int64_t> savepoints;
+    /// An XA transaction's events, which count only if it is committed.
+    std::string xid;
+    std::string held;
+  };
+  struct MappedTable {
+    std::string map_bytes;
+    /// Null for a table that is not captured.
+    std::unique_ptr<TableDecoder> decoder;
+  };
+
+  void FollowTransaction();
+  Status TakeTableMap(const Event& event);
+  Result<std::optional<SourceStop>> TakeRows(const Event& event, bool may_hold);
+  Result<std::optional<SourceStop>> TakeStatement(const Event& event);
+  Result<std::optional<SourceStop>> TakeXaStatement(std::string_view text);
+  Status Hold(const Event& event);
+  Result<std::optional<SourceStop>> Replay(std::string_view events);
+  std::optional<SourceStop> OnUnlogged(const std::string& what);
+
+  const SourceSpec& spec_;
+  SourceState& state_;
+  const LogCursor& cursor_;
+  const bool is_mariadb_;
+  const JsonStyle json_style_;
+  const std::function<Status()> before_statement_;
+  StatementReader statements_;
+  TableTracker tracker_;
+
+  std::vector<PendingChanges> pending_;
+  int64_t pending_rows_ = 0;
+  int64_t pending_bytes_ = 0;
+  /// Those that rows point to.
+  std::set<TableId> names_;
+  std::unordered_map<uint64_t, MappedTable> tables_;
+  Transaction transaction_;
+  RowImage first_;
+  RowImage second_;
+};
+
+}  // namespace inlet::mysql

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "connectors/mysql/rows/row_builder.h"
+#include "connectors/mysql/source_state.h"
+#include "mysql/binlog/rows_event.h"
+
+namespace inlet::mysql {
+
+/// The changes of one capture that have not been given yet.
+struct PendingChanges {
+  RowBuilder rows;
+  /// As Snapshot::Withhold takes them.
+  std::vector<Key> keys = {};
+};
+
+/// Turns the logged rows of one table, as one table map describes them, into the changes of each
+/// capture that matches it. One thread.
+class TableDecoder {
+ public:
+  /// `pending` has an entry for each capture. It, the name, the spec and the state must outlive
+  /// this.
+  static Result<std::unique_ptr<TableDecoder>> Make(const TableId& table, TableMap map,
+                                                    Definition definition, JsonStyle style,
+                                                    const SourceSpec& spec, SourceState& state,
+                                                    std::vector<PendingChanges>& pending);
+
+  const TableId& table() const { return *table_; }
+  const TableMap& map() const { return map_; }
+  /// Whether a row has every column that is needed of it.
+  bool IsWhole(const RowImage& row) const;
+  /// As in Flink, an update of the key is a delete and an insert.
+  Status Append(RowsEvent::Operation operation, const RowImage& first, const RowImage& second,
+                uint32_t seconds);
+
+ private:
+  struct Target {
+    PendingChanges* pending = nullptr;
+    const CaptureState* state = nullptr;
+    JsonStyle style;
+    RowBuilder::Mapping mapping;
+    /// The columns that its snapshot goes by, if it had one left when this was made.
+    std::vector<size_t> snapshot_key;
+  };
+
+  TableDecoder() = default;
+  Status AppendRow(const RowImage& row, RowOrigin origin);
+  /// Null for NULL, and for a damaged value, which is remembered.
+  const Value* Decode(const RowImage& row, size_t index, JsonStyle style);
+
+  const TableId* table_ = nullptr;
+  TableMap map_;
+  Definition definition_;
+  std::vector<size_t> key_;
+  std::vector<size_t> needed_;
+  std::vector<Target> targets_;
+
+  Value value_;
+  std::string scratch_;
+  std::optional<size_t> damaged_;
+};
+
+}  // namespace inlet::mysql

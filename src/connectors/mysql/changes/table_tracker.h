@@ -1,0 +1,63 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "connectors/mysql/source_state.h"
+#include "mysql/binlog/table_map.h"
+#include "mysql/client/server.h"
+#include "mysql/client/statement_reader.h"
+
+namespace inlet::mysql {
+
+/// Keeps the state's definitions in step with the binlog, and decides what each statement means for
+/// the job. One thread. All that it is given must outlive it.
+class TableTracker {
+ public:
+  TableTracker(const SourceSpec& spec, SourceState& state, Server& server)
+      : spec_(spec), state_(state), server_(server) {}
+
+  /// Whether the statement is about a table that matters.
+  bool Concerns(const Statement& statement) const;
+  /// Takes in such a statement, which starts at `position`. At a stop nothing has changed, and the
+  /// statement must not count as passed.
+  Result<std::optional<SourceStop>> Apply(const LoggedStatement& statement,
+                                          const Position& position);
+  /// Set by Apply if the job needs a new plan once the statement is passed.
+  const std::optional<SourceStop>& widening() const { return widening_; }
+
+  /// For rows that changed without being logged, as `what` says. Nothing if that is to be ignored.
+  std::optional<SourceStop> OnUnlogged(const std::string& what, const Position& position);
+
+  /// The definition by which to read the rows that follow a table map.
+  Result<Definition> DefinitionOf(const TableId& table, const TableMap& map,
+                                  const Collations& collations, const Position& position);
+
+ private:
+  /// A table once the statement has run.
+  struct Outcome {
+    bool exists = true;
+    /// Its name before.
+    TableId origin;
+    std::optional<Definition> definition;
+  };
+  using Outcomes = std::map<TableId, Outcome>;
+
+  bool Tracks(const TableId& table) const;
+  std::vector<TableId> Subjects(const Statement& statement) const;
+  Result<Outcomes> Predict(const Statement& statement);
+  Status FindUnknown(Outcomes& outcomes, const Position& position);
+  /// The definition that the capture's rows of a table had, or null if they are new.
+  const Definition* Predecessor(const Capture& capture, const TableId& table,
+                                const Outcome& outcome) const;
+  bool HidesChanges(const Capture& capture, const Statement& statement,
+                    const Outcomes& outcomes) const;
+  void Commit(const Statement& statement, const Outcomes& outcomes);
+
+  const SourceSpec& spec_;
+  SourceState& state_;
+  Server& server_;
+  std::optional<SourceStop> widening_;
+};
+
+}  // namespace inlet::mysql

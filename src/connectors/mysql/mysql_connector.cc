@@ -1,0 +1,132 @@
+#include "connectors/mysql/mysql_connector.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/log.h"
+#include "connectors/mysql/enumerator.h"
+#include "connectors/mysql/reader.h"
+#include "connectors/mysql/rows/converter.h"
+#include "connectors/mysql/source_state.h"
+#include "connectors/mysql/table_options.h"
+
+namespace inlet {
+namespace mysql {
+namespace {
+
+/// In the order of Metadata.
+std::vector<MetadataKey> MetadataKeys() {
+  const Type text = Type::String().WithNullable(false);
+  return {{"database_name", text},
+          {"table_name", text},
+          {"op_ts", Type::TimestampLtz(3).WithNullable(false)},
+          {"row_kind", text}};
+}
+
+class MysqlSource : public Source {
+ public:
+  explicit MysqlSource(SourceSpec spec) : spec_(std::make_shared<SourceSpec>(std::move(spec))) {}
+
+  SourceTraits traits() const override {
+    std::set<std::string> patterns;
+    for (const Capture& capture : spec_->captures) patterns.insert(capture.pattern_text);
+    SourceTraits traits{.identity = fmt::format("mysql:{}", fmt::join(patterns, ";")),
+                        .split_noun = "MySQL's",
+                        .backlog_noun = "byte",
+                        .bounded = spec_->is_bounded,
+                        .changelog = !spec_->captures[0].is_append_only,
+                        .append_option = kAppendOnly.name,
+                        .join_key = spec_->join_key,
+                        .gains_columns = !spec_->is_bounded};
+    for (const auto& [policy, option] : {std::pair(spec_->on_unlogged, &kOnUnloggedChange),
+                                         std::pair(spec_->on_purged, &kOnPurgedBinlog)}) {
+      if (policy != GapPolicy::kSnapshot) continue;
+      traits.reload_option = fmt::format("'{}' = 'snapshot'", option->name);
+    }
+    return traits;
+  }
+
+  Result<std::unique_ptr<SplitEnumerator>> MakeEnumerator(const ReadContext&) const override {
+    return MakeMysqlEnumerator(spec_);
+  }
+
+  Result<std::unique_ptr<SourceReader>> MakeReader(const ReadContext& context) const override {
+    return MakeMysqlReader(spec_, context);
+  }
+
+  Result<std::shared_ptr<const Source>> Join(
+      const std::vector<std::shared_ptr<const Source>>& tables) const override {
+    SourceSpec joined = *spec_;
+    joined.captures.clear();
+    std::map<std::string, int> seen;
+    for (const auto& table : tables) {
+      const SourceSpec& spec = *static_cast<const MysqlSource&>(*table).spec_;
+      Capture& capture = joined.captures.emplace_back(spec.captures[0]);
+      if (const int count = ++seen[capture.key]; count > 1)
+        capture.key += fmt::format("#{}", count);
+      if (joined.server_id == 0) joined.server_id = spec.server_id;
+    }
+    return std::make_shared<MysqlSource>(std::move(joined));
+  }
+
+  std::optional<Reload> FindReload(const std::vector<Split>& splits) const override {
+    return splits.empty() ? std::nullopt : SourceState::ReloadOf(splits[0].position);
+  }
+
+  Result<AddedColumns> FindAddedColumns(const std::vector<Split>& splits) const override {
+    AddedColumns added;
+    if (splits.empty()) return added;
+    ARROW_ASSIGN_OR_RAISE(SourceState state, SourceState::Parse(splits[0].position));
+    for (const Capture& capture : spec_->captures) {
+      for (const Column& column : state.captures[capture.key].added) {
+        const auto is_it = [&](const std::string& name) {
+          return SameColumnName(name, column.name);
+        };
+        if (std::ranges::any_of(capture.declared_names, is_it)) continue;
+        added[capture.sql_name].push_back({column.name, *NaturalType(column)});
+      }
+    }
+    return added;
+  }
+
+ private:
+  const std::shared_ptr<const SourceSpec> spec_;
+};
+
+class MysqlConnector : public Connector {
+ public:
+  std::string name() const override { return "mysql-cdc"; }
+  std::string summary() const override {
+    return "Reads the rows of MySQL tables, and then their changes from the binlog.";
+  }
+  OptionList options() const override { return TableOptions(); }
+
+  Result<std::vector<MetadataKey>> ListMetadata(const TableContext&) const override {
+    return MetadataKeys();
+  }
+
+  Result<std::shared_ptr<const Source>> MakeSource(const TableContext& context,
+                                                   const ScanRequest& request) const override {
+    // The planner first asks for no column, to learn the traits; warnings come with that call.
+    std::optional<ScopedLogSilence> silence;
+    if (!request.columns.empty()) silence.emplace();
+    ARROW_ASSIGN_OR_RAISE(SourceSpec spec, ReadTableOptions(context, request));
+    const std::vector<MetadataKey> keys = MetadataKeys();
+    for (const std::string& key : request.metadata) {
+      const auto index = std::ranges::find(keys, key, &MetadataKey::key) - keys.begin();
+      spec.captures[0].metadata.push_back(static_cast<Metadata>(index));
+    }
+    return std::make_shared<MysqlSource>(std::move(spec));
+  }
+};
+
+}  // namespace
+}  // namespace mysql
+
+std::unique_ptr<Connector> MakeMysqlCdcConnector() {
+  return std::make_unique<mysql::MysqlConnector>();
+}
+
+}  // namespace inlet

@@ -1,0 +1,92 @@
+// What a script asks of a MySQL source. Immutable once planned.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "functions/regex.h"
+#include "mysql/binlog/position.h"
+#include "mysql/client/connection.h"
+#include "mysql/schema/definition.h"
+#include "types/time_zone.h"
+#include "types/type.h"
+
+namespace inlet::mysql {
+
+enum class Metadata { kDatabase, kTable, kTime, kRowKind };
+
+/// One table of the script, which stands for all the MySQL tables that its patterns match.
+struct Capture {
+  /// Qualified, and for messages.
+  std::string sql_name;
+  std::string display_name;
+  /// `database-name`, a dot, and `table-name`.
+  std::string pattern_text;
+  Regex pattern;
+  /// What a checkpoint calls it: the pattern, numbered if the source has it twice.
+  std::string key;
+
+  /// Those that the query uses.
+  Fields columns;
+  std::vector<Metadata> metadata;
+  std::vector<std::string> declared_names;
+  bool gains_columns = false;
+  bool is_append_only = false;
+
+  /// How values read. Without a zone, the server's counts.
+  std::optional<TimeZone> zone;
+  enum class BinaryForm { kBytes, kBase64, kHex };
+  BinaryForm binary_form = BinaryForm::kBytes;
+  bool compacts_logged_json = false;
+
+  /// Whether a start reads the rows that are there.
+  bool takes_snapshot = true;
+  int64_t chunk_rows = 0;
+  /// For a table without a key.
+  std::string chunk_key_column;
+
+  bool Matches(const TableId& table) const;
+};
+
+/// gh-ost and pt-online-schema-change alter a copy such as `_orders_gho`, and swap it in. For such
+/// a name, the table that it is a copy of.
+std::optional<TableId> OriginalOf(const TableId& table);
+
+/// Where a job without a checkpoint begins in the binlog.
+struct Startup {
+  enum class Mode { kHead, kEarliest, kPlace, kGtids, kTime };
+
+  Mode mode = Mode::kHead;
+  FilePosition place;
+  GtidSet gtids;
+  int64_t epoch_millis = 0;
+  /// Of the first transaction.
+  int64_t skip_events = 0;
+  int64_t skip_rows = 0;
+};
+
+/// What to do when changes cannot be had from the binlog.
+enum class GapPolicy { kFail, kIgnore, kSnapshot };
+
+/// The tables that one binlog connection serves.
+struct SourceSpec {
+  std::vector<Capture> captures;
+  /// Tables with the same one can share a connection.
+  std::string join_key;
+
+  Endpoint endpoint;
+  /// 0 if the script leaves it open.
+  uint32_t server_id = 0;
+  Duration heartbeat{0};
+  int64_t most_connections = 1;
+  Startup startup;
+  /// It ends with the snapshot.
+  bool is_bounded = false;
+  GapPolicy on_purged = GapPolicy::kFail;
+  GapPolicy on_unlogged = GapPolicy::kFail;
+
+  bool Captures(const TableId& table) const;
+};
+
+}  // namespace inlet::mysql

@@ -1,0 +1,57 @@
+// The position of a MySQL source, as checkpoints keep it. docs/checkpoint-format.md has the JSON.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "connectors/mysql/snapshot/progress.h"
+#include "mysql/binlog/position.h"
+#include "runtime/source.h"
+
+namespace inlet::mysql {
+
+/// A source has one split, since its snapshot and its binlog are read in step.
+inline constexpr const char* kSplitId = "binlog";
+
+struct CaptureState {
+  std::map<TableId, TableProgress> snapshots;
+  /// The columns that its tables have gained, for `inlet.schema-evolution`.
+  std::vector<Column> added;
+};
+
+/// How much of the transactions after the position has been given already.
+struct Resumption {
+  /// The changes of each that was left in the middle, by GTID. Without one, "" is the next.
+  std::map<std::string, int64_t> changes;
+  /// From the startup options, for the next one.
+  int64_t skip_events = 0;
+  int64_t skip_rows = 0;
+};
+
+/// The rows given so far are the tables as they were at `position`, without the ranges that their
+/// snapshots have left.
+struct SourceState {
+  Position position;
+  Resumption resumption;
+  /// At the position, as far as they are known.
+  std::map<TableId, Definition> definitions;
+  /// By Capture::key.
+  std::map<std::string, CaptureState> captures;
+  /// The events of the XA transactions that are prepared, by their XID.
+  std::map<std::string, std::string> prepared;
+
+  /// When the latest Reload began, or 0.
+  int64_t reload = 0;
+  /// The next attempt is to begin one.
+  bool wants_reload = false;
+
+  bool is_in_snapshot() const;
+
+  static Result<SourceState> Parse(const Json& json);
+  Json ToJson() const;
+  static std::optional<Reload> ReloadOf(const Json& json);
+};
+
+}  // namespace inlet::mysql

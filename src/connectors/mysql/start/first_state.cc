@@ -1,0 +1,158 @@
+#include "connectors/mysql/start/first_state.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/log.h"
+#include "base/text.h"
+#include "connectors/mysql/changes/column_changes.h"
+#include "connectors/mysql/rows/converter.h"
+#include "connectors/mysql/start/server_check.h"
+#include "connectors/mysql/table_options.h"
+#include "mysql/client/search.h"
+
+namespace inlet::mysql {
+namespace {
+
+Result<Position> FindGtids(Server& server, GtidSet gtids) {
+  if (!server.has_gtids()) {
+    return Error("{} has gtid_mode off; start from a file and a position instead",
+                 server.endpoint().ToString());
+  }
+  ARROW_ASSIGN_OR_RAISE(const GtidSet purged, server.PurgedGtids());
+  ARROW_ASSIGN_OR_RAISE(const std::vector<FilePosition> files, server.ListFiles());
+  gtids.FillIn(purged);
+  const SourceState state{.position = {server.identity(), {files.front().file}, std::move(gtids)}};
+  ARROW_ASSIGN_OR_RAISE(const std::optional<std::string> gap, FindGap(server, state));
+  if (gap) return Error("cannot start from the GTID set: {}", *gap);
+  return state.position;
+}
+
+Result<Position> FindStart(Server& server, const Startup& startup) {
+  switch (startup.mode) {
+    case Startup::Mode::kEarliest:
+      return FindEarliest(server);
+    case Startup::Mode::kPlace:
+      return FindPlace(server, startup.place);
+    case Startup::Mode::kGtids:
+      return FindGtids(server, startup.gtids);
+    case Startup::Mode::kTime:
+      return FindTime(server, FloorDiv(startup.epoch_millis, 1'000));
+    default:
+      return server.Head();
+  }
+}
+
+void WarnOfColumn(const Server& server, const Capture& capture, const TableId& table,
+                  const Column& column, const Type& declared) {
+  const auto has_mark = [](const std::string& label) { return label.find('?') != label.npos; };
+  if (column.charset == "utf8mb4" && std::ranges::any_of(column.labels, has_mark)) {
+    LogWarning(
+        "a label of column '{}' of {} has a '?', which is how MySQL shows an emoji there; "
+        "if it is one, SET PERSIST binlog_row_metadata = 'FULL', or changes will have the '?'",
+        Excerpt(column.name), table.ToString());
+  }
+  if (column.kind() == Kind::kTimestamp && declared.id == TypeId::kTimestamp && !capture.zone &&
+      server.Variable("time_zone") == "SYSTEM" && server.Variable("system_time_zone") != "UTC") {
+    LogWarning(
+        "the server does not name its zone, so column '{}' of {} is read at its present "
+        "offset; if that changes in summer, set '{}'",
+        Excerpt(column.name), table.ToString(), kServerTimeZone.name);
+  }
+}
+
+/// A shard may lack a column, but one that no table has is probably misspelt.
+Status CheckColumns(const Server& server, const Capture& capture, const SourceState& state) {
+  for (const Field& field : capture.columns) {
+    std::set<std::string> names;
+    const Column* last = nullptr;
+    for (const auto& [table, definition] : state.definitions) {
+      if (!capture.Matches(table)) continue;
+      for (const Column& column : definition.columns) names.insert(column.name);
+      const std::optional<size_t> index = definition.Find(field.name);
+      if (!index || (last != nullptr && *last == definition.columns[*index])) continue;
+      last = &definition.columns[*index];
+      ARROW_RETURN_NOT_OK(WithContext(CheckReadable(*last, field.type), table.ToString()));
+      WarnOfColumn(server, capture, table, *last, field.type);
+    }
+    if (last != nullptr || names.empty()) continue;
+    LogWarning("column '{}' of table {} is not in MySQL, so it is NULL, as in Flink{}", field.name,
+               capture.display_name, DidYouMean(field.name, {names.begin(), names.end()}));
+  }
+  return Status::OK();
+}
+
+Status WarnOfCascades(Server& server, const SourceSpec& spec, const std::vector<TableId>& tables) {
+  std::set<std::string> databases;
+  for (const TableId& table : tables) databases.insert(table.database);
+  for (const std::string& database : databases) {
+    ARROW_ASSIGN_OR_RAISE(const auto cascading, ListCascadingTables(server.connection(), database));
+    for (const TableId& table : cascading) {
+      if (!spec.Captures(table)) continue;
+      LogWarning(
+          "{} has a foreign key with CASCADE or SET NULL. InnoDB does not log the rows that "
+          "it changes, so no reader of the binlog sees those changes",
+          table.ToString());
+    }
+  }
+  return Status::OK();
+}
+
+/// Fills in what a state at the head of the binlog knows of the tables.
+Status DescribeTables(Server& server, const SourceSpec& spec, const std::vector<TableId>& tables,
+                      SourceState& state) {
+  ARROW_ASSIGN_OR_RAISE(const FoundDefinitions found,
+                        FindDefinitions(server, tables, state.position));
+  for (const auto& [table, definition] : found) {
+    if (!definition.ok()) {
+      return TransientError("{} changed while the job started: {}", table.ToString(),
+                            definition.status().message());
+    }
+    state.definitions[table] = *definition;
+  }
+  for (const Capture& capture : spec.captures) {
+    ARROW_RETURN_NOT_OK(CheckColumns(server, capture, state));
+    for (const auto& [table, definition] : state.definitions) {
+      if (!capture.Matches(table) || !(capture.takes_snapshot || state.reload != 0)) continue;
+      ARROW_ASSIGN_OR_RAISE(state.captures[capture.key].snapshots[table],
+                            PlanSnapshot(server.connection(), capture, table, definition));
+    }
+  }
+  return Status::OK();
+}
+
+}  // namespace
+
+Result<SourceState> MakeFirstState(Server& server, const SourceSpec& spec,
+                                   const std::vector<TableId>& tables) {
+  SourceState state{
+      .resumption = {.skip_events = spec.startup.skip_events, .skip_rows = spec.startup.skip_rows}};
+  ARROW_RETURN_NOT_OK(WarnOfCascades(server, spec, tables));
+  ARROW_ASSIGN_OR_RAISE(state.position, FindStart(server, spec.startup));
+  // In the past, finding a definition can take long, and the binlog may give it by itself.
+  if (spec.startup.mode == Startup::Mode::kHead) {
+    ARROW_RETURN_NOT_OK(DescribeTables(server, spec, tables, state));
+  }
+  return state;
+}
+
+Result<SourceState> MakeReloadState(Server& server, const SourceSpec& spec,
+                                    const std::vector<TableId>& tables, const SourceState& old) {
+  SourceState state{.reload = std::max(NowMillis(), old.reload + 1)};
+  ARROW_ASSIGN_OR_RAISE(state.position, server.Head());
+  ARROW_RETURN_NOT_OK(DescribeTables(server, spec, tables, state));
+  for (const Capture& capture : spec.captures) {
+    std::vector<Column>& added = state.captures[capture.key].added;
+    if (old.captures.contains(capture.key)) added = old.captures.at(capture.key).added;
+    for (const auto& [table, after] : state.definitions) {
+      const auto before = old.definitions.find(table);
+      if (!capture.Matches(table) || before == old.definitions.end()) continue;
+      ARROW_RETURN_NOT_OK(WithContext(CheckStillReadable(capture, added, before->second, after),
+                                      fmt::format("{} has been altered", table.ToString())));
+      NoteAddedColumns(capture, before->second, after, {}, added);
+    }
+  }
+  return state;
+}
+
+}  // namespace inlet::mysql

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <vector>
+
+#include "connectors/mysql/source_state.h"
+#include "mysql/client/server.h"
+
+namespace inlet::mysql {
+
+/// The state of a job without a checkpoint, by its startup mode.
+Result<SourceState> MakeFirstState(Server& server, const SourceSpec& spec,
+                                   const std::vector<TableId>& tables);
+
+/// The state in which a Reload begins: at the head of the binlog, with every table to read.
+Result<SourceState> MakeReloadState(Server& server, const SourceSpec& spec,
+                                    const std::vector<TableId>& tables, const SourceState& old);
+
+}  // namespace inlet::mysql
