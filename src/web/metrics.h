@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "inlet/job_status.h"
+
+namespace inlet::web {
+
+/// In Prometheus's text format. docs/monitoring.md lists them.
+std::string FormatMetrics(const std::vector<JobStatus>& jobs);
+
+}  // namespace inlet::web

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "inlet/job_status.h"
+
+namespace inlet::web {
+
+/// A job at one moment, for the charts.
+struct Sample {
+  int64_t time = 0;
+  /// For each source and each sink, in the order of the job's status.
+  std::vector<int64_t> rows_read;
+  std::vector<std::optional<int64_t>> lag;
+  std::vector<int64_t> rows_received;
+  std::optional<int64_t> watermark_delay_millis;
+};
+
+/// Looks at each live job once a second, and remembers half an hour. Thread-safe.
+class Sampler {
+ public:
+  explicit Sampler(std::function<std::vector<JobStatus>()> statuses);
+
+  /// Oldest first.
+  std::vector<Sample> After(const std::string& job_id, int64_t time) const;
+
+ private:
+  void Take();
+
+  const std::function<std::vector<JobStatus>()> statuses_;
+  mutable std::mutex mutex_;
+  std::map<std::string, std::deque<Sample>> samples_;
+  std::jthread thread_;
+};
+
+}  // namespace inlet::web
