@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <cstdio>
+#include <optional>
+#include <thread>
+
+#include "base/status.h"
+#include "cluster/worker/frame.h"
+#include "runtime/tasks/mailbox.h"
+
+namespace inlet::cluster {
+
+/// A worker's two pipes to its subtask. A frame on them is its length in 4 bytes, its kind, its
+/// address in 4 bytes, and its payload; numbers are big-endian.
+class FlinkLink {
+ public:
+  /// Takes over both descriptors.
+  FlinkLink(int input, int output);
+  /// Writes what is still queued.
+  ~FlinkLink();
+
+  /// Waits for a frame; nothing once the subtask has hung up. One thread.
+  Result<std::optional<Frame>> Receive();
+  /// Never waits. `load`, which must outlive the link, holds the weight until the frame is written.
+  /// Any thread.
+  void Send(Frame frame, std::atomic<int64_t>* load = nullptr, int64_t weight = 0);
+  /// Asks Flink to restart the job if the error may pass, and otherwise to fail it.
+  void SendError(const Status& error);
+
+ private:
+  struct Outgoing {
+    /// Nothing ends the writer.
+    std::optional<Frame> frame;
+    std::atomic<int64_t>* load = nullptr;
+    int64_t weight = 0;
+  };
+
+  void WriteAll();
+
+  std::FILE* const input_;
+  std::FILE* const output_;
+  Mailbox<Outgoing> outbox_;
+  std::thread writer_;
+};
+
+/// Ends this process a few seconds after the pipe's other end is closed, whatever it is doing by
+/// then, so that a worker never outlives its subtask.
+void ExitAfterHangUp(int input);
+
+}  // namespace inlet::cluster
