@@ -47,7 +47,12 @@ def hudi_log_seeds() -> Iterator[bytes]:
     return (file.read_bytes() for file in ROOT.glob("src/hudi/files/samples/*.log"))
 
 
+def binlog_seeds() -> Iterator[bytes]:
+    return (file.read_bytes() for file in ROOT.glob("src/mysql/binlog/samples/*.binlog"))
+
+
 SEEDS: dict[str, Callable[[], Iterator[str | bytes]]] = {
+    "binlog_fuzzer": binlog_seeds,
     "checkpoint_fuzzer": checkpoint_seeds,
     "decoder_fuzzer": json_seeds,
     "log_fuzzer": hudi_log_seeds,

@@ -38,9 +38,9 @@ def _print_variables(stack: Stack) -> None:
 def _print_status(stack: Stack) -> None:
     for name, server in stack.servers.items():
         if process := server.process:
-            print(f"{name:15} running  port {server.port()}  pid {process.pid}  log {server.log}")
+            print(f"{name:16} running  port {server.port()}  pid {process.pid}  log {server.log}")
         else:
-            print(f"{name:15} stopped")
+            print(f"{name:16} stopped")
 
 
 def main() -> int:

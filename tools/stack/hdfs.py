@@ -105,12 +105,12 @@ class Hdfs(Server):
             raise StackError(f"{self.name} could not {request}: {body.decode()}")
 
     def _prepare(self) -> list[str]:
-        write_site_xml(self.conf_dir / "core-site.xml", {"fs.defaultFS": self.uri})
+        write_site_xml(self.conf_dir / "core-site.xml", self._core_settings())
         write_site_xml(
             self.conf_dir / "hdfs-site.xml", {"dfs.replication": 1, **self.address_settings()}
         )
         server_conf = self.directory / "server-conf"
-        write_site_xml(server_conf / "hdfs-site.xml", _SERVER_SETTINGS)
+        self._write_server_settings(server_conf, dict(_SERVER_SETTINGS))
         java = jvm.command(
             "hdfs",
             jvm.LAUNCHERS / "Hdfs.java",
@@ -120,6 +120,12 @@ class Hdfs(Server):
         )
         namenodes = [f"{self.rpc_port(n)}:{self.http_port(n)}" for n in range(self.namenodes)]
         return [*java, str(self.port("control")), _NAME_SERVICE, *namenodes]
+
+    def _core_settings(self) -> dict[str, object]:
+        return {"fs.defaultFS": self.uri}
+
+    def _write_server_settings(self, directory: Path, settings: dict[str, object]) -> None:
+        write_site_xml(directory / "hdfs-site.xml", settings)
 
     def _probe(self) -> None:
         if not accepts_connections(self.port("control")):

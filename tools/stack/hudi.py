@@ -16,7 +16,7 @@ class Engine(Server):
     """Answers one request at a time, as java/JsonServer.java describes."""
 
     release: ClassVar[str]
-    """Of Hudi."""
+    """Of Hudi, or of the connector that it is there for."""
 
     _main: ClassVar[str]
     _jars: ClassVar[str]

@@ -45,25 +45,37 @@ def command(
     if isinstance(main, Path):
         entries.insert(0, str(_compile(main, sources, jars)))
         main = main.stem
-    packages = [f"java.{name}" for name in _OPENED.split()]
-    packages += [f"sun.{name}" for name in _OPENED_INTERNAL.split()]
     return [
         _JAVA,
-        *(_FRUGAL if frugal else ()),
+        *common_options(frugal=frugal),
         "-Xms32m",
         f"-Xmx{heap_mb}m",
         "-XX:+ExitOnOutOfMemoryError",
-        "-Dfile.encoding=UTF-8",
-        "-Djava.net.preferIPv4Stack=true",
-        f"-Djdk.net.hosts.file={_hosts_file()}",
         f"-Dlog4j.configuration={(LAUNCHERS / 'log4j.properties').as_uri()}",
         f"-Dlog4j2.configurationFile={(LAUNCHERS / 'log4j2.properties').as_uri()}",
-        *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in packages),
         *options,
         "-cp",
         os.pathsep.join(entries),
         main,
     ]
+
+
+def common_options(*, frugal: bool = True) -> list[str]:
+    """What every JVM of the stack takes, whoever starts it."""
+    packages = [f"java.{name}" for name in _OPENED.split()]
+    packages += [f"sun.{name}" for name in _OPENED_INTERNAL.split()]
+    return [
+        *(_FRUGAL if frugal else ()),
+        "-Dfile.encoding=UTF-8",
+        "-Djava.net.preferIPv4Stack=true",
+        f"-Djdk.net.hosts.file={_hosts_file()}",
+        *(f"--add-opens=java.base/{package}=ALL-UNNAMED" for package in packages),
+    ]
+
+
+def tool(name: str) -> Path:
+    """A program of the JDK."""
+    return _JAVA_HOME / "bin" / name
 
 
 def environment() -> dict[str, str]:
@@ -99,11 +111,15 @@ def run(arguments: Sequence[str | Path], doing: str) -> None:
 
 def classpath(jars: str) -> list[str]:
     """The jars of jars/<jars>.xml, downloaded into Maven's local repository on first use."""
-    pom = PACKAGE / "jars" / f"{jars}.xml"
-    cached = _CACHE / f"{jars}-{_digest(pom, pom.with_name('hadoop-client.xml'))}.classpath"
-    with locked(_CACHE / f"{jars}.lock"):
+    return resolve(PACKAGE / "jars" / f"{jars}.xml", jars)
+
+
+def resolve(pom: Path, name: str) -> list[str]:
+    """The same for any project file."""
+    cached = _CACHE / f"{name}-{_digest(pom, PACKAGE / 'jars/hadoop-client.xml')}.classpath"
+    with locked(_CACHE / f"{name}.lock"):
         if not cached.exists() or not all(map(os.path.exists, _entries(cached))):
-            print(f"Resolving the jars of {jars}", file=sys.stderr, flush=True)
+            print(f"Resolving the jars of {name}", file=sys.stderr, flush=True)
             _resolve(pom, cached)
         return _entries(cached)
 
@@ -154,7 +170,7 @@ def _compile(source: Path, others: Sequence[Path], jars: str) -> Path:
     libraries = os.pathsep.join(classpath(jars))
     with locked(_CACHE / f"{source.stem}.lock"):
         if not (classes / f"{source.stem}.class").exists():
-            javac = [str(_JAVA_HOME / "bin" / "javac"), *(f"-J{flag}" for flag in _FRUGAL)]
+            javac = [str(tool("javac")), *(f"-J{flag}" for flag in _FRUGAL)]
             run(
                 [*javac, "-proc:none", "-cp", libraries, "-d", classes, source, *others],
                 f"compiling {source}",

@@ -58,7 +58,7 @@ class Metastore(Server):
         self.warehouse.mkdir(exist_ok=True)
         write_site_xml(
             self.conf_dir / "hive-site.xml",
-            {"hive.metastore.uris": self.uri, **self._warehouse_settings()},
+            {"hive.metastore.uris": self.uri, **self._shared_settings()},
         )
         server_conf = self.directory / "server-conf"
         write_site_xml(server_conf / "hive-site.xml", self._settings())
@@ -72,12 +72,12 @@ class Metastore(Server):
     def _arguments(self) -> list[str]:
         return [str(self.port())]
 
-    def _warehouse_settings(self) -> dict[str, object]:
+    def _shared_settings(self) -> dict[str, object]:
         return {"hive.metastore.warehouse.dir": f"file://{self.warehouse}"}
 
     def _settings(self) -> dict[str, object]:
         return {
-            **self._warehouse_settings(),
+            **self._shared_settings(),
             **hadoop_settings(self.stack_directory),
             "javax.jdo.option.ConnectionURL": "jdbc:derby:derby;create=true",
             "datanucleus.schema.autoCreateAll": "true",
@@ -121,7 +121,7 @@ class Metastore4(Metastore3):
     def _arguments(self) -> list[str]:
         return ["-p", str(self.port())]
 
-    def _warehouse_settings(self) -> dict[str, object]:
+    def _shared_settings(self) -> dict[str, object]:
         return {
             "hive.metastore.warehouse.dir": f"file://{self.directory / 'managed'}",
             "hive.metastore.warehouse.external.dir": f"file://{self.warehouse}",

@@ -56,7 +56,7 @@ class Server(ABC):
         """The live process. Its working directory tells it from a later holder of its id."""
         with suppress(FileNotFoundError, psutil.Error):
             process = psutil.Process(int(self._pid_file.read_text()))
-            if Path(process.cwd()) == self.directory:
+            if Path(process.cwd()).is_relative_to(self.directory):
                 return process
         return None
 

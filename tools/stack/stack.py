@@ -4,11 +4,12 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from stack import hudi
+from stack import flink, hudi, mysql, secured
 from stack.errors import StackError
 from stack.files import locked, write_properties
 from stack.hdfs import Hdfs, HdfsHa
 from stack.kafka import Kafka, Kafka2
+from stack.kerberos import Kdc
 from stack.metastore import Metastore, Metastore3, Metastore4
 from stack.s3 import S3
 from stack.server import Server
@@ -23,6 +24,16 @@ SERVICES: tuple[type[Server], ...] = (
     Hdfs,
     HdfsHa,
     S3,
+    Kdc,
+    secured.SecureKafka,
+    secured.SecureMetastore,
+    secured.SecureHdfs,
+    mysql.Mysql,
+    mysql.MysqlStandby,
+    mysql.Mysql80,
+    mysql.Mysql57,
+    mysql.Mariadb,
+    mysql.FlinkCdc,
     hudi.Spark,
     hudi.OldSpark,
     hudi.MiddleSpark,
@@ -31,8 +42,12 @@ SERVICES: tuple[type[Server], ...] = (
     hudi.OldHive,
     hudi.NewHive,
     hudi.Flink,
+    flink.JobManager,
+    flink.TaskManager,
+    flink.SecondTaskManager,
+    flink.Yarn,
 )
-DEFAULT_SERVICES = ("kafka", "metastore", "hdfs", "s3")
+DEFAULT_SERVICES = ("kafka", "metastore", "hdfs", "s3", "mysql")
 
 
 class Stack:
@@ -47,7 +62,7 @@ class Stack:
 
     def up(self, names: Iterable[str] = DEFAULT_SERVICES) -> None:
         """Starts those that do not run yet, side by side, and returns once all answer."""
-        self._for_each(names, Server.start)
+        self._for_each(names, lambda server: server.start())
 
     def start[S: Server](self, kind: type[S], name: str | None = None) -> S:
         """Brings up one server and returns it. `name` chooses another version of that kind."""

@@ -8,6 +8,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.core.execution.JobClient;
+import org.apache.flink.core.execution.SavepointFormatType;
 import org.apache.flink.table.api.TableEnvironment;
 import org.apache.flink.table.api.TableResult;
 import org.apache.flink.types.Row;
@@ -15,7 +16,8 @@ import org.apache.flink.util.StringUtils;
 
 /**
  * Runs {"statements", "settings", "limit", "seconds"} in a new session, and gives the rows of the
- * last statement as text. Argument: a port to serve, or the file of one request.
+ * last statement as text. Argument: a port to serve, or the file of one request, whose reply goes
+ * beside it. With "drain", a job is stopped into that directory once it exists.
  */
 public final class HudiFlink {
   private static final Map<String, String> LOOPBACK =
@@ -29,7 +31,8 @@ public final class HudiFlink {
       JsonServer.serve(args[0], HudiFlink::run);
     }
     try {
-      run(JsonServer.JSON.readTree(new File(args[0])));
+      List<?> rows = run(JsonServer.JSON.readTree(new File(args[0])));
+      JsonServer.JSON.writeValue(new File(args[0] + ".reply"), rows);
     } catch (Exception failure) {
       failure.printStackTrace();
       System.exit(1);
@@ -50,6 +53,10 @@ public final class HudiFlink {
       TableResult result = flink.executeSql(statement.asText());
       // A job that hangs must not hold up the requests after it.
       CompletableFuture.delayedExecutor(seconds, TimeUnit.SECONDS).execute(() -> cancel(result));
+      if (request.has("drain") && result.getJobClient().isPresent()) {
+        drain(result.getJobClient().get(), new File(request.get("drain").asText()));
+        return rows;
+      }
       rows = collect(result, request.path("limit").asInt(Integer.MAX_VALUE));
     }
     return rows;
@@ -70,6 +77,13 @@ public final class HudiFlink {
     }
     cancel(result);
     return rows;
+  }
+
+  private static void drain(JobClient job, File directory) throws Exception {
+    while (!directory.exists()) {
+      Thread.sleep(50);
+    }
+    job.stopWithSavepoint(true, directory.toURI().toString(), SavepointFormatType.CANONICAL).get();
   }
 
   private static void cancel(TableResult result) {
