@@ -11,17 +11,32 @@ PYTEST := "$(TOOLS)/bin/pytest"
 # Sanitizers cannot see into Arrow's own allocator, and make the simulation 30 times slower.
 SANITIZED := ARROW_DEFAULT_MEMORY_POOL=system INLET_SEEDS=100 \
   TSAN_OPTIONS=suppressions="$(CURDIR)/cmake/tsan-suppressions.txt"
-CXX_FILES = $(shell find cmake examples include src -name '*.cc' -o -name '*.h')
+JAVA_FILES = $(shell find flink -name '*.java')
+FORMATTED = $(shell find cmake examples include src -name '*.cc' -o -name '*.h') $(JAVA_FILES)
+FLINK_JAR := build/release/share/inlet/inlet-flink.jar
 
 # $(call compile,preset,targets)
 compile = $(CMAKE) --build build/$(1) -j $(JOBS) --target $(2)
 
-.PHONY: build demo check test test-all fuzz soak bench lint format docs stack stack-down help
+.PHONY: build flink install package demo check test test-all fuzz soak bench lint format docs stack stack-down help
 .PRECIOUS: build/%/build.ninja
 
 build: build/release/build.ninja  ## Leave build/bin/inlet, optimised
 	@$(call compile,release,inlet)
 	@ln -sfn release/bin build/bin
+
+flink: $(FLINK_JAR)  ## Build the Flink job that --cluster needs
+$(FLINK_JAR): $(JAVA_FILES) flink/pom.xml build/tools-env/.ready
+	$(PYTHON) tools/flink_jar.py $@
+
+PREFIX ?= /usr/local
+install: build  ## Copy the command and the library, with all that they need, to PREFIX
+	@$(call compile,release,installable)
+	$(CMAKE) --install build/release --prefix "$(patsubst ~%,$(HOME)%,$(PREFIX))"
+
+package: build flink build/tools-env/.ready  ## A relocatable archive and a conda package, in build/package
+	@$(call compile,release,installable)
+	@$(PYTHON) tools/package.py
 
 demo: build  ## Stream generated orders into an hourly table and query it; no server
 	@rm -rf build/demo
@@ -32,7 +47,7 @@ check: build build/tools-env/.ready  ## The tests that need no server
 	$(CTEST) build/release
 	$(PYTEST) tests -m "not servers and not wide"
 
-test: build build/tools-env/.ready  ## All tests, against real servers that they start and stop
+test: build flink build/tools-env/.ready  ## All tests, against real servers that they start and stop
 	$(call compile,release,all)
 	$(CTEST) build/release
 	$(PYTEST) tests -m "not wide"
@@ -45,22 +60,33 @@ test-all: test build/asan/build.ninja build/tsan/build.ninja  ## Also sanitizers
 	  INLET_TEST_METASTORE=$$name $(PYTEST) tests/test_acceptance.py tests/test_metastore.py || exit; \
 	done
 	INLET_TEST_KAFKA=kafka-2 $(PYTEST) tests/test_acceptance.py tests/test_kafka_source.py
+	INLET_TEST_MYSQL=mysql-8.0 $(PYTEST) tests/test_mysql_*.py -m "not wide and not gtid"
+	for name in mysql-5.7 mariadb; do \
+	  INLET_TEST_MYSQL=$$name $(PYTEST) tests/test_mysql_*.py -m "not wide and not gtid and not mysql_8" || exit; \
+	done
 
 FUZZ_SECONDS ?= 300
 fuzz: build/asan/build.ninja build/tools-env/.ready  ## Run each libFuzzer target for FUZZ_SECONDS
 	$(call compile,asan,fuzzers)
 	$(SANITIZED) $(PYTHON) tools/fuzz.py build/asan $(FUZZ_SECONDS)
 
-soak: build build/tools-env/.ready  ## 10 M rows through real servers under 200 faults
+soak: build flink build/tools-env/.ready  ## Kafka and MySQL through real servers, under faults
 	$(PYTHON) -m soak $(ARGS)
+	$(PYTHON) -m soak.mysql $(MYSQL_ARGS)
+	$(PYTHON) -m soak.cluster $(CLUSTER_ARGS)
 
-bench: build build/tools-env/.ready  ## Rows per CPU-second and peak memory, beside DuckDB and Hudi
+bench: build flink build/tools-env/.ready  ## CPU, memory and delay, beside Flink and DuckDB
+	$(PYTHON) bench/kafka_to_hive.py $(KAFKA_ARGS)
 	$(PYTHON) bench/orders.py $(ARGS)
+	$(PYTHON) bench/behaviour.py $(BEHAVIOUR_ARGS)
 	$(PYTHON) bench/hudi_upserts.py $(HUDI_ARGS)
+	$(PYTHON) bench/mysql_cdc.py $(MYSQL_ARGS)
+	$(PYTHON) bench/cluster.py $(CLUSTER_ARGS)
+	$(PYTHON) bench/committer.py $(COMMITTER_ARGS)
 	$(PYTHON) bench/memory.py $(MEMORY_ARGS)
 
-lint: build/release/build.ninja build/tools-env/.ready  ## The checks that CI runs
-	@"$(ENV)/bin/clang-format" --dry-run --Werror $(CXX_FILES)
+lint: flink build/release/build.ninja build/tools-env/.ready  ## The checks that CI runs
+	@"$(ENV)/bin/clang-format" --dry-run --Werror $(FORMATTED)
 	"$(TOOLS)/bin/ruff" check .
 	"$(TOOLS)/bin/ruff" format --check .
 	"$(TOOLS)/bin/mypy"
@@ -69,7 +95,7 @@ lint: build/release/build.ninja build/tools-env/.ready  ## The checks that CI ru
 	  -clang-tidy-binary "$(ENV)/bin/clang-tidy" '(\.cc|_cxx\.cxx)$$'
 
 format: build/env/.ready build/tools-env/.ready  ## Rewrite the source as lint wants it
-	@"$(ENV)/bin/clang-format" -i $(CXX_FILES)
+	@"$(ENV)/bin/clang-format" -i $(FORMATTED)
 	"$(TOOLS)/bin/ruff" format .
 
 docs: build  ## Write docs/reference.md from the declarations

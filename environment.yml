@@ -9,6 +9,7 @@ dependencies:
   - clang-tools=22.1
   - compiler-rt=22.1
   - lld=22.1
+  - sysroot_linux-64=2.17  # the oldest glibc that the packages run on
   - libgcc-devel_linux-64=14
   - libstdcxx-devel_linux-64=14
   - cmake
@@ -21,6 +22,7 @@ dependencies:
   - libarrow-acero=25.0
   - libparquet=25.0
   - librdkafka=2.14
+  - mariadb-connector-c=3.4
   - simdjson=4.6
   - libthrift=0.22
   - thrift-compiler=0.22
@@ -41,6 +43,9 @@ dependencies:
   - pugixml
   - nlohmann_json
   - libedit
+  - libjemalloc
+  - krb5
+  - cpp-httplib
   - zlib
   - libabseil
   - tzdata

@@ -7,6 +7,8 @@
 #include <optional>
 #include <string>
 
+#include "inlet/cluster.h"
+
 namespace inlet {
 
 /// Settings under Flink's keys, and Inlet's own, which start with `inlet.`.
@@ -62,6 +64,8 @@ struct EnvironmentSettings {
   bool fresh = false;
   /// With `fresh`: even into a table that still holds their rows.
   bool append = false;
+  /// If set, INSERTs run on the Flink cluster that `execution.target` names.
+  std::optional<ClusterSettings> cluster = {};
 };
 
 }  // namespace inlet

@@ -14,6 +14,8 @@ struct WaitingPartition {
   int64_t rows = 0;
   /// What it waits for, and the option that changes that.
   std::string reason;
+  /// When the oldest of those rows was checkpointed, in milliseconds since the epoch.
+  int64_t since = 0;
 };
 
 struct SinkStatus {
@@ -25,6 +27,13 @@ struct SinkStatus {
   /// Rows that arrived after their partition's time had passed. They are kept.
   int64_t late_rows = 0;
   std::vector<WaitingPartition> waiting;
+  /// Rows given to its writers since this run started, and since the last checkpoint.
+  int64_t rows_received = 0;
+  int64_t rows_in_flight = 0;
+  /// Some of the partitions that have got rows since the last checkpoint.
+  std::vector<std::string> writing;
+  /// Hudi compactions that are requested and not done.
+  int64_t pending_compactions = 0;
 };
 
 struct SplitStatus {
@@ -35,6 +44,10 @@ struct SplitStatus {
   std::optional<std::string> watermark;
   bool idle = false;
   bool finished = false;
+  /// Whether the job's watermark waits for this split.
+  bool holds_watermark = false;
+  /// From 0 to 1, while a snapshot is read.
+  std::optional<double> snapshot_progress;
 };
 
 struct SourceStatus {
@@ -42,6 +55,21 @@ struct SourceStatus {
   /// `record` or `byte`.
   std::string lag_unit;
   std::vector<SplitStatus> splits;
+  /// What a split is: `Kafka partition`.
+  std::string split_kind;
+  /// Since this run started.
+  int64_t rows_read = 0;
+  /// The indices of the sinks that it feeds.
+  std::vector<size_t> feeds;
+};
+
+/// An example of a record that was skipped, or had a field made NULL.
+struct BadRecord {
+  int64_t time = 0;
+  std::string table;
+  /// Its place, the error, and the start of the record.
+  std::string description;
+  bool skipped = false;
 };
 
 enum class JobState { kRunning, kRestarting, kStopped, kFinished, kFailed };
@@ -66,6 +94,16 @@ struct JobStatus {
   int64_t updated_time = 0;
   std::vector<SourceStatus> sources;
   std::vector<SinkStatus> sinks;
+  int64_t started_time = 0;
+  int64_t checkpoint_interval_millis = 0;
+  /// How long this run's last commit took, from its barrier until it was published.
+  std::optional<double> last_commit_millis;
+  /// How far the watermark is behind the clock. One without a zone is read in the session's.
+  std::optional<int64_t> watermark_delay_millis;
+  /// The latest few, oldest first.
+  std::vector<BadRecord> bad_records;
+  /// If the job runs on a cluster: the id by which Flink knows it.
+  std::string flink_job_id = {};
 };
 
 /// `running`, `restarting`, `stopped`, `finished` or `failed`.

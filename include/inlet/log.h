@@ -16,5 +16,7 @@ void SetLogHandler(LogHandler handler);
 
 /// The line that the default handler writes: time, level and message.
 std::string FormatLogLine(LogLevel level, std::string_view message);
+/// The same as one line of JSON, with `time` in UTC, `level` and `message`.
+std::string FormatJsonLogLine(LogLevel level, std::string_view message);
 
 }  // namespace inlet

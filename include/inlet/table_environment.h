@@ -100,6 +100,8 @@ class TableEnvironment {
   std::vector<JobClient> jobs() const;
   /// The last status of every job that has run with this home, in any process.
   arrow::Result<std::vector<JobStatus>> ListJobStatuses() const;
+  /// Their recent commits, oldest first.
+  std::vector<CommitRecord> ListCommits() const;
 
  private:
   explicit TableEnvironment(std::unique_ptr<Session> session);

@@ -9,6 +9,7 @@
 #include <optional>
 #include <string_view>
 
+#include "inlet/commit_record.h"
 #include "inlet/job_status.h"
 
 namespace inlet {
@@ -21,7 +22,10 @@ class JobClient {
  public:
   explicit JobClient(std::shared_ptr<RunningJob> job) : job_(std::move(job)) {}
 
+  std::string id() const;
   JobStatus status() const;
+  /// Of its last 200 commits, those later than a time in milliseconds since the epoch.
+  std::vector<CommitRecord> CommitsAfter(int64_t time) const;
   /// Waits for the job's end, and gives its error.
   arrow::Status Wait() const;
   /// Whether the job has ended within the timeout.

@@ -6,6 +6,8 @@
 #include <ctime>
 #include <mutex>
 
+#include "base/json.h"
+
 namespace inlet {
 namespace {
 
@@ -26,6 +28,13 @@ std::string FormatLogLine(LogLevel level, std::string_view message) {
   std::tm local{};
   localtime_r(&now, &local);
   return fmt::format("{:%F %T} {}{}\n", local, kLabels[static_cast<int>(level)], message);
+}
+
+std::string FormatJsonLogLine(LogLevel level, std::string_view message) {
+  constexpr std::string_view kNames[] = {"info", "notice", "warning", "error"};
+  const auto now = std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now());
+  return fmt::format("{{\"time\":\"{:%FT%T}Z\",\"level\":\"{}\",\"message\":{}}}\n", now,
+                     kNames[static_cast<int>(level)], ToJsonLine(message));
 }
 
 void Log(LogLevel level, std::string_view message) {

@@ -158,9 +158,13 @@ Status CatalogManager::UseCatalog(const std::string& name) {
 
 Status CatalogManager::UseDatabase(const std::string& catalog, const std::string& database) {
   ARROW_ASSIGN_OR_RAISE(const Database found, GetDatabase(catalog, database));
-  current_catalog_ = catalog;
-  current_database_ = found.name;
+  AssumeDatabase(catalog, found.name);
   return Status::OK();
+}
+
+void CatalogManager::AssumeDatabase(const std::string& catalog, const std::string& database) {
+  current_catalog_ = catalog;
+  current_database_ = database;
 }
 
 Result<QualifiedName> CatalogManager::Qualify(const std::vector<std::string>& parts) const {
@@ -173,6 +177,7 @@ Result<QualifiedName> CatalogManager::Qualify(const std::vector<std::string>& pa
 }
 
 Result<std::optional<ResolvedTable>> CatalogManager::FindTable(const QualifiedName& name) const {
+  if (pinned_.contains(name)) return std::optional(pinned_.at(name));
   const auto catalog = GetCatalog(name.catalog).ValueOr(nullptr);
   if (const TableDefinition* table = FindTemporaryTable(name)) {
     return std::optional(ResolvedTable{name, catalog, *table, /*is_temporary=*/true});
@@ -185,6 +190,7 @@ Result<std::optional<ResolvedTable>> CatalogManager::FindTable(const QualifiedNa
 
 Result<ResolvedTable> CatalogManager::GetTable(const QualifiedName& name) const {
   ARROW_ASSIGN_OR_RAISE(auto table, FindTable(name));
+  if (table && watcher_) watcher_(*table);
   if (table) return std::move(*table);
   ARROW_ASSIGN_OR_RAISE(const auto names, ListTables(name.catalog, name.name.database));
   return Error("table '{}' does not exist in '{}.{}'{}", Excerpt(name.name.table), name.catalog,

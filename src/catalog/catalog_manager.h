@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <optional>
@@ -100,6 +101,13 @@ class CatalogManager {
   Result<std::vector<std::string>> ListTables(const std::string& catalog,
                                               const std::string& database) const;
 
+  /// Tells `watcher` of each table that GetTable gives, here and in later copies.
+  void Watch(std::function<void(const ResolvedTable&)> watcher) { watcher_ = std::move(watcher); }
+  /// Has FindTable give this table, whatever its catalog holds by then.
+  void Pin(const ResolvedTable& table) { pinned_.insert_or_assign(table.name, table); }
+  /// As UseDatabase, without asking whether it exists.
+  void AssumeDatabase(const std::string& catalog, const std::string& database);
+
   /// Temporary tables and views hide stored ones of the same name. Null if there is none.
   const TableDefinition* FindTemporaryTable(const QualifiedName& name) const;
   /// Fails if there is one of that name.
@@ -144,6 +152,8 @@ class CatalogManager {
   std::vector<std::string> loaded_modules_{"core"};
   std::vector<std::string> used_modules_{"core"};
   std::set<QualifiedName> created_;
+  std::map<QualifiedName, ResolvedTable> pinned_;
+  std::function<void(const ResolvedTable&)> watcher_;
 };
 
 /// The options of CREATE CATALOG.

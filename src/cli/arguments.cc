@@ -5,6 +5,8 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "cli/completion_script.h"
+#include "cli/terminal.h"
 
 namespace inlet {
 namespace {
@@ -42,9 +44,20 @@ void AddHomeAndOutput(CLI::App& app, Arguments& arguments) {
                        : name == "jsonl" ? OutputFormat::kJsonLines
                                          : OutputFormat::kTable;
   };
-  app.add_option_function<std::string>("--output", set_output, "The form of results and of status")
+  app.add_option_function<std::string>("--output", set_output, "The form of what is printed")
       ->check(CLI::IsMember({"table", "csv", "jsonl"}))
       ->option_text("table|csv|jsonl");
+}
+
+void AddUi(CLI::App& app, Arguments& arguments) {
+  // A flag, so that `--ui job.sql` does not take the file for its address.
+  const auto check = [&](const std::string& text) {
+    arguments.ui = web::ListenAddress::Parse(text);
+    return arguments.ui ? "" : "write --ui=HOST:PORT, such as --ui=0.0.0.0:8470";
+  };
+  app.add_flag("--ui{127.0.0.1:8470}")
+      ->description("Serve the dashboard, /metrics, /healthz and /readyz; --ui=HOST:PORT elsewhere")
+      ->check(CLI::Validator(check, ""));
 }
 
 void AddSessionOptions(CLI::App& app, Arguments& arguments) {
@@ -64,7 +77,35 @@ void AddSessionOptions(CLI::App& app, Arguments& arguments) {
   app.add_option("--conf", arguments.config_path,
                  "A flink-conf.yaml or config.yaml, or its directory (default: FLINK_CONF_DIR)")
       ->type_name("PATH");
+  const auto set_log = [](const std::string& name) {
+    if (name == "json") UseJsonLog();
+  };
+  app.add_option_function<std::string>("--log-format", set_log, "The form of standard error")
+      ->check(CLI::IsMember({"text", "json"}))
+      ->trigger_on_parse()
+      ->option_text("text|json");
   AddHomeAndOutput(app, arguments);
+}
+
+void AddCluster(CLI::App& app, Arguments& arguments) {
+  std::optional<ClusterSettings>& settings = arguments.environment.cluster;
+  auto* cluster = app.add_flag_callback(
+      "--cluster", [&] { settings = ClusterSettings{.command = "/proc/self/exe"}; },
+      "Run INSERTs on the Flink cluster that 'execution.target' names");
+  app.add_flag_callback(
+         "--detach",
+         [&] {
+           if (settings) settings->detach = true;
+         },
+         "With --cluster: exit once the streaming jobs run there")
+      ->needs(cluster);
+}
+
+void AddWorkerCommand(CLI::App& app, WorkerRole& role) {
+  app.group("");
+  app.add_option("--flink-job", role.flink_job_id)->required();
+  app.add_option("--tasks", role.task_count)->required()->check(CLI::PositiveNumber);
+  app.add_option("--task", role.task)->check(CLI::NonNegativeNumber);
 }
 
 CLI::App& AddCommand(CLI::App& app, const std::string& name, const std::string& help,
@@ -77,6 +118,7 @@ void AddScriptCommand(CLI::App& app, Arguments& arguments) {
       ->required()
       ->type_name("");
   AddSessionOptions(app, arguments);
+  AddCluster(app, arguments);
 }
 
 // Takes the arguments of Flink's sql-client.sh.
@@ -101,6 +143,15 @@ void AddShellCommand(CLI::App& app, Arguments& arguments) {
               [](const std::string& value) { LogNotice("without effect in Inlet: {}", value); })
       ->type_name("");
   AddSessionOptions(app, arguments);
+  AddUi(app, arguments);
+}
+
+void AddHistoryCommand(CLI::App& app, Arguments& arguments) {
+  app.add_option("JOB", arguments.job, "A job's id or name (default: all)")->type_name("");
+  app.add_option("-n,--limit", arguments.limit, "How many of the latest commits (default: 20)")
+      ->check(CLI::PositiveNumber)
+      ->option_text("COUNT");
+  AddHomeAndOutput(app, arguments);
 }
 
 }  // namespace
@@ -111,11 +162,12 @@ std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv) {
   CLI::App app("Runs Flink SQL ingestion scripts, exactly once, with no cluster.", "inlet");
   app.set_version_flag("--version", "inlet " + Version());
   app.require_subcommand(1);
-  AddScriptCommand(AddCommand(app, "run",
-                              "Run scripts. Streaming jobs go on until SIGINT or SIGTERM, "
-                              "and the next run resumes them",
-                              Command::kRun, arguments),
-                   arguments);
+  CLI::App& run = AddCommand(app, "run",
+                             "Run scripts. Streaming jobs go on until SIGINT or SIGTERM, "
+                             "and the next run resumes them",
+                             Command::kRun, arguments);
+  AddScriptCommand(run, arguments);
+  AddUi(run, arguments);
   AddShellCommand(AddCommand(app, "sql", "An interactive shell", Command::kShell, arguments),
                   arguments);
   AddScriptCommand(
@@ -126,21 +178,36 @@ std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv) {
       AddCommand(app, "status", "Show each job: positions, lag, watermark, and why partitions wait",
                  Command::kStatus, arguments),
       arguments);
+  AddHistoryCommand(AddCommand(app, "history", "List recent commits: offsets, rows and files",
+                               Command::kHistory, arguments),
+                    arguments);
+  const CLI::App* completion = app.add_subcommand(
+      "completion", "Print a script that completes this command in bash and zsh");
   AddCommand(app, "reference", "Print every setting, option and function", Command::kReference,
              arguments);
+  AddWorkerCommand(AddCommand(app, "worker", "Serve the Flink subtask that started it",
+                              Command::kWorker, arguments),
+                   arguments.worker);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongUsage;
   }
-  return arguments;
+  if (!completion->parsed()) return arguments;
+  fmt::print("{}", CompletionScript(app));
+  return 0;
 }
 
 arrow::Result<TableEnvironment> MakeEnvironment(const Arguments& arguments) {
   EnvironmentSettings settings = arguments.environment;
   std::string path = arguments.config_path;
   const char* directory = std::getenv("FLINK_CONF_DIR");
-  if (path.empty() && directory != nullptr && arguments.command != Arguments::Command::kStatus) {
+  const bool only_reports = arguments.command == Arguments::Command::kStatus ||
+                            arguments.command == Arguments::Command::kHistory;
+  if (settings.cluster) {
+    ARROW_ASSIGN_OR_RAISE(const std::string flinks_own, FindFlinkConfiguration());
+    ARROW_RETURN_NOT_OK(settings.configuration.Load(flinks_own));
+  } else if (path.empty() && directory != nullptr && !only_reports) {
     path = directory;
   }
   if (!path.empty()) ARROW_RETURN_NOT_OK(settings.configuration.Load(path));
@@ -149,6 +216,12 @@ arrow::Result<TableEnvironment> MakeEnvironment(const Arguments& arguments) {
   }
   for (const auto& [key, value] : arguments.settings) settings.configuration.Set(key, value);
   return TableEnvironment::Create(settings);
+}
+
+arrow::Result<std::unique_ptr<web::Dashboard>> StartDashboard(const Arguments& arguments,
+                                                              const TableEnvironment& environment) {
+  if (!arguments.ui) return std::unique_ptr<web::Dashboard>();
+  return web::Dashboard::Start(environment, *arguments.ui);
 }
 
 }  // namespace inlet

@@ -1,17 +1,19 @@
 #pragma once
 
 #include <map>
+#include <optional>
 #include <string>
 #include <variant>
 #include <vector>
 
 #include "inlet/table_environment.h"
+#include "web/dashboard.h"
 
 namespace inlet {
 
 /// The command line, checked.
 struct Arguments {
-  enum class Command { kRun, kShell, kCheck, kStatus, kReference };
+  enum class Command { kRun, kShell, kCheck, kStatus, kHistory, kReference, kWorker };
 
   Command command = Command::kRun;
   std::vector<std::string> files;
@@ -24,6 +26,11 @@ struct Arguments {
   std::vector<std::string> init_files;
   std::string history_path;
   OutputFormat output = OutputFormat::kTable;
+  std::optional<web::ListenAddress> ui;
+  /// For history: a job's id or name, and how many commits.
+  std::string job;
+  size_t limit = 20;
+  WorkerRole worker;
   /// All but its configuration.
   EnvironmentSettings environment;
 };
@@ -33,5 +40,9 @@ std::variant<Arguments, int> ParseArguments(int argc, const char* const* argv);
 
 /// The session that the arguments describe: -D beats the files of settings.
 arrow::Result<TableEnvironment> MakeEnvironment(const Arguments& arguments);
+
+/// Null without --ui.
+arrow::Result<std::unique_ptr<web::Dashboard>> StartDashboard(const Arguments& arguments,
+                                                              const TableEnvironment& environment);
 
 }  // namespace inlet

@@ -5,7 +5,9 @@
 #include <cstdlib>
 
 #include "base/log.h"
+#include "base/status.h"
 #include "base/text.h"
+#include "cli/history_text.h"
 #include "cli/live_line.h"
 #include "cli/shell/shell.h"
 #include "cli/signals.h"
@@ -14,9 +16,6 @@
 
 namespace inlet {
 namespace {
-
-using arrow::Result;
-using arrow::Status;
 
 Result<std::vector<SqlScript>> ReadScripts(const std::vector<std::string>& paths) {
   std::vector<SqlScript> scripts;
@@ -40,6 +39,7 @@ Status RunCommand(const Arguments& arguments) {
     LogInfo("stopping after one more commit; a second signal ends at once");
   });
   ARROW_ASSIGN_OR_RAISE(TableEnvironment environment, MakeEnvironment(arguments));
+  ARROW_ASSIGN_OR_RAISE(const auto dashboard, StartDashboard(arguments, environment));
   const std::jthread live_line = ShowLiveLine(environment, terminal);
   const auto print = [&](TableResult& result) {
     ARROW_RETURN_NOT_OK(
@@ -76,6 +76,24 @@ Status StatusCommand(const Arguments& arguments) {
   if (jobs.empty()) LogInfo("no job has run with this home; --home or INLET_HOME chooses another");
   Terminal terminal;
   terminal.WriteResult(FormatStatuses(jobs, arguments.output));
+  return terminal.CheckOutput();
+}
+
+Status HistoryCommand(const Arguments& arguments) {
+  ARROW_ASSIGN_OR_RAISE(const TableEnvironment environment, MakeEnvironment(arguments));
+  std::vector<CommitRecord> commits = environment.ListCommits();
+  const std::string& job = arguments.job;
+  std::erase_if(commits, [&](const CommitRecord& commit) {
+    return !job.empty() && commit.job_id != job && commit.job_name != job;
+  });
+  if (commits.empty() && !job.empty()) {
+    return Error("no commit is of job '{}'; `inlet status` lists the jobs", Excerpt(job));
+  }
+  if (commits.empty())
+    LogInfo("no job has committed with this home; --home or INLET_HOME chooses another");
+  Terminal terminal;
+  terminal.WriteResult(FormatHistory(
+      std::span(commits).last(std::min(arguments.limit, commits.size())), arguments.output));
   return terminal.CheckOutput();
 }
 

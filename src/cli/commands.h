@@ -9,5 +9,6 @@ arrow::Status RunCommand(const Arguments& arguments);
 arrow::Status ShellCommand(const Arguments& arguments);
 arrow::Status CheckCommand(const Arguments& arguments);
 arrow::Status StatusCommand(const Arguments& arguments);
+arrow::Status HistoryCommand(const Arguments& arguments);
 
 }  // namespace inlet

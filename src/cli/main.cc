@@ -16,6 +16,10 @@ arrow::Status Dispatch(const Arguments& arguments) {
       return CheckCommand(arguments);
     case Arguments::Command::kStatus:
       return StatusCommand(arguments);
+    case Arguments::Command::kHistory:
+      return HistoryCommand(arguments);
+    case Arguments::Command::kWorker:
+      return RunWorker(arguments.worker);
     case Arguments::Command::kReference:
       std::fputs(Reference().c_str(), stdout);
   }

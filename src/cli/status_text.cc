@@ -69,6 +69,8 @@ std::string FormatSink(const SinkStatus& sink) {
 std::string FormatJob(const JobStatus& job) {
   std::string text = fmt::format("Job {} ({}): {}, as of {}\n", job.name, job.id,
                                  ToString(job.state), DescribeAge(job.updated_time));
+  if (!job.flink_job_id.empty())
+    text += fmt::format("  On a cluster, as Flink job {}\n", job.flink_job_id);
   if (!job.problem.empty()) text += fmt::format("  Problem: {}\n", job.problem);
   text += fmt::format("  Checkpoint {}, last commit {}\n", job.checkpoint,
                       DescribeAge(job.last_commit_time));

@@ -4,12 +4,12 @@
 
 #include <cstdlib>
 
-#include "inlet/log.h"
-
 namespace inlet {
 namespace {
 
 constexpr std::string_view kEraseLine = "\r\033[K";
+
+bool logs_json = false;
 
 bool IsTerminal() {
   const char* kind = std::getenv("TERM");
@@ -28,13 +28,14 @@ void DrawLive(const std::string& line) {
 
 }  // namespace
 
-Terminal::Terminal() : is_live_(IsTerminal()) {
+Terminal::Terminal() : is_live_(IsTerminal() && !logs_json) {
+  if (logs_json) return;
   SetLogHandler(
       [this](LogLevel level, std::string_view text) { Write(stderr, FormatLogLine(level, text)); });
 }
 
 Terminal::~Terminal() {
-  SetLogHandler(nullptr);
+  if (!logs_json) SetLogHandler(nullptr);
   ShowLive("");
 }
 
@@ -60,8 +61,19 @@ void Terminal::ShowLive(std::string line) {
   DrawLive(live_line_);
 }
 
+void UseJsonLog() {
+  logs_json = true;
+  SetLogHandler(
+      [](LogLevel level, std::string_view text) { Put(stderr, FormatJsonLogLine(level, text)); });
+}
+
+std::string FormatInChosenForm(LogLevel level, std::string_view message) {
+  return logs_json ? FormatJsonLogLine(level, message) : FormatLogLine(level, message);
+}
+
 int Fail(const arrow::Status& error) {
-  Put(stderr, "error: " + error.message() + "\n");
+  Put(stderr, logs_json ? FormatJsonLogLine(LogLevel::kError, error.message())
+                        : "error: " + error.message() + "\n");
   return 1;
 }
 

@@ -7,6 +7,8 @@
 #include <string>
 #include <string_view>
 
+#include "inlet/log.h"
+
 namespace inlet {
 
 /// All that the command writes. Results go to standard output and the log to standard error,
@@ -32,6 +34,10 @@ class Terminal {
   std::mutex mutex_;
   std::string live_line_;
 };
+
+/// From now on, all that goes to standard error is lines of JSON. Call it before any thread starts.
+void UseJsonLog();
+std::string FormatInChosenForm(LogLevel level, std::string_view message);
 
 /// Prints an error that ends the command, and returns the exit status.
 int Fail(const arrow::Status& error);

@@ -6,6 +6,11 @@
 
 namespace inlet {
 
+const Option<bool> kSchemaEvolution(
+    {.name = "inlet.schema-evolution",
+     .default_value = "false",
+     .help = "Whether a column that is added in MySQL reaches a Hudi table that `SELECT *` fills, "
+             "while the job runs. Set it for the session, or on either table."});
 const Option<Duration> kScanIdleTimeout{
     {.name = "scan.watermark.idle-timeout",
      .help = "This table's own `table.exec.source.idle-timeout`."}};
@@ -62,8 +67,8 @@ Result<const Connector*> ConnectorRegistry::Find(const ResolvedTable& table) con
 }
 
 const OptionList& CommonTableOptions() {
-  static const OptionList options = {&kConnector, &kScanIdleTimeout, &kEmitStrategy, &kAlignment,
-                                     &kSinkParallelism};
+  static const OptionList options = {&kConnector, &kScanIdleTimeout, &kEmitStrategy,
+                                     &kAlignment, &kSinkParallelism, &kSchemaEvolution};
   return options;
 }
 

@@ -44,6 +44,8 @@ struct ScanRequest {
   std::vector<std::string> metadata;
   /// May be null. Rows are filtered again afterwards.
   PartitionFilter partition_filter;
+  /// Whether a column that the source gains would reach a sink.
+  bool gains_columns = false;
 };
 
 /// The sink's batches have `columns`, then `metadata` in the connector's own types, then the
@@ -58,6 +60,8 @@ struct WriteRequest {
   bool bounded = false;
   bool batch_mode = false;
   bool overwrite = false;
+  /// The stored table may have columns that the job will add to these once it has its checkpoint.
+  bool gains_columns = false;
   /// From the PARTITION clause, as text.
   std::map<std::string, std::string> static_partition;
 };
@@ -91,6 +95,8 @@ class Connector {
   virtual Result<std::optional<SinkKey>> FindSinkKey(const TableContext&) const {
     return std::nullopt;
   }
+  /// Whether its sink adds to the stored table the nullable columns that a WriteRequest has more.
+  virtual bool adds_columns() const { return false; }
 };
 
 class ConnectorRegistry {
@@ -107,6 +113,8 @@ class ConnectorRegistry {
 /// `connector`, `scan.watermark.*` and `sink.parallelism`: valid for any connector.
 const OptionList& CommonTableOptions();
 extern const Option<Duration> kScanIdleTimeout;
+/// Also a setting of the session.
+extern const Option<bool> kSchemaEvolution;
 
 /// The columns that are neither computed nor metadata.
 Fields PhysicalColumns(const TableDefinition& table);

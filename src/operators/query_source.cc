@@ -26,6 +26,7 @@ class SourceCursor : public Cursor {
       ARROW_RETURN_NOT_OK(Open());
     }
     ARROW_ASSIGN_OR_RAISE(std::optional<SplitBatch> batch, reader_->Read(context_.timeout));
+    if (const std::optional<SourceStop> stop = reader_->stop()) return stop->reason;
     context_.trouble = reader_->trouble();
     done_ = reader_->drained();
     if (done_) reader_.reset();

@@ -1,5 +1,5 @@
 inlet_module(planner
-  SOURCES explain.cc job_sources.cc keyed_changes.cc lower.cc plan.cc planner.cc planning.cc
+  SOURCES added_columns.cc explain.cc job_sources.cc keyed_changes.cc lower.cc plan.cc planner.cc planning.cc
     prune.cc push_down.cc scanned_table.cc table_sink.cc
     bind/aggregates.cc bind/decorrelation.cc bind/expressions.cc bind/from.cc bind/grouping.cc
     bind/insert.cc bind/joins.cc bind/over.cc bind/query.cc bind/scope.cc bind/select.cc

@@ -1,8 +1,37 @@
 #include "planner/job_sources.h"
 
+#include <algorithm>
+
 #include "planner/scanned_table.h"
 
 namespace inlet::planner {
+namespace {
+
+bool NeedsWatermark(const SourcePlan& source, const JobPlan& job) {
+  return source.watermark && std::ranges::any_of(source.branches, [&](const Branch& branch) {
+           return !job.sinks[branch.sink_index].sink->traits().upserts;
+         });
+}
+
+Result<SourcePlan> JoinGroup(std::vector<SourcePlan> group) {
+  if (group.size() == 1) return std::move(group[0]);
+  SourcePlan joined{.idle_timeout = group[0].idle_timeout};
+  std::vector<std::shared_ptr<const Source>> tables;
+  for (SourcePlan& member : group) {
+    joined.table += (tables.empty() ? "" : ", ") + member.table;
+    for (Branch& branch : member.branches) {
+      branch.operators.insert(branch.operators.begin(), member.prelude.begin(),
+                              member.prelude.end());
+      branch.table = tables.size();
+      joined.branches.push_back(std::move(branch));
+    }
+    tables.push_back(member.source);
+  }
+  ARROW_ASSIGN_OR_RAISE(joined.source, tables[0]->Join(tables));
+  return joined;
+}
+
+}  // namespace
 
 void JobSources::Add(Flow flow, size_t sink_index) {
   for (Pipeline& pipeline : flow.pipelines) {
@@ -37,6 +66,42 @@ Result<std::vector<SourcePlan>> JobSources::Open(const Planning& planning,
     }
   }
   return plans;
+}
+
+Status JoinSources(JobPlan& job) {
+  std::vector<std::vector<SourcePlan>> groups;
+  std::map<std::string, size_t> group_of_key;
+  for (SourcePlan& source : std::exchange(job.sources, {})) {
+    const std::string key = source.source->traits().join_key;
+    size_t group = groups.size();
+    if (!key.empty() && !NeedsWatermark(source, job)) {
+      group = group_of_key.emplace(key, group).first->second;
+    }
+    if (group == groups.size()) groups.emplace_back();
+    groups[group].push_back(std::move(source));
+  }
+  for (std::vector<SourcePlan>& group : groups) {
+    ARROW_ASSIGN_OR_RAISE(job.sources.emplace_back(), JoinGroup(std::move(group)));
+  }
+  return Status::OK();
+}
+
+Status CheckReloads(const JobPlan& job) {
+  for (const SourcePlan& source : job.sources) {
+    const std::string option = source.source->traits().reload_option;
+    if (option.empty()) continue;
+    for (const Branch& branch : source.branches) {
+      const SinkPlan& sink = job.sinks[branch.sink_index];
+      const auto feeds = [&](const SourcePlan& other) { return other.Feeds(branch.sink_index); };
+      if (sink.sink->traits().sweeps && std::ranges::count_if(job.sources, feeds) == 1) continue;
+      return Error(
+          "with {}, table {} may be read again, and {} would have to drop the rows that are gone. "
+          "Only a Hudi table that takes upserts, and has no other source, can do that; remove the "
+          "option",
+          option, source.table, sink.table);
+    }
+  }
+  return Status::OK();
 }
 
 }  // namespace inlet::planner

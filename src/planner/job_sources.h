@@ -23,4 +23,11 @@ class JobSources {
   std::map<const ScannedTable*, size_t> source_of_table_;
 };
 
+/// Makes one source of those that can be read together, such as the tables of one MySQL server. A
+/// table whose watermark a sink may wait for stays apart, since a source has one.
+Status JoinSources(JobPlan& job);
+
+/// Refuses a source that may reload, unless each of its sinks can follow that.
+Status CheckReloads(const JobPlan& job);
+
 }  // namespace inlet::planner

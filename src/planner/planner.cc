@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "planner/added_columns.h"
 #include "planner/bind/binder.h"
 #include "planner/bind/insert.h"
 #include "planner/bind/table_expressions.h"
@@ -64,6 +65,7 @@ Result<QueryPlan> PlanSelect(const sql::Query& query, PlanContext& context,
   JobSources sources;
   sources.Add(std::move(flow), 0);
   ARROW_ASSIGN_OR_RAISE(plan.job.sources, sources.Open(planning, /*with_watermarks=*/false));
+  ARROW_RETURN_NOT_OK(JoinSources(plan.job));
   return plan;
 }
 
@@ -72,14 +74,18 @@ Result<JobPlan> PlanJob(const std::vector<const sql::Insert*>& inserts, PlanCont
   ARROW_ASSIGN_OR_RAISE(Planning planning, Planning::Make(context));
   std::vector<std::vector<BoundInsert>> by_sink;
   std::map<QualifiedName, size_t> sink_of_table;
-  bool bounded = true;
+  std::vector<BoundInsert> bound;
   for (const sql::Insert* syntax : inserts) {
-    ARROW_ASSIGN_OR_RAISE(BoundInsert insert, BindInsert(planning, *syntax));
+    ARROW_ASSIGN_OR_RAISE(bound.emplace_back(), BindInsert(planning, *syntax));
+  }
+  ARROW_RETURN_NOT_OK(CarryAddedColumns(planning, bound));
+  bool bounded = true;
+  for (BoundInsert& insert : bound) {
     ARROW_ASSIGN_OR_RAISE(insert.query, Optimize(planning, insert.query, insert.values));
     bounded = bounded && FindUnboundedScan(*insert.query) == nullptr;
     const QualifiedName& table = insert.table.table.name;
     if (explanation != nullptr) {
-      const std::string verb = syntax->overwrite ? "Overwrite " : "Insert ";
+      const std::string verb = insert.syntax->overwrite ? "Overwrite " : "Insert ";
       *explanation +=
           Explain(planning.columns, verb + table.name.ToString(), insert.values, *insert.query);
     }
@@ -87,7 +93,7 @@ Result<JobPlan> PlanJob(const std::vector<const sql::Insert*>& inserts, PlanCont
     if (is_new) by_sink.emplace_back();
     by_sink[entry->second].push_back(std::move(insert));
   }
-  JobPlan job;
+  JobPlan job{.gains_columns = !planning.growing_tables.empty()};
   JobSources sources;
   for (const std::vector<BoundInsert>& sharing : by_sink) {
     ARROW_ASSIGN_OR_RAISE(SinkPlan sink,
@@ -95,6 +101,8 @@ Result<JobPlan> PlanJob(const std::vector<const sql::Insert*>& inserts, PlanCont
     job.sinks.push_back(std::move(sink));
   }
   ARROW_ASSIGN_OR_RAISE(job.sources, sources.Open(planning, !planning.functions.batch_mode));
+  ARROW_RETURN_NOT_OK(JoinSources(job));
+  ARROW_RETURN_NOT_OK(CheckReloads(job));
   return job;
 }
 

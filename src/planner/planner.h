@@ -22,6 +22,8 @@ struct PlanContext {
   const Properties& settings;
   std::shared_ptr<Storage> storage;
   bool rehearsal = false;
+  /// For planning a running job again.
+  AddedColumns added_columns = {};
 };
 
 struct QueryPlan {

@@ -31,8 +31,8 @@ const Option<std::string> kUpsertMaterialize{
 
 const OptionList& PlannerSettings() {
   static const OptionList options = {
-      &kLocalTimeZone,           &kRuntimeMode,       &planner::kNotNullEnforcer,
-      &planner::kLengthEnforcer, &kUpsertMaterialize, &kLegacyCast};
+      &kLocalTimeZone,     &kRuntimeMode, &planner::kNotNullEnforcer, &planner::kLengthEnforcer,
+      &kUpsertMaterialize, &kLegacyCast,  &kSchemaEvolution};
   return options;
 }
 

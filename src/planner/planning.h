@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -32,6 +33,8 @@ struct Planning {
   Columns columns;
   /// By name and hints.
   std::map<std::string, std::shared_ptr<const ScannedTable>> tables;
+  /// Those whose added columns would reach a sink.
+  std::set<const ScannedTable*> growing_tables;
 };
 
 extern const Option<std::string> kNotNullEnforcer;

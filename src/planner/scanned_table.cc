@@ -147,7 +147,7 @@ Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const S
   ColumnSet wanted = with_watermark ? table.expressions.watermark->UsedColumns() : ColumnSet();
   for (const Scan* scan : scans) wanted.insert(scan->positions.begin(), scan->positions.end());
 
-  ScanRequest request;
+  ScanRequest request{.gains_columns = planning.growing_tables.contains(&table)};
   const Layout given(RequestColumns(table, wanted, request));
   ARROW_ASSIGN_OR_RAISE(request.partition_filter, MakePartitionFilter(planning, scans));
   SourcePlan plan{.table = table.name()};

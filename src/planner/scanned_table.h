@@ -13,6 +13,8 @@ namespace inlet::planner {
 /// A table with its hints. All scans of it in a statement share one.
 struct ScannedTable {
   TableContext context;
+  /// How many of its last columns the source has gained. No query can name them.
+  size_t added_columns = 0;
   TableExpressions expressions;
 
   // Set by ConnectTable.

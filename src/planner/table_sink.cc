@@ -23,6 +23,7 @@ class SinkPlanner {
     request_ = {.bounded = bounded,
                 .batch_mode = batch_mode,
                 .overwrite = first_.syntax->overwrite,
+                .gains_columns = std::ranges::any_of(inserts_, &BoundInsert::gains_columns),
                 .static_partition = first_.static_partition};
     std::vector<Flow> flows;
     for (const BoundInsert& insert : inserts_) {
@@ -111,10 +112,14 @@ class SinkPlanner {
     return ErrorAt(
         changing->origin.span,
         "table {} is append-only, but in streaming mode {} gives updates and deletes; {}write to "
-        "a table that takes changes, such as one with 'format' = 'debezium-json'",
+        "a table that takes changes, such as one with 'format' = 'debezium-json'{}",
         name_, scan != nullptr ? "table " + scan->table->name() : changing->origin.feature,
         FindUnboundedScan(*insert.query) == nullptr
             ? "SET 'execution.runtime-mode' = 'batch' to write the final rows, or "
+            : "",
+        scan != nullptr && !scan->table->traits.append_option.empty()
+            ? fmt::format(", or make each change a row with '{}'",
+                          scan->table->traits.append_option)
             : "");
   }
 

@@ -7,7 +7,7 @@ inlet_module(runtime
     running_job.cc sink.cc source.cc source_state.cc watermark.cc
     commit/checkpoint.cc commit/checkpoint_store.cc commit/committer.cc commit/job_record.cc
     commit/lease.cc commit/numbered_files.cc commit/start_decision.cc
-    status/job_monitor.cc status/status_file.cc
+    status/commit_history.cc status/job_monitor.cc status/status_file.cc
     tasks/rejected_records.cc tasks/task.cc tasks/task_pool.cc tasks/task_source.cc
   USES types storage
   LIBRARIES OpenSSL::Crypto ZLIB::ZLIB

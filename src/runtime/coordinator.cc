@@ -4,11 +4,18 @@
 
 #include "base/log.h"
 #include "runtime/tasks/task.h"
+#include "runtime/tasks/task_pool.h"
 #include "runtime/watermark.h"
 
 namespace inlet {
 
 using namespace std::chrono_literals;
+
+namespace {
+
+double ToMillis(std::chrono::nanoseconds time) { return static_cast<double>(time / 1us) / 1000; }
+
+}  // namespace
 
 Coordinator::Coordinator(const JobSpec& spec, Lease* lease, JobMonitor& monitor)
     : spec_(spec),
@@ -17,13 +24,16 @@ Coordinator::Coordinator(const JobSpec& spec, Lease* lease, JobMonitor& monitor)
       attempt_{spec.id, lease != nullptr ? lease->epoch() : 0, RandomToken(), spec.Directory()},
       assigned_splits_(spec.plan.sources.size()),
       last_discovery_(spec.plan.sources.size()),
-      task_troubles_(spec.options.parallelism) {}
+      task_troubles_(spec.options.parallelism) {
+  monitor_.OnAttempt();
+}
 
 Result<std::unique_ptr<Coordinator>> Coordinator::Open(const JobSpec& spec, Lease* lease,
                                                        JobMonitor& monitor) {
   std::unique_ptr<Coordinator> self(new Coordinator(spec, lease, monitor));
   ARROW_ASSIGN_OR_RAISE(StartDecision decision, DecideStart(spec));
   for (const std::string& notice : decision.notices) LogNotice("job {}: {}", spec.name, notice);
+  ARROW_RETURN_NOT_OK(self->WidenPlan(decision.checkpoint));
   if (decision.kind == StartDecision::Kind::kAlreadyFinished) {
     // Its last publication may not have finished.
     ARROW_ASSIGN_OR_RAISE(const auto committer,
@@ -33,6 +43,22 @@ Result<std::unique_ptr<Coordinator>> Coordinator::Open(const JobSpec& spec, Leas
   }
   ARROW_RETURN_NOT_OK(self->OpenSources(std::move(decision)));
   return self;
+}
+
+Status Coordinator::WidenPlan(const Checkpoint& checkpoint) {
+  if (!spec_.widen) return Status::OK();
+  AddedColumns added;
+  const std::vector<std::string> keys = spec_.SourceKeys();
+  for (size_t i = 0; i < keys.size(); ++i) {
+    const auto saved = checkpoint.sources.find(keys[i]);
+    if (saved == checkpoint.sources.end()) continue;
+    std::vector<Split> splits;
+    for (const SavedSplit& split : saved->second) splits.push_back(split.split);
+    ARROW_ASSIGN_OR_RAISE(AddedColumns more,
+                          spec_.plan.sources[i].source->FindAddedColumns(splits));
+    added.merge(more);
+  }
+  return spec_.Widen(added);
 }
 
 // A start saves the resolved positions before anything is read. A resume publishes first, so
@@ -53,6 +79,9 @@ Status Coordinator::OpenSources(StartDecision decision) {
                           plan.source->MakeEnumerator(MakeReadContext(spec_, 0)));
     ARROW_RETURN_NOT_OK(DiscoverSplits(i, /*from_start=*/!known));
     decision.checkpoint.sources[keys[i]] = sources_[i].Save();
+    const std::optional<Reload> reload = plan.source->FindReload(sources_[i].Positions());
+    if (!reload || reload->is_complete) continue;
+    for (const Branch& branch : plan.branches) spec_.reloading_sinks.insert(branch.sink_index);
   }
   if (!resuming) {
     decision.checkpoint.time = NowMillis();
@@ -73,7 +102,7 @@ Status Coordinator::DiscoverSplits(size_t source, bool from_start) {
 
 void Coordinator::AssignNewSplits(size_t source) {
   const std::vector<SavedSplit> splits = sources_[source].Save();
-  std::vector<AssignSplits> shares(tasks_->size(), {source, {}});
+  std::vector<AssignSplits> shares(task_count(), {source, {}});
   for (size_t& next = assigned_splits_[source]; next < splits.size(); ++next) {
     if (splits[next].split.finished) continue;
     shares[next_task_++ % shares.size()].splits.push_back(splits[next]);
@@ -95,7 +124,8 @@ Status Coordinator::Rediscover() {
 
 Result<JobState> Coordinator::Run(const std::stop_token& stop) {
   const std::stop_callback wake(stop, [this] { inbox_.Send(Wake{}); });
-  tasks_ = std::make_unique<TaskPool>(spec_, attempt_, inbox_);
+  tasks_ = spec_.launcher ? spec_.launcher->Launch(spec_, attempt_, inbox_)
+                          : std::make_unique<TaskPool>(spec_, attempt_, inbox_);
   for (size_t i = 0; i < sources_.size(); ++i) AssignNewSplits(i);
 
   const bool on_the_way = spec_.CommitsOnTheWay();
@@ -104,7 +134,7 @@ Result<JobState> Coordinator::Run(const std::stop_token& stop) {
                              ? Clock::now() + options.checkpoint_interval
                              : Clock::time_point::max();
   auto next_status = Clock::now() + kReportInterval;
-  while (!InputEnded() && !stop.stop_requested()) {
+  while (!InputEnded() && !stop.stop_requested() && !(source_stop_ && CanResumeHere())) {
     const auto wake_time = std::min(next_checkpoint, next_status);
     ARROW_RETURN_NOT_OK(Receive(std::chrono::ceil<Duration>(wake_time - Clock::now())));
     const auto now = Clock::now();
@@ -121,12 +151,22 @@ Result<JobState> Coordinator::Run(const std::stop_token& stop) {
       next_status = NextReportTime(start);
     }
   }
-  if (!InputEnded() && !(on_the_way && CanResumeHere())) return JobState::kStopped;
+  ARROW_ASSIGN_OR_RAISE(const JobState state, End(stop));
+  if (!source_stop_ || satisfied_ || stop.stop_requested()) return state;
+  if (!source_stop_->reopens || spec_.is_query()) return source_stop_->reason;
+  LogNotice("job {}: {}", spec_.name, source_stop_->reason.message());
+  return JobState::kRestarting;
+}
+
+Result<JobState> Coordinator::End(const std::stop_token& stop) {
+  if (!InputEnded() && !(spec_.CommitsOnTheWay() && CanResumeHere())) return JobState::kStopped;
   ARROW_RETURN_NOT_OK(TakeCheckpoint(/*last=*/true));
   while (InputEnded() && !stop.stop_requested() && committer_->HasBackgroundWork()) {
     ARROW_RETURN_NOT_OK(TakeCheckpoint(/*last=*/true));
   }
-  ARROW_RETURN_NOT_OK(committer_->Finish());
+  // The next attempt finishes what this one leaves.
+  const bool reopens = source_stop_ && source_stop_->reopens && !stop.stop_requested();
+  if (!reopens) ARROW_RETURN_NOT_OK(committer_->Finish());
   return committer_->checkpoint().finished || satisfied_ ? JobState::kFinished : JobState::kStopped;
 }
 
@@ -149,23 +189,21 @@ Result<std::optional<TaskReport>> Coordinator::Receive(Duration timeout) {
   TaskReport& report = std::get<TaskReport>(*message);
   for (size_t i = 0; i < sources_.size(); ++i) sources_[i].Update(report.splits[i]);
   satisfied_ = satisfied_ || report.satisfied;
+  if (!source_stop_) source_stop_ = report.stop;
   task_troubles_[report.task] = report.trouble;
-  monitor_.Update([&](JobStatus& status) {
-    status.rows_read += report.counters.rows_read;
-    status.skipped_records += report.counters.skipped_records;
-    status.nulled_fields += report.counters.nulled_fields;
-  });
+  monitor_.OnReport(report);
   return report.flushed ? std::optional(std::move(report)) : std::nullopt;
 }
 
 Status Coordinator::TakeCheckpoint(bool last) {
+  const auto start = Clock::now();
   ARROW_ASSIGN_OR_RAISE(std::vector<Json> announcements, committer_->Announce());
   tasks_->Broadcast(TakeBarrier{last, std::move(announcements)});
   // A task reads on after its barrier and reports that too, so the positions to save are kept
   // apart from the latest ones.
   std::vector<SourceState> at_barrier = sources_;
   Barrier barrier{.flushed = std::vector<std::vector<Json>>(spec_.plan.sinks.size())};
-  for (size_t reported = 0; reported < tasks_->size();) {
+  for (size_t reported = 0; reported < task_count();) {
     ARROW_ASSIGN_OR_RAISE(std::optional<TaskReport> report, Receive(kReportInterval));
     if (!report) continue;
     ++reported;
@@ -183,13 +221,28 @@ Status Coordinator::TakeCheckpoint(bool last) {
     barrier.contexts.push_back(ContextFor(i, at_barrier));
     barrier.contexts[i].end_of_input = barrier.finished;
     barrier.contexts[i].draining = last && InputEnded();
+    // The planner gives a sink whose source may reload no other source.
+    const auto feeds = [i](const SourceState& source) { return source.plan().Feeds(i); };
+    if (const auto source = std::ranges::find_if(at_barrier, feeds); source != at_barrier.end()) {
+      barrier.contexts[i].reload = source->plan().source->FindReload(source->Positions());
+    }
   }
   WarnOfFutureTimes();
+  const auto flushed_time = Clock::now();
+  CommitRecord record{.positions = MovedPositions(at_barrier)};
   ARROW_ASSIGN_OR_RAISE(const bool saved, committer_->Commit(barrier));
+  record.flush_millis = ToMillis(flushed_time - start);
+  record.commit_millis = ToMillis(Clock::now() - flushed_time);
   for (size_t i = 0; i < at_barrier.size() && (saved || last) && !spec_.is_query(); ++i) {
     enumerators_[i]->OnCommitted(at_barrier[i].Positions());
   }
   RefreshStatus();
+  if (saved) {
+    record.checkpoint = committer_->checkpoint().number;
+    record.time = NowMillis();
+    record.sinks = committer_->last_commits();
+    monitor_.OnCommit(std::move(record));
+  }
   monitor_.OnCheckpoint();
   return Status::OK();
 }
@@ -197,33 +250,58 @@ Status Coordinator::TakeCheckpoint(bool last) {
 CommitContext Coordinator::ContextFor(size_t sink, const std::vector<SourceState>& sources) const {
   std::vector<const SourceState*> feeding;
   for (const SourceState& source : sources) {
-    if (std::ranges::count(source.plan().branches, sink, &Branch::sink_index) > 0) {
-      feeding.push_back(&source);
-    }
+    if (source.plan().Feeds(sink)) feeding.push_back(&source);
   }
   CommitContext context = CombineWatermarks(feeding, committer_->saved_sink(sink).watermark);
   context.now_millis = NowMillis();
   return context;
 }
 
+// Against the last checkpoint, whose splits are in the same order, with new ones at the end.
+std::vector<CommittedPosition> Coordinator::MovedPositions(
+    const std::vector<SourceState>& sources) const {
+  std::vector<CommittedPosition> moved;
+  const std::vector<std::string> keys = spec_.SourceKeys();
+  const auto& saved = committer_->checkpoint().sources;
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const auto before = saved.find(keys[i]);
+    for (size_t index = 0; index < sources[i].splits().size(); ++index) {
+      const SplitProgress& now = sources[i].splits()[index].progress;
+      const bool is_known = before != saved.end() && index < before->second.size();
+      if (now.place.empty() ||
+          (is_known && before->second[index].split.position == now.split.position))
+        continue;
+      moved.push_back({sources[i].plan().table, now.split.id, now.place});
+    }
+  }
+  return moved;
+}
+
 void Coordinator::RefreshStatus() {
+  const CommitContext time = ContextFor(0, sources_);
   std::vector<SourceStatus> sources;
-  for (const SourceState& source : sources_) sources.push_back(source.Describe(spec_.zone));
+  for (const SourceState& source : sources_) {
+    SourceStatus& status = sources.emplace_back(source.Describe(spec_.zone));
+    if (status.table != time.watermark_holder.first) continue;
+    for (SplitStatus& split : status.splits) {
+      split.holds_watermark = split.id == time.watermark_holder.second;
+    }
+  }
   std::vector<SinkStatus> sinks;
   for (size_t i = 0; i < spec_.plan.sinks.size(); ++i) {
     sinks.push_back(committer_->Describe(i, ContextFor(i, sources_)));
   }
-  const CommitContext time = ContextFor(0, sources_);
+  monitor_.SetTables(std::move(sources), std::move(sinks));
   const std::string trouble =
       std::max(*std::ranges::max_element(task_troubles_), committer_->trouble());
   std::string old_problem;
   monitor_.Update([&](JobStatus& status) {
     old_problem = std::exchange(status.problem, trouble);
     status.state = JobState::kRunning;
-    status.sources = std::move(sources);
-    status.sinks = std::move(sinks);
     if (time.watermark) {
       status.watermark = FormatWatermark(*time.watermark, time.watermark_is_instant, spec_.zone);
+      status.watermark_delay_millis =
+          WatermarkDelay(*time.watermark, time.watermark_is_instant, spec_.zone);
     }
     status.watermark_note = future_warning_.empty() ? time.watermark_note : future_warning_;
     status.checkpoint = committer_->checkpoint().number;

@@ -14,10 +14,11 @@ namespace {
 
 const Option<std::string> kName{
     {.name = "pipeline.name", .help = "The job's label in the log and in `inlet status`."}};
-const Option<int64_t> kParallelism{{.name = "parallelism.default",
-                                    .old_names = {"execution.parallelism"},
-                                    .default_value = "1",
-                                    .help = "The threads that read, decode and write."}};
+const Option<int64_t> kParallelism{
+    {.name = "parallelism.default",
+     .old_names = {"execution.parallelism"},
+     .default_value = "1",
+     .help = "The tasks that read, decode and write: threads, or slots of a cluster."}};
 const Option<Duration> kInterval{{.name = "execution.checkpointing.interval",
                                   .default_value = "10 s",
                                   .help = "How often rows are committed."}};
@@ -35,7 +36,8 @@ const Option<Duration> kLeaseTimeout{
 const Option<MemorySize> kMemoryLimit{
     {.name = "inlet.memory.limit",
      .default_value = "512 mb",
-     .help = "The memory of one job. Buffers are sized from it, and the source slows to fit."}};
+     .help = "The memory of one job; on a cluster, of each task. Buffers are sized from it, and "
+             "the source slows to fit."}};
 const Option<int64_t> kBatchRows{
     {.name = "inlet.batch.rows", .default_value = "8192", .help = "The most rows in a batch."}};
 
@@ -68,7 +70,7 @@ Result<JobOptions> JobOptions::Make(const Properties& settings) {
   JobOptions options;
   ARROW_ASSIGN_OR_RAISE(options.name, settings.Find(kName));
   ARROW_ASSIGN_OR_RAISE(const int64_t parallelism, settings.Get(kParallelism));
-  ARROW_RETURN_NOT_OK(CheckRange(settings, kParallelism, parallelism, 1, 256, "from 1 to 256"));
+  ARROW_RETURN_NOT_OK(CheckRange(settings, kParallelism, parallelism, 1, 1024, "from 1 to 1024"));
   options.parallelism = static_cast<int>(parallelism);
 
   ARROW_ASSIGN_OR_RAISE(options.checkpoint_interval, GetTime(settings, kInterval, Duration(10)));

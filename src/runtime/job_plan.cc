@@ -30,6 +30,10 @@ Result<BatchPtr> RunChain(const OperatorChain& chain, BatchPtr batch) {
   return batch;
 }
 
+bool SourcePlan::Feeds(size_t sink) const {
+  return std::ranges::count(branches, sink, &Branch::sink_index) > 0;
+}
+
 bool JobPlan::bounded() const {
   return std::ranges::all_of(sources, [](const auto& s) { return s.source->traits().bounded; });
 }

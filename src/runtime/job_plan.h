@@ -31,6 +31,8 @@ Result<BatchPtr> RunChain(const OperatorChain& chain, BatchPtr batch);
 struct Branch {
   OperatorChain operators;
   size_t sink_index = 0;
+  /// The SplitBatch::table whose rows it takes.
+  size_t table = 0;
 };
 
 struct SourcePlan {
@@ -45,6 +47,8 @@ struct SourcePlan {
   /// The table's `scan.watermark.idle-timeout`, which beats the session's.
   std::optional<Duration> idle_timeout;
   std::vector<Branch> branches;
+
+  bool Feeds(size_t sink) const;
 };
 
 struct SinkPlan {
@@ -56,6 +60,8 @@ struct SinkPlan {
 struct JobPlan {
   std::vector<SourcePlan> sources;
   std::vector<SinkPlan> sinks;
+  /// Whether a column that a source gains would reach a sink.
+  bool gains_columns = false;
 
   bool bounded() const;
 };

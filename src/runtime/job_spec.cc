@@ -57,6 +57,18 @@ bool JobSpec::CommitsOnTheWay() const {
          std::ranges::none_of(plan.sinks, [](auto& s) { return s.sink->traits().overwrites; });
 }
 
+Status JobSpec::Widen(const AddedColumns& added) {
+  if (added.empty()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(JobPlan wider, widen(added));
+  if (has_dead_letters) wider.sinks.push_back(plan.sinks.back());
+  if (MakeJobId(wider, 0) != MakeJobId(plan, 0)) {
+    return Error("its tables were altered in the catalog while it ran; run the script again");
+  }
+  plan = std::move(wider);
+  added_columns = added;
+  return Status::OK();
+}
+
 std::string MakeJobId(const JobPlan& plan, int occurrence) {
   std::set<std::string> sources;
   std::set<std::string> sinks;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <set>
@@ -14,6 +15,9 @@
 
 namespace inlet {
 
+class JobDelegate;
+class TaskLauncher;
+
 /// A plan with all that running it needs.
 struct JobSpec {
   /// From MakeJobId. Empty for a query, which takes no lease and keeps no checkpoint.
@@ -25,6 +29,8 @@ struct JobSpec {
   std::set<std::string> siblings;
 
   JobPlan plan;
+  /// If the plan gains columns: plans the statement again with them. Any thread.
+  std::function<Result<JobPlan>(const AddedColumns&)> widen;
   /// Whether the plan's last sink takes the rejected records. It is no part of the identity.
   bool has_dead_letters = false;
   JobOptions options;
@@ -36,9 +42,20 @@ struct JobSpec {
   bool append = false;
   /// No script is around it, so a bounded job is retired as soon as it has finished.
   bool stands_alone = false;
+  /// Set for one attempt: the sinks whose source is in a Reload.
+  std::set<size_t> reloading_sinks;
+  /// Set for one attempt, by Widen.
+  AddedColumns added_columns;
+
+  /// Set on the machine that hands the job to a cluster.
+  std::shared_ptr<JobDelegate> delegate;
+  /// Set on the cluster: the name of this submission of the job. Each task has a process there.
+  std::string submission;
+  /// Set in the process of the cluster's committer.
+  std::shared_ptr<TaskLauncher> launcher;
 
   std::shared_ptr<Storage> storage;
-  /// A normalised URI.
+  /// A normalised URI. Empty on a cluster.
   std::string home;
 
   bool is_query() const { return id.empty(); }
@@ -55,6 +72,8 @@ struct JobSpec {
   std::string IdForSink(size_t index) const;
   /// False if a commit before the end would be wrong, or of no use.
   bool CommitsOnTheWay() const;
+  /// Replaces the plan with the one that `widen` gives, if there are any such columns.
+  Status Widen(const AddedColumns& added);
 };
 
 /// A job is known by what it reads and writes. `occurrence` counts the earlier statements of the

@@ -14,7 +14,7 @@ namespace {
 
 // A dropped table takes the job's checkpoints with it; only the home remembers the job.
 Status NoticeIfDropped(const JobSpec& spec) {
-  if (spec.fresh || spec.plan.bounded()) return Status::OK();
+  if (spec.fresh || spec.plan.bounded() || spec.home.empty()) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const auto record, ReadJobRecord(*spec.storage, spec.Directory()));
   const auto last_run = ReadStatusFile(*spec.storage, spec.home, spec.id).ValueOr(std::nullopt);
   if (record || !last_run || !last_run->last_commit_time) return Status::OK();
@@ -28,8 +28,9 @@ Status NoticeIfDropped(const JobSpec& spec) {
 }  // namespace
 
 Result<std::unique_ptr<Lease>> AcquireLease(const JobSpec& spec, const std::stop_token& stop) {
-  ARROW_ASSIGN_OR_RAISE(auto lease, Lease::Acquire(*spec.storage, spec.Directory(),
-                                                   spec.options.lease_timeout, stop));
+  ARROW_ASSIGN_OR_RAISE(
+      auto lease, Lease::Acquire(*spec.storage, spec.Directory(), spec.options.lease_timeout, stop,
+                                 ProcessId::Self(), spec.submission));
   lease->KeepAlive();
   return lease;
 }
@@ -74,13 +75,30 @@ bool RunningJob::WaitFor(Duration timeout) const {
 
 Result<JobState> RunningJob::RunAttempt(std::unique_ptr<Coordinator> coordinator) {
   if (!coordinator) return JobState::kFinished;
-  return CatchExceptions([&] { return coordinator->Run(stop_.get_token()); });
+  Result<JobState> outcome = CatchExceptions([&] { return coordinator->Run(stop_.get_token()); });
+  while (outcome.ok() && *outcome == JobState::kRestarting) {
+    coordinator.reset();
+    outcome = CatchExceptions([&]() -> Result<JobState> {
+      ARROW_ASSIGN_OR_RAISE(coordinator, OpenNextAttempt());
+      return coordinator ? coordinator->Run(stop_.get_token()) : JobState::kFinished;
+    });
+  }
+  return outcome;
+}
+
+Result<std::unique_ptr<Coordinator>> RunningJob::OpenNextAttempt() {
+  ARROW_RETURN_NOT_OK(lease_->Advance());
+  return Coordinator::Open(spec_, lease_.get(), monitor_);
 }
 
 Status RunningJob::Run(std::unique_ptr<Coordinator> coordinator) {
   if (!coordinator) {
     LogNotice("skipping the INSERT into {}: it finished in an earlier run of this script",
               spec_.plan.sinks.front().table);
+  }
+  if (coordinator && spec_.delegate) {
+    coordinator.reset();
+    return End(CatchExceptions([&] { return Delegate(); }));
   }
   // A query cannot take back the rows that it has shown.
   RestartPolicy restarts = spec_.is_query() ? RestartPolicy() : spec_.options.restart;
@@ -99,12 +117,17 @@ Status RunningJob::Run(std::unique_ptr<Coordinator> coordinator) {
     monitor_.Persist(/*now=*/true);
     if (!SleepFor(*delay, stop_.get_token())) break;
     outcome = CatchExceptions([&]() -> Result<JobState> {
-      ARROW_RETURN_NOT_OK(lease_->Advance());
-      ARROW_ASSIGN_OR_RAISE(auto next, Coordinator::Open(spec_, lease_.get(), monitor_));
+      ARROW_ASSIGN_OR_RAISE(auto next, OpenNextAttempt());
       return RunAttempt(std::move(next));
     });
   }
   return End(outcome);
+}
+
+Result<JobState> RunningJob::Delegate() {
+  ARROW_RETURN_NOT_OK(spec_.delegate->Prepare(spec_, monitor_));
+  lease_.reset();
+  return spec_.delegate->Run(spec_, monitor_, stop_.get_token());
 }
 
 Status RunningJob::End(Result<JobState> outcome) {

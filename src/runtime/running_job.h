@@ -30,7 +30,9 @@ class RunningJob {
   Status Wait();
   bool was_awaited() const { return was_awaited_; }
 
+  const std::string& id() const { return spec_.id; }
   JobStatus status() const { return monitor_.status(); }
+  std::vector<CommitRecord> CommitsAfter(int64_t time) const { return monitor_.CommitsAfter(time); }
   /// Only once the job has ended.
   const JobSpec& spec() const { return spec_; }
 
@@ -40,6 +42,8 @@ class RunningJob {
   RunningJob(JobSpec spec, std::unique_ptr<Lease> lease);
   Status Run(std::unique_ptr<Coordinator> coordinator);
   Result<JobState> RunAttempt(std::unique_ptr<Coordinator> coordinator);
+  Result<std::unique_ptr<Coordinator>> OpenNextAttempt();
+  Result<JobState> Delegate();
   Status End(Result<JobState> outcome);
 
   JobSpec spec_;

@@ -219,7 +219,7 @@ TEST(RestartPolicyTest, FollowsFlinksStrategies) {
 }
 
 TEST(JobOptionsTest, RefusesValuesOutOfRange) {
-  EXPECT_ERROR(JobOptions::Make({{"parallelism.default", "0"}}), "must be from 1 to 256");
+  EXPECT_ERROR(JobOptions::Make({{"parallelism.default", "0"}}), "must be from 1 to 1024");
   for (const char* interval : {"0", "999999999 d"}) {
     EXPECT_ERROR(JobOptions::Make({{"execution.checkpointing.interval", interval}}), "from 10 ms");
   }

@@ -8,7 +8,9 @@
 #include "base/json.h"
 #include "base/status.h"
 #include "base/units.h"
+#include "inlet/commit_record.h"
 #include "inlet/job_status.h"
+#include "runtime/source.h"
 #include "types/batch.h"
 
 namespace inlet {
@@ -32,6 +34,8 @@ struct WriteContext {
   int task_count = 1;
   /// The most that one writer may buffer.
   int64_t memory_bytes = int64_t{128} << 20;
+  /// A Reload is under way, so a row replaces the stored one even if it looks older.
+  bool is_reloading = false;
 };
 
 /// Writes one task's rows where no reader sees them yet. One thread. After an error it is only
@@ -50,6 +54,8 @@ class SinkWriter {
   virtual Result<Json> Flush() = 0;
   /// True ends the job, as a LIMIT does.
   virtual bool satisfied() const { return false; }
+  /// For people: a few of the partitions that have got rows since the last Flush.
+  virtual std::vector<std::string> OpenPartitions() const { return {}; }
 };
 
 /// Splits rows among the tasks' writers, so that rows with one key meet. One thread.
@@ -70,12 +76,16 @@ struct CommitContext {
   bool watermark_is_instant = false;
   /// What holds the watermark where it is, with the fix: a clause to follow a semicolon.
   std::string watermark_note;
+  /// The split that holds it there, unless all are idle: its source's table, and its id.
+  std::pair<std::string, std::string> watermark_holder;
   /// How long every split has had nothing to read; 0 if one has a backlog.
   Duration quiet_for{0};
   /// The input has ended for good, so every partition commits.
   bool end_of_input = false;
   /// The run has read all that it will, so Prepare may wait for work in the background.
   bool draining = false;
+  /// The source's latest. One begins only with an attempt.
+  std::optional<Reload> reload;
 };
 
 /// What a sink holds from earlier runs.
@@ -104,6 +114,8 @@ class SinkCommitter {
   virtual Status Recover(const Json& state) = 0;
   /// Totals, and each partition that waits with its reason. `table` is the caller's to fill.
   virtual SinkStatus Describe(const Json& state, const CommitContext& context) const = 0;
+  /// The files, partitions and instants that Publish makes visible. The counts are the caller's.
+  virtual SinkCommit DescribeCommit(const Json& /*state*/) const { return {}; }
   /// Whether work in the background still has to be committed. A run that has read all its input
   /// commits again while this holds; one that is stopped leaves it to the next.
   virtual bool HasBackgroundWork(const Json& /*state*/) const { return false; }
@@ -125,6 +137,8 @@ struct SinkTraits {
   bool accepts_changes = false;
   /// Whether a row replaces the one with its key, so that loading a source again doubles nothing.
   bool upserts = false;
+  /// Whether it follows a Reload.
+  bool sweeps = false;
   /// The most rows that it takes in a second, shared evenly among the tasks; 0 for no limit.
   int64_t rows_per_second = 0;
 };

@@ -4,6 +4,11 @@
 
 namespace inlet {
 
+Result<std::shared_ptr<const Source>> Source::Join(
+    const std::vector<std::shared_ptr<const Source>>&) const {
+  return Status::NotImplemented("this source cannot be joined with others");
+}
+
 std::string DescribeRejected(const RejectedRecord& record) {
   std::string place = record.origin;
   if (record.partition) {

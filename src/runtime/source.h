@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 #include "base/status.h"
 #include "base/units.h"
 #include "types/batch.h"
+#include "types/type.h"
 
 namespace inlet {
 
@@ -33,13 +35,38 @@ struct SplitProgress {
   std::optional<int64_t> backlog;
   /// This run will read no more of it: it is finished, or at the end of a catch-up.
   bool drained = false;
+  /// From 0 to 1, while it reads a snapshot.
+  std::optional<double> snapshot_progress;
 };
 
 /// Rows of one split.
 struct SplitBatch {
   std::string split_id;
   DecodedBatch decoded;
+  /// For a source from Source::Join: which of its tables the rows are of.
+  size_t table = 0;
+  /// Positions are exact only after the next batch, which Read gives at once.
+  bool continues = false;
 };
+
+/// A reader has come to something that it cannot read past. What it has given is committed first,
+/// so that a script which is changed to suit the later rows never meets the earlier ones.
+struct SourceStop {
+  Status reason;
+  /// Whether the job goes on from that checkpoint, with a new plan and new readers.
+  bool reopens = false;
+};
+
+/// A source reads all its rows again, after changes that it could not see. Its sinks must then
+/// drop the rows that did not come again.
+struct Reload {
+  /// Differs from that of any earlier one.
+  int64_t id = 0;
+  bool is_complete = false;
+};
+
+/// By the qualified name of a table: the columns that its source has gained.
+using AddedColumns = std::map<std::string, Fields>;
 
 struct ReadContext {
   int task_index = 0;
@@ -67,6 +94,8 @@ class SourceReader {
   virtual bool drained() const = 0;
   /// What the reader is waiting out by itself, such as a broker that is down; else "".
   virtual std::string trouble() const { return {}; }
+  /// Once set, Read gives no more rows.
+  virtual std::optional<SourceStop> stop() const { return std::nullopt; }
   /// The record that gave a row of the last batch, without an error; nothing if that is not known.
   virtual Result<std::optional<RejectedRecord>> Trace(int64_t /*row*/) { return std::nullopt; }
 };
@@ -77,7 +106,8 @@ class SplitEnumerator {
   virtual ~SplitEnumerator() = default;
   /// The splits that are not among `known`, each at a resolved position. `from_start` is true
   /// for a job without a checkpoint, where the startup mode applies. The first call also checks
-  /// that `known` can be read without a gap, and names an unreachable server within 30 s.
+  /// that `known` can be read without a gap, and names an unreachable server within 30 s. Only
+  /// that call may give a known split again, to move it.
   virtual Result<std::vector<Split>> Discover(const std::vector<Split>& known, bool from_start) = 0;
   /// How often to call Discover again; nothing for never.
   virtual std::optional<Duration> discovery_interval() const { return std::nullopt; }
@@ -97,11 +127,19 @@ struct SourceTraits {
   bool resumable = true;
   /// Whether batches end with the row kind.
   bool changelog = false;
+  /// The option, if there is one, that makes a change stream's every change an insert.
+  std::string append_option;
   /// A change stream that never gives the old row: an update is the new row, a delete its key.
   bool upserts = false;
   /// Whether rejected records are skipped. If not, `skip_hint` names the option that would.
   bool skips_bad_records = false;
   std::string skip_hint;
+  /// Sources with the same one, unless it is empty, are read as one; see Source::Join.
+  std::string join_key;
+  /// If it may make a Reload: the option that allows that.
+  std::string reload_option;
+  /// Whether it can follow columns that are added to what it reads.
+  bool gains_columns = false;
 };
 
 /// A planned source. Immutable, and made without touching a server or a file.
@@ -112,6 +150,18 @@ class Source {
   virtual Result<std::unique_ptr<SplitEnumerator>> MakeEnumerator(
       const ReadContext& context) const = 0;
   virtual Result<std::unique_ptr<SourceReader>> MakeReader(const ReadContext& context) const = 0;
+
+  /// One source for all of these, which have this one's `join_key`.
+  virtual Result<std::shared_ptr<const Source>> Join(
+      const std::vector<std::shared_ptr<const Source>>& tables) const;
+  /// The latest one that the positions tell of.
+  virtual std::optional<Reload> FindReload(const std::vector<Split>& /*splits*/) const {
+    return std::nullopt;
+  }
+  /// As of these positions.
+  virtual Result<AddedColumns> FindAddedColumns(const std::vector<Split>& /*splits*/) const {
+    return AddedColumns();
+  }
 };
 
 /// The offset of a record whose source cannot tell it.

@@ -13,11 +13,11 @@ SourceState::SourceState(const SourcePlan& plan, Duration session_idle_timeout, 
       catch_up_(catch_up) {}
 
 void SourceState::Add(const SavedSplit& saved) {
-  index_by_id_[saved.split.id] = splits_.size();
+  const auto [entry, is_new] = index_by_id_.try_emplace(saved.split.id, splits_.size());
+  if (is_new) splits_.emplace_back();
   // No task will report on a split that an earlier run finished.
-  splits_.push_back({{.split = saved.split, .drained = saved.split.finished},
-                     saved.watermark,
-                     saved.quiet_since});
+  splits_[entry->second] = {
+      {.split = saved.split, .drained = saved.split.finished}, saved.watermark, saved.quiet_since};
 }
 
 void SourceState::Update(const std::vector<SplitReport>& reports) {
@@ -52,7 +52,12 @@ std::vector<Split> SourceState::Positions() const {
 }
 
 SourceStatus SourceState::Describe(const TimeZone& zone) const {
-  SourceStatus status{plan_->table, traits_.backlog_noun, {}};
+  SourceStatus status{
+      .table = plan_->table, .lag_unit = traits_.backlog_noun, .split_kind = traits_.split_noun};
+  for (const Branch& branch : plan_->branches) {
+    if (!std::ranges::count(status.feeds, branch.sink_index))
+      status.feeds.push_back(branch.sink_index);
+  }
   for (const SplitReport& split : splits_) {
     const SplitProgress& progress = split.progress;
     const bool finished = progress.split.finished;
@@ -60,7 +65,8 @@ SourceStatus SourceState::Describe(const TimeZone& zone) const {
                              .position = progress.place,
                              .lag = finished ? 0 : progress.backlog,
                              .idle = !finished && IsIdle(split),
-                             .finished = finished});
+                             .finished = finished,
+                             .snapshot_progress = progress.snapshot_progress});
     if (split.watermark) {
       status.splits.back().watermark =
           FormatWatermark(*split.watermark, plan_->watermark_is_instant, zone);
@@ -73,6 +79,11 @@ std::string FormatWatermark(int64_t millis, bool is_instant, const TimeZone& zon
   if (!is_instant) return FormatTimestampMillis(millis);
   const int64_t local = millis + int64_t{1000} * zone.OffsetAtInstant(millis / 1000);
   return fmt::format("{} {}", FormatTimestampMillis(local), zone.id());
+}
+
+int64_t WatermarkDelay(int64_t millis, bool is_instant, const TimeZone& zone) {
+  const int64_t now = NowMillis();
+  return now + (is_instant ? 0 : int64_t{1000} * zone.OffsetAtInstant(now / 1000)) - millis;
 }
 
 }  // namespace inlet

@@ -16,6 +16,7 @@ class SourceState {
  public:
   SourceState(const SourcePlan& plan, Duration session_idle_timeout, bool catch_up);
 
+  /// Replaces a split with the same id.
   void Add(const SavedSplit& split);
   void Update(const std::vector<SplitReport>& reports);
 
@@ -44,5 +45,7 @@ class SourceState {
 
 /// A watermark for people: a wall clock as it is, an instant in `zone`.
 std::string FormatWatermark(int64_t millis, bool is_instant, const TimeZone& zone);
+/// How far it is behind the clock, in milliseconds. A wall clock is read in `zone`.
+int64_t WatermarkDelay(int64_t millis, bool is_instant, const TimeZone& zone);
 
 }  // namespace inlet

@@ -90,6 +90,7 @@ CommitContext CombineWatermarks(const std::vector<const SourceState*>& sources,
         fmt::format("table {} declares no WATERMARK; add one to it", undeclared->plan().table);
   } else if (holder != nullptr) {
     context.watermark = std::max(previous, holder->watermark);
+    context.watermark_holder = {holder_source->plan().table, holder->progress.split.id};
     context.watermark_note = ExplainHolder(*holder_source, *holder, holder->watermark == highest);
   } else {
     context.watermark = std::max(previous, highest);

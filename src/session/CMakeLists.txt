@@ -2,11 +2,12 @@ find_package(yaml-cpp REQUIRED)
 
 inlet_module(session
   SOURCES
-    client_defaults.cc completion.cc config_file.cc connectors.cc insert_jobs.cc rehearsal.cc
+    bundle.cc client_defaults.cc completion.cc config_file.cc connectors.cc insert_jobs.cc rehearsal.cc
     script_run.cc session.cc session_state.cc settings.cc
-    api/configuration.cc api/reference.cc api/table_environment.cc api/table_result.cc
+    api/cluster.cc api/configuration.cc api/reference.cc api/table_environment.cc api/table_result.cc
+    shipping/shipped_catalogs.cc shipping/shipped_job.cc
     results/printer.cc results/query.cc
-  USES statements datagen files hudi hudi_catalog kafka print
+  USES statements cluster datagen files hudi hudi_catalog kafka mysql_cdc print
   LIBRARIES yaml-cpp::yaml-cpp)
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/session/version.h CONTENT [[

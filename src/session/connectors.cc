@@ -4,6 +4,7 @@
 #include "connectors/files/files_connector.h"
 #include "connectors/hudi/hudi_connector.h"
 #include "connectors/kafka/kafka_connector.h"
+#include "connectors/mysql/mysql_connector.h"
 #include "connectors/print/print_connector.h"
 
 namespace inlet {
@@ -13,6 +14,7 @@ const ConnectorRegistry& BuiltInConnectors() {
     ConnectorRegistry connectors;
     connectors.Add(MakeKafkaConnector());
     connectors.Add(MakeUpsertKafkaConnector());
+    connectors.Add(MakeMysqlCdcConnector());
     connectors.Add(MakeHiveConnector());
     connectors.Add(MakeHudiConnector());
     connectors.Add(MakeFilesystemConnector());

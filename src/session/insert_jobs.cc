@@ -4,8 +4,11 @@
 
 #include <algorithm>
 
+#include "base/log.h"
 #include "runtime/tasks/rejected_records.h"
+#include "session/connectors.h"
 #include "session/settings.h"
+#include "session/shipping/shipped_job.h"
 #include "statements/statements.h"
 
 namespace inlet {
@@ -38,6 +41,25 @@ Status AddDeadLetterSink(JobSpec& spec, const PlanContext& context) {
   return Status::OK();
 }
 
+/// The plan is made from the session as it is now, whatever later statements do to it.
+auto MakeWidener(const std::vector<const sql::Insert*>& inserts, const SessionState& state) {
+  std::vector<sql::Insert> copies;
+  for (const sql::Insert* insert : inserts) copies.push_back(*insert);
+  return [copies, frozen = std::make_shared<const SessionState>(state.MakeScratch())](
+             const AddedColumns& added) {
+    const ScopedLogSilence silence;
+    CatalogManager catalogs = frozen->catalogs;
+    PlanContext context{.catalogs = catalogs,
+                        .connectors = BuiltInConnectors(),
+                        .settings = frozen->settings,
+                        .storage = catalogs.storage(),
+                        .added_columns = added};
+    std::vector<const sql::Insert*> statements;
+    for (const sql::Insert& insert : copies) statements.push_back(&insert);
+    return PlanInserts(statements, context);
+  };
+}
+
 std::string DefaultName(const JobPlan& plan) {
   std::vector<std::string> tables;
   for (const SinkPlan& sink : plan.sinks) tables.push_back(sink.table);
@@ -60,6 +82,16 @@ bool StartsJob(const sql::Statement& statement) {
   return create != nullptr ? create->query != nullptr : !InsertsOf(statement).empty();
 }
 
+Result<JobSpec> PlanJob(const std::vector<const sql::Insert*>& inserts, SessionState& state) {
+  PlanContext context = state.Context();
+  ARROW_ASSIGN_OR_RAISE(JobPlan plan, PlanInserts(inserts, context));
+  ARROW_ASSIGN_OR_RAISE(JobSpec spec, state.MakeSpec(std::move(plan)));
+  if (spec.plan.gains_columns) spec.widen = MakeWidener(inserts, state);
+  spec.name = spec.options.name.value_or(DefaultName(spec.plan));
+  ARROW_RETURN_NOT_OK(AddDeadLetterSink(spec, context));
+  return spec;
+}
+
 Result<std::optional<JobSpec>> JobPlanner::Plan(const sql::Statement& statement,
                                                 SessionState& state) {
   PlanContext context = state.Context();
@@ -70,13 +102,15 @@ Result<std::optional<JobSpec>> JobPlanner::Plan(const sql::Statement& statement,
     if (!filling) return std::optional<JobSpec>();
     inserts = {&*filling};
   }
-  ARROW_ASSIGN_OR_RAISE(JobPlan plan, PlanInserts(inserts, context));
-  ARROW_ASSIGN_OR_RAISE(JobSpec spec, state.MakeSpec(std::move(plan)));
-  spec.id = MakeJobId(spec.plan, occurrences_[MakeJobId(spec.plan, 0)]++);
-  spec.name = spec.options.name.value_or(DefaultName(spec.plan));
+  ARROW_ASSIGN_OR_RAISE(JobSpec spec, PlanJob(inserts, state));
+  JobPlan named = spec.plan;
+  named.sinks.resize(spec.tables().size());
+  spec.id = MakeJobId(named, occurrences_[MakeJobId(named, 0)]++);
   const Span& span = statement.span;
   spec.statement_digest = Digest(span.script->text.substr(span.offset, span.length));
-  ARROW_RETURN_NOT_OK(AddDeadLetterSink(spec, context));
+  if (state.cluster) {
+    ARROW_ASSIGN_OR_RAISE(spec.delegate, ShipToCluster(spec, statement, inserts, state));
+  }
   return std::optional(std::move(spec));
 }
 

@@ -15,6 +15,9 @@ std::vector<const sql::Insert*> InsertsOf(const sql::Statement& statement);
 /// Whether the statement starts a job that writes: the above, or CREATE TABLE AS.
 bool StartsJob(const sql::Statement& statement);
 
+/// The job of these INSERTs, without an id.
+Result<JobSpec> PlanJob(const std::vector<const sql::Insert*>& inserts, SessionState& state);
+
 /// Turns the writing statements of one script, in order, into jobs with their ids.
 class JobPlanner {
  public:

@@ -60,6 +60,7 @@ sql::ParsedScript Session::Parse(const std::vector<SqlScript>& scripts,
         std::make_shared<const Script>(Script{script.name, script.text}), parse);
     for (sql::Statement& statement : one.statements) {
       parse.dialect = DialectAfter(statement, parse);
+      statement.variables = options.variables;
       all.statements.push_back(std::move(statement));
     }
     all.errors.insert(all.errors.end(), one.errors.begin(), one.errors.end());

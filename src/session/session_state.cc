@@ -1,20 +1,25 @@
 #include "session/session_state.h"
 
+#include "security/kerberos_login.h"
 #include "session/connectors.h"
 #include "session/settings.h"
 
 namespace inlet {
 
 SessionState SessionState::MakeScratch() const {
-  return {catalogs.MakeScratch(), initial_settings, settings, home, catch_up, fresh, append};
+  return {
+      catalogs.MakeScratch(), initial_settings, settings, home, catch_up, fresh, append, cluster};
 }
 
 PlanContext SessionState::Context() {
   catalogs.storage()->Configure(settings);
+  ConfigureKerberos(settings);
   return {catalogs, BuiltInConnectors(), settings, catalogs.storage(), catalogs.is_scratch()};
 }
 
-Status SessionState::Set(const Properties& changes) { return ApplySettings(changes, settings); }
+Status SessionState::Set(const Properties& changes) {
+  return ApplySettings(changes, settings, cluster.has_value());
+}
 
 Status SessionState::Set(const sql::Set& statement) {
   Properties change;

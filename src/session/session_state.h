@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "catalog/catalog_manager.h"
+#include "inlet/cluster.h"
 #include "planner/planner.h"
 #include "runtime/job_spec.h"
 #include "sql/ast.h"
@@ -22,6 +23,7 @@ struct SessionState {
   bool catch_up = false;
   bool fresh = false;
   bool append = false;
+  std::optional<ClusterSettings> cluster;
 
   SessionState MakeScratch() const;
   PlanContext Context();

@@ -6,9 +6,11 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "cluster/submit/flink_command.h"
 #include "connectors/files/files_connector.h"
 #include "planner/planner.h"
 #include "runtime/job_options.h"
+#include "security/kerberos_login.h"
 #include "storage/storage_router.h"
 
 namespace inlet {
@@ -48,12 +50,15 @@ constexpr std::string_view kWithoutEffect[] = {
     "execution.max-", "execution.min-idle-state-retention",
     "execution.periodic-watermarks-interval", "execution.planner", "execution.result-mode",
     "execution.savepoint.ignore-unclaimed-state", "execution.shutdown-on-attached-exit",
-    "execution.target", "execution.time-characteristic", "heartbeat.", "high-availability",
+    "execution.time-characteristic", "heartbeat.", "high-availability",
     "historyserver.", "hive.", "io.", "jobmanager.", "kubernetes.", "mapred.", "mapreduce.",
     "metrics.", "pekko.", "pipeline.auto-watermark-interval", "pipeline.classpaths",
     "pipeline.jars", "pipeline.max-parallelism", "pipeline.object-reuse",
     "pipeline.operator-chaining", "pipeline.time-characteristic", "python.", "resourcemanager.",
-    "rest.", "restart-strategy.exponential-delay.jitter-factor", "slot", "sql-client.",
+    "rest.", "restart-strategy.exponential-delay.jitter-factor", "security.delegation.",
+    "security.kerberos.access.", "security.kerberos.fetch.", "security.kerberos.login.contexts",
+    "security.kerberos.relogin.", "security.kerberos.tokens.", "security.ssl.", "slot",
+    "sql-client.",
     "sql-gateway.", "state.backend", "state.checkpoint-storage", "state.checkpoints.num-retained",
     "state.savepoints.", "table.display.", "table.dynamic-table-options.enabled",
     "table.exec.mini-batch.", "table.exec.resource.", "table.exec.state.ttl",
@@ -67,15 +72,9 @@ struct Refusal {
   std::string_view reason;
 };
 
-constexpr std::string_view kNoSavepoints =
-    "Flink's savepoints cannot be read, and a job resumes from its own checkpoint by itself; "
-    "remove the setting";
 constexpr Refusal kRefusals[] = {
-    {"execution.savepoint.path", "", kNoSavepoints},
-    {"execution.state-recovery.path", "", kNoSavepoints},
     {"table.exec.source.cdc-events-duplicate", "false",
      "removing duplicate changes needs state, which streaming queries do not have"},
-    {"security.kerberos.login.keytab", "", "Kerberos is not supported"},
 };
 
 /// Decides what becomes of a key that no module declares.
@@ -95,6 +94,14 @@ Status ReviewUndeclared(const std::string& key, const Properties::Entry& entry,
   return Status::OK();
 }
 
+Status RefuseSavepoint(const std::string& key, const Properties::Entry& entry) {
+  if (CanonicalKey(key) != cluster::kSavepoint.name || entry.value.empty()) return Status::OK();
+  return ErrorAt(entry.key_span,
+                 "setting '{}' is not supported: Flink's savepoints cannot be read, and a job "
+                 "resumes from its own checkpoint by itself; remove the setting",
+                 key);
+}
+
 Status CheckValues(const Properties& settings) {
   ARROW_RETURN_NOT_OK(JobOptions::Make(settings));
   ARROW_RETURN_NOT_OK(SessionTimeZone(settings));
@@ -108,9 +115,10 @@ Status CheckValues(const Properties& settings) {
 
 const OptionList& AllSettings() {
   static const OptionList all = [] {
-    OptionList list = {&kSqlDialect, &kDmlSync, &kDeadLetterPath, &kCheckpointMode};
-    for (const OptionList& more :
-         {JobSettings(), PlannerSettings(), FilesSettings(), StorageSettings()}) {
+    OptionList list = {&kSqlDialect,     &kDmlSync,         &kDeadLetterPath,
+                       &kCheckpointMode, &cluster::kTarget, &cluster::kSavepoint};
+    for (const OptionList& more : {JobSettings(), PlannerSettings(), FilesSettings(),
+                                   StorageSettings(), KerberosSettings()}) {
       list.insert(list.end(), more.begin(), more.end());
     }
     return list;
@@ -133,7 +141,7 @@ Properties WithCanonicalKeys(const Properties& settings) {
   return renamed;
 }
 
-Status ApplySettings(const Properties& changes, Properties& settings) {
+Status ApplySettings(const Properties& changes, Properties& settings, bool on_cluster) {
   Properties next = settings;
   std::vector<std::string> without_effect;
   for (const auto& [key, entry] : changes.entries()) {
@@ -143,10 +151,14 @@ Status ApplySettings(const Properties& changes, Properties& settings) {
     if (!unknown.ok() && settings.GetText(key) != entry.value) {
       ARROW_RETURN_NOT_OK(ReviewUndeclared(key, entry, unknown, without_effect));
     }
+    if (!on_cluster) ARROW_RETURN_NOT_OK(RefuseSavepoint(key, entry));
+    if (key == cluster::kTarget.name && settings.GetText(key) != entry.value) {
+      without_effect.push_back(key);
+    }
     next.Merge(one);
   }
   ARROW_RETURN_NOT_OK(CheckValues(next));
-  if (!without_effect.empty()) {
+  if (!without_effect.empty() && !on_cluster) {
     LogNotice("without effect in Inlet: {}", fmt::join(without_effect, ", "));
   }
   settings = std::move(next);

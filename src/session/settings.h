@@ -21,8 +21,9 @@ Properties WithCanonicalKeys(const Properties& settings);
 
 /// Sets `changes` over `settings`, or fails and sets none. Keys that only tune a JVM or a cluster
 /// are listed in a notice, and unknown ones get a warning. A value that is malformed, or that
-/// would change results in a way that is not supported, is an error.
-Status ApplySettings(const Properties& changes, Properties& settings);
+/// would change results in a way that is not supported, is an error. `on_cluster` spares the
+/// notice, since Flink takes those keys.
+Status ApplySettings(const Properties& changes, Properties& settings, bool on_cluster);
 
 Result<sql::Dialect> DialectOf(const Properties& settings);
 

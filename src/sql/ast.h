@@ -358,6 +358,8 @@ struct Statement {
   /// Without the semicolon.
   Span span;
   Dialect dialect = Dialect::kDefault;
+  /// Set by the session: with these, its text can be parsed again on a cluster.
+  std::map<std::string, std::string> variables = {};
 
   /// The node if it is a T, else null.
   template <typename T>

@@ -85,8 +85,12 @@ Result<std::optional<sql::Insert>> CreateTableAs(const sql::Statement& statement
   // Flink inserts into the table that IF NOT EXISTS finds. Hive does not.
   if (old && create.if_not_exists && create.hive) return std::optional<sql::Insert>();
   ARROW_RETURN_NOT_OK(statements::Run(create, context));
-  return std::optional(
-      sql::Insert{.table = create.name, .query = create.query, .span = statement.span});
+  return std::optional(InsertThatFills(statement));
+}
+
+sql::Insert InsertThatFills(const sql::Statement& statement) {
+  const auto& create = std::get<sql::CreateTable>(statement.node);
+  return {.table = create.name, .query = create.query, .span = statement.span};
 }
 
 }  // namespace inlet

@@ -19,6 +19,8 @@ Result<StatementResult> RunCatalogStatement(const sql::Statement& statement, Pla
 /// fills it; or nothing, if Hive's IF NOT EXISTS found the table.
 Result<std::optional<sql::Insert>> CreateTableAs(const sql::Statement& statement,
                                                  PlanContext& context);
+/// That INSERT alone.
+sql::Insert InsertThatFills(const sql::Statement& statement);
 
 /// The locations of the Hive and filesystem tables whose definition or data the statement would
 /// drop or move. Changes nothing.

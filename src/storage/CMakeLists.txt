@@ -10,6 +10,6 @@ inlet_module(storage
     hdfs/hdfs_cluster.cc hdfs/hdfs_storage.cc hdfs/web_hdfs.cc
     remote/http.cc remote/remote_input.cc remote/remote_systems.cc remote/spooled_output.cc
     s3/aws_keys.cc s3/s3_bucket.cc s3/s3_client.cc s3/s3_storage.cc s3/s3_upload.cc
-  USES base
+  USES base security
   LIBRARIES pugixml::pugixml PkgConfig::curl PkgConfig::re2 ${AWS_CORE} ${AWS_CRT}
   TESTS settings_test.cc storage_contract_test.cc)

@@ -10,7 +10,7 @@
 #include <filesystem>
 #include <mutex>
 #include <set>
-#include <tuple>
+#include <utility>
 
 #include "storage/buffered_output.h"
 #include "storage/posix_file.h"
@@ -183,15 +183,18 @@ class LocalStorage : public Storage {
   }
 
  private:
-  // Path, inode and time of birth: paths and inodes are both reused.
-  using Identity = std::tuple<std::string, uint64_t, int64_t, uint32_t>;
+  // Path and file handle. Paths and inodes are both reused; a handle also has a generation.
+  using Identity = std::pair<std::string, std::string>;
   static constexpr size_t kMaxRemembered = 10'000;
 
   Status SyncNameOnce(const std::string& path) {
-    struct statx info{};
-    const bool is_known = statx(AT_FDCWD, path.c_str(), 0, STATX_INO | STATX_BTIME, &info) == 0 &&
-                          (info.stx_mask & STATX_BTIME) != 0;
-    const Identity identity{path, info.stx_ino, info.stx_btime.tv_sec, info.stx_btime.tv_nsec};
+    alignas(file_handle) char bytes[sizeof(file_handle) + MAX_HANDLE_SZ] = {};
+    auto* handle = reinterpret_cast<file_handle*>(bytes);
+    handle->handle_bytes = MAX_HANDLE_SZ;
+    int mount = 0;
+    const bool is_known =
+        name_to_handle_at(AT_FDCWD, path.c_str(), handle, &mount, AT_SYMLINK_FOLLOW) == 0;
+    const Identity identity{path, {bytes, sizeof(file_handle) + handle->handle_bytes}};
     if (const std::lock_guard lock(mutex_); is_known && durable_.contains(identity)) {
       return Status::OK();
     }

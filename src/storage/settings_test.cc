@@ -82,8 +82,6 @@ TEST(HdfsCluster, RefusesWhatItCannotUse) {
   EXPECT_THAT(Cluster(""), HasSubstr("names no NameNode"));
   EXPECT_THAT(Cluster("user@nn"), HasSubstr("must start with hdfs://host:port"));
   EXPECT_THAT(Cluster("nn:99999"), HasSubstr("must start with hdfs://host:port"));
-  EXPECT_THAT(Cluster("nn", {Properties{{"hadoop.security.authentication", "kerberos"}}}),
-              HasSubstr("Kerberos"));
 }
 
 std::string Url(const Properties& session, const std::string& name = "b") {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <cstdlib>
+#include <mutex>
 #include <pugixml.hpp>
 #include <set>
 
@@ -99,13 +100,38 @@ std::string Expand(const Properties& settings, std::string text) {
   return text;
 }
 
+struct SiteMemory {
+  std::mutex mutex;
+  SiteFiles read;
+  SiteFiles assumed;
+};
+
+SiteMemory& RememberedSites() {
+  static SiteMemory memory;
+  return memory;
+}
+
 }  // namespace
 
 Result<std::optional<Properties>> ReadSiteFile(Storage& storage, const std::string& uri) {
+  SiteMemory& memory = RememberedSites();
+  std::unique_lock lock(memory.mutex);
+  if (memory.assumed.contains(uri)) return memory.assumed[uri];
+  lock.unlock();
   SiteReader reader(storage);
   ARROW_ASSIGN_OR_RAISE(const bool found, reader.Read(uri));
-  if (!found) return std::nullopt;
-  return std::optional(reader.settings());
+  lock.lock();
+  return memory.read[uri] = found ? std::optional(reader.settings()) : std::nullopt;
+}
+
+SiteFiles SiteFilesRead() {
+  const std::lock_guard lock(RememberedSites().mutex);
+  return RememberedSites().read;
+}
+
+void AssumeSiteFiles(SiteFiles files) {
+  const std::lock_guard lock(RememberedSites().mutex);
+  RememberedSites().assumed = std::move(files);
 }
 
 Properties ExpandVariables(const Properties& settings) {

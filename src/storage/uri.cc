@@ -13,6 +13,11 @@
 namespace inlet {
 namespace {
 
+std::string& AssumedDirectory() {
+  static std::string directory;
+  return directory;
+}
+
 bool IsScheme(std::string_view text) {
   const auto is_allowed = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '+' || c == '-' || c == '.';
@@ -40,6 +45,9 @@ Result<std::string> NormalizeLocal(const UriParts& parts) {
   }
   if (parts.path.starts_with('/')) return "file:" + NormalizePath(parts.path);
   if (parts.path.empty()) return Error("the path is empty");
+  if (!AssumedDirectory().empty()) {
+    return "file:" + NormalizePath(fmt::format("{}/{}", AssumedDirectory(), parts.path));
+  }
   std::error_code error;
   const std::filesystem::path absolute = std::filesystem::absolute(parts.path, error);
   if (error) return Error("cannot find the working directory: {}", error.message());
@@ -51,6 +59,8 @@ std::string_view WithoutFinalSlashes(std::string_view text) {
 }
 
 }  // namespace
+
+void AssumeWorkingDirectory(const std::string& path) { AssumedDirectory() = path; }
 
 UriParts SplitUri(std::string_view uri) {
   const size_t colon = uri.find(":/");

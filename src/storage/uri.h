@@ -28,6 +28,10 @@ std::string_view OriginOf(std::string_view uri);
 /// The host and the port, which may be empty. An IPv6 host keeps its brackets.
 std::pair<std::string_view, std::string_view> SplitAuthority(std::string_view authority);
 
+/// Has relative paths start there from now on, though it need not exist. For a process that plans
+/// what was written on another machine. Call it before any thread uses a path.
+void AssumeWorkingDirectory(const std::string& path);
+
 /// Whether `uri` is `directory` or below it. Both are normalised.
 bool IsWithin(std::string_view uri, std::string_view directory);
 

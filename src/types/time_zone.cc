@@ -1,8 +1,6 @@
 #include "types/time_zone.h"
 
 #include <absl/time/time.h>
-#include <arrow/config.h>
-#include <dlfcn.h>
 
 #include <algorithm>
 #include <array>
@@ -13,6 +11,7 @@
 #include <utility>
 #include <vector>
 
+#include "base/library_folder.h"
 #include "base/text.h"
 #include "types/calendar.h"
 #include "types/time_text.h"
@@ -25,11 +24,8 @@ namespace fs = std::filesystem;
 /// The environment's database is beside its libraries, and comes before the host's.
 std::vector<fs::path> DatabaseFolders() {
   std::vector<fs::path> folders;
-  Dl_info library;
-  if (dladdr(&arrow::GetBuildInfo(), &library) != 0) {
-    std::error_code ignored;
-    folders.push_back(fs::absolute(library.dli_fname, ignored).parent_path() / "../share/zoneinfo");
-  }
+  if (const auto libraries = FindLibraryFolder())
+    folders.push_back(*libraries / "../share/zoneinfo");
   folders.emplace_back("/usr/share/zoneinfo");
   return folders;
 }

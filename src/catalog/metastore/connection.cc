@@ -12,6 +12,7 @@
 #include <limits>
 
 #include "base/text.h"
+#include "catalog/metastore/sasl_transport.h"
 #include "storage/site_file.h"
 
 namespace inlet {
@@ -76,9 +77,12 @@ Status Catch(const std::function<void()>& call, Duration timeout) {
 }
 
 std::shared_ptr<thrift::protocol::TProtocol> MakeProtocol(
-    const HiveSite& site, const std::shared_ptr<thrift::transport::TTransport>& socket) {
+    const HiveSite& site, const std::shared_ptr<thrift::transport::TTransport>& socket,
+    const std::shared_ptr<SaslTransport>& sasl) {
   std::shared_ptr<thrift::transport::TTransport> transport;
-  if (site.is_framed) {
+  if (sasl) {
+    transport = sasl;
+  } else if (site.is_framed) {
     transport = std::make_shared<thrift::transport::TFramedTransport>(socket);
   } else {
     transport = std::make_shared<thrift::transport::TBufferedTransport>(socket, 64 << 10);
@@ -90,14 +94,26 @@ std::shared_ptr<thrift::protocol::TProtocol> MakeProtocol(
       transport, kMaxItems, kMaxItems, /*strict_read=*/true, /*strict_write=*/true);
 }
 
+std::string PrincipalAt(const HiveSite& site, const HiveSite::Address& address) {
+  constexpr std::string_view kHost = "_HOST";
+  std::string principal = site.kerberos_principal;
+  const size_t at = principal.find(kHost);
+  return at == principal.npos ? principal
+                              : principal.replace(at, kHost.size(), ToLower(address.host));
+}
+
 }  // namespace
 
 struct MetastoreConnection::Link {
-  Link(const HiveSite& site, const HiveSite::Address& address)
+  Link(const HiveSite& site, const HiveSite::Address& address,
+       const std::shared_ptr<KerberosLogin>& login)
       : socket(std::make_shared<thrift::transport::TSocket>(address.host, address.port)),
-        client(MakeProtocol(site, socket)) {}
+        sasl(login ? std::make_shared<SaslTransport>(socket, login, PrincipalAt(site, address))
+                   : nullptr),
+        client(MakeProtocol(site, socket, sasl)) {}
 
   std::shared_ptr<thrift::transport::TSocket> socket;
+  std::shared_ptr<SaslTransport> sasl;
   hms::MetastoreClient client;
 };
 
@@ -133,27 +149,39 @@ Status MetastoreConnection::Connect() {
   const auto& addresses = site_.addresses;
   const Duration timeout = std::min({kConnectTimeout, kConnectBudget / std::ssize(addresses),
                                      site_.socket_timeout.value_or(kConnectTimeout)});
+  if (!site_.kerberos_principal.empty()) {
+    ARROW_RETURN_NOT_OK(WithContext(KerberosLogin::OfProcess().Value(&login_),
+                                    "the Hive metastore needs Kerberos"));
+  }
   std::vector<std::string> failures;
   for (size_t tried = 0; tried < addresses.size(); ++tried) {
     const Status status = ConnectTo(addresses[current_], timeout);
-    if (status.ok()) return status;
+    if (!IsTransient(status)) return status;
     failures.push_back(fmt::format("{} ({})", addresses[current_].ToString(), status.message()));
     current_ = (current_ + 1) % addresses.size();
   }
-  return TransientError("cannot reach the Hive metastore at {}; check that it is running, and {}",
-                        fmt::join(failures, " or "), site_.addresses_origin);
+  // One that wants SASL answers a plain call with a SASL error.
+  const bool may_want_login =
+      !login_ && failures.back().find("not a metastore") != std::string::npos;
+  return TransientError(
+      "cannot reach the Hive metastore at {}; check that it is running, and {}{}",
+      fmt::join(failures, " or "), site_.addresses_origin,
+      may_want_login ? "; if it uses Kerberos, set 'hive.metastore.sasl.enabled'" : "");
 }
 
 Status MetastoreConnection::ConnectTo(const HiveSite::Address& address, Duration timeout) {
   link_.reset();
-  auto link = std::make_unique<Link>(site_, address);
+  auto link = std::make_unique<Link>(site_, address, login_);
+  Status logged_in;
   const auto greet = [&] {
     link->socket->setConnTimeout(ToMillis(timeout / 2));
     link->socket->setSendTimeout(ToMillis(timeout));
     link->socket->setRecvTimeout(ToMillis(timeout));
     link->socket->open();
     std::vector<std::string> ignored;
-    if (site_.sends_user) {
+    if (link->sasl) {
+      logged_in = link->sasl->LogIn();
+    } else if (site_.sends_user) {
       link->client.set_ugi(ignored, HadoopUser(), {});
     } else {
       link->client.get_all_databases(ignored);
@@ -161,6 +189,13 @@ Status MetastoreConnection::ConnectTo(const HiveSite::Address& address, Duration
   };
   // Any answer shows that it is alive, and Hive's own client carries on after a refusal.
   if (const Status status = Catch(greet, timeout); status.IsIOError()) return status;
+  if (IsTransient(logged_in)) return logged_in;
+  if (!logged_in.ok()) {
+    return Error(
+        "cannot log in to the Hive metastore at {}, whose principal is taken to be {}: {}; check "
+        "'hive.metastore.kerberos.principal'",
+        address.ToString(), Excerpt(PrincipalAt(site_, address)), logged_in.message());
+  }
   link_ = std::move(link);
   return Status::OK();
 }

@@ -9,6 +9,8 @@
 
 namespace inlet {
 
+class KerberosLogin;
+
 namespace hms {
 class MetastoreClient;
 }
@@ -39,6 +41,8 @@ class MetastoreConnection {
   const HiveSite site_;
   std::mutex mutex_;
   size_t current_ = 0;
+  /// Null without Kerberos.
+  std::shared_ptr<KerberosLogin> login_;
   std::unique_ptr<Link> link_;
 };
 

@@ -54,13 +54,19 @@ Result<std::vector<HiveSite::Address>> ReadAddresses(const Properties& settings)
 }
 
 Status RefuseUnsupported(const Properties& settings) {
-  for (const auto& [name, feature] :
-       {std::pair{"metastore.sasl.enabled", "Kerberos"}, std::pair{"metastore.use.SSL", "TLS"}}) {
-    const Option<bool> key = Key<bool>(name, "false");
-    ARROW_ASSIGN_OR_RAISE(const bool is_on, settings.Get(key));
-    if (is_on) return Error("a metastore with {} ('{}') is not supported", feature, key.name);
-  }
-  return Status::OK();
+  const Option<bool> key = Key<bool>("metastore.use.SSL", "false");
+  ARROW_ASSIGN_OR_RAISE(const bool is_on, settings.Get(key));
+  return is_on ? Error("a metastore with TLS ('{}') is not supported", key.name) : Status::OK();
+}
+
+Result<std::string> ReadKerberosPrincipal(const Properties& settings) {
+  const Option<bool> sasl = Key<bool>("metastore.sasl.enabled", "false");
+  ARROW_ASSIGN_OR_RAISE(const bool is_on, settings.Get(sasl));
+  if (!is_on) return std::string();
+  const auto key = Key<std::string>("metastore.kerberos.principal", "");
+  ARROW_ASSIGN_OR_RAISE(const std::string principal, settings.Get(key));
+  if (!principal.empty()) return principal;
+  return Error("'{}' needs '{}', such as hive/_HOST@EXAMPLE.COM", sasl.name, key.name);
 }
 
 Result<std::optional<Duration>> ReadSocketTimeout(const Properties& settings) {
@@ -87,6 +93,7 @@ Result<HiveSite> MakeHiveSite(const Properties& settings) {
       settings.Get(Key<bool>("metastore.thrift.compact.protocol.enabled", "false")));
   ARROW_ASSIGN_OR_RAISE(site.sends_user,
                         settings.Get(Key<bool>("metastore.execute.setugi", "true")));
+  ARROW_ASSIGN_OR_RAISE(site.kerberos_principal, ReadKerberosPrincipal(settings));
   ARROW_ASSIGN_OR_RAISE(const auto batch,
                         settings.Find(Key<int64_t>("metastore.batch.retrieve.max")));
   if (batch > 0) site.batch_size = *batch;

@@ -26,6 +26,8 @@ struct HiveSite {
   bool is_framed = false;
   bool is_compact = false;
   bool sends_user = true;
+  /// The metastore's own, where `_HOST` stands for its host. Empty without Kerberos.
+  std::string kerberos_principal;
   std::optional<Duration> socket_timeout;
   size_t batch_size = 300;
   std::string default_partition_name = "__HIVE_DEFAULT_PARTITION__";
@@ -34,7 +36,7 @@ struct HiveSite {
 };
 
 /// Reads hive-site.xml in `directory`, or if that is empty, in HIVE_CONF_DIR or HIVE_HOME/conf.
-/// Kerberos and TLS are refused. `overrides` replace the file's settings.
+/// TLS is refused. `overrides` replace the file's settings.
 Result<HiveSite> ReadHiveSite(Storage& storage, const std::string& directory,
                               const Properties& overrides = {});
 /// The same from settings alone.

@@ -59,7 +59,7 @@ class QuietLog {
     SetLogHandler([this](LogLevel level, std::string_view text) {
       if (level == LogLevel::kInfo) return;
       const std::lock_guard lock(mutex_);
-      if (held_.size() < kMostHeldBytes) held_ += FormatLogLine(level, text);
+      if (held_.size() < kMostHeldBytes) held_ += FormatInChosenForm(level, text);
       if (!holding_) Flush();
     });
   }
@@ -89,6 +89,7 @@ class Shell {
   }
 
   Status Run(const std::vector<SqlScript>& first) {
+    ARROW_ASSIGN_OR_RAISE(const auto dashboard, StartDashboard(arguments_, environment_));
     for (const SqlScript& script : first) ARROW_RETURN_NOT_OK(Execute(script, /*speaks=*/false));
     fmt::print("Inlet {}. Type HELP for help, and QUIT to leave.\n", Version());
     LineEditor editor({.is_complete = [&](auto text) { return IsComplete(text); },

@@ -43,7 +43,8 @@ const Option<Duration> kRollingCheckInterval(
 const Option<bool> kShuffleByPartition(
     {.name = "sink.shuffle-by-partition.enable",
      .default_value = "true",
-     .help = "Sends a partition's rows to one task, for one file per partition per checkpoint."});
+     .help = "Sends a partition's rows to one task, for one file per partition per checkpoint. "
+             "With `--cluster` it is false by default."});
 const Option<bool> kAutoCompaction(
     {.name = "auto-compaction",
      .default_value = "false",
@@ -140,7 +141,8 @@ const OptionList& HiveOptions() {
 }
 
 const OptionList& SessionOptions() {
-  static const OptionList options = {&kCommitIdleTimeout, &kCompactOnCommit, &kHiveTuning};
+  static const OptionList options = {&kCommitIdleTimeout, &kCompactOnCommit, &kShuffleByPartition,
+                                     &kHiveTuning};
   return options;
 }
 

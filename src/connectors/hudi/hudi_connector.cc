@@ -38,6 +38,8 @@ class HudiConnector : public Connector {
     ARROW_ASSIGN_OR_RAISE(const HudiTable table, DescribeHudiTable(context));
     return FindHudiSinkKey(table);
   }
+
+  bool adds_columns() const override { return true; }
 };
 
 }  // namespace

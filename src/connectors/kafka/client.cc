@@ -70,6 +70,19 @@ Status Configure(rd_kafka_conf_t* configuration, const std::string& name,
   return Error("{}", Excerpt(Trim(reason), sizeof reason));
 }
 
+Status OpenStores(const ClientSettings& settings, NativeSettings& native) {
+  if (settings.trust_store) {
+    ARROW_RETURN_NOT_OK(
+        WithContext(ReadCertificates(*settings.trust_store).Value(&native["ssl.ca.pem"]),
+                    "option 'properties.ssl.truststore.location'"));
+  }
+  if (!settings.key_store) return Status::OK();
+  native["ssl.keystore.location"] = settings.key_store->path;
+  native["ssl.keystore.password"] = settings.key_store->password;
+  return WithContext(CheckKeyStore(*settings.key_store),
+                     "option 'properties.ssl.keystore.location'");
+}
+
 NativeSettings Combine(const ClientSettings& settings, NativeSettings defaults) {
   NativeSettings all = settings.native;
   all.merge(defaults);
@@ -96,6 +109,7 @@ Result<std::unique_ptr<Client>> Client::Make(const ClientSettings& settings,
                                              NativeSettings defaults) {
   std::unique_ptr<Client> client(new Client(settings));
   Configuration configuration(rd_kafka_conf_new());
+  ARROW_RETURN_NOT_OK(OpenStores(settings, defaults));
   for (const auto& [name, value] : Combine(settings, std::move(defaults))) {
     ARROW_RETURN_NOT_OK(
         WithContext(Configure(configuration.get(), name, value), "Kafka client settings"));
@@ -103,6 +117,7 @@ Result<std::unique_ptr<Client>> Client::Make(const ClientSettings& settings,
   rd_kafka_conf_set_opaque(configuration.get(), client.get());
   rd_kafka_conf_set_log_cb(configuration.get(), OnLog);
   rd_kafka_conf_set_error_cb(configuration.get(), OnError);
+  if (settings.kerberos) ARROW_RETURN_NOT_OK(client->LogIn(configuration.get()));
   const bool produces = settings.role == Role::kProducer;
   if (produces) rd_kafka_conf_set_dr_msg_cb(configuration.get(), OnDelivery);
 
@@ -112,6 +127,25 @@ Result<std::unique_ptr<Client>> Client::Make(const ClientSettings& settings,
   if (!client->handle_) return Error("Kafka client settings: {}", Excerpt(reason, sizeof reason));
   std::ignore = configuration.release();  // The handle owns it now.
   return client;
+}
+
+// Each of librdkafka's threads is told the login, so that tables may have different ones.
+Status Client::LogIn(rd_kafka_conf_t* configuration) {
+  const KerberosIdentity& identity = *settings_.kerberos;
+  auto login =
+      identity == KerberosIdentity() ? KerberosLogin::OfProcess() : KerberosLogin::Of(identity);
+  ARROW_RETURN_NOT_OK(WithContext(std::move(login).Value(&login_), "Kafka needs Kerberos"));
+  const auto on_new = [](rd_kafka_t* handle, const rd_kafka_conf_t*, void* client, char*, size_t) {
+    return rd_kafka_interceptor_add_on_thread_start(handle, "login", OnThreadStart, client);
+  };
+  return Explain(rd_kafka_conf_interceptor_add_on_new(configuration, "login", on_new, this),
+                 "log in");
+}
+
+rd_kafka_resp_err_t Client::OnThreadStart(rd_kafka_t*, rd_kafka_thread_type_t, const char*,
+                                          void* client) {
+  static_cast<Client*>(client)->login_->UseOnThisThread();
+  return RD_KAFKA_RESP_ERR_NO_ERROR;
 }
 
 Status Client::Serve(Duration timeout) {
@@ -166,11 +200,18 @@ void Client::OnLog(const rd_kafka_t* handle, int level, const char* facility, co
 }
 
 void Client::OnError(rd_kafka_t*, int code, const char* reason, void* client) {
+  // In TLS 1.3, a client's certificate is refused only after the handshake.
+  const std::string_view text = reason;
+  if (text.find("alert") != text.npos && text.find("certificate") != text.npos) {
+    code = RD_KAFKA_RESP_ERR__SSL;
+  }
   if (code != RD_KAFKA_RESP_ERR__AUTHENTICATION && code != RD_KAFKA_RESP_ERR__SSL) return;
   Client& self = *static_cast<Client*>(client);
   self.refusal_ = Error("cannot connect to Kafka at {} ({}); check the 'properties.{}.*' options",
                         self.settings_.servers, Excerpt(reason, kMaxMessageLength),
                         code == RD_KAFKA_RESP_ERR__SSL ? "ssl" : "sasl");
+  // Unlike a wrong password, a KDC that is down or a ticket that has expired may pass.
+  if (self.login_ && code != RD_KAFKA_RESP_ERR__SSL) self.refusal_ = MarkTransient(self.refusal_);
 }
 
 void Client::OnDelivery(rd_kafka_t*, const rd_kafka_message_t* record, void* client) {

@@ -61,9 +61,13 @@ class Client {
   static void OnLog(const rd_kafka_t* handle, int level, const char* facility, const char* line);
   static void OnError(rd_kafka_t* handle, int code, const char* reason, void* client);
   static void OnDelivery(rd_kafka_t* handle, const rd_kafka_message_t* record, void* client);
+  static rd_kafka_resp_err_t OnThreadStart(rd_kafka_t* handle, rd_kafka_thread_type_t type,
+                                           const char* name, void* client);
+  Status LogIn(rd_kafka_conf_t* configuration);
   std::string DescribeOutage() const;
 
   const ClientSettings settings_;
+  std::shared_ptr<KerberosLogin> login_;
   Status refusal_;
   Undelivered undelivered_;
 

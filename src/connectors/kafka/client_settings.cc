@@ -188,9 +188,11 @@ Status SortKeys(const Properties& properties, ClientSettings& settings) {
       if (Trim(entry.value).empty()) continue;
       return ErrorAt(entry.key_span,
                      "option '{}{}' is not supported: Inlet cannot run Java classes", kPrefix, key);
+    } else if (std::ranges::count(interpreted, key) > 0) {
+      continue;
     } else if (HasNoEffect(key)) {
       without_effect.push_back(Excerpt(key));
-    } else if (std::ranges::count(interpreted, key) == 0) {
+    } else {
       WarnOfUnknownKey(key, entry.key_span);
     }
   }
@@ -245,7 +247,7 @@ Result<ClientSettings> TranslateClientSettings(const Properties& options, Role r
   ClientSettings settings{.role = role};
   ARROW_ASSIGN_OR_RAISE(settings.servers, ReadServers(options));
   const Properties properties = options.WithoutPrefix(kPrefix);
-  ARROW_ASSIGN_OR_RAISE(settings.native, TranslateSecuritySettings(properties));
+  ARROW_RETURN_NOT_OK(TranslateSecuritySettings(properties, settings));
   ARROW_RETURN_NOT_OK(SortKeys(properties, settings));
 
   ARROW_ASSIGN_OR_RAISE(settings.group_id, options.Find(kGroupId));

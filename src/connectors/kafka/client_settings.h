@@ -6,6 +6,8 @@
 #include <string>
 
 #include "base/options.h"
+#include "security/kerberos_login.h"
+#include "security/key_store.h"
 
 namespace inlet::kafka {
 
@@ -19,6 +21,10 @@ struct ClientSettings {
   std::string servers;
   /// What the user set. It overrides the defaults of whoever makes a client.
   NativeSettings native;
+  /// These are opened with the client. An identity with nothing set is the process's login.
+  std::optional<KerberosIdentity> kerberos;
+  std::optional<KeyStore> trust_store;
+  std::optional<KeyStore> key_store;
   /// How long a question to the cluster is retried.
   Duration patience{15'000};
 

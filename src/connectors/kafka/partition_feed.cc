@@ -30,8 +30,6 @@ NativeSettings FetchSettings(const ClientSettings& client, const ReadContext& co
       {"enable.partition.eof", "true"},
       {"enable.auto.commit", "false"},
       {"enable.auto.offset.store", "false"},
-      {"consume.callback.max.messages",
-       std::to_string(std::min<int64_t>(context.batch_rows, 1'000'000))},
       {"queued.min.messages", std::to_string(limits.queue_records)},
       {"queued.max.messages.kbytes", std::to_string(limits.queue_bytes >> 10)},
       {"max.partition.fetch.bytes", std::to_string(limits.fetch_bytes)},
@@ -80,7 +78,8 @@ void PartitionFeed::Stop() {
   running_ = false;
 }
 
-// By callback, the queue is locked once for the batch and not once for each record.
+// By callback, the queue is locked once for the batch and not once for each record. Without a
+// limit of records it is also taken whole, and not walked; the handler interrupts.
 void PartitionFeed::Drain(Handler handler, void* argument) {
   rd_kafka_consume_callback(topic_.get(), place_.partition, /*timeout_ms=*/0, handler, argument);
 }

@@ -55,7 +55,7 @@ class PartitionFeed {
   int64_t waiting() const {
     return running_ ? static_cast<int64_t>(rd_kafka_queue_length(queue_.get())) : 0;
   }
-  /// Hands over up to a batch of what waits: records, and errors such as the partition's end.
+  /// Hands over what waits: records, and errors such as the partition's end.
   void Drain(Handler handler, void* argument);
   /// Called from a handler: leaves the rest for the next Drain.
   void Interrupt() { rd_kafka_yield(client_.handle()); }

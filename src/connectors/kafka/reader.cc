@@ -14,6 +14,7 @@ struct Turn {
   Cursor& cursor;
   RecordDecoder& decoder;
   RecordTrail& trail;
+  int64_t most_records;
   FeedScheduler::Yield yield;
   Status status;
   /// The first error that came through the queue. What follows it is not used.
@@ -42,7 +43,9 @@ struct Turn {
       offset = record.offset + 1;
       ++yield.records;
       yield.bytes += static_cast<int64_t>(record.len + record.key_len);
-      if (yield.bytes >= kFullBatchBytes || decoder.full()) cursor.feed->Interrupt();
+      if (yield.records >= most_records || yield.bytes >= kFullBatchBytes || decoder.full()) {
+        cursor.feed->Interrupt();
+      }
     }
   }
 };
@@ -138,7 +141,10 @@ class Reader : public SourceReader {
   Result<std::optional<SplitBatch>> TakeTurn(Cursor& cursor) {
     trail_.Clear();
     trail_place_ = cursor.position.place;
-    Turn turn{.cursor = cursor, .decoder = *decoder_, .trail = trail_};
+    Turn turn{.cursor = cursor,
+              .decoder = *decoder_,
+              .trail = trail_,
+              .most_records = context_.batch_rows};
     turn.Run();
     ARROW_RETURN_NOT_OK(turn.status);
     ARROW_RETURN_NOT_OK(HandleFetchError(turn));

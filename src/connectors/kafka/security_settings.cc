@@ -14,6 +14,7 @@ const Option<std::string> kProtocol({
 });
 const Option<std::string> kMechanism({.name = "sasl.mechanism", .default_value = "GSSAPI"});
 const Option<std::string> kJaasConfig({.name = "sasl.jaas.config"});
+const Option<std::string> kServiceName({.name = "sasl.kerberos.service.name"});
 const Option<std::string> kHostCheck({.name = "ssl.endpoint.identification.algorithm"});
 const Option<std::string> kTlsVersions({.name = "ssl.enabled.protocols"});
 const Option<std::string> kCipherSuites({.name = "ssl.cipher.suites"});
@@ -67,17 +68,41 @@ std::map<std::string, std::string> ParseJaasOptions(std::string_view text) {
   return options;
 }
 
-Status TranslateLogin(const Properties& properties, NativeSettings& native) {
+Status TranslateKerberos(const Properties& properties, const Span& span, ClientSettings& settings) {
+  auto jaas = ParseJaasOptions(properties.GetText(kJaasConfig.name).value_or(""));
+  const std::string service = properties.GetText(kServiceName.name).value_or(jaas["serviceName"]);
+  if (service.empty()) {
+    return ErrorAt(span,
+                   "SASL mechanism 'GSSAPI' needs 'properties.{}', which is usually 'kafka'; for a "
+                   "password, set 'properties.{}' to 'PLAIN', 'SCRAM-SHA-256' or 'SCRAM-SHA-512'",
+                   kServiceName.name, kMechanism.name);
+  }
+  settings.native[kServiceName.name] = service;
+  // librdkafka would run `kinit` through a shell.
+  settings.native["sasl.kerberos.min.time.before.relogin"] = "0";
+  if (!EqualsIgnoreCase(jaas["useKeyTab"], "true")) {
+    settings.kerberos = {.ticket_cache = jaas["ticketCache"]};
+    return Status::OK();
+  }
+  settings.kerberos = {.principal = jaas["principal"], .keytab = jaas["keyTab"]};
+  if (!jaas["principal"].empty() && !jaas["keyTab"].empty()) return Status::OK();
+  return ErrorAt(span, "useKeyTab in 'properties.{}' needs keyTab=\"...\" and principal=\"...\"",
+                 kJaasConfig.name);
+}
+
+Status TranslateLogin(const Properties& properties, ClientSettings& settings) {
+  NativeSettings& native = settings.native;
   ARROW_ASSIGN_OR_RAISE(const std::string written, properties.Get(kMechanism));
   const std::string mechanism = ToUpper(Trim(written));
   const Span span = properties.SpanOf(properties.FindEntry(kMechanism) ? kMechanism : kProtocol);
+  native["sasl.mechanism"] = mechanism;
+  if (mechanism == "GSSAPI") return TranslateKerberos(properties, span, settings);
   if (mechanism != "PLAIN" && mechanism != "SCRAM-SHA-256" && mechanism != "SCRAM-SHA-512") {
     return ErrorAt(span,
                    "SASL mechanism '{}' is not supported; set 'properties.sasl.mechanism' to "
-                   "'PLAIN', 'SCRAM-SHA-256' or 'SCRAM-SHA-512'",
+                   "'GSSAPI', 'PLAIN', 'SCRAM-SHA-256' or 'SCRAM-SHA-512'",
                    Excerpt(mechanism));
   }
-  native["sasl.mechanism"] = mechanism;
   for (const auto& [name, value] :
        ParseJaasOptions(properties.GetText(kJaasConfig.name).value_or(""))) {
     if (name == "username" || name == "password") native["sasl." + name] = value;
@@ -94,35 +119,31 @@ Status TranslateLogin(const Properties& properties, NativeSettings& native) {
                  mechanism, kJaasConfig.name);
 }
 
-Status TranslateTrustStore(const Properties& properties, NativeSettings& native) {
-  const auto location = properties.GetText(kTrustStore.name);
-  if (!location) return Status::OK();
-  ARROW_ASSIGN_OR_RAISE(const std::string type, properties.Get(kTrustStoreType));
-  if (!EqualsIgnoreCase(type, "PEM")) {
-    return ErrorAt(properties.SpanOf(kTrustStore),
-                   "a {} trust store is not supported; write its certificates to a file with "
-                   "`keytool -list -rfc -keystore STORE`, name that file here, and set "
-                   "'properties.{}' = 'PEM'",
-                   Excerpt(type), kTrustStoreType.name);
+// Nothing for PEM, which librdkafka reads by itself.
+Result<std::optional<KeyStore>> FindStore(const Properties& properties, const std::string& path,
+                                          const Option<std::string>& type_option,
+                                          const std::string& password_key) {
+  ARROW_ASSIGN_OR_RAISE(const std::string type, properties.Get(type_option));
+  if (EqualsIgnoreCase(type, "PEM")) return std::nullopt;
+  if (!EqualsIgnoreCase(type, "JKS") && !EqualsIgnoreCase(type, "PKCS12")) {
+    return ErrorAt(properties.SpanOf(type_option),
+                   "a store of type {} is not supported; use PKCS12 or PEM", Excerpt(type));
   }
-  native["ssl.ca.location"] = *location;
-  return Status::OK();
+  return KeyStore{path, properties.GetText(password_key).value_or("")};
 }
 
-Status TranslateKeyStore(const Properties& properties, NativeSettings& native) {
-  const auto location = properties.GetText(kKeyStore.name);
-  if (!location) return Status::OK();
-  ARROW_ASSIGN_OR_RAISE(const std::string type, properties.Get(kKeyStoreType));
-  if (EqualsIgnoreCase(type, "PEM")) {
-    native["ssl.certificate.location"] = native["ssl.key.location"] = *location;
-  } else if (EqualsIgnoreCase(type, "PKCS12")) {
-    native["ssl.keystore.location"] = *location;
-    native["ssl.keystore.password"] = properties.GetText("ssl.keystore.password").value_or("");
-  } else {
-    return ErrorAt(properties.SpanOf(kKeyStore),
-                   "a {} key store is not supported; convert it with `keytool -importkeystore "
-                   "-deststoretype PKCS12` and set 'properties.{}' = 'PKCS12'",
-                   Excerpt(type), kKeyStoreType.name);
+Status TranslateStores(const Properties& properties, ClientSettings& settings) {
+  NativeSettings& native = settings.native;
+  if (const auto path = properties.GetText(kTrustStore.name)) {
+    ARROW_ASSIGN_OR_RAISE(settings.trust_store,
+                          FindStore(properties, *path, kTrustStoreType, "ssl.truststore.password"));
+    if (!settings.trust_store) native["ssl.ca.location"] = *path;
+  }
+  if (const auto path = properties.GetText(kKeyStore.name)) {
+    ARROW_ASSIGN_OR_RAISE(settings.key_store,
+                          FindStore(properties, *path, kKeyStoreType, "ssl.keystore.password"));
+    if (!settings.key_store)
+      native["ssl.certificate.location"] = native["ssl.key.location"] = *path;
   }
   return Status::OK();
 }
@@ -144,10 +165,10 @@ Status CheckTlsLimits(const Properties& properties) {
   return Status::OK();
 }
 
-Status TranslateTls(const Properties& properties, NativeSettings& native) {
+Status TranslateTls(const Properties& properties, ClientSettings& settings) {
+  NativeSettings& native = settings.native;
   ARROW_RETURN_NOT_OK(CheckTlsLimits(properties));
-  ARROW_RETURN_NOT_OK(TranslateTrustStore(properties, native));
-  ARROW_RETURN_NOT_OK(TranslateKeyStore(properties, native));
+  ARROW_RETURN_NOT_OK(TranslateStores(properties, settings));
   for (const auto& [key, native_key] : kPemKeys) {
     if (const auto text = properties.GetText(key)) native[native_key] = RestorePemLines(*text);
   }
@@ -163,8 +184,8 @@ Status TranslateTls(const Properties& properties, NativeSettings& native) {
 std::vector<std::string> SecurityKeys() {
   std::vector<std::string> keys = {"ssl.keystore.password", "ssl.truststore.password"};
   for (const auto* option :
-       {&kProtocol, &kMechanism, &kJaasConfig, &kHostCheck, &kTlsVersions, &kCipherSuites,
-        &kTrustStore, &kTrustStoreType, &kKeyStore, &kKeyStoreType}) {
+       {&kProtocol, &kMechanism, &kJaasConfig, &kServiceName, &kHostCheck, &kTlsVersions,
+        &kCipherSuites, &kTrustStore, &kTrustStoreType, &kKeyStore, &kKeyStoreType}) {
     keys.push_back(option->name);
   }
   for (const auto& [key, native_key] : kPemKeys) keys.emplace_back(key);
@@ -173,12 +194,12 @@ std::vector<std::string> SecurityKeys() {
   return keys;
 }
 
-Result<NativeSettings> TranslateSecuritySettings(const Properties& properties) {
+Status TranslateSecuritySettings(const Properties& properties, ClientSettings& settings) {
   ARROW_ASSIGN_OR_RAISE(const std::string protocol, properties.Get(kProtocol));
-  NativeSettings native = {{kProtocol.name, ToLower(protocol)}};
-  if (protocol.starts_with("SASL")) ARROW_RETURN_NOT_OK(TranslateLogin(properties, native));
-  if (protocol.ends_with("SSL")) ARROW_RETURN_NOT_OK(TranslateTls(properties, native));
-  return native;
+  settings.native[kProtocol.name] = ToLower(protocol);
+  if (protocol.starts_with("SASL")) ARROW_RETURN_NOT_OK(TranslateLogin(properties, settings));
+  if (protocol.ends_with("SSL")) ARROW_RETURN_NOT_OK(TranslateTls(properties, settings));
+  return Status::OK();
 }
 
 }  // namespace inlet::kafka

@@ -12,6 +12,6 @@ namespace inlet::kafka {
 std::vector<std::string> SecurityKeys();
 
 /// `properties` are without their `properties.` prefix. No error quotes a secret.
-Result<NativeSettings> TranslateSecuritySettings(const Properties& properties);
+Status TranslateSecuritySettings(const Properties& properties, ClientSettings& settings);
 
 }  // namespace inlet::kafka

@@ -44,6 +44,20 @@ void Decode(MessageDecoder* decoder, std::string_view message) {
   if (!batch->ValidateFull().ok() || batch->num_rows() != rows) std::abort();
 }
 
+/// A space in front keeps a record from the one-pass reader, and must change nothing.
+void CompareReaders(const std::string& message) {
+  if (!message.starts_with('{')) return;
+  BatchPtr batches[2];
+  for (const int spaces : {0, 1}) {
+    static const auto json = MakeDecoder("json", {});
+    // Records that it reads keep it from pausing.
+    for (int i = 0; i < 3; ++i) json.second->Append("{}").ValueOrDie();
+    ARROW_UNUSED(json.second->Append(std::string(spaces, ' ') + message));
+    batches[spaces] = json.second->Finish().ValueOrDie().rows;
+  }
+  if (!batches[0]->Equals(*batches[1], false, arrow::EqualOptions().nans_equal(true))) std::abort();
+}
+
 }  // namespace
 }  // namespace inlet
 
@@ -58,5 +72,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   for (const auto& [format, decoder] : decoders) {
     inlet::Decode(decoder.get(), {reinterpret_cast<const char*>(data), size});
   }
+  inlet::CompareReaders({reinterpret_cast<const char*>(data), size});
   return 0;
 }

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "formats/json/json_cursor.h"
+#include "formats/json/plain_rows.h"
 #include "types/number_text.h"
 
 namespace inlet {
@@ -67,7 +68,9 @@ bool AppendTruncated(std::string_view token, ColumnBuffer* column) {
 class Reader final : public JsonReader {
  public:
   Reader(JsonOptions options, const Fields& declared, ColumnBuffer* rows, BadFields* bad_fields)
-      : options_(std::move(options)), bad_fields_(bad_fields) {
+      : options_(std::move(options)),
+        bad_fields_(bad_fields),
+        plain_(PlainRows::Make(options_, declared, rows)) {
     root_.column = rows;
     for (const Field& field : declared) {
       const auto column = std::ranges::find(rows->children(), field.name, &ColumnBuffer::path);
@@ -78,6 +81,13 @@ class Reader final : public JsonReader {
   }
 
   Status ReadRows(std::string_view json) override {
+    if (--plain_pause_ < 0) [[likely]] {
+      const bool is_read = plain_->Read(json);
+      // Where most records are declined, few are tried.
+      declined_in_a_row_ = is_read ? 0 : std::min(declined_in_a_row_ + 1, 100);
+      plain_pause_ = declined_in_a_row_ / 2;
+      if (is_read) return Status::OK();
+    }
     json = SkipBlanks(json);
     if (json.empty()) return Status::OK();
     if (json.front() != '{' && json.front() != '[') return NotAnObject(json);
@@ -314,6 +324,9 @@ class Reader final : public JsonReader {
 
   JsonOptions options_;
   BadFields* bad_fields_;
+  std::unique_ptr<PlainRows> plain_;
+  int declined_in_a_row_ = 0;
+  int plain_pause_ = 0;
   Target root_;
   std::unordered_map<ColumnBuffer*, Target> lone_targets_;
   JsonCursor cursor_;

@@ -62,6 +62,41 @@ TEST(JsonDecoder, ReadsValuesByFlinksRules) {
   }
 }
 
+// A space in front keeps a record from the one-pass reader.
+TEST(JsonDecoder, PlainRecordsReadAsAnyOther) {
+  const Fields inner = {{"i", kInt}, {"a very long name of a field", Type::String()}};
+  const Fields declared = {{"i", Of(TypeId::kBigInt)},
+                           {"s", Type::String()},
+                           {"b", Of(TypeId::kBoolean)},
+                           {"d", Of(TypeId::kDouble)},
+                           {"unused", Type::Row(inner)},
+                           {"r", Type::Row(inner)},
+                           {"a", Type::Array(Of(TypeId::kTinyInt))},
+                           {"m", Type::Map(Type::String(), Type::String())}};
+  Fields wanted = declared;
+  wanted.erase(wanted.begin() + 4);
+  const std::string whole =
+      R"({"i":-9223372036854775807,"s":"é\n\u4e2d and more than a block","b":true,"d":-1.5e3,)"
+      R"("unused":{"i":[null,{}],"x":"\""},"r":{"i":10,"a very long name of a field":12},)"
+      R"("a":[1,null,127] , "m":{"k":"v","l":false}, "other":0.5})";
+  const std::string alphabet = "\"\\{}[],:. -+019eEktnu\t\xC3\xA9" + std::string(1, '\0');
+  std::mt19937 random(3);
+  for (const Properties& options :
+       {Properties(), kLenient, Properties{{"json.fail-on-missing-field", "true"}}}) {
+    const FormatPtr format = NewFormat("json", options);
+    for (int round = 0; round < 1'500; ++round) {
+      std::string json = whole;
+      for (int edit = 0; edit < round % 3; ++edit) {
+        json.replace(1 + random() % (json.size() - 1), random() % 3, random() % 2,
+                     alphabet[random() % alphabet.size()]);
+      }
+      ASSERT_EQ(Decode(format, declared, wanted, {json, whole}),
+                Decode(format, declared, wanted, {" " + json, " " + whole}))
+          << json;
+    }
+  }
+}
+
 TEST(JsonDecoder, NamesTheFieldAndTheFix) {
   const ValueCase cases[] = {
       {kInt, R"("1.5")",

@@ -8,6 +8,7 @@
 #include "formats/parquet/footer_keys.h"
 #include "formats/parquet/parquet_schema.h"
 #include "formats/parquet/shredder.h"
+#include "formats/rows/row_encoder.h"
 
 namespace inlet {
 namespace {
@@ -25,8 +26,34 @@ std::shared_ptr<arrow::KeyValueMetadata> FooterKeys(const ParquetOptions& option
       {options.zone.id(), "true", "3.1.0"});
 }
 
+/// Whether so few of a column's first values repeat that a dictionary would fill up and be given
+/// up.
+bool LooksUnique(const arrow::Array& column) {
+  constexpr int64_t kSampled = 1'024;
+  const bool is_text = arrow::is_binary_like(column.type_id());
+  const int width = column.type()->byte_width();
+  if (column.length() < kSampled / 2 || column.null_count() > 0 ||
+      (!is_text && (width < 4 || column.type_id() == arrow::Type::DICTIONARY))) {
+    return false;
+  }
+  std::vector<size_t> hashes;
+  for (int64_t row = 0; row < std::min(column.length(), kSampled); ++row) {
+    const std::string_view value =
+        is_text ? BytesAt(column, row)
+                : std::string_view(
+                      column.data()->GetValues<char>(1, (column.offset() + row) * width), width);
+    hashes.push_back(std::hash<std::string_view>()(value));
+  }
+  std::ranges::sort(hashes);
+  // Pairs grow as the square of the sample. This allows those of about 100,000 distinct values.
+  const auto repeats = std::ssize(std::ranges::unique(hashes));
+  return repeats * 200'000 <= std::ssize(hashes) * std::ssize(hashes);
+}
+
+/// `first_rows` may be null.
 std::shared_ptr<parquet::WriterProperties> ToProperties(const ParquetOptions& options,
                                                         const ParquetLayout& layout,
+                                                        const arrow::RecordBatch* first_rows,
                                                         arrow::MemoryPool* pool) {
   parquet::SchemaDescriptor schema;
   schema.Init(layout.schema);
@@ -52,6 +79,10 @@ std::shared_ptr<parquet::WriterProperties> ToProperties(const ParquetOptions& op
     const bool may_repeat = type == parquet::Type::BYTE_ARRAY || type == parquet::Type::INT32 ||
                             type == parquet::Type::INT64;
     if (!options.dictionary || !may_repeat) builder.disable_dictionary(schema.Column(i)->path());
+  }
+  for (int i = 0; first_rows != nullptr && i < layout.schema->field_count(); ++i) {
+    if (LooksUnique(*first_rows->column(i)))
+      builder.disable_dictionary(layout.schema->field(i)->name());
   }
   if (layout.tune) layout.tune(&builder);
   return builder.build();
@@ -95,14 +126,13 @@ class ParquetWriter final : public FileWriter {
     if (layout_.schema == nullptr) {
       ARROW_ASSIGN_OR_RAISE(layout_.schema, ToParquetSchema(fields_, options_));
     }
-    writer_ = parquet::ParquetFileWriter::Open(
-        file_, layout_.schema, ToProperties(options_, layout_, &pool_), FooterKeys(options_));
     return Status::OK();
   }
 
   Status Write(const arrow::RecordBatch& batch) override {
     if (batch.num_rows() == 0) return Status::OK();
     return Guard([&] {
+      if (!writer_) Start(&batch);
       if (row_group_ == nullptr) row_group_ = writer_->AppendBufferedRowGroup();
       ARROW_RETURN_NOT_OK(ShredRows(batch, fields_, *layout_.schema, options_, row_group_));
       const auto unpaged = row_group_->estimated_buffered_stats();
@@ -127,6 +157,7 @@ class ParquetWriter final : public FileWriter {
   Status Close() override {
     return Guard([&] {
       ARROW_RETURN_NOT_OK(Spill());
+      if (!writer_) Start(nullptr);
       if (layout_.footer_keys) writer_->AddKeyValueMetadata(layout_.footer_keys());
       writer_->Close();
       ARROW_ASSIGN_OR_RAISE(written_bytes_, file_->Tell());
@@ -135,6 +166,13 @@ class ParquetWriter final : public FileWriter {
   }
 
  private:
+  /// The encodings are chosen by the first rows.
+  void Start(const arrow::RecordBatch* first_rows) {
+    writer_ = parquet::ParquetFileWriter::Open(file_, layout_.schema,
+                                               ToProperties(options_, layout_, first_rows, &pool_),
+                                               FooterKeys(options_));
+  }
+
   std::shared_ptr<arrow::io::OutputStream> file_;
   Fields fields_;
   ParquetOptions options_;

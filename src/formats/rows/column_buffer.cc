@@ -9,16 +9,6 @@
 #include <utility>
 
 namespace inlet {
-namespace {
-
-template <typename T>
-bool AppendIfInRange(int64_t value, ColumnBuffer* column) {
-  if (!std::in_range<T>(value)) return false;
-  column->Append(static_cast<T>(value));
-  return true;
-}
-
-}  // namespace
 
 void ByteBuffer::Grow(int64_t more) {
   const int64_t capacity = std::max({size_ + more, 2 * capacity_, expected_size_, int64_t{64}});
@@ -55,19 +45,6 @@ ColumnBuffer::ColumnBuffer(Type type, std::string path)
 void ColumnBuffer::StartOffsets() {
   const uint32_t zero = 0;
   if (has_offsets_) offsets_.Append(&zero, sizeof zero);
-}
-
-bool ColumnBuffer::AppendInteger(int64_t value) {
-  switch (width_) {
-    case 1:
-      return AppendIfInRange<int8_t>(value, this);
-    case 2:
-      return AppendIfInRange<int16_t>(value, this);
-    case 4:
-      return AppendIfInRange<int32_t>(value, this);
-    default:
-      return AppendIfInRange<int64_t>(value, this);
-  }
 }
 
 void ColumnBuffer::AppendNull() {

@@ -8,6 +8,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "types/batch.h"
@@ -22,6 +23,14 @@ class ByteBuffer {
     if (count > capacity_ - size_) [[unlikely]]
       Grow(count);
     if (count > 0) std::memcpy(data_ + size_, bytes, count);
+    size_ += count;
+  }
+  /// For bytes after which kPadding more may be read. A short copy is then one of a fixed size.
+  static constexpr int64_t kPadding = 32;
+  void AppendPadded(const char* bytes, int64_t count) {
+    if (count > kPadding || kPadding > capacity_ - size_) [[unlikely]]
+      return Append(bytes, count);
+    std::memcpy(data_ + size_, bytes, kPadding);
     size_ += count;
   }
   void Truncate(int64_t size) { size_ = size; }
@@ -70,8 +79,17 @@ class ColumnBuffer {
     values_.Append(bytes.data(), std::ssize(bytes));
     AppendOffset(values_.size());
   }
+  /// As ByteBuffer::AppendPadded.
+  void AppendPaddedBytes(std::string_view bytes) {
+    values_.AppendPadded(bytes.data(), std::ssize(bytes));
+    AppendOffset(values_.size());
+  }
   /// Appends an integer of the column's width, or returns false if the value does not fit.
-  bool AppendInteger(int64_t value);
+  bool AppendInteger(int64_t value) {
+    if (width_ == 8) return AppendIfInRange<int64_t>(value);
+    if (width_ == 4) return AppendIfInRange<int32_t>(value);
+    return width_ == 2 ? AppendIfInRange<int16_t>(value) : AppendIfInRange<int8_t>(value);
+  }
   void AppendNull();
   /// Ends an ARRAY or MAP, which holds what was appended to the children since the last one.
   void CloseCollection() { AppendOffset(children_[0].length_); }
@@ -93,6 +111,11 @@ class ColumnBuffer {
   Result<ArrayPtr> Finish();
 
  private:
+  template <typename T>
+  bool AppendIfInRange(int64_t value) {
+    if (std::in_range<T>(value)) Append(static_cast<T>(value));
+    return std::in_range<T>(value);
+  }
   void AppendOffset(int64_t end) {
     const auto offset = static_cast<uint32_t>(end);
     offsets_.Append(&offset, sizeof offset);

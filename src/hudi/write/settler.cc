@@ -22,6 +22,7 @@ Settler::Settler(const WriteConfig& config, FileGroups* groups, KeyIndex* index,
     : config_(config),
       logs_every_change_(config.logs_every_change()),
       inserts_to_base_files_(InsertsToBaseFiles(config)),
+      overwrites_stored_(config.overwrites_stored || config.overwrites_until_sweep),
       groups_(*groups),
       index_(*index),
       changes_(*changes) {
@@ -40,6 +41,11 @@ Status Settler::Settle(const KeyedRows& rows) {
   return Status::OK();
 }
 
+Result<bool> Settler::HasChanged(const IndexKey& key) {
+  ARROW_RETURN_NOT_OK(index_.Find(key, &entry_));
+  return changes_.IsInCommit(entry_.state.change);
+}
+
 Status Settler::SettleRow(const KeyedRows& rows, int64_t row) {
   ARROW_RETURN_NOT_OK(index_.Find(keys_[row], &entry_));
   KeyState& state = entry_.state;
@@ -48,7 +54,7 @@ Status Settler::SettleRow(const KeyedRows& rows, int64_t row) {
   const std::string_view ordering = is_unconditional ? entry_.ordering() : rows.OrderingAt(row);
   const bool is_recent = changes_.IsInCommit(state.change);
   const bool is_lower = ordering < entry_.ordering();
-  if (is_lower && (is_recent ? !state.yields : state.is_live && !config_.overwrites_stored)) {
+  if (is_lower && (is_recent ? !state.yields : state.is_live && !overwrites_stored_)) {
     return Status::OK();
   }
   // Such a delete has no later row to beat.

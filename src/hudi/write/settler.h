@@ -45,6 +45,9 @@ class Settler {
 
   /// Adds the winners' changes. The index must cover the rows' partitions and buckets.
   Status Settle(const KeyedRows& rows);
+  /// Whether this commit has changed the key.
+  Result<bool> HasChanged(const IndexKey& key);
+  void EndOverwriting() { overwrites_stored_ = config_.overwrites_stored; }
 
  private:
   Status SettleRow(const KeyedRows& rows, int64_t row);
@@ -58,6 +61,7 @@ class Settler {
   const WriteConfig& config_;
   const bool logs_every_change_;
   const bool inserts_to_base_files_;
+  bool overwrites_stored_;
   FileGroups& groups_;
   KeyIndex& index_;
   ChangeBuffer& changes_;

@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "base/exceptions.h"
+#include "hudi/read/row_stream.h"
 #include "hudi/services/publication.h"
 #include "hudi/write/group_writer.h"
 #include "hudi/write/index_loader.h"
@@ -84,6 +85,28 @@ class StagingWriter final : public TableWriter {
     }
   }
 
+  Result<int64_t> Sweep(const std::string& instant, const Share& share) override {
+    settler_.EndOverwriting();
+    Fields columns = config_->declared;
+    columns.push_back({std::string(kCommitTimeColumn), Type::String()});
+    int64_t deleted = 0;
+    for (const FileSlice& slice : table_.view().Snapshot()) {
+      ARROW_ASSIGN_OR_RAISE(const RowStream stream, table_.Merged(slice, columns));
+      while (true) {
+        ARROW_ASSIGN_OR_RAISE(BatchPtr rows, stream->Next());
+        if (rows == nullptr) break;
+        const arrow::StringArray times(rows->column_data().back());
+        std::vector<uint8_t> is_old;
+        for (const auto& time : times) is_old.push_back(time <= instant);
+        ARROW_ASSIGN_OR_RAISE(rows, KeepRows(*rows, rows->num_columns() - 1, is_old));
+        if (rows->num_rows() == 0) continue;
+        ARROW_ASSIGN_OR_RAISE(rows, share(rows));
+        if (rows != nullptr) ARROW_RETURN_NOT_OK(DeleteUnchanged(*rows, deleted));
+      }
+    }
+    return deleted;
+  }
+
   Result<std::vector<WriteStat>> Flush(const std::string& instant) override {
     ARROW_ASSIGN_OR_RAISE(const std::vector<uint32_t> changed, changes_.Finish());
     const int threads = static_cast<int>(std::clamp<size_t>(changed.size(), 1, config_->threads));
@@ -117,6 +140,24 @@ class StagingWriter final : public TableWriter {
   }
 
  private:
+  Status DeleteUnchanged(const arrow::RecordBatch& stored, int64_t& deleted) {
+    const std::vector<uint32_t> partitions = paths_.Find(stored);
+    ARROW_RETURN_NOT_OK(loader_.Cover(partitions, keys_.Buckets(stored)));
+    ARROW_ASSIGN_OR_RAISE(const auto keys, keys_.Keys(stored));
+    std::vector<uint8_t> is_unchanged;
+    for (int64_t row = 0; row < stored.num_rows(); ++row) {
+      ARROW_ASSIGN_OR_RAISE(const bool has_changed,
+                            settler_.HasChanged(index_.KeyIn(partitions[row], keys->GetView(row))));
+      is_unchanged.push_back(!has_changed);
+    }
+    ARROW_ASSIGN_OR_RAISE(BatchPtr rows, KeepRows(stored, stored.num_columns(), is_unchanged));
+    ARROW_ASSIGN_OR_RAISE(rows,
+                          WithRowKinds(*rows, std::vector(rows->num_rows(), RowKind::kDelete)));
+    deleted += rows->num_rows();
+    held_row_ = nullptr;
+    return Write(rows);
+  }
+
   /// Holds back a `-U` that ends a batch, because it is logged only beside its `+U`.
   Result<BatchPtr> KeepUpdatesWhole(BatchPtr rows) {
     const RowKind* kinds = FindRowKinds(*rows);

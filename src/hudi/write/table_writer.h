@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -30,6 +31,11 @@ class TableWriter {
   /// Must be given every publication since Open, in order, before the next Flush: those with this
   /// writer's own files too. Repeats do no harm.
   virtual void Follow(const Publication& publication) = 0;
+
+  /// Of some rows of the declared columns, those that this writer would be given; null for none.
+  using Share = std::function<Result<BatchPtr>(const BatchPtr&)>;
+  /// Deletes the rows that nothing has written since the commit `instant`, and counts them.
+  virtual Result<int64_t> Sweep(const std::string& instant, const Share& share) = 0;
 
   /// Writes the rows since the last call into the staging folder, durably and under their final
   /// names. No stats if nothing changed. What it returns must be committed as `instant`.

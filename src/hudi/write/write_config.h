@@ -35,6 +35,8 @@ struct WriteConfig {
   bool global_index = true;
   /// OverwriteWithLatestAvroPayload: ordering values count only among the rows of one commit.
   bool overwrites_stored = false;
+  /// The same until the writer's Sweep.
+  bool overwrites_until_sweep = false;
   /// Merge-on-read: whether a new key always goes into a base file, by a rewrite if its file group
   /// exists, because Spark's indexes find no key in a log. By default, if Spark made the table.
   std::optional<bool> inserts_to_base_files;

@@ -74,6 +74,10 @@ Result<std::shared_ptr<const ScannedTable>> ShareTable(Planning& planning, Resol
   std::shared_ptr<const ScannedTable>& shared = planning.tables[key];
   if (shared) return shared;
   ScannedTable scanned{.context = MakeTableContext(planning, std::move(table), hints)};
+  for (const Field& field : planning.context.added_columns[scanned.context.table.name.ToString()]) {
+    scanned.context.table.definition.columns.push_back({.name = field.name, .type = field.type});
+    ++scanned.added_columns;
+  }
   ARROW_ASSIGN_OR_RAISE(scanned.expressions,
                         BindTableExpressions(planning, scanned.context.table.definition, {}));
   if (planning.opens_tables) ARROW_RETURN_NOT_OK(ConnectTable(planning, scanned));
@@ -110,6 +114,7 @@ Result<Relation> BindScan(Planning& planning, const std::shared_ptr<const Scanne
                           }));
     columns[position].value = plan.Hold(value, columns[position].name);
   }
+  columns.resize(columns.size() - table->added_columns);
   return Relation{plan.top(), std::move(columns)};
 }
 

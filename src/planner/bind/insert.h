@@ -17,6 +17,8 @@ struct BoundInsert {
   /// For each of them, a value of the query's columns that can be assigned to it.
   Expressions values;
   std::map<std::string, std::string> static_partition;
+  /// Whether columns that a source gains are added to the table.
+  bool gains_columns = false;
 };
 
 Result<BoundInsert> BindInsert(Planning& planning, const sql::Insert& insert);

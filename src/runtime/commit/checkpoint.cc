@@ -5,12 +5,10 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "runtime/json_text.h"
+#include "runtime/commit/split_json.h"
 
 namespace inlet {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Split, id, position, finished)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedSplit, split, watermark, quiet_since)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedSink, state, watermark, has_rows, has_files)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, number, series, epoch, time, statement_digest,
                                    finished, published, sources, sinks)

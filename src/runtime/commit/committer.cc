@@ -57,6 +57,7 @@ Result<bool> Committer::Commit(const Barrier& barrier) {
   Checkpoint next = checkpoint_;
   next.finished = barrier.finished;
   next.published = true;
+  std::vector<SinkCommit> commits;
   const std::vector<std::string> keys = spec_.SourceKeys();
   for (size_t i = 0; i < keys.size(); ++i) next.sources[keys[i]] = barrier.splits[i];
   for (size_t i = 0; i < sinks_.size(); ++i) {
@@ -73,7 +74,13 @@ Result<bool> Committer::Commit(const Barrier& barrier) {
     if (committer->HasBackgroundWork(saved.state)) next.finished = false;
     if (!committer->HasWork(saved.state)) continue;
     next.published = false;
-    saved.has_files = saved.has_files || committer->Describe(saved.state, context).files > 0;
+    const SinkStatus totals = committer->Describe(saved.state, context);
+    saved.has_files = saved.has_files || totals.files > 0;
+    SinkCommit& commit = commits.emplace_back(committer->DescribeCommit(saved.state));
+    commit.table = spec_.plan.sinks[i].table;
+    commit.rows = totals.rows - Describe(i, context).rows;
+    commit.file_count = std::ssize(commit.files);
+    for (const CommittedFile& file : commit.files) commit.bytes += file.bytes;
   }
   if (next.published && next.SameProgress(checkpoint_)) return false;
 
@@ -83,6 +90,7 @@ Result<bool> Committer::Commit(const Barrier& barrier) {
   CrashPoint("commit.saved");
   ARROW_RETURN_NOT_OK(Publish());
   CrashPoint("commit.done");
+  last_commits_ = std::move(commits);
   return true;
 }
 

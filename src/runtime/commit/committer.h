@@ -41,6 +41,8 @@ class Committer {
   const Checkpoint& checkpoint() const { return checkpoint_; }
   const SavedSink& saved_sink(size_t index) const;
   SinkStatus Describe(size_t sink_index, const CommitContext& context) const;
+  /// What the last Commit that saved a checkpoint made visible, in each sink that had any work.
+  const std::vector<SinkCommit>& last_commits() const { return last_commits_; }
   bool HasBackgroundWork() const;
   /// The first trouble that a sink reports, or "".
   std::string trouble() const;
@@ -64,6 +66,7 @@ class Committer {
   const CheckpointStore store_;
   std::vector<SinkSlot> sinks_;
   Checkpoint checkpoint_;
+  std::vector<SinkCommit> last_commits_;
 };
 
 /// Forgets a finished bounded job, so that the next run of its script inserts again. The job has

@@ -20,8 +20,10 @@ struct Claim {
   std::string token;
   int64_t time = 0;
   int64_t timeout_millis = 0;
+  std::string submission;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Claim, holder, token, time, timeout_millis)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Claim, holder, token, time, timeout_millis,
+                                                submission)
 
 NumberedFiles EpochFiles(Storage& storage, const std::string& directory) {
   return {storage, directory, "epoch", "heartbeat"};
@@ -50,7 +52,7 @@ Result<Observation> Observe(Storage& storage, const NumberedFiles& epochs) {
   ARROW_ASSIGN_OR_RAISE(const auto beat, storage.Read(epochs.NoteUri(*highest)));
   // A claim that cannot be read counts as free: taking over is always safe.
   const Result<Claim> claim = FromJsonText<Claim>(text.value_or(""));
-  if (!claim.ok() || beat == kReleased) return seen;
+  if (!claim.ok() || claim->token.empty() || beat == kReleased) return seen;
   seen.liveness = claim->holder.Probe();
   if (seen.liveness != ProcessId::Liveness::kDead) seen.claim = *claim;
   seen.last_beat = ParseInteger(beat.value_or("")).value_or(claim->time);
@@ -66,10 +68,11 @@ Status AlreadyRunning(const std::string& who, const std::string& directory) {
 
 // Returns the last epoch once its holder is known to be gone or has stayed silent.
 Result<int64_t> WaitOutHolder(Storage& storage, const std::string& directory,
-                              const std::stop_token& stop) {
+                              const std::string& submission, const std::stop_token& stop) {
   const NumberedFiles epochs = EpochFiles(storage, directory);
   ARROW_ASSIGN_OR_RAISE(const Observation first, Observe(storage, epochs));
   if (!first.claim) return first.epoch;
+  if (!submission.empty() && first.claim->submission == submission) return first.epoch;
   const std::string holder = first.claim->holder.ToString();
   const Duration timeout(std::max<int64_t>(first.claim->timeout_millis, 0));
   const Duration beat = timeout / kBeatsPerTimeout;
@@ -123,10 +126,12 @@ Lease::Lease(Storage& storage, const std::string& directory, std::string claim, 
 
 Result<std::unique_ptr<Lease>> Lease::Acquire(Storage& storage, const std::string& directory,
                                               Duration timeout, const std::stop_token& stop,
-                                              const ProcessId& self) {
-  ARROW_ASSIGN_OR_RAISE(const int64_t last_epoch, WaitOutHolder(storage, directory, stop));
-  ARROW_ASSIGN_OR_RAISE(std::string claim,
-                        ToJsonText(Claim{self, RandomToken(), NowMillis(), timeout.count()}));
+                                              const ProcessId& self,
+                                              const std::string& submission) {
+  ARROW_ASSIGN_OR_RAISE(const int64_t last_epoch,
+                        WaitOutHolder(storage, directory, submission, stop));
+  ARROW_ASSIGN_OR_RAISE(std::string claim, ToJsonText(Claim{self, RandomToken(), NowMillis(),
+                                                            timeout.count(), submission}));
   std::unique_ptr<Lease> lease(new Lease(storage, directory, claim, timeout, last_epoch));
   ARROW_RETURN_NOT_OK(lease->ClaimNextEpoch());
   CrashPoint("lease.acquired");

@@ -19,10 +19,12 @@ namespace inlet {
 class Lease {
  public:
   /// Takes the lease at once if it is free or its holder is dead, and after the holder's timeout
-  /// if that is silent. A live holder is an error that names it.
+  /// if that is silent. A live holder is an error that names it, unless it has the same
+  /// `submission`: a cluster starts a committer only once it has given up the one before.
   static Result<std::unique_ptr<Lease>> Acquire(Storage& storage, const std::string& directory,
                                                 Duration timeout, const std::stop_token& stop = {},
-                                                const ProcessId& self = ProcessId::Self());
+                                                const ProcessId& self = ProcessId::Self(),
+                                                const std::string& submission = {});
   /// Who holds the lease, as far as can be told without waiting.
   static Result<std::optional<ProcessId>> FindHolder(Storage& storage,
                                                      const std::string& directory);

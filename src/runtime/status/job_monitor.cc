@@ -25,7 +25,14 @@ std::string DescribeReading(const JobStatus& status) {
 }  // namespace
 
 JobMonitor::JobMonitor(const JobSpec& spec)
-    : spec_(spec), status_{.id = spec.id, .name = spec.name} {}
+    : spec_(spec),
+      status_{.id = spec.id,
+              .name = spec.name,
+              .started_time = NowMillis(),
+              .checkpoint_interval_millis = spec.options.checkpoint_interval.count()},
+      history_(spec.home, spec.id),
+      rows_read_(spec.plan.sources.size()),
+      rows_received_(spec.plan.sinks.size()) {}
 
 JobStatus JobMonitor::status() const {
   const std::lock_guard lock(mutex_);
@@ -38,10 +45,67 @@ void JobMonitor::Update(const std::function<void(JobStatus&)>& change) {
   status_.updated_time = NowMillis();
 }
 
+void JobMonitor::OnAttempt() { in_flight_.clear(); }
+
+void JobMonitor::OnReport(const TaskReport& report) {
+  constexpr size_t kKeptBadRecords = 20;
+  const TaskCounters& counters = report.counters;
+  for (size_t i = 0; i < rows_received_.size(); ++i) {
+    rows_received_[i] += counters.rows_written[i];
+    InFlight& unflushed = in_flight_[i][report.task];
+    unflushed = {report.flushed ? 0 : unflushed.rows + counters.rows_written[i],
+                 report.open_partitions[i]};
+  }
+  Update([&](JobStatus& status) {
+    for (size_t i = 0; i < rows_read_.size(); ++i) {
+      rows_read_[i] += counters.rows_read[i];
+      status.rows_read += counters.rows_read[i];
+    }
+    status.skipped_records += counters.skipped_records;
+    status.nulled_fields += counters.nulled_fields;
+    std::vector<BadRecord>& kept = status.bad_records;
+    kept.insert(kept.end(), report.bad_records.begin(), report.bad_records.end());
+    kept.erase(kept.begin(), kept.end() - std::min(kept.size(), kKeptBadRecords));
+  });
+}
+
+void JobMonitor::SetTables(std::vector<SourceStatus> sources, std::vector<SinkStatus> sinks) {
+  for (size_t i = 0; i < sources.size(); ++i) sources[i].rows_read = rows_read_[i];
+  for (size_t i = 0; i < sinks.size(); ++i) {
+    sinks[i].rows_received = rows_received_[i];
+    std::set<std::string> writing;
+    for (const auto& [task, unflushed] : in_flight_[i]) {
+      sinks[i].rows_in_flight += unflushed.rows;
+      writing.insert(unflushed.partitions.begin(), unflushed.partitions.end());
+    }
+    sinks[i].writing.assign(writing.begin(), writing.end());
+  }
+  Update([&](JobStatus& status) {
+    status.sources = std::move(sources);
+    status.sinks = std::move(sinks);
+  });
+}
+
+void JobMonitor::OnCommit(CommitRecord commit) {
+  if (spec_.is_query()) return;
+  Update([&](JobStatus& status) {
+    status.last_commit_millis = commit.flush_millis + commit.commit_millis;
+    if (!spec_.delegate) commit.watermark = status.watermark;
+  });
+  commit.job_id = spec_.id;
+  commit.job_name = spec_.name;
+  const Status written = history_.Add(std::move(commit));
+  if (!written.ok() && !history_failed_ && !persist_failed_) {
+    LogWarning("`inlet history` will lack commits of job {}: {}", spec_.name, written.message());
+  }
+  history_failed_ = !written.ok();
+}
+
 void JobMonitor::Persist(bool now) {
-  if (spec_.is_query() || (!now && NowMillis() - persisted_time_ < 1000)) return;
+  if (spec_.is_query() || spec_.home.empty()) return;
+  if (!now && NowMillis() - persisted_time_ < 1000) return;
   persisted_time_ = NowMillis();
-  const Status written = WriteStatusFile(*spec_.storage, spec_.home, status());
+  const Status written = WriteStatusFile(*spec_.storage, spec_.home, status(), cluster_uri_);
   if (!written.ok() && !persist_failed_) {
     LogWarning("`inlet status` will not show job {}: {}", spec_.name, written.message());
   }
@@ -71,7 +135,7 @@ void JobMonitor::OnEnd(JobState state, const std::string& problem) {
     if (now.skipped_records + now.nulled_fields > 0) LogNotice("{}", DescribeReading(now));
     return;
   }
-  if (state == JobState::kFailed) return;
+  if (state == JobState::kFailed || state == JobState::kRunning) return;
   for (const SinkStatus& sink : now.sinks) LogWaiting(sink, /*at_end=*/true);
   LogInfo("job {} {}: {}", now.name, ToString(state), DescribeReading(now));
 }

@@ -7,18 +7,32 @@
 
 #include "inlet/job_status.h"
 #include "runtime/job_spec.h"
+#include "runtime/status/commit_history.h"
+#include "runtime/tasks/messages.h"
 
 namespace inlet {
 
 /// Holds a job's status and tells people about it: in the log, and in the status file.
-/// `status` may be called from any thread, the rest from the job's.
+/// `status` and `CommitsAfter` may be called from any thread, the rest from the job's.
 class JobMonitor {
  public:
   explicit JobMonitor(const JobSpec& spec);
 
   JobStatus status() const;
+  std::vector<CommitRecord> CommitsAfter(int64_t time) const { return history_.After(time); }
   void Update(const std::function<void(JobStatus&)>& change);
 
+  /// Forgets the rows in flight of an earlier attempt.
+  void OnAttempt();
+  /// Counts what a task has done.
+  void OnReport(const TaskReport& report);
+  /// Replaces the sources and sinks of the status with these, and this run's counts.
+  void SetTables(std::vector<SourceStatus> sources, std::vector<SinkStatus> sinks);
+  /// All but the job's id and name.
+  void OnCommit(CommitRecord commit);
+
+  /// Has `inlet status` look there for a newer status than the one in the home.
+  void PointToCluster(const std::string& status_uri) { cluster_uri_ = status_uri; }
   /// Writes the status file if it is due, or now.
   void Persist(bool now);
   /// Logs the progress since the last checkpoint, and why partitions wait.
@@ -34,13 +48,28 @@ class JobMonitor {
     Duration pause{0};
   };
 
+  /// What one task has given one sink since its last barrier.
+  struct InFlight {
+    int64_t rows = 0;
+    std::vector<std::string> partitions;
+  };
+
   void LogWaiting(const SinkStatus& sink, bool at_end);
 
   const JobSpec& spec_;
   mutable std::mutex mutex_;
   JobStatus status_;
 
+  CommitHistory history_;
+  /// For each source, and for each sink.
+  std::vector<int64_t> rows_read_;
+  std::vector<int64_t> rows_received_;
+  /// By sink, then by task.
+  std::map<size_t, std::map<int, InFlight>> in_flight_;
+
+  std::string cluster_uri_;
   int64_t persisted_time_ = 0;
+  bool history_failed_ = false;
   bool persist_failed_ = false;
   int64_t logged_records_ = 0;
   /// By table, then by partition.

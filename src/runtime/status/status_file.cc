@@ -3,77 +3,92 @@
 #include <algorithm>
 
 #include "runtime/job_spec.h"
-#include "runtime/json_text.h"
-#include "runtime/process.h"
+#include "runtime/status/status_json.h"
 #include "storage/uri.h"
 
 namespace inlet {
 
-NLOHMANN_JSON_SERIALIZE_ENUM(JobState, {{JobState::kStopped, "stopped"},
-                                        {JobState::kRunning, "running"},
-                                        {JobState::kRestarting, "restarting"},
-                                        {JobState::kFinished, "finished"},
-                                        {JobState::kFailed, "failed"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(WaitingPartition, partition, rows, reason)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SinkStatus, table, rows, files, partition_commits,
-                                                late_rows, waiting)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SplitStatus, id, position, lag, watermark, idle,
-                                                finished)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SourceStatus, table, lag_unit, splits)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobStatus, id, name, state, problem, rows_read,
-                                                skipped_records, nulled_fields, restarts, watermark,
-                                                watermark_note, checkpoint, last_commit_time,
-                                                updated_time, sources, sinks)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ClusterStatus, process, job, commits)
 
 namespace {
 
 struct StatusFile {
   ProcessId process;
   JobStatus job;
+  std::string cluster_uri;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StatusFile, process, job)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StatusFile, process, job, cluster_uri)
 
 std::string StatusUri(const std::string& home, const std::string& job_id) {
   return JoinUri(HomeJobDirectory(home, job_id), "status.json");
 }
 
-std::string Dump(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
+const ProcessId& ThisProcess() {
+  static const ProcessId self = ProcessId::Self();
+  return self;
+}
+
+bool HasEnded(const JobStatus& job) {
+  return job.state != JobState::kRunning && job.state != JobState::kRestarting;
 }
 
 // A running job writes its file every few seconds, but not while one commit lasts.
-bool IsAlive(const StatusFile& file) {
-  const ProcessId::Liveness liveness = file.process.Probe();
-  if (liveness != ProcessId::Liveness::kElsewhere) return liveness != ProcessId::Liveness::kDead;
-  return NowMillis() - file.job.updated_time < 120'000;
+bool IsAbandoned(const ProcessId& process, const JobStatus& job) {
+  if (HasEnded(job)) return false;
+  const ProcessId::Liveness liveness = process.Probe();
+  if (liveness != ProcessId::Liveness::kElsewhere) return liveness == ProcessId::Liveness::kDead;
+  return NowMillis() - job.updated_time >= 120'000;
+}
+
+JobStatus AsStopped(JobStatus job, const ProcessId& process, std::string_view what_next) {
+  job.state = JobState::kStopped;
+  job.problem =
+      fmt::format("{} ended without a last commit; {}the next run resumes from the last checkpoint",
+                  process.ToString(), what_next);
+  return job;
+}
+
+JobStatus LatestOnCluster(Storage& storage, StatusFile file) {
+  const Result<std::optional<ClusterStatus>> read = ReadClusterStatus(storage, file.cluster_uri);
+  if (!read.ok()) {
+    if (HasEnded(file.job)) return file.job;
+    file.job.problem = "its status on the cluster cannot be read: " + read.status().message();
+    return file.job;
+  }
+  if (!*read) {
+    if (HasEnded(file.job)) return file.job;
+    file.job.state = JobState::kStopped;
+    file.job.problem = "its table was dropped, or it was submitted again with another home";
+    return file.job;
+  }
+  const ClusterStatus& cluster = **read;
+  // Only the machine that submitted a job hears why Flink gave it up.
+  if (HasEnded(file.job) && (cluster.is_abandoned() || !cluster.has_started())) return file.job;
+  if (!cluster.is_abandoned()) return cluster.job;
+  return AsStopped(cluster.job, cluster.process, "unless Flink restarts it, ");
 }
 
 }  // namespace
 
 std::string ToString(JobState state) { return Json(state); }
 
-std::string ToJson(const JobStatus& status) { return Dump(status); }
+std::string ToJson(const JobStatus& status) { return ToJsonLine(status); }
 
-Status WriteStatusFile(Storage& storage, const std::string& home, const JobStatus& status) {
-  static const ProcessId self = ProcessId::Self();
-  return storage.Replace(StatusUri(home, status.id), Dump(StatusFile{self, status}));
+Status WriteStatusFile(Storage& storage, const std::string& home, const JobStatus& status,
+                       const std::string& cluster_uri) {
+  return storage.Replace(StatusUri(home, status.id),
+                         ToJsonLine(StatusFile{ThisProcess(), status, cluster_uri}));
 }
 
 Result<std::optional<JobStatus>> ReadStatusFile(Storage& storage, const std::string& home,
                                                 const std::string& job_id) {
   ARROW_ASSIGN_OR_RAISE(const auto text, storage.Read(StatusUri(home, job_id)));
   // The file is not synced, so a power loss may leave it empty.
-  Result<StatusFile> file = FromJsonText<StatusFile>(text.value_or(""));
-  if (!file.ok()) return std::optional<JobStatus>();
-  JobStatus& job = file->job;
-  if ((job.state == JobState::kRunning || job.state == JobState::kRestarting) && !IsAlive(*file)) {
-    job.state = JobState::kStopped;
-    job.problem = fmt::format(
-        "{} ended without a last commit; the next run resumes from the "
-        "last checkpoint",
-        file->process.ToString());
-  }
-  return std::optional(job);
+  const Result<StatusFile> file = FromJsonText<StatusFile>(text.value_or(""));
+  if (!file.ok() || file->job.id.empty()) return std::optional<JobStatus>();
+  if (!file->cluster_uri.empty()) return std::optional(LatestOnCluster(storage, *file));
+  const bool died = IsAbandoned(file->process, file->job);
+  return std::optional(died ? AsStopped(file->job, file->process, "") : file->job);
 }
 
 Result<std::vector<JobStatus>> ReadStatusFiles(Storage& storage, const std::string& home) {
@@ -87,6 +102,22 @@ Result<std::vector<JobStatus>> ReadStatusFiles(Storage& storage, const std::stri
   }
   std::ranges::stable_sort(jobs, {}, &JobStatus::name);
   return jobs;
+}
+
+bool ClusterStatus::has_ended() const { return HasEnded(job); }
+
+bool ClusterStatus::is_abandoned() const { return IsAbandoned(process, job); }
+
+Status WriteClusterStatus(Storage& storage, const std::string& uri, const JobStatus& job,
+                          const std::vector<CommitRecord>& commits) {
+  return storage.Replace(uri, ToJsonLine(ClusterStatus{ThisProcess(), job, commits}));
+}
+
+Result<std::optional<ClusterStatus>> ReadClusterStatus(Storage& storage, const std::string& uri) {
+  ARROW_ASSIGN_OR_RAISE(const auto text, storage.Read(uri));
+  if (!text) return std::optional<ClusterStatus>();
+  // One that a power loss has emptied stands for a job that nobody has heard of yet.
+  return std::optional(FromJsonText<ClusterStatus>(*text).ValueOr(ClusterStatus{}));
 }
 
 }  // namespace inlet

@@ -1,5 +1,5 @@
 // All that passes between the coordinator and its tasks. These are plain values, and the two
-// sides share nothing else that changes, so that a cluster could carry them between processes.
+// sides share nothing else that changes, so that a cluster can carry them between processes.
 #pragma once
 
 #include <optional>
@@ -7,6 +7,7 @@
 #include <variant>
 #include <vector>
 
+#include "inlet/job_status.h"
 #include "runtime/commit/checkpoint.h"
 #include "runtime/source.h"
 
@@ -51,7 +52,9 @@ struct SplitReport {
 };
 
 struct TaskCounters {
-  int64_t rows_read = 0;
+  /// For each source, and for each sink.
+  std::vector<int64_t> rows_read;
+  std::vector<int64_t> rows_written;
   int64_t skipped_records = 0;
   int64_t nulled_fields = 0;
 };
@@ -62,9 +65,13 @@ struct TaskReport {
   std::vector<std::vector<SplitReport>> splits;
   /// Since the last report.
   TaskCounters counters;
+  std::vector<BadRecord> bad_records;
+  /// For each sink, SinkWriter::OpenPartitions.
+  std::vector<std::vector<std::string>> open_partitions;
   std::string trouble;
   /// A sink wants no more rows.
   bool satisfied = false;
+  std::optional<SourceStop> stop;
   /// Set at a barrier: for each sink, what its writer flushed.
   std::optional<std::vector<Json>> flushed;
 };

@@ -43,7 +43,7 @@ Result<std::string> RowAsRecord(const arrow::RecordBatch& batch, int64_t row) {
     ARROW_ASSIGN_OR_RAISE(const auto value, batch.column(column)->GetScalar(row));
     object[batch.column_name(column)] = value->is_valid ? Json(value->ToString()) : Json();
   }
-  return object.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
+  return ToJsonLine(object);
 }
 
 BadRecordPolicy::BadRecordPolicy(std::string table, const SourceTraits& traits,
@@ -56,19 +56,29 @@ BadRecordPolicy::BadRecordPolicy(std::string table, const SourceTraits& traits,
 Status BadRecordPolicy::Review(const DecodedBatch& batch) {
   for (const RejectedRecord& record : batch.rejected) {
     if (!skips_ && !has_dead_letters_) return Stop(record, skip_hint_);
-    if (!MayLog()) break;
-    LogWarning("skipped a bad record in table {}: {}", table_, DescribeRejected(record));
+    if (!NoteSkipped(record)) break;
   }
-  if (batch.nulled_fields > 0 && MayLog()) {
+  if (batch.nulled_fields == 0) return Status::OK();
+  if (examples_.size() < kExamplesInReport) {
+    examples_.push_back({NowMillis(), table_, batch.nulled_field_example, /*skipped=*/false});
+  }
+  if (MayLog()) {
     LogWarning("a bad field in table {} became NULL: {}", table_, batch.nulled_field_example);
   }
   return Status::OK();
 }
 
+bool BadRecordPolicy::NoteSkipped(const RejectedRecord& record) {
+  const bool keeps = examples_.size() < kExamplesInReport;
+  const bool logs = MayLog();
+  if (keeps) examples_.push_back({NowMillis(), table_, DescribeRejected(record), /*skipped=*/true});
+  if (logs) LogWarning("skipped a bad record in table {}: {}", table_, DescribeRejected(record));
+  return keeps || logs;
+}
+
 Status BadRecordPolicy::ReviewUnfit(const RejectedRecord& record) {
   if (!has_dead_letters_) return Stop(record, /*skip_hint=*/"");
-  if (MayLog())
-    LogWarning("skipped a bad record in table {}: {}", table_, DescribeRejected(record));
+  NoteSkipped(record);
   return Status::OK();
 }
 

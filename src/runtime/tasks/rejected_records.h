@@ -1,7 +1,9 @@
 #pragma once
 
 #include <string>
+#include <utility>
 
+#include "inlet/job_status.h"
 #include "runtime/source.h"
 #include "types/type.h"
 
@@ -24,8 +26,14 @@ class BadRecordPolicy {
   /// The same for a record that was decoded, but whose row a sink cannot hold. No option of the
   /// format skips it.
   Status ReviewUnfit(const RejectedRecord& record);
+  /// A few of the records that were passed over since the last call.
+  std::vector<BadRecord> TakeExamples() { return std::exchange(examples_, {}); }
 
  private:
+  static constexpr size_t kExamplesInReport = 5;
+
+  /// False if no more examples are wanted for now.
+  bool NoteSkipped(const RejectedRecord& record);
   Status Stop(const RejectedRecord& record, std::string_view skip_hint) const;
   bool MayLog();
 
@@ -33,6 +41,7 @@ class BadRecordPolicy {
   bool skips_;
   std::string skip_hint_;
   bool has_dead_letters_;
+  std::vector<BadRecord> examples_;
   int examples_logged_ = 0;
   int64_t last_example_time_ = 0;
 };

@@ -7,6 +7,8 @@
 #include <numeric>
 #include <utility>
 
+#include "base/exceptions.h"
+
 namespace inlet {
 namespace {
 
@@ -22,12 +24,10 @@ constexpr int64_t kMostWaitingBatches = 8;
 // inboxes a sixteenth. The rest is for batches in flight and the libraries' own buffers.
 int64_t MemoryShare(const JobSpec& spec, int64_t divisor, size_t users) {
   constexpr int64_t kProgramBytes = 80 << 20;
-  return (spec.options.memory_bytes - kProgramBytes) / divisor / spec.options.parallelism /
+  const int tasks_in_process = spec.submission.empty() ? spec.options.parallelism : 1;
+  return (spec.options.memory_bytes - kProgramBytes) / divisor / tasks_in_process /
          std::max<int64_t>(static_cast<int64_t>(users), 1);
 }
-
-/// A task stops reading while an inbox holds this many bytes.
-int64_t InboxLimit(const JobSpec& spec) { return MemoryShare(spec, 16, 1); }
 
 /// Under a rate limit, a batch holds about a tenth of a second's rows.
 int64_t BatchRows(const JobSpec& spec) {
@@ -39,7 +39,23 @@ int64_t BatchRows(const JobSpec& spec) {
   return rows;
 }
 
+TaskCounters NoCounts(const JobPlan& plan) {
+  return {std::vector<int64_t>(plan.sources.size()), std::vector<int64_t>(plan.sinks.size())};
+}
+
 }  // namespace
+
+void RunTask(const JobSpec& spec, const Attempt& attempt, int index, TaskLinks& links) {
+  const Status status = CatchExceptions([&] { return Task(spec, attempt, index, links).Run(); });
+  if (!status.ok()) links.SendToCoordinator(TaskFailure{status});
+}
+
+int64_t InboxLimit(const JobSpec& spec) { return MemoryShare(spec, 16, 1); }
+
+int64_t InboxWeight(const JobSpec& spec, const ExchangedRows& rows) {
+  return std::max(arrow::util::TotalBufferSize(*rows.batch),
+                  InboxLimit(spec) / kMostWaitingBatches);
+}
 
 Clock::time_point NextReportTime(Clock::time_point start) {
   const auto now = Clock::now();
@@ -55,9 +71,8 @@ ReadContext MakeReadContext(const JobSpec& spec, int task_index) {
           .keeps_records = spec.has_dead_letters};
 }
 
-Task::Task(const JobSpec& spec, const Attempt& attempt, int index,
-           std::span<Mailbox<TaskMessage>> inboxes, Mailbox<CoordinatorMessage>& coordinator)
-    : spec_(spec), attempt_(attempt), index_(index), inboxes_(inboxes), coordinator_(coordinator) {
+Task::Task(const JobSpec& spec, const Attempt& attempt, int index, TaskLinks& links)
+    : spec_(spec), attempt_(attempt), index_(index), links_(links), counters_(NoCounts(spec.plan)) {
   for (const SourcePlan& source : spec.plan.sources) {
     sources_.emplace_back(source, MakeReadContext(spec, index), spec.has_dead_letters);
   }
@@ -68,6 +83,7 @@ Status Task::OpenOutputs() {
   WriteContext context{attempt_, index_, tasks, MemoryShare(spec_, 3, spec_.tables().size())};
   for (const SinkPlan& sink : spec_.plan.sinks) {
     context.attempt.job_id = spec_.IdForSink(outputs_.size());
+    context.is_reloading = spec_.reloading_sinks.contains(outputs_.size());
     ARROW_ASSIGN_OR_RAISE(auto writer, sink.sink->MakeWriter(context));
     outputs_.push_back(
         {.writer = std::move(writer),
@@ -84,14 +100,14 @@ Status Task::Run() {
     const bool has_input = HasInput();
     const Duration wait = has_input ? ReadingPause() : kReportInterval;
     const bool may_read = wait == 0ms;
-    if (const std::optional<TaskMessage> message = inboxes_[index_].Receive(wait)) {
+    if (const std::optional<TaskMessage> message = links_.Receive(wait)) {
       ARROW_RETURN_NOT_OK(std::visit([this](const auto& m) { return Handle(m); }, *message));
     } else if (may_read) {
       ARROW_RETURN_NOT_OK(ReadOnce());
     }
     const bool just_drained = has_input && !HasInput();
     // Reports must not pile up while the coordinator is busy with a slow commit.
-    const bool due = Clock::now() >= next_report_ && coordinator_.load() < std::ssize(inboxes_);
+    const bool due = Clock::now() >= next_report_ && !links_.coordinator_is_busy();
     if (!in_barrier_ && (just_drained || due)) Report();
   }
   return Status::OK();
@@ -107,8 +123,8 @@ Status Task::Handle(const TakeBarrier& message) {
   in_barrier_ = true;
   reading_ended_ = message.last;
   announcements_ = message.announcements;
-  for (Mailbox<TaskMessage>& inbox : inboxes_) {
-    if (peers_ > 0 && &inbox != &inboxes_[index_]) inbox.Send(ExchangeMark{});
+  for (int task = 0; peers_ > 0 && task < spec_.options.parallelism; ++task) {
+    if (task != index_) links_.SendToPeer(task, ExchangeMark{}, /*weight=*/0);
   }
   return FinishBarrierIfAligned();
 }
@@ -140,8 +156,7 @@ Duration Task::ReadingPause() const {
   if (const auto now = Clock::now(); paid_until > now) {
     return std::min(std::chrono::ceil<Duration>(paid_until - now), kReportInterval);
   }
-  const auto is_full = [&](const auto& inbox) { return inbox.load() >= InboxLimit(spec_); };
-  return peers_ > 0 && std::ranges::any_of(inboxes_, is_full) ? 1ms : 0ms;
+  return peers_ > 0 && links_.peer_load() >= InboxLimit(spec_) ? 1ms : 0ms;
 }
 
 // Sources take turns. The wait grows only while all are empty, so that a quiet source delays
@@ -153,16 +168,21 @@ Status Task::ReadOnce() {
   TaskSource& source = sources_[next_source_];
   const auto empty_rounds = static_cast<int64_t>(empty_reads_ / sources_.size());
   const Duration timeout = std::min(empty_rounds * 2ms, kIdleWait / std::ssize(sources_));
-  ARROW_ASSIGN_OR_RAISE(std::optional<DecodedBatch> batch, source.Read(timeout));
-  empty_reads_ = batch ? 0 : empty_reads_ + 1;
-  return batch ? Emit(source, *batch) : Status::OK();
+  std::optional<SplitBatch> batch;
+  do {
+    ARROW_ASSIGN_OR_RAISE(batch, source.Read(timeout));
+    empty_reads_ = batch ? 0 : empty_reads_ + 1;
+    if (batch) ARROW_RETURN_NOT_OK(Emit(source, batch->table, batch->decoded));
+  } while (batch && batch->continues);
+  return Status::OK();
 }
 
-Status Task::Emit(TaskSource& source, DecodedBatch& batch) {
+Status Task::Emit(TaskSource& source, size_t table, DecodedBatch& batch) {
   for (const Branch& branch : source.plan().branches) {
+    if (branch.table != table) continue;
     ARROW_RETURN_NOT_OK(RunBranch(source, branch, batch, 0, batch.rows->num_rows()));
   }
-  counters_.rows_read += batch.rows->num_rows();
+  counters_.rows_read[&source - sources_.data()] += batch.rows->num_rows();
   counters_.skipped_records += std::ssize(batch.rejected);
   counters_.nulled_fields += batch.nulled_fields;
   if (!spec_.has_dead_letters || batch.rejected.empty()) return Status::OK();
@@ -202,9 +222,8 @@ Status Task::Deliver(size_t sink, const BatchPtr& batch) {
   ARROW_ASSIGN_OR_RAISE(const std::vector<BatchPtr> shares, router->Route(batch));
   for (int task = 0; task < std::ssize(shares); ++task) {
     if (task == index_ || !shares[task]) continue;
-    const int64_t weight = std::max(arrow::util::TotalBufferSize(*shares[task]),
-                                    InboxLimit(spec_) / kMostWaitingBatches);
-    inboxes_[task].Send(ExchangedRows{sink, shares[task], barriers_passed_}, weight);
+    const ExchangedRows rows{sink, shares[task], barriers_passed_};
+    links_.SendToPeer(task, rows, InboxWeight(spec_, rows));
   }
   return shares[index_] ? Write(sink, shares[index_]) : Status::OK();
 }
@@ -212,6 +231,7 @@ Status Task::Deliver(size_t sink, const BatchPtr& batch) {
 Status Task::Write(size_t sink, const BatchPtr& batch) {
   SinkWriter& writer = *outputs_[sink].writer;
   ARROW_RETURN_NOT_OK(writer.Write(batch));
+  counters_.rows_written[sink] += batch->num_rows();
   satisfied_ = satisfied_ || writer.satisfied();
   return Status::OK();
 }
@@ -237,14 +257,19 @@ Status Task::FinishBarrierIfAligned() {
 void Task::Report(std::optional<std::vector<Json>> flushed) {
   const auto start = Clock::now();
   TaskReport report{.task = index_,
-                    .counters = std::exchange(counters_, {}),
+                    .counters = std::exchange(counters_, NoCounts(spec_.plan)),
                     .satisfied = satisfied_,
                     .flushed = std::move(flushed)};
   for (TaskSource& source : sources_) {
     report.splits.push_back(source.Report());
     if (report.trouble.empty()) report.trouble = source.trouble();
+    if (!report.stop) report.stop = source.stop();
+    std::ranges::move(source.TakeBadRecords(), std::back_inserter(report.bad_records));
   }
-  coordinator_.Send(std::move(report), /*weight=*/1);
+  for (const Output& output : outputs_) {
+    report.open_partitions.push_back(output.writer->OpenPartitions());
+  }
+  links_.SendToCoordinator(std::move(report));
   next_report_ = NextReportTime(start);
 }
 

@@ -2,11 +2,9 @@
 
 #include <chrono>
 #include <memory>
-#include <span>
 #include <vector>
 
-#include "runtime/job_spec.h"
-#include "runtime/tasks/mailbox.h"
+#include "runtime/hosting.h"
 #include "runtime/tasks/task_source.h"
 
 namespace inlet {
@@ -15,9 +13,7 @@ namespace inlet {
 /// nothing is queued between the steps.
 class Task {
  public:
-  /// `inboxes` has one mailbox for each task of the attempt.
-  Task(const JobSpec& spec, const Attempt& attempt, int index,
-       std::span<Mailbox<TaskMessage>> inboxes, Mailbox<CoordinatorMessage>& coordinator);
+  Task(const JobSpec& spec, const Attempt& attempt, int index, TaskLinks& links);
 
   /// Until a Halt or an error.
   Status Run();
@@ -44,7 +40,7 @@ class Task {
   /// How long to leave the sources unread, for the sake of a rate limit or a slower peer.
   Duration ReadingPause() const;
   Status ReadOnce();
-  Status Emit(TaskSource& source, DecodedBatch& batch);
+  Status Emit(TaskSource& source, size_t table, DecodedBatch& batch);
   /// Sends the rows [begin, end) along a branch, except those that it finds bad, which are added
   /// to the batch's rejected records.
   Status RunBranch(TaskSource& source, const Branch& branch, DecodedBatch& batch, int64_t begin,
@@ -57,8 +53,7 @@ class Task {
   const JobSpec& spec_;
   const Attempt attempt_;
   const int index_;
-  const std::span<Mailbox<TaskMessage>> inboxes_;
-  Mailbox<CoordinatorMessage>& coordinator_;
+  TaskLinks& links_;
 
   std::vector<TaskSource> sources_;
   std::vector<Output> outputs_;
@@ -81,6 +76,14 @@ class Task {
   bool satisfied_ = false;
   bool halted_ = false;
 };
+
+/// Runs a task until it is halted, and tells its coordinator if it fails.
+void RunTask(const JobSpec& spec, const Attempt& attempt, int index, TaskLinks& links);
+
+/// A task stops reading while a queue of rows for a peer is this heavy.
+int64_t InboxLimit(const JobSpec& spec);
+/// What rows count for in such a queue.
+int64_t InboxWeight(const JobSpec& spec, const ExchangedRows& rows);
 
 inline constexpr Duration kReportInterval{250};
 

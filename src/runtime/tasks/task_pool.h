@@ -3,22 +3,19 @@
 #include <thread>
 #include <vector>
 
-#include "runtime/job_spec.h"
-#include "runtime/tasks/mailbox.h"
-#include "runtime/tasks/messages.h"
+#include "runtime/hosting.h"
 
 namespace inlet {
 
 /// Hosts an attempt's tasks on threads of this process.
-class TaskPool {
+class TaskPool : public TaskGroup {
  public:
   TaskPool(const JobSpec& spec, const Attempt& attempt, Mailbox<CoordinatorMessage>& coordinator);
   /// Halts the tasks and waits for them.
-  ~TaskPool();
+  ~TaskPool() override;
 
-  size_t size() const { return inboxes_.size(); }
-  void Send(size_t task, TaskMessage message) { inboxes_[task].Send(std::move(message)); }
-  void Broadcast(const TaskMessage& message);
+  void Send(size_t task, TaskMessage message) override { inboxes_[task].Send(std::move(message)); }
+  void Broadcast(const TaskMessage& message) final;
 
  private:
   /// Delegated to, so that the destructor halts the tasks even if a later thread cannot start.

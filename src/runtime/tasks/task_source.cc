@@ -41,9 +41,9 @@ Status TaskSource::Assign(const std::vector<SavedSplit>& splits) {
   return reader_->AddSplits(positions);
 }
 
-Result<std::optional<DecodedBatch>> TaskSource::Read(Duration timeout) {
+Result<std::optional<SplitBatch>> TaskSource::Read(Duration timeout) {
   ARROW_ASSIGN_OR_RAISE(std::optional<SplitBatch> read, reader_->Read(timeout));
-  if (!read) return std::optional<DecodedBatch>();
+  if (!read) return read;
   DecodedBatch& batch = read->decoded;
   ARROW_RETURN_NOT_OK(bad_records_.Review(batch));
   SplitClock& clock = clocks_[read->split_id];
@@ -56,7 +56,7 @@ Result<std::optional<DecodedBatch>> TaskSource::Read(Duration timeout) {
     clock.watermark =
         std::max(clock.watermark, LatestMillis(arrow::TimestampArray(times->column_data(0))));
   }
-  return std::optional(std::move(batch));
+  return read;
 }
 
 Result<RejectedRecord> TaskSource::Reject(const arrow::RecordBatch& rows, int64_t row,

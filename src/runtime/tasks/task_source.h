@@ -16,15 +16,17 @@ class TaskSource {
 
   Status Assign(const std::vector<SavedSplit>& splits);
   /// The next rows, with computed columns added, or nothing within the timeout.
-  Result<std::optional<DecodedBatch>> Read(Duration timeout);
+  Result<std::optional<SplitBatch>> Read(Duration timeout);
   /// Blames a row of the last batch, `rows`, for `error`. Gives its record as a dead letter, or
   /// stops the job with its place.
   Result<RejectedRecord> Reject(const arrow::RecordBatch& rows, int64_t row, const Status& error);
   std::vector<SplitReport> Report();
+  std::vector<BadRecord> TakeBadRecords() { return bad_records_.TakeExamples(); }
 
   const SourcePlan& plan() const { return *plan_; }
   bool drained() const { return !reader_ || reader_->drained(); }
   std::string trouble() const { return reader_ ? reader_->trouble() : ""; }
+  std::optional<SourceStop> stop() const { return reader_ ? reader_->stop() : std::nullopt; }
 
  private:
   struct SplitClock {

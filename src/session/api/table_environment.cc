@@ -7,9 +7,12 @@
 
 #include "base/exceptions.h"
 #include "base/log.h"
+#include "connectors/files/files_options.h"
 #include "connectors/hudi/catalog/hudi_catalogs.h"
+#include "runtime/status/commit_history.h"
 #include "runtime/status/status_file.h"
 #include "session/api/configuration_content.h"
+#include "session/bundle.h"
 #include "session/completion.h"
 #include "session/config_file.h"
 #include "session/rehearsal.h"
@@ -44,10 +47,13 @@ TableEnvironment& TableEnvironment::operator=(TableEnvironment&&) noexcept = def
 TableEnvironment::~TableEnvironment() = default;
 
 Result<TableEnvironment> TableEnvironment::Create(const EnvironmentSettings& settings) {
+  UseBundledFiles();
   ARROW_RETURN_NOT_OK(arrow::compute::Initialize());
   const Configuration::Content& configuration = *settings.configuration.content_;
   Properties initial;
-  ARROW_RETURN_NOT_OK(ApplySettings(configuration.settings, initial));
+  // As in Flink: one task for a whole partition would be all that a cluster could use.
+  if (settings.cluster) initial.Set(files::kShuffleByPartition.name, "false");
+  ARROW_RETURN_NOT_OK(ApplySettings(configuration.settings, initial, settings.cluster.has_value()));
   ARROW_ASSIGN_OR_RAISE(const std::string home, ResolveHome(settings.home));
   ARROW_ASSIGN_OR_RAISE(
       CatalogManager catalogs,
@@ -58,7 +64,8 @@ Result<TableEnvironment> TableEnvironment::Create(const EnvironmentSettings& set
                      .home = home,
                      .catch_up = settings.catch_up,
                      .fresh = settings.fresh,
-                     .append = settings.append};
+                     .append = settings.append,
+                     .cluster = settings.cluster};
   for (const ClientDefaults& defaults : configuration.client_defaults) {
     ARROW_RETURN_NOT_OK(defaults.Apply(state.Context().catalogs));
   }
@@ -179,6 +186,10 @@ std::vector<JobClient> TableEnvironment::jobs() const {
 Result<std::vector<JobStatus>> TableEnvironment::ListJobStatuses() const {
   const SessionState& state = session_->state();
   return ReadStatusFiles(*state.catalogs.storage(), state.home);
+}
+
+std::vector<CommitRecord> TableEnvironment::ListCommits() const {
+  return ReadCommitHistories(session_->state().home);
 }
 
 }  // namespace inlet

@@ -9,7 +9,13 @@
 
 namespace inlet {
 
+std::string JobClient::id() const { return job_->id(); }
+
 JobStatus JobClient::status() const { return job_->status(); }
+
+std::vector<CommitRecord> JobClient::CommitsAfter(int64_t time) const {
+  return job_->CommitsAfter(time);
+}
 
 Status JobClient::Wait() const { return job_->Wait(); }
 

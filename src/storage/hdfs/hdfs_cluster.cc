@@ -118,9 +118,8 @@ Status AddCreationOptions(const Properties& settings, HdfsCluster& cluster) {
 }
 
 Result<HdfsCluster> Complete(const Properties& settings, HdfsCluster cluster) {
-  if (ToLower(settings.GetText("hadoop.security.authentication").value_or("")) == "kerberos") {
-    return Error("HDFS with Kerberos ('hadoop.security.authentication') is not supported");
-  }
+  cluster.uses_kerberos =
+      EqualsIgnoreCase(settings.GetText("hadoop.security.authentication").value_or(""), "kerberos");
   for (const std::string& url : cluster.name_nodes) {
     if (!IsHostAndPort(url.substr(url.find("//") + 2))) {
       return Error("'{}' in hdfs-site.xml is not a NameNode's host:port", Excerpt(url));

@@ -17,13 +17,14 @@ struct HdfsCluster {
   std::vector<std::string> name_nodes;
   /// If not, no configuration knew it, and `name_nodes` has Hadoop's usual ports.
   bool is_configured = false;
+  bool uses_kerberos = false;
   /// What the configuration asks of new files and directories.
   HttpQuery file_options;
   HttpQuery directory_options;
 };
 
 /// The cluster of `hdfs://authority`, by the first configuration that knows it; there is at least
-/// one. An empty authority means `fs.defaultFS`. Asks no server. Kerberos is refused.
+/// one. An empty authority means `fs.defaultFS`. Asks no server.
 Result<HdfsCluster> FindHdfsCluster(const std::vector<Properties>& configurations,
                                     std::string_view authority);
 

@@ -7,6 +7,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "security/kerberos_login.h"
 #include "storage/site_file.h"
 #include "storage/uri.h"
 
@@ -14,6 +15,8 @@ namespace inlet {
 namespace {
 
 constexpr std::chrono::seconds kNameNodePatience{20};
+/// A token lasts a day by default.
+constexpr std::chrono::hours kTokenUse{1};
 
 // Every other exception is a state that a cluster gets over: safe mode, a failover, a DataNode
 // that is missing, a lease being recovered.
@@ -42,7 +45,9 @@ RemoteException ExceptionOf(const HttpResponse& response) {
 Status Refusal(const HttpResponse& response) {
   const auto [name, message] = ExceptionOf(response);
   if (name.empty() && response.status == 401) {
-    return Error("the NameNode asks for a login, and Kerberos is not supported");
+    return Error(
+        "the NameNode asks for a login; set HADOOP_CONF_DIR to the directory of a core-site.xml "
+        "whose 'hadoop.security.authentication' is kerberos");
   }
   if (name.empty()) {
     return TransientError("HTTP status {}, which is no answer of WebHDFS", response.status);
@@ -50,21 +55,34 @@ Status Refusal(const HttpResponse& response) {
   if (name == "FileNotFoundException") return Status::KeyError(message);
   if (name == "FileAlreadyExistsException") return Status::AlreadyExists(message);
   if (message.starts_with("Permission denied")) {
-    return Error("{}; HADOOP_USER_NAME chooses the user", message);
+    return Error("{}; HADOOP_USER_NAME chooses the user, unless Kerberos does", message);
   }
   const auto is_named = [&](std::string_view word) { return name.find(word) != name.npos; };
   if (std::ranges::any_of(kLasting, is_named)) return Error("{}", message);
   return TransientError("{} ({})", message, Excerpt(name));
 }
 
+bool RefusesToken(const HttpResponse& response) {
+  if (response.status != 401 && response.status != 403) return false;
+  const auto [name, message] = ExceptionOf(response);
+  return (name + message).find("InvalidToken") != std::string::npos;
+}
+
 // Why to try another NameNode, or OK if this is the active one's answer.
-Status CheckActive(const Result<HttpResponse>& response) {
+Status CheckActive(const Result<HttpResponse>& response, bool is_login) {
   ARROW_RETURN_NOT_OK(response);
   if (response->status < 400) return Status::OK();
   const auto [name, message] = ExceptionOf(*response);
+  // Also when the KDC is down or the ticket has expired, and libcurl does not say which.
+  if (name.empty() && is_login && (response->status == 401 || response->status == 403)) {
+    return TransientError(
+        "no Kerberos login: it needs a valid ticket, a KDC that answers, and the principal "
+        "HTTP/<this host name>; KRB5_TRACE=/dev/stderr shows which is missing");
+  }
   if (name.empty()) return Refusal(*response);
   const bool is_standby = name == "StandbyException" || name == "ObserverRetryOnActiveException" ||
-                          message.find("in state standby") != std::string::npos;
+                          message.find("in state standby") != std::string::npos ||
+                          message.find("StandbyException") != std::string::npos;
   return is_standby ? TransientError("it is a standby") : Status::OK();
 }
 
@@ -79,17 +97,48 @@ Result<std::string> WebHdfs::Send(std::string_view action, const Call& call) {
 }
 
 Result<std::string> WebHdfs::Attempt(const Call& call) {
-  ARROW_ASSIGN_OR_RAISE(HttpResponse response, AskNameNodes(call));
+  ARROW_ASSIGN_OR_RAISE(HttpResponse response, AskAsUser(call));
   if (response.status == 307) return AskDataNode(call, response.Header("location"));
   if (!response.ok()) return Refusal(response);
   if (call.payload.size > 0) return Error("the NameNode named no DataNode to write to");
   return std::move(response.body);
 }
 
-Result<HttpResponse> WebHdfs::AskNameNodes(const Call& call) {
+Result<HttpResponse> WebHdfs::AskAsUser(const Call& call) {
+  if (!cluster_.uses_kerberos) return AskNameNodes(call, {{"user.name", user_}});
+  ARROW_ASSIGN_OR_RAISE(std::string token, DelegationToken(/*refused=*/""));
+  ARROW_ASSIGN_OR_RAISE(HttpResponse response, AskNameNodes(call, {{"delegation", token}}));
+  if (!RefusesToken(response)) return response;
+  ARROW_ASSIGN_OR_RAISE(token, DelegationToken(token));
+  return AskNameNodes(call, {{"delegation", token}});
+}
+
+// With SPNEGO alone, the NameNode would make and keep a new token for every file.
+Result<std::string> WebHdfs::DelegationToken(const std::string& refused) {
+  const std::lock_guard lock(mutex_);
+  const auto now = std::chrono::steady_clock::now();
+  if (!token_.empty() && token_ != refused && now - token_time_ < kTokenUse) return token_;
+  ARROW_RETURN_NOT_OK(
+      WithContext(KerberosLogin::OfProcess().Value(&login_), "HDFS needs Kerberos"));
+  ARROW_ASSIGN_OR_RAISE(
+      const HttpResponse response,
+      AskNameNodes({.method = "GET", .operation = "GETDELEGATIONTOKEN", .uri = "/"}, {},
+                   login_.get()));
+  if (!response.ok()) return Refusal(response);
+  const Json body = Json::parse(response.body, nullptr, /*allow_exceptions=*/false);
+  const Json::json_pointer token("/Token/urlString");
+  if (!body.contains(token) || !body[token].is_string()) {
+    return Error("the NameNode gives no delegation token; check 'hadoop.security.authentication'");
+  }
+  token_time_ = now;
+  return token_ = body[token].get<std::string>();
+}
+
+Result<HttpResponse> WebHdfs::AskNameNodes(const Call& call, HttpQuery credentials,
+                                           const KerberosLogin* login) {
   HttpQuery query = call.options;
   query["op"] = call.operation;
-  query["user.name"] = user_;
+  query.merge(credentials);
   const std::string target = "/webhdfs/v1" + EscapePath(SplitUri(call.uri).path) + QueryText(query);
   std::vector<std::string> failures;
   const size_t first = active_;
@@ -98,8 +147,9 @@ Result<HttpResponse> WebHdfs::AskNameNodes(const Call& call) {
     Result<HttpResponse> response = http_.Send({.method = call.method,
                                                 .url = cluster_.name_nodes[index] + target,
                                                 .is_repeatable = call.is_repeatable,
-                                                .patience = kNameNodePatience});
-    const Status status = CheckActive(response);
+                                                .patience = kNameNodePatience,
+                                                .login = login});
+    const Status status = CheckActive(response, /*is_login=*/login != nullptr);
     if (status.ok()) {
       active_ = index;
       return response;
@@ -125,6 +175,7 @@ Result<std::string> WebHdfs::AskDataNode(const Call& call, const std::string& ur
     return WithContext(response.status(), "the DataNode at " + Excerpt(SplitUri(url).authority));
   }
   ARROW_RETURN_NOT_OK(response);
+  if (RefusesToken(*response)) return TransientError("the delegation token has just expired");
   if (!response->ok()) return Refusal(*response);
   return std::move(response->body);
 }

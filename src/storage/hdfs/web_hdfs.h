@@ -1,6 +1,8 @@
 #pragma once
 
 #include <atomic>
+#include <chrono>
+#include <mutex>
 #include <string>
 
 #include "storage/hdfs/hdfs_cluster.h"
@@ -31,13 +33,22 @@ class WebHdfs {
 
  private:
   Result<std::string> Attempt(const Call& call);
-  Result<HttpResponse> AskNameNodes(const Call& call);
+  Result<HttpResponse> AskAsUser(const Call& call);
+  Result<std::string> DelegationToken(const std::string& refused);
+  Result<HttpResponse> AskNameNodes(const Call& call, HttpQuery credentials,
+                                    const KerberosLogin* login = nullptr);
   Result<std::string> AskDataNode(const Call& call, const std::string& url);
 
   const HdfsCluster cluster_;
   const std::string user_;
   HttpClient http_;
   std::atomic<size_t> active_ = 0;
+
+  /// Guards the rest, which is for Kerberos.
+  std::mutex mutex_;
+  std::shared_ptr<KerberosLogin> login_;
+  std::string token_;
+  std::chrono::steady_clock::time_point token_time_;
 };
 
 }  // namespace inlet

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "security/kerberos_login.h"
 #include "storage/site_file.h"
 #include "storage/uri.h"
 
@@ -83,6 +84,11 @@ class Exchange {
       curl_easy_setopt(curl_, CURLOPT_AWS_SIGV4, ("aws:amz:" + signature->region + ":s3").c_str());
       curl_easy_setopt(curl_, CURLOPT_USERNAME, signature->access_key.c_str());
       curl_easy_setopt(curl_, CURLOPT_PASSWORD, signature->secret_key.c_str());
+    }
+    if (request_.login != nullptr) {
+      request_.login->UseOnThisThread();
+      curl_easy_setopt(curl_, CURLOPT_HTTPAUTH, CURLAUTH_NEGOTIATE);
+      curl_easy_setopt(curl_, CURLOPT_USERPWD, ":");
     }
     for (const std::string& header : request_.headers) {
       if (header.find_first_of("\r\n") != std::string::npos) {

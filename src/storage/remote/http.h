@@ -14,6 +14,8 @@
 
 namespace inlet {
 
+class KerberosLogin;
+
 /// Bytes to send, which can be read more than once and need not be in memory.
 struct Payload {
   int64_t size = 0;
@@ -43,6 +45,8 @@ struct HttpRequest {
   /// How long the server may stay silent.
   std::chrono::seconds patience{60};
   std::optional<AwsSignature> signature;
+  /// If not null, it logs in by SPNEGO.
+  const KerberosLogin* login = nullptr;
 };
 
 struct HttpResponse {

@@ -55,9 +55,27 @@ class FileCommitter : public SinkCommitter {
       if (pending.values.size() != config_->table.partition_columns.size()) continue;
       status.waiting.push_back({.partition = config_->table.PartitionName(pending.values),
                                 .rows = pending.rows,
-                                .reason = Reason(pending, context)});
+                                .reason = Reason(pending, context),
+                                .since = pending.first_seen});
     }
     return status;
+  }
+
+  SinkCommit DescribeCommit(const Json& state) const override {
+    SinkCommit commit;
+    const CommitState parsed = CommitState::Parse(state).ValueOr(CommitState());
+    for (const Publication& publication : parsed.publish) {
+      const std::string name = config_->table.PartitionName(publication.values);
+      const std::string folder = publication.location.empty() ? name : publication.location;
+      for (const StagedFile& file : publication.files) {
+        commit.files.push_back(
+            {folder.empty() ? file.name : JoinUri(folder, file.name), file.rows, file.bytes});
+      }
+      if (publication.commit && !name.empty()) {
+        commit.partitions.push_back({name, publication.rows, publication.late});
+      }
+    }
+    return commit;
   }
 
  private:

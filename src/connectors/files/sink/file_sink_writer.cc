@@ -63,6 +63,17 @@ class FileSinkWriter : public SinkWriter {
     return FlushedToJson(flushed);
   }
 
+  std::vector<std::string> OpenPartitions() const override {
+    constexpr size_t kMostShown = 24;
+    std::vector<std::string> names;
+    if (!config_->table.is_partitioned()) return names;
+    for (size_t i = grouper_.size() - std::min(grouper_.size(), kMostShown); i < grouper_.size();
+         ++i) {
+      names.push_back(config_->table.PartitionName(grouper_.values(i)));
+    }
+    return names;
+  }
+
  private:
   Status CheckPartitionCount() const {
     if (grouper_.size() <= kMaxPartitionsPerCheckpoint) return Status::OK();

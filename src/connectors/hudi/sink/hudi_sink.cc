@@ -21,6 +21,7 @@ class HudiSink : public Sink {
             // In append mode a change stream is refused with the settings, by the option's name.
             .accepts_changes = true,
             .upserts = !writing.appends,
+            .sweeps = !writing.appends && !writing.replaces,
             .rows_per_second = settings_->rows_per_second};
   }
 
@@ -38,7 +39,11 @@ class HudiSink : public Sink {
 
   // Settling here lets `inlet check` find a conflict with the stored table too.
   Result<SinkContent> Inspect(const std::string& job_id) const override {
-    ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings_->Settle());
+    SinkSettings settings = *settings_;
+    if (settings.gains_columns) {
+      ARROW_ASSIGN_OR_RAISE(settings.table, WithStoredColumns(settings.table));
+    }
+    ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings.Settle());
     if (!layout.exists) return SinkContent::kEmpty;
     ARROW_ASSIGN_OR_RAISE(const Timeline timeline, Timeline::Load(layout.table));
     if (timeline.CompletedWrites().empty()) return SinkContent::kEmpty;

@@ -143,7 +143,7 @@ Result<SinkSettings> MakeSinkSettings(HudiTable table, const TableContext& conte
                                       const WriteRequest& request) {
   ARROW_RETURN_NOT_OK(CheckWriteOptions(table.options));
   ARROW_RETURN_NOT_OK(CheckDeclaredLayout(table));
-  SinkSettings settings{.table = std::move(table)};
+  SinkSettings settings{.table = std::move(table), .gains_columns = request.gains_columns};
   const Properties& options = settings.table.options;
   WriteConfig& writing = settings.writing;
   writing.declared = settings.table.columns;

@@ -23,6 +23,8 @@ struct SinkSettings {
   WriteConfig writing;
   /// Whether the DDL asks for the bucket index.
   bool declares_buckets = false;
+  /// As in the WriteRequest.
+  bool gains_columns = false;
   int write_threads = 1;
   int64_t rows_per_second = 0;
 

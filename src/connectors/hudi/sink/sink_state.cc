@@ -20,7 +20,8 @@ Result<SinkState> SinkState::Parse(const Json& json) {
     }
     return SinkState{.publication = json.at("hudi").get<Publication>(),
                      .rows = json.at("rows").get<int64_t>(),
-                     .files = json.at("files").get<int64_t>()};
+                     .files = json.at("files").get<int64_t>(),
+                     .sweep = SweepOf(json)};
   } catch (const Json::exception& error) {
     return Error("the job's checkpoint is not that of a Hudi table ({}); run with --fresh",
                  error.what());
@@ -28,14 +29,42 @@ Result<SinkState> SinkState::Parse(const Json& json) {
 }
 
 Json SinkState::ToJson() const {
-  return {{"version", kSinkStateVersion},
-          {"hudi", publication.empty() ? Json() : Json(publication)},
-          {"rows", rows},
-          {"files", files}};
+  Json json = {{"version", kSinkStateVersion},
+               {"hudi", publication.empty() ? Json() : Json(publication)},
+               {"rows", rows},
+               {"files", files}};
+  if (sweep) json["sweep"] = *sweep;
+  return json;
+}
+
+std::optional<SweepState> SinkState::SweepOf(const Json& json) {
+  if (!json.contains("sweep")) return std::nullopt;
+  return json["sweep"].get<SweepState>();
 }
 
 bool SinkState::HasWork(const Json& json) {
   return json.contains("hudi") && !json["hudi"].is_null();
+}
+
+SinkCommit DescribePublication(const Publication& publication) {
+  SinkCommit described;
+  for (const Commit& commit : publication.commits) {
+    const std::vector<WriteStat>& stats = commit.metadata.stats;
+    described.timeline.push_back(
+        {commit.instant, std::string(ActionName(commit.action)), std::ssize(stats)});
+    for (const WriteStat& stat : stats) {
+      described.files.push_back({stat.path, stat.writes, stat.file_bytes});
+    }
+  }
+  if (const auto& plan = publication.compaction) {
+    described.timeline.push_back(
+        {plan->instant, "compaction-requested", std::ssize(plan->operations)});
+  }
+  if (const auto& plan = publication.clean) {
+    TimelineEvent& clean = described.timeline.emplace_back(plan->instant, "clean");
+    for (const auto& [partition, names] : plan->files) clean.files += std::ssize(names);
+  }
+  return described;
 }
 
 Result<std::set<std::string>> ReadJobsOfTable(const Table& table, const Timeline& timeline) {

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/log.h"
+#include "base/text.h"
 #include "connectors/hudi/sink/sink_state.h"
 #include "connectors/hudi/sink/writer_claim.h"
 #include "hudi/write/keys/row_check.h"
@@ -25,8 +27,13 @@ bool HasOneWriter(const SinkSettings& settings, const KeyConfig& keys) {
 class TaskWriter : public SinkWriter {
  public:
   /// `writer` is null in a task that gets no rows.
-  TaskWriter(std::string table, RowCheck check, std::unique_ptr<TableWriter> writer)
-      : table_(std::move(table)), check_(std::move(check)), writer_(std::move(writer)) {}
+  TaskWriter(const SinkSettings& settings, const WriteContext& context, RowCheck check,
+             std::unique_ptr<TableWriter> writer)
+      : settings_(settings),
+        context_(context),
+        table_(settings.table.name.ToString()),
+        check_(std::move(check)),
+        writer_(std::move(writer)) {}
 
   Status Check(const BatchPtr& batch) override {
     const std::vector<BadRow> bad = check_.Find(*batch);
@@ -44,19 +51,38 @@ class TaskWriter : public SinkWriter {
     Announcement announcement = json;
     writer_->Follow(announcement.published);
     instant_ = std::move(announcement.instant);
+    sweep_instant_ = std::move(announcement.sweep_instant);
   }
 
   Result<Json> Flush() override {
+    if (!sweep_instant_.empty()) ARROW_RETURN_NOT_OK(Sweep());
     if (rows_ == 0) return Json();
     ARROW_ASSIGN_OR_RAISE(std::vector<WriteStat> stats, writer_->Flush(instant_));
     return Json(FlushReport{std::exchange(rows_, 0), std::move(stats)});
   }
 
  private:
+  Status Sweep() {
+    const std::unique_ptr<Router> router = MakeTaskRouter(settings_, context_.task_count);
+    const auto share = [&](const BatchPtr& rows) -> Result<BatchPtr> {
+      ARROW_ASSIGN_OR_RAISE(const std::vector<BatchPtr> shares, router->Route(rows));
+      return shares[context_.task_index];
+    };
+    ARROW_ASSIGN_OR_RAISE(const int64_t deleted, writer_->Sweep(sweep_instant_, share));
+    if (deleted > 0) {
+      LogInfo("table {}: deleting {} that the source no longer has", table_, Count(deleted, "row"));
+    }
+    rows_ += deleted;
+    return Status::OK();
+  }
+
+  const SinkSettings settings_;
+  const WriteContext context_;
   const std::string table_;
   RowCheck check_;
   const std::unique_ptr<TableWriter> writer_;
   std::string instant_;
+  std::string sweep_instant_;
   /// Since the last Flush.
   int64_t rows_ = 0;
 };
@@ -106,6 +132,7 @@ Result<std::unique_ptr<SinkWriter>> MakeTaskWriter(const SinkSettings& settings,
     config.schema = layout.schema;
     config.keys = layout.keys;
     config.overwrites_stored = layout.overwrites_stored;
+    config.overwrites_until_sweep = context.is_reloading;
     // As in Flink, an insert into a merge-on-read table always starts new files.
     config.appends_to_small_files = config.appends_to_small_files && !has_logs;
     config.staging_uri = claim.staging_uri();
@@ -118,8 +145,7 @@ Result<std::unique_ptr<SinkWriter>> MakeTaskWriter(const SinkSettings& settings,
         std::min(config.base_file.row_group_bytes, config.memory_bytes / 4 / config.threads);
     ARROW_ASSIGN_OR_RAISE(writer, TableWriter::Open(std::move(config)));
   }
-  return std::make_unique<TaskWriter>(settings.table.name.ToString(), std::move(check),
-                                      std::move(writer));
+  return std::make_unique<TaskWriter>(settings, context, std::move(check), std::move(writer));
 }
 
 std::unique_ptr<Router> MakeTaskRouter(const SinkSettings& settings, int task_count) {

@@ -360,4 +360,18 @@ Result<WriteLayout> SettleLayout(const HudiTable& table) {
   return LayoutSettler(table, &stored->config).Settle(schema);
 }
 
+Result<HudiTable> WithStoredColumns(HudiTable table) {
+  ARROW_ASSIGN_OR_RAISE(const auto stored, FindTable(table.storage.get(), table.location));
+  if (!stored) return table;
+  ARROW_ASSIGN_OR_RAISE(const Timeline timeline, Timeline::Load(*stored));
+  ARROW_ASSIGN_OR_RAISE(const std::string text, ReadTableSchema(*stored, timeline));
+  if (text.empty()) return table;
+  ARROW_ASSIGN_OR_RAISE(const TableSchema schema, TableSchema::Parse(text));
+  for (const Field& field : schema.fields()) {
+    const auto is_same = [&](const Field& own) { return EqualsIgnoreCase(own.name, field.name); };
+    if (std::ranges::none_of(table.columns, is_same)) table.columns.push_back(field);
+  }
+  return table;
+}
+
 }  // namespace inlet::hudi

@@ -30,4 +30,7 @@ Result<TableConfig> NewTableConfig(const HudiTable& table);
 /// The result points to the table's storage.
 Result<WriteLayout> SettleLayout(const HudiTable& table);
 
+/// The table with the stored columns that its DDL lacks.
+Result<HudiTable> WithStoredColumns(HudiTable table);
+
 }  // namespace inlet::hudi

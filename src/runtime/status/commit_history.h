@@ -1,0 +1,36 @@
+#pragma once
+
+#include <deque>
+#include <filesystem>
+#include <mutex>
+#include <string>
+#include <vector>
+
+#include "base/status.h"
+#include "inlet/commit_record.h"
+
+namespace inlet {
+
+/// A job's latest commits: lines of JSON in its folder of the home, about 2 MB at most. It is for
+/// people, and is not synced; recovery never reads it. One thread adds, and any may ask.
+class CommitHistory {
+ public:
+  /// Without a home it writes nothing.
+  CommitHistory(const std::string& home, const std::string& job_id);
+
+  /// Keeps the record in memory even if it cannot be written.
+  Status Add(CommitRecord commit);
+  /// Of the last 200, earlier runs' included, those later than `time`. Oldest first.
+  std::vector<CommitRecord> After(int64_t time) const;
+
+ private:
+  const std::filesystem::path folder_;
+  bool has_written_ = false;
+  mutable std::mutex mutex_;
+  std::deque<CommitRecord> recent_;
+};
+
+/// What the histories of all the home's jobs hold, oldest first.
+std::vector<CommitRecord> ReadCommitHistories(const std::string& home);
+
+}  // namespace inlet
