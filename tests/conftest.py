@@ -11,8 +11,11 @@ import stack.hdfs
 import stack.hudi
 import stack.kafka
 import stack.metastore
+import stack.mysql
 import stack.s3
 from harness import S3, Hdfs, HudiFlink, HudiHive, HudiSpark, Inlet, Kafka, Metastore, Spark
+from harness.cluster import Cluster, Place
+from harness.mysql import Mysql, MysqlDatabase
 from stack.jvm import BUILD
 from stack.stack import Stack
 
@@ -84,6 +87,17 @@ def s3(shared_stack: Stack) -> S3:
 
 
 @pytest.fixture(scope="session")
+def mysql(shared_stack: Stack) -> Mysql:
+    return Mysql(shared_stack.start(stack.mysql.Mysql, os.environ.get("INLET_TEST_MYSQL")))
+
+
+@pytest.fixture
+def source(mysql: Mysql) -> MysqlDatabase:
+    """A new, empty database in MySQL."""
+    return mysql.create_database()
+
+
+@pytest.fixture(scope="session")
 def spark(metastore: Metastore, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Spark]:
     with closing(Spark(metastore.server, tmp_path_factory.mktemp("spark"))) as session:
         yield session
@@ -127,6 +141,19 @@ def hudi_hive_new(shared_stack: Stack) -> HudiHive:
 @pytest.fixture(scope="session")
 def hudi_flink(shared_stack: Stack) -> HudiFlink:
     return HudiFlink(shared_stack.start(stack.hudi.Flink))
+
+
+@pytest.fixture
+def cluster(shared_stack: Stack) -> Iterator[Cluster]:
+    flink = Cluster(shared_stack)
+    yield flink
+    flink.cancel_all()
+
+
+@pytest.fixture(params=["here", "cluster"])
+def place(request: pytest.FixtureRequest) -> Place:
+    """Runs a test twice: with its jobs on this machine, and on the standalone cluster."""
+    return Place() if request.param == "here" else request.getfixturevalue("cluster").place
 
 
 @pytest.fixture

@@ -1,26 +1,9 @@
 """The scripts of tests/acceptance/ as users write them, and the same jobs as C++ programs."""
 
-import random
-from pathlib import Path
-
 import pytest
 
+from acceptance_lake import CALLS_SCRIPT, HERE, ORDER_PARTITIONS, ORDERS, ORDERS_SCRIPT, Lake
 from harness import read_parquet, visible_files
-
-HERE = Path(__file__).with_name("acceptance")
-ORDERS_SCRIPT = HERE / "1-orders-to-hive.sql"
-CALLS_SCRIPT = HERE / "2-calls-quiet-topic.sql"
-
-ORDERS = [
-    {"buyer": "a", "amount": 12.5, "dt": "2026-03-01", "hr": "09"},
-    {"buyer": "b", "amount": 40, "dt": "2026-03-01", "hr": "10"},
-    {"buyer": "c", "amount": 7.25, "dt": "2026-03-02", "hr": "00"},
-    {"buyer": "d", "amount": None, "dt": "2026-03-02", "hr": "16"},
-    {"buyer": "e", "amount": 100, "dt": "2026-03-03", "hr": "23"},
-    {"buyer": "f", "amount": 0.5, "dt": "2026-03-01", "hr": "09"},
-    {"buyer": "g", "amount": 3, "dt": "2026-03-01", "hr": "09"},
-]
-ORDER_PARTITIONS = sorted({f"dt={row['dt']}/hr={row['hr']}" for row in ORDERS})
 
 CALLS_TABLE = "support.t_calllog2hive"
 CALLS = [
@@ -31,73 +14,6 @@ CALLS = [
 EARLY = ["dt=2026-03-04/hr=23", "dt=2026-03-05/hr=00"]
 LAST = "dt=2026-03-05/hr=11"
 CALL_AT_11_00_11 = {"line": "L4", "note": "", "millis": 1772679611000}
-
-
-class Lake:
-    """The scripts' databases, made anew, on the local disk or on HDFS."""
-
-    def __init__(self, inlet, kafka, metastore, hdfs=None):
-        self.inlet, self.metastore, self.hdfs = inlet, metastore, hdfs
-        self.topic = kafka.create_topic(partitions=10)
-        self.vars = {
-            "HIVE_CONF_DIR": metastore.conf_dir,
-            "KAFKA_BOOTSTRAP": kafka.bootstrap,
-            "TOPIC": self.topic,
-        }
-        self.flags, self.env = [], {"TZ": "America/Los_Angeles"}
-        for name in ("shop", "shop_stream", "support"):
-            metastore.drop_database(name)
-        if hdfs:
-            warehouse = hdfs.new_directory()
-            for name in ("shop", "support"):
-                metastore.create_database(f"{warehouse}/{name}.db", name=name)
-            settings = (HERE / "flink-conf.yaml").read_text().replace("${HDFS_URI}", warehouse)
-            (inlet.directory / "flink-conf.yaml").write_text(settings)
-            self.flags = ["--conf", str(inlet.directory)]
-            self.env["HADOOP_CONF_DIR"] = hdfs.conf_dir
-
-    def produce_orders(self):
-        spread = random.Random(1)
-        for line in (HERE / "1-orders.jsonl").read_text().splitlines():
-            self.topic.produce(line, partition=spread.randrange(10))
-
-    def produce_calls(self):
-        self.topic.produce(*(HERE / "2-calls.jsonl").read_text().splitlines(), partition=4)
-
-    def start(self, script, *flags):
-        return self.inlet.start(script, *self.flags, *flags, vars=self.vars, env=self.env)
-
-    def sql(self, statements):
-        catalog = "CREATE CATALOG lake WITH ('type'='hive', 'hive-conf-dir'='${HIVE_CONF_DIR}');"
-        return self.start(f"{catalog} USE CATALOG lake; {statements}", "--output", "jsonl").wait()
-
-    def partitions(self, table):
-        database, name = table.split(".")
-        if database not in self.metastore.databases():
-            return []
-        return (
-            list(self.metastore.partitions(table))
-            if name in self.metastore.tables(database)
-            else []
-        )
-
-    def finished_partitions(self, table):
-        """Those in the metastore that have their success file."""
-        return [name for name in self.partitions(table) if f"{name}/_SUCCESS" in self.files(table)]
-
-    def files(self, table):
-        if self.hdfs:
-            return self.hdfs.files(self.metastore.location(table))
-        directory = self.metastore.directory(table)
-        return [str(path.relative_to(directory)) for path in directory.rglob("*")]
-
-    def waiting(self):
-        return {
-            partition["partition"]: partition["reason"]
-            for job in self.inlet.status()
-            for sink in job["sinks"]
-            for partition in sink["waiting"]
-        }
 
 
 @pytest.fixture
@@ -112,7 +28,17 @@ def any_lake(request, inlet, kafka, metastore):
 
 
 def test_orders_reach_hive_once(any_lake, spark):
-    lake = any_lake
+    load_orders_twice(any_lake, spark)
+
+
+def test_orders_reach_hive_once_on_a_cluster(inlet, kafka, metastore, hdfs, cluster, spark):
+    lake = Lake(inlet, kafka, metastore, hdfs)
+    lake.flags, lake.env = lake.flags + cluster.place.flags, lake.env | cluster.place.env
+    load_orders_twice(lake, spark)
+    assert [bool(job["flink_job_id"]) for job in inlet.status()] == [True]
+
+
+def load_orders_twice(lake, spark):
     lake.produce_orders()
     lake.start(ORDERS_SCRIPT, "--catch-up").wait()
     assert lake.finished_partitions("shop.orders") == ORDER_PARTITIONS
@@ -208,6 +134,59 @@ def test_files_into_the_embedded_catalog(inlet):
     assert finished == ORDER_PARTITIONS
     assert read_parquet(directory, "SELECT * FROM t ORDER BY buyer") == ORDERS
     assert sorted(inlet.query("SELECT * FROM orders"), key=lambda row: row["buyer"]) == ORDERS
+
+
+def test_accounts_from_mysql_to_hudi(inlet, mysql, hdfs, metastore, hudi, hudi_hive, place):
+    crm = mysql.create_database("crm")
+    crm.run("CREATE TABLE accounts (accountId VARCHAR(20) PRIMARY KEY, displayName VARCHAR(50))")
+    crm.insert("accounts", [(key, key.upper()) for key in "abcd"])
+    metastore.drop_database("lakehouse")
+    names = mysql.server.variables() | {
+        "LAKE": hdfs.new_directory(),
+        "METASTORE_URI": metastore.uri,
+    }
+    env = {"HADOOP_CONF_DIR": hdfs.conf_dir}
+    path = HERE / "4-accounts-mysql-to-hudi.sql"
+    text = path.read_text()
+    table = text[text.index("CREATE TABLE accounts(") : text.index("insert into")]
+
+    def start(zone, *flags):
+        settings = [f"-Dtable.local-time-zone={zone}", "-Dexecution.checkpointing.interval=500ms"]
+        return inlet.start(path, *settings, *flags, *place.flags, vars=names, env=env | place.env)
+
+    def pairs(rows):
+        return sorted(
+            tuple(v for k, v in row.items() if k.lower().endswith(("id", "name"))) for row in rows
+        )
+
+    def is_mirrored():
+        query = "SELECT * FROM accounts /*+ OPTIONS('read.streaming.enabled' = 'false') */"
+        return pairs(inlet.query(table + query, vars=names, env=env)) == crm.run(
+            "SELECT * FROM accounts"
+        )
+
+    job = start("GMT-12:00")
+    job.until(lambda: ": checkpoint " in job.log)
+    crm.run("UPDATE accounts SET displayName = '丙' WHERE accountId = 'c'")
+    job.until(is_mirrored)
+    assert "unknown option" not in job.stop().stderr
+
+    follower = inlet.start(f"{table}SELECT * FROM accounts", "--output=csv", vars=names, env=env)
+    follower.until(lambda: "丙" in follower.stdout)
+    crm.run(
+        "UPDATE accounts SET displayName = 'A2' WHERE accountId = 'a'",
+        "DELETE FROM accounts WHERE accountId = 'b'",
+        "INSERT INTO accounts VALUES ('e', 'E')",
+    )
+    start("GMT+14:00", "--catch-up").wait()  # always a later day
+    follower.until(lambda: all(change in follower.stdout for change in ("-D,b,B", "+I,a,A2")))
+
+    expected = [("a", "A2"), ("c", "丙"), ("d", "D"), ("e", "E")]
+    for view in ("lakehouse.accounts_ro", "lakehouse.accounts_rt"):
+        for rows in (hudi.sql(f"SELECT * FROM {view}"), hudi_hive.read_table(metastore, view)):
+            assert pairs(rows) == expected
+            day = {pairs([row])[0][0]: str(row["loaded"]) for row in rows}
+            assert day["c"] == day["d"] < day["a"] == day["e"]
 
 
 def test_the_orders_program_keeps_running_after_its_insert(lake):

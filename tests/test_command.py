@@ -207,3 +207,12 @@ def test_the_demo_commits_each_hour(inlet):
 def test_the_reference_is_current(inlet):
     written = (ROOT / "docs" / "reference.md").read_text()
     assert written == inlet.command("reference").stdout, "run `make docs`"
+
+
+def test_no_block_comes_from_another_heap_than_it_goes_back_to(inlet):
+    loader = inlet.command("--version", env={"LD_DEBUG": "bindings", "LD_BIND_NOW": 1}).stderr
+    bound = re.findall(r" to (\S+) \[0\]: normal symbol `(\w+)'", loader)
+    functions = {"malloc", "calloc", "realloc", "free", "valloc", "pvalloc"}
+    functions |= {"aligned_alloc", "memalign", "posix_memalign", "__libc_memalign"}
+    in_glibc = {library.endswith("/libc.so.6") for library, name in bound if name in functions}
+    assert len(in_glibc) == 1

@@ -102,8 +102,11 @@ def test_a_namenode_that_goes_away_is_waited_for(inlet, kafka, breakable):
 
 @pytest.mark.servers
 @pytest.mark.timeout(900)
-def test_the_short_soak(inlet, breakable):
-    command = [sys.executable, "-m", "soak", "--rows", "50000", "--faults", "10"]
+@pytest.mark.parametrize(
+    "table", ["hive", "hudi-mor", pytest.param("hudi-cow", marks=pytest.mark.wide)]
+)
+def test_the_short_soak(inlet, breakable, table):
+    command = [sys.executable, "-m", "soak", "--rows", "50000", "--faults", "10", "--tables", table]
     command += ["--stack", str(breakable.directory), "--binary", str(inlet.binary)]
     env = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
     result = subprocess.run(command, env=env, capture_output=True, text=True, check=False)

@@ -3,12 +3,15 @@
 import json
 import random
 import re
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 
-from harness import read_parquet, read_with_hudi_rs
+from harness import eventually, read_parquet, read_with_hudi_rs
+from harness.cluster import on_yarn, yarn_session
 from harness.hudi_sink import SinkTable, as_rows, as_tuples
+from stack.flink import Yarn
 
 ACCEPTANCE = Path(__file__).with_name("acceptance")
 MOR = {"table.type": "MERGE_ON_READ"}
@@ -22,7 +25,31 @@ MEMBERS = [
 ]
 
 
-def test_members_script_on_hdfs(inlet, kafka, hdfs, metastore, hudi, hudi_hive):
+def test_members_script_on_hdfs(inlet, kafka, hdfs, metastore, hudi, hudi_hive, place):
+    load_members_twice(inlet, kafka, hdfs, metastore, hudi, hudi_hive, place)
+
+
+@pytest.mark.wide
+@pytest.mark.parametrize("target", ["yarn-per-job", "yarn-application", "yarn-session"])
+def test_members_script_on_yarn(
+    inlet, kafka, hdfs, metastore, hudi, hudi_hive, shared_stack, target
+):
+    yarn, root = shared_stack.start(Yarn), hdfs.new_directory()
+    before = len(yarn.applications())
+    place = on_yarn(yarn, inlet.directory / "flink", hdfs.conf_dir)
+    settings = inlet.directory / "flink-conf.yaml"
+    settings.write_text((ACCEPTANCE / settings.name).read_text().replace("${HDFS_URI}", root))
+    place.flags += ["--conf", str(settings)]
+    if target != "yarn-per-job":
+        place.flags.append(f"-Dexecution.target={target}")
+    with yarn_session(yarn, place) if target == "yarn-session" else nullcontext():
+        load_members_twice(inlet, kafka, hdfs, metastore, hudi, hudi_hive, place)
+    assert any("checkpoint-" in name for name in hdfs.files(f"{root}/checkpoints"))
+    assert len(yarn.applications()) == before + (1 if target == "yarn-session" else 2)
+    eventually(lambda: "RUNNING" not in yarn.applications().values())
+
+
+def load_members_twice(inlet, kafka, hdfs, metastore, hudi, hudi_hive, place):
     metastore.drop_database("lakehouse")
     topic, lake = kafka.create_topic(), hdfs.new_directory()
     topic.produce(*(ACCEPTANCE / "3-members.jsonl").read_text().splitlines())
@@ -35,7 +62,7 @@ def test_members_script_on_hdfs(inlet, kafka, hdfs, metastore, hudi, hudi_hive):
 
     def run():
         script, env = ACCEPTANCE / "3-members-to-hudi.sql", {"HADOOP_CONF_DIR": hdfs.conf_dir}
-        return inlet.run(script, "--catch-up", vars=names, env=env)
+        return inlet.run(script, "--catch-up", *place.flags, vars=names, env=env | place.env)
 
     def members(rows):
         return as_tuples(rows, "id", "name", "level", "region")
@@ -51,43 +78,6 @@ def test_members_script_on_hdfs(inlet, kafka, hdfs, metastore, hudi, hudi_hive):
     assert "resumes" in run().stderr
     expected = [*MEMBERS[:2], ("m3", "moved", 3, "east"), MEMBERS[3]]
     assert members(hudi.sql("SELECT * FROM lakehouse.members")) == expected
-
-
-def test_a_change_stream_into_the_accounts_table(inlet, kafka, metastore, hudi, hudi_hive):
-    """The script's view and sink as they stand, with Debezium's records in place of MySQL."""
-    metastore.drop_database("lakehouse")
-    topic = kafka.create_topic()
-    columns = "accountId STRING PRIMARY KEY NOT ENFORCED, displayName STRING"
-    source = topic.table("accounts_in", columns, {"format": "debezium-json"})
-    text = (ACCEPTANCE / "4-accounts-mysql-to-hudi.sql").read_text()
-    script = source + text[text.index("create view") :]
-    names = {"LAKE": inlet.directory, "METASTORE_URI": metastore.uri}
-
-    def change(key, before, after):
-        old, new = ({"accountId": key, "displayName": v} if v else None for v in (before, after))
-        topic.produce({"before": old, "after": new, "op": "u" if old and new else "dc"[bool(new)]})
-
-    def run(zone):
-        flags = ["--catch-up", "-D", f"table.local-time-zone={zone}"]
-        assert "unknown option" not in inlet.run(script, *flags, vars=names).stderr
-
-    for key in "abcd":
-        change(key, None, key.upper())
-    run("GMT-12:00")
-    change("a", "A", "A2")
-    change("b", "B", None)
-    change("e", None, "E")
-    change("e", "E", "E2")
-    run("GMT+14:00")  # always a later day
-
-    expected = [("a", "A2"), ("c", "C"), ("d", "D"), ("e", "E2")]
-    rows = hudi.read(inlet.directory / "accounts")
-    assert as_tuples(rows, "accountId", "displayName") == expected
-    day = {row["accountId"]: str(row["loaded"]) for row in rows}
-    assert day["c"] == day["d"] < day["a"] == day["e"]
-    for view in ("lakehouse.accounts_ro", "lakehouse.accounts_rt"):
-        rows = hudi_hive.read_table(metastore, view)
-        assert as_tuples(rows, "accountid", "displayname") == expected
 
 
 @BOTH_TYPES

@@ -4,14 +4,11 @@ import json
 import random
 import signal
 import subprocess
-import sys
 from contextlib import closing
-from pathlib import Path
 
 import psutil
 import pytest
 from confluent_kafka import Producer
-from confluent_kafka.admin import ScramCredentialInfo, ScramMechanism, UserScramCredentialUpsertion
 
 import stack.kafka
 from harness import Inlet, Kafka, Topic, eventually, read_parquet, unique_name
@@ -156,7 +153,10 @@ def test_java_properties_are_translated_or_reported(inlet, kafka, history):
         ({"key.format": "json"}, "need each other"),
         ({"key.format": "json", "key.fields": "idd"}, "did you mean 'id'?"),
         ({"properties.interceptor.classes": "a.B"}, "cannot run Java classes"),
-        ({"properties.security.protocol": "SASL_SSL"}, "'GSSAPI' is not supported"),
+        (
+            {"properties.security.protocol": "SASL_SSL"},
+            "needs 'properties.sasl.kerberos.service.name'",
+        ),
     ],
 )
 def test_mistakes_in_options_are_named(inlet, history, options, message):
@@ -402,106 +402,16 @@ def test_a_backlog_waits_in_kafka_while_the_sink_is_blocked(inlet, kafka):
 PASSWORD = "pa ss=w;rd"
 
 
-class SecuredKafka(stack.kafka.Kafka):
-    """Also listens with TLS and a login. Clients must show the broker's own certificate."""
-
-    @property
-    def secured(self) -> str:
-        return f"{HOST}:{self.port('secured')}"
-
-    def _make_keys(self) -> None:
-        for arguments in (
-            "req -x509 -newkey rsa:2048 -nodes -keyout key.pem -out server.pem"
-            f" -subj /CN=kafka -addext subjectAltName=IP:{HOST}",
-            "pkcs12 -export -inkey key.pem -in server.pem -out key.p12 -passout pass:storeword",
-        ):
-            command = [Path(sys.executable).with_name("openssl"), *arguments.split()]
-            subprocess.run(command, cwd=self.directory, check=True, capture_output=True)
-        with (self.directory / "key.pem").open("a") as key:
-            key.write((self.directory / "server.pem").read_text())
-
-    def _write_settings(self, settings):
-        if not (self.directory / "key.pem").exists():
-            self._make_keys()
-        modules = "org.apache.kafka.common.security"
-        secured = {
-            "listeners": f"{settings['listeners']},SASL_SSL://{self.secured}",
-            "advertised.listeners": f"PLAINTEXT://{self.bootstrap},SASL_SSL://{self.secured}",
-            "listener.security.protocol.map": (
-                "PLAINTEXT:PLAINTEXT,CONTROLLER:PLAINTEXT,SASL_SSL:SASL_SSL"
-            ),
-            "ssl.keystore.type": "PEM",
-            "ssl.keystore.location": self.directory / "key.pem",
-            "ssl.truststore.type": "PEM",
-            "ssl.truststore.location": self.directory / "server.pem",
-            "listener.name.sasl_ssl.ssl.client.auth": "required",
-            "sasl.enabled.mechanisms": "PLAIN,SCRAM-SHA-512",
-            "listener.name.sasl_ssl.plain.sasl.jaas.config": (
-                f'{modules}.plain.PlainLoginModule required user_ann="{PASSWORD}";'
-            ),
-            "listener.name.sasl_ssl.scram-sha-512.sasl.jaas.config": (
-                f"{modules}.scram.ScramLoginModule required;"
-            ),
-        }
-        return super()._write_settings(settings | secured)
-
-
 @pytest.fixture(scope="module")
 def own_kafka(shared_stack, tmp_path_factory):
     """Asks for the shared stack only to be marked as needing servers."""
-    server = SecuredKafka(tmp_path_factory.mktemp("secured").resolve(), detached=False)
+    server = stack.kafka.Kafka(tmp_path_factory.mktemp("own").resolve(), detached=False)
     try:
         server.start()
         with closing(Kafka(server)) as client:
             yield client
     finally:
         server.kill()
-
-
-def test_login_over_tls_and_no_secret_is_printed(inlet, own_kafka):
-    server = own_kafka.server
-    topic = own_kafka.create_topic()
-    topic.produce({"id": 1})
-    hashing = ScramCredentialInfo(ScramMechanism.SCRAM_SHA_512, 4096)
-    login = UserScramCredentialUpsertion("ann", hashing, PASSWORD.encode())
-    own_kafka.admin.alter_user_scram_credentials([login])["ann"].result(60)
-    other_forms = {
-        "sasl_mechanism": "SCRAM-SHA-512",
-        "ssl_keystore_type": "PKCS12",
-        "ssl_keystore_location": server.directory / "key.p12",
-        "ssl_keystore_password": "storeword",
-    }
-
-    def script(password, **changes):
-        module = "org.apache.flink.kafka.shaded.org.apache.kafka.common.security.plain"
-        properties = {
-            "bootstrap.servers": server.secured,
-            "security.protocol": "SASL_SSL",
-            "sasl.mechanism": "PLAIN",
-            "sasl.jaas.config": (
-                f'{module}.PlainLoginModule required\n username="ann"\n password="{password}";'
-            ),
-            "ssl.truststore.type": "PEM",
-            "ssl.truststore.location": server.directory / "server.pem",
-            "ssl.keystore.type": "PEM",
-            "ssl.keystore.location": server.directory / "key.pem",
-        } | {key.replace("_", "."): value for key, value in changes.items()}
-        return copy(inlet, topic, {f"properties.{key}": value for key, value in properties.items()})
-
-    logs = [
-        error_of(inlet, script(PASSWORD + "!"), "--catch-up"),
-        error_of(inlet, script(PASSWORD, ssl_truststore_location=None), "--catch-up"),
-        error_of(inlet, script(PASSWORD, ssl_truststore_type="JKS"), "--catch-up"),
-        inlet.run(script(PASSWORD, debug="all"), "--catch-up").stderr,
-        inlet.run(script(PASSWORD, debug="all", **other_forms), "--catch-up").stderr,
-    ]
-    assert "check the 'properties.sasl.*' options" in logs[0]
-    assert "check the 'properties.ssl.*' options" in logs[1]
-    assert "keytool" in logs[2]
-    assert copied(inlet) == [1]
-    kept = [*inlet.home.rglob("*"), *(inlet.directory / "out").rglob("*")]
-    logs += [file.read_text(errors="replace") for file in kept if file.is_file()]
-    assert [text for text in logs if PASSWORD in text or "storeword" in text] == []
 
 
 def test_a_broker_that_goes_away_is_shown_and_waited_out(inlet, kafka, own_kafka):

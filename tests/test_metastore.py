@@ -162,7 +162,8 @@ def test_unreachable_metastore_is_named(inlet, tmp_path, accepts):
     [
         ("", {}, "'hive.metastore.uris' is not set"),
         ("localhost:9083", {}, "is not of the form thrift://host:port"),
-        ("", {"hive.metastore.sasl.enabled": "true"}, "Kerberos"),
+        ("", {"hive.metastore.use.SSL": "true"}, "with TLS"),
+        ("thrift://localhost", {"hive.metastore.sasl.enabled": "true"}, "kerberos.principal"),
     ],
 )
 def test_unusable_site_file_is_explained(inlet, tmp_path, uri, settings, message):

@@ -19,7 +19,7 @@ type Script = str | Path
 type Variables = Mapping[str, object] | None
 
 # The developer's own cluster and credentials must not leak into a test.
-_NOT_INHERITED = ("AWS_", "FLINK_", "HADOOP_", "HIVE_", "INLET_HOME")
+_NOT_INHERITED = ("AWS_", "FLINK_", "HADOOP_", "HIVE_", "INLET_HOME", "KRB5")
 
 
 @dataclass(frozen=True)

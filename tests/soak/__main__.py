@@ -4,13 +4,12 @@ import argparse
 import os
 import random
 import sys
-import tempfile
 import threading
 import time
 from collections import Counter
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 from functools import partial
 from http.client import HTTPException
 from pathlib import Path
@@ -21,8 +20,10 @@ import stack.metastore
 from harness import Hdfs, Inlet, Kafka, Metastore
 from soak.faults import KINDS, SLICES_PER_FAULT, Faults, schedule
 from soak.feed import Feed
+from soak.ground import campaign_ground
 from soak.hive import HiveWorkload
 from soak.hudi import HudiWorkload
+from soak.report import report
 from soak.workload import Setting, Workload
 from stack.errors import StackError
 from stack.jvm import BUILD
@@ -103,23 +104,9 @@ def watch(workload: Workload, done: threading.Event) -> None:
             workload.look()
 
 
-def report(table: str, figures: dict[str, int]) -> None:
-    print(f"| Measure | {table} |\n|---|--:|")
-    for name, figure in figures.items():
-        print(f"| {name} | {figure:,} |")
-    print(flush=True)
-
-
 def main() -> int:
     arguments = parse_arguments()
-    with ExitStack() as cleanup:
-        directory = Path(cleanup.enter_context(tempfile.TemporaryDirectory(prefix="inlet-soak-")))
-        servers = Stack(arguments.stack or directory / "stack", detached=False)
-        if not arguments.stack:
-            for server in servers.servers.values():
-                cleanup.callback(server.kill)
-        inlet = Inlet(arguments.binary.absolute(), directory)
-        cleanup.callback(inlet.kill_all)
+    with campaign_ground(arguments.binary, arguments.stack) as (inlet, servers):
         held = [soak(table, arguments, servers, inlet) for table in arguments.tables]
         return 0 if all(held) else 1
 

@@ -1,0 +1,11 @@
+"""The examples in the manual's pages."""
+
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+
+
+def examples(page: str) -> list[tuple[str, str]]:
+    """The language and the text of each block of code, but for those in a list."""
+    return re.findall(r"^```(\w+)\n(.*?)^```", (ROOT / page).read_text(), re.MULTILINE | re.DOTALL)
