@@ -6,8 +6,6 @@ docs/performance.md has the method and the figures.
 """
 
 import argparse
-import json
-import os
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -18,12 +16,13 @@ import duckdb
 import pyarrow
 from hudi import HudiTable
 
+import engines
 import stack.hudi
+from engines import check, run_inlet
 from harness.hudi import without_timeline_server
-from measure import Usage, measure
+from measure import Usage
 from stack import jvm
 
-BINARY = os.environ.get("INLET_BIN") or jvm.BUILD / "bin" / "inlet"
 PACED_ROWS_PER_SECOND = 200_000
 MEMORY_LIMIT_MB = 1000
 
@@ -92,36 +91,12 @@ def run_flink(load: Load, interval_seconds: float) -> Usage:
     """State stays on the heap, and merges in memory: Flink's fastest way, given the memory."""
     tuning = ", 'compaction.max_memory' = '1024', 'write.task.max.size' = '2048'"
     settings = {
-        "parallelism.default": 1,
-        "pipeline.object-reuse": "true",
-        "restart-strategy.type": "none",
         "execution.checkpointing.interval": f"{interval_seconds * 1000:.0f} ms",
         "state.backend.type": "hashmap",
         "state.checkpoints.dir": (load.directory / "checkpoints").as_uri(),
     }
     statements = [without_timeline_server(text) for text in load.statements(tuning)]
-    load.directory.mkdir()
-    request = load.directory / "request.json"
-    request.write_text(
-        json.dumps({"statements": statements, "settings": settings, "seconds": 3600})
-    )
-    java = jvm.command(
-        "hudi-flink",
-        jvm.LAUNCHERS / "HudiFlink.java",
-        heap_mb=6144,
-        options=["-Xms6g", "-XX:+UseParallelGC", f"-Djava.io.tmpdir={load.directory}"],
-        sources=[jvm.LAUNCHERS / "JsonServer.java"],
-        frugal=False,
-    )
-    return measure([*java, request])
-
-
-def run_inlet(directory: Path, statements: list[str], *settings: str) -> Usage:
-    directory.mkdir(exist_ok=True)
-    script = directory / "job.sql"
-    script.write_text(";\n".join(statements))
-    flags = [word for setting in ("parallelism.default=1", *settings) for word in ("-D", setting)]
-    return measure([BINARY, "run", script, "--home", directory / "home", *flags])
+    return engines.run_flink(load.directory, statements, settings, "hudi-flink", heap_mb=6144)
 
 
 def run_inlet_paced(load: Load, rows: int, commits: int) -> Usage:
@@ -154,11 +129,6 @@ def rows_by_inlet(load: Load) -> Any:
     run_inlet(load.directory, [*statements, "INSERT INTO flat SELECT * FROM users"])
     query = FINGERPRINT.format("FROM read_parquet($path)")
     return duckdb.execute(query, {"path": f"{copy}/part-*"}).fetchone()
-
-
-def check(engine: str, found: object, expected: object) -> None:
-    if found != expected:
-        raise SystemExit(f"{engine} wrote other rows: {found}, not {expected}")
 
 
 def compare(work: Path, rows: int, keys: int, indexes: list[str], interval: float) -> None:

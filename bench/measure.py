@@ -16,6 +16,7 @@ class Usage:
     peak_mb: float
     peak_descriptors: int
     """The most that were seen, looking 50 times a second."""
+    seconds: float
 
 
 def measure(command: Sequence[object]) -> Usage:
@@ -31,6 +32,7 @@ def measure(command: Sequence[object]) -> Usage:
 
 
 def _main() -> int:
+    start = time.monotonic()
     child = subprocess.Popen(sys.argv[1:], stdout=sys.stderr)
     descriptors = 0
     while not (end := os.wait4(child.pid, os.WNOHANG))[0]:
@@ -38,7 +40,8 @@ def _main() -> int:
             descriptors = max(descriptors, len(os.listdir(f"/proc/{child.pid}/fd")))
         time.sleep(0.02)
     _, status, usage = end
-    print(json.dumps([usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, descriptors]))
+    cpu_seconds, seconds = usage.ru_utime + usage.ru_stime, time.monotonic() - start
+    print(json.dumps([cpu_seconds, usage.ru_maxrss / 1024, descriptors, seconds]))
     return os.waitstatus_to_exitcode(status)
 
 
