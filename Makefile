@@ -5,7 +5,7 @@ TOOLS := $(CURDIR)/build/tools-env
 JOBS ?= $(shell nproc)
 
 CMAKE := "$(ENV)/bin/cmake"
-CTEST := "$(ENV)/bin/ctest" --output-on-failure -j $(JOBS) --test-dir
+CTEST := "$(ENV)/bin/ctest" --output-on-failure --timeout 900 -j $(JOBS) --test-dir
 PYTHON := PYTHONPATH=tools:tests "$(TOOLS)/bin/python"
 PYTEST := "$(TOOLS)/bin/pytest"
 # Sanitizers cannot see into Arrow's own allocator, and make the simulation 30 times slower.
