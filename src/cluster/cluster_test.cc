@@ -39,6 +39,19 @@ TEST(FramesTest, ASliceOfRowsArrivesEqual) {
   EXPECT_TRUE(rows.batch->Equals(*batch));
 }
 
+TEST(FramesTest, ANoteArrivesWithItsRowsOrWithout) {
+  const BatchPtr no_columns = arrow::RecordBatch::Make(arrow::schema({}), 2, arrow::ArrayVector());
+  for (const BatchPtr& rows : {no_columns, BatchPtr()}) {
+    const ExchangedNote sent{1, {4, {{"id", 9}}, rows}, "binlog", -3, 5};
+    const Letter letter = ThroughPipe({7, TaskMessage(sent)});
+    const auto& [source, note, split_id, watermark, barriers] =
+        std::get<ExchangedNote>(std::get<TaskMessage>(letter.message));
+    EXPECT_EQ(std::tuple(source, note.task, note.body, split_id, watermark, barriers),
+              std::tuple(1U, 4, sent.note.body, "binlog", -3, 5));
+    EXPECT_EQ(note.rows ? note.rows->num_rows() : -1, rows ? 2 : -1);
+  }
+}
+
 TEST(FramesTest, AReportKeepsBytesThatAreNotText) {
   const TaskReport sent{.task = 3,
                         .splits = {{{.progress = {.split = {"t-0", {{"offset", INT64_MAX}}}},

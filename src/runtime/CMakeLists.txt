@@ -8,9 +8,12 @@ inlet_module(runtime
     commit/checkpoint.cc commit/checkpoint_store.cc commit/committer.cc commit/job_record.cc
     commit/lease.cc commit/numbered_files.cc commit/start_decision.cc
     status/commit_history.cc status/job_monitor.cc status/status_file.cc
-    tasks/rejected_records.cc tasks/task.cc tasks/task_pool.cc tasks/task_source.cc
+    tasks/note_outbox.cc tasks/rejected_records.cc tasks/task.cc tasks/task_pool.cc
+    tasks/task_source.cc
   USES types storage
   LIBRARIES OpenSSL::Crypto ZLIB::ZLIB
-  TESTS commit/commit_test.cc running_job_test.cc sink_hooks_test.cc watermark_test.cc
+  TESTS
+    commit/commit_test.cc running_job_test.cc sink_hooks_test.cc tasks/helpers_test.cc
+    watermark_test.cc
   FUZZERS commit/checkpoint_fuzzer.cc)
 target_link_libraries(checkpoint_fuzzer PRIVATE ZLIB::ZLIB)

@@ -57,6 +57,20 @@ bool JobSpec::CommitsOnTheWay() const {
          std::ranges::none_of(plan.sinks, [](auto& s) { return s.sink->traits().overwrites; });
 }
 
+bool JobSpec::HasHelpers(const SourcePlan& source) const {
+  return source.source->traits().takes_helpers &&
+         std::ranges::all_of(source.branches, [this](const Branch& branch) {
+           const SinkTraits sink = plan.sinks[branch.sink_index].sink->traits();
+           return sink.location && (sink.upserts || !sink.accepts_changes);
+         });
+}
+
+bool JobSpec::LinksTasks() const {
+  const auto routes = [](const SinkPlan& sink) { return sink.sink->MakeRouter(2) != nullptr; };
+  return std::ranges::any_of(plan.sources, [this](auto& source) { return HasHelpers(source); }) ||
+         std::ranges::any_of(plan.sinks, routes);
+}
+
 Status JobSpec::Widen(const AddedColumns& added) {
   if (added.empty()) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(JobPlan wider, widen(added));

@@ -72,6 +72,11 @@ struct JobSpec {
   std::string IdForSink(size_t index) const;
   /// False if a commit before the end would be wrong, or of no use.
   bool CommitsOnTheWay() const;
+  /// Whether other tasks help to read the source. They do not if a sink needs rows in order and
+  /// cannot have them routed.
+  bool HasHelpers(const SourcePlan& source) const;
+  /// Whether tasks send each other rows or notes, if there are several.
+  bool LinksTasks() const;
   /// Replaces the plan with the one that `widen` gives, if there are any such columns.
   Status Widen(const AddedColumns& added);
 };

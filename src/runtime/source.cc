@@ -4,6 +4,14 @@
 
 namespace inlet {
 
+Status SourceReader::OnNote(const ReaderNote&) {
+  return Status::NotImplemented("this reader takes no notes");
+}
+
+Result<std::unique_ptr<SourceReader>> Source::MakeHelper(const ReadContext&) const {
+  return Status::NotImplemented("this source has no helpers");
+}
+
 Result<std::shared_ptr<const Source>> Source::Join(
     const std::vector<std::shared_ptr<const Source>>&) const {
   return Status::NotImplemented("this source cannot be joined with others");

@@ -68,9 +68,23 @@ struct Reload {
 /// By the qualified name of a table: the columns that its source has gained.
 using AddedColumns = std::map<std::string, Fields>;
 
+/// Passes between a source's reader and a helper in another task. It arrives only after the rows
+/// that its sender gave before it have reached their writers, and in the same checkpoint as they.
+struct ReaderNote {
+  /// The other task: the receiver as it is sent, the sender as it arrives.
+  int task = 0;
+  Json body;
+  /// May be null.
+  BatchPtr rows;
+};
+
 struct ReadContext {
   int task_index = 0;
   int task_count = 1;
+  /// Those that share this process, and its memory.
+  int local_task_count = 1;
+  /// Whether the reader may send notes to other tasks.
+  bool has_helpers = false;
   /// Read only what the source holds when the run starts.
   bool catch_up = false;
   int64_t batch_rows = 8192;
@@ -98,6 +112,12 @@ class SourceReader {
   virtual std::optional<SourceStop> stop() const { return std::nullopt; }
   /// The record that gave a row of the last batch, without an error; nothing if that is not known.
   virtual Result<std::optional<RejectedRecord>> Trace(int64_t /*row*/) { return std::nullopt; }
+
+  /// Asked after each Read whose batch does not continue.
+  virtual std::vector<ReaderNote> TakeNotes() { return {}; }
+  /// May move positions past the rows that the sender has given. Rows and notes of its own wait
+  /// for the next Read, which may come after a checkpoint, or never.
+  virtual Status OnNote(const ReaderNote& note);
 };
 
 /// Finds the splits of a source, on the committer's thread.
@@ -140,6 +160,8 @@ struct SourceTraits {
   std::string reload_option;
   /// Whether it can follow columns that are added to what it reads.
   bool gains_columns = false;
+  /// Whether it has one split, whose reader can hand work to other tasks; see Source::MakeHelper.
+  bool takes_helpers = false;
 };
 
 /// A planned source. Immutable, and made without touching a server or a file.
@@ -150,6 +172,8 @@ class Source {
   virtual Result<std::unique_ptr<SplitEnumerator>> MakeEnumerator(
       const ReadContext& context) const = 0;
   virtual Result<std::unique_ptr<SourceReader>> MakeReader(const ReadContext& context) const = 0;
+  /// A reader without a split, which does what notes ask of it and is drained in between.
+  virtual Result<std::unique_ptr<SourceReader>> MakeHelper(const ReadContext& context) const;
 
   /// One source for all of these, which have this one's `join_key`.
   virtual Result<std::shared_ptr<const Source>> Join(

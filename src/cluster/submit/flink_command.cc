@@ -62,12 +62,6 @@ Result<std::filesystem::path> FindFlinkProgram() {
       "PATH; set FLINK_HOME, or leave --cluster out to run on this machine");
 }
 
-bool NeedsShuffle(const JobSpec& spec) {
-  return std::ranges::any_of(spec.plan.sinks, [](const SinkPlan& sink) {
-    return sink.sink->MakeRouter(/*task_count=*/2) != nullptr;
-  });
-}
-
 }  // namespace
 
 Result<FlinkHome> FlinkHome::Find() {
@@ -117,7 +111,7 @@ std::vector<std::string> FlinkCommand::Words(const JobSpec& spec,
   for (const auto& [key, value] : settings) words.push_back(fmt::format("-D{}={}", key, value));
   // Kubernetes uploads a jar only if it is named in this way.
   words.push_back((target_ == "kubernetes-application" ? "local://" : "") + jar.string());
-  words.insert(words.end(), {spec.id, NeedsShuffle(spec) ? "shuffle" : "forward", spec.name});
+  words.insert(words.end(), {spec.id, spec.LinksTasks() ? "shuffle" : "forward", spec.name});
   return words;
 }
 

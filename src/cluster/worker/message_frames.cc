@@ -11,6 +11,7 @@
 #include "base/exceptions.h"
 #include "runtime/commit/split_json.h"
 #include "runtime/status/status_json.h"
+#include "runtime/variant_json.h"
 #include "sql/parser.h"
 
 template <>
@@ -42,29 +43,6 @@ struct nlohmann::adl_serializer<inlet::Type> {
   }
 };
 
-/// The index of the alternative, and its fields if it has any.
-template <typename... Types>
-struct nlohmann::adl_serializer<std::variant<Types...>> {
-  using Variant = std::variant<Types...>;
-
-  static void to_json(json& json, const Variant& value) {
-    json = json::array({value.index()});
-    std::visit(
-        [&]<typename T>(const T& held) {
-          if constexpr (!std::is_empty_v<T>) json.push_back(held);
-        },
-        value);
-  }
-  static void from_json(const json& json, Variant& value) {
-    value = std::array<Variant, sizeof...(Types)>{Types{}...}.at(json.at(0).get<size_t>());
-    std::visit(
-        [&]<typename T>(T& held) {
-          if constexpr (!std::is_empty_v<T>) json.at(1).get_to(held);
-        },
-        value);
-  }
-};
-
 namespace inlet {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, type)
@@ -72,6 +50,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Attempt, job_id, epoch, token, directory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AssignSplits, source, splits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TakeBarrier, last, announcements)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExchangedRows, sink, barriers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReaderNote, task, body)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExchangedNote, source, note, split_id, watermark, barriers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReceiptRequest, sender)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitProgress, split, place, backlog, drained, snapshot_progress)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitReport, progress, watermark, quiet_since, quiet_for)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceStop, reason, reopens)
@@ -93,9 +74,13 @@ namespace {
 // The CBOR has its size before it, and is padded, so that the rows are read in place.
 constexpr int64_t kSizeBytes = sizeof(int64_t);
 
+/// Null for a letter that has no place for rows.
 template <typename AnyLetter>
 auto* RowsOf(AnyLetter& letter) {
-  return std::get_if<ExchangedRows>(std::get_if<TaskMessage>(&letter.message));
+  auto* message = std::get_if<TaskMessage>(&letter.message);
+  if (auto* rows = std::get_if<ExchangedRows>(message)) return &rows->batch;
+  auto* note = std::get_if<ExchangedNote>(message);
+  return note != nullptr ? &note->note.rows : nullptr;
 }
 
 }  // namespace
@@ -104,15 +89,15 @@ Result<Frame> ToFrame(Frame::Kind kind, int32_t address, const Letter& letter) {
   std::vector<uint8_t> head = Json::to_cbor(letter);
   const int64_t head_size = std::ssize(head);
   head.resize(arrow::bit_util::RoundUpToMultipleOf8(head_size));
-  const ExchangedRows* rows = RowsOf(letter);
-  const int64_t row_bytes = rows != nullptr ? arrow::util::TotalBufferSize(*rows->batch) + 4096 : 0;
+  const BatchPtr rows = RowsOf(letter) != nullptr ? *RowsOf(letter) : nullptr;
+  const int64_t row_bytes = rows != nullptr ? arrow::util::TotalBufferSize(*rows) + 4096 : 0;
   ARROW_ASSIGN_OR_RAISE(const auto output, arrow::io::BufferOutputStream::Create(
                                                kSizeBytes + std::ssize(head) + row_bytes));
   ARROW_RETURN_NOT_OK(output->Write(&head_size, kSizeBytes));
   ARROW_RETURN_NOT_OK(output->Write(head.data(), std::ssize(head)));
   if (rows != nullptr) {
     ARROW_RETURN_NOT_OK(arrow::ipc::WriteRecordBatchStream(
-        {rows->batch}, arrow::ipc::IpcWriteOptions::Defaults(), output.get()));
+        {rows}, arrow::ipc::IpcWriteOptions::Defaults(), output.get()));
   }
   ARROW_ASSIGN_OR_RAISE(auto payload, output->Finish());
   return Frame{kind, address, std::move(payload)};
@@ -126,14 +111,17 @@ Result<Letter> ToLetter(const Frame& frame) {
   ARROW_ASSIGN_OR_RAISE(Letter letter, CatchExceptions([&]() -> Result<Letter> {
                           return Json::from_cbor(std::string_view(*head)).get<Letter>();
                         }));
-  ExchangedRows* rows = RowsOf(letter);
+  BatchPtr* rows = RowsOf(letter);
   if (rows == nullptr) return letter;
   const int64_t start = kSizeBytes + arrow::bit_util::RoundUpToMultipleOf8(head_size);
   ARROW_ASSIGN_OR_RAISE(const auto body, arrow::SliceBufferSafe(frame.payload, start));
+  if (body->size() == 0 &&
+      std::holds_alternative<ExchangedNote>(std::get<TaskMessage>(letter.message)))
+    return letter;
   ARROW_ASSIGN_OR_RAISE(const auto reader, arrow::ipc::RecordBatchStreamReader::Open(
                                                std::make_shared<arrow::io::BufferReader>(body)));
-  ARROW_ASSIGN_OR_RAISE(rows->batch, reader->Next());
-  if (!rows->batch) return Error("a frame of rows holds none");
+  ARROW_ASSIGN_OR_RAISE(*rows, reader->Next());
+  if (!*rows) return Error("a frame of rows holds none");
   return letter;
 }
 

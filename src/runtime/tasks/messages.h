@@ -40,7 +40,25 @@ struct ExchangedRows {
 /// From task to task: the sender has sent all its rows from before the barrier.
 struct ExchangeMark {};
 
-using TaskMessage = std::variant<AssignSplits, TakeBarrier, Halt, ExchangedRows, ExchangeMark>;
+/// From task to task, for a source with helpers.
+struct ExchangedNote {
+  size_t source = 0;
+  ReaderNote note;
+  /// Of the rows that the sender has given, since only the task with the split reports it.
+  std::string split_id;
+  std::optional<int64_t> watermark;
+  /// As in ExchangedRows.
+  int64_t barriers = 0;
+};
+
+/// From task to task: asks for a Receipt, which shows that the sender's earlier rows have arrived.
+struct ReceiptRequest {
+  int sender = 0;
+};
+struct Receipt {};
+
+using TaskMessage = std::variant<AssignSplits, TakeBarrier, Halt, ExchangedRows, ExchangeMark,
+                                 ExchangedNote, ReceiptRequest, Receipt>;
 
 struct SplitReport {
   SplitProgress progress;

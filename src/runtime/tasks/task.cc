@@ -20,12 +20,15 @@ constexpr Duration kIdleWait = 100ms;
 /// A barrier waits behind the batches in an inbox, so even small ones are limited.
 constexpr int64_t kMostWaitingBatches = 8;
 
+int LocalTaskCount(const JobSpec& spec) {
+  return spec.submission.empty() ? spec.options.parallelism : 1;
+}
+
 // Of what the program itself leaves of the limit, readers get an eighth, writers a third and
 // inboxes a sixteenth. The rest is for batches in flight and the libraries' own buffers.
 int64_t MemoryShare(const JobSpec& spec, int64_t divisor, size_t users) {
   constexpr int64_t kProgramBytes = 80 << 20;
-  const int tasks_in_process = spec.submission.empty() ? spec.options.parallelism : 1;
-  return (spec.options.memory_bytes - kProgramBytes) / divisor / tasks_in_process /
+  return (spec.options.memory_bytes - kProgramBytes) / divisor / LocalTaskCount(spec) /
          std::max<int64_t>(static_cast<int64_t>(users), 1);
 }
 
@@ -65,6 +68,7 @@ Clock::time_point NextReportTime(Clock::time_point start) {
 ReadContext MakeReadContext(const JobSpec& spec, int task_index) {
   return {.task_index = task_index,
           .task_count = spec.options.parallelism,
+          .local_task_count = LocalTaskCount(spec),
           .catch_up = spec.catch_up,
           .batch_rows = BatchRows(spec),
           .memory_bytes = MemoryShare(spec, 8, spec.plan.sources.size()),
@@ -72,9 +76,17 @@ ReadContext MakeReadContext(const JobSpec& spec, int task_index) {
 }
 
 Task::Task(const JobSpec& spec, const Attempt& attempt, int index, TaskLinks& links)
-    : spec_(spec), attempt_(attempt), index_(index), links_(links), counters_(NoCounts(spec.plan)) {
+    : spec_(spec),
+      attempt_(attempt),
+      index_(index),
+      links_(links),
+      counters_(NoCounts(spec.plan)),
+      peers_(spec.options.parallelism > 1 && spec.LinksTasks() ? spec.options.parallelism - 1 : 0),
+      notes_(index, links) {
+  ReadContext context = MakeReadContext(spec, index);
   for (const SourcePlan& source : spec.plan.sources) {
-    sources_.emplace_back(source, MakeReadContext(spec, index), spec.has_dead_letters);
+    context.has_helpers = spec.HasHelpers(source);
+    sources_.emplace_back(source, context, spec.has_dead_letters);
   }
 }
 
@@ -89,7 +101,6 @@ Status Task::OpenOutputs() {
         {.writer = std::move(writer),
          .router = tasks > 1 ? sink.sink->MakeRouter(tasks) : nullptr,
          .rows_per_second = static_cast<double>(sink.sink->traits().rows_per_second) / tasks});
-    if (outputs_.back().router) peers_ = tasks - 1;
   }
   return Status::OK();
 }
@@ -101,16 +112,21 @@ Status Task::Run() {
     const Duration wait = has_input ? ReadingPause() : kReportInterval;
     const bool may_read = wait == 0ms;
     if (const std::optional<TaskMessage> message = links_.Receive(wait)) {
-      ARROW_RETURN_NOT_OK(std::visit([this](const auto& m) { return Handle(m); }, *message));
+      ARROW_RETURN_NOT_OK(Dispatch(*message));
     } else if (may_read) {
       ARROW_RETURN_NOT_OK(ReadOnce());
     }
-    const bool just_drained = has_input && !HasInput();
+    const bool just_drained =
+        has_input && !HasInput() && std::ranges::any_of(sources_, &TaskSource::has_splits);
     // Reports must not pile up while the coordinator is busy with a slow commit.
     const bool due = Clock::now() >= next_report_ && !links_.coordinator_is_busy();
     if (!in_barrier_ && (just_drained || due)) Report();
   }
   return Status::OK();
+}
+
+Status Task::Dispatch(const TaskMessage& message) {
+  return std::visit([this](const auto& held) { return Handle(held); }, message);
 }
 
 Status Task::Handle(const AssignSplits& message) {
@@ -123,10 +139,7 @@ Status Task::Handle(const TakeBarrier& message) {
   in_barrier_ = true;
   reading_ended_ = message.last;
   announcements_ = message.announcements;
-  for (int task = 0; peers_ > 0 && task < spec_.options.parallelism; ++task) {
-    if (task != index_) links_.SendToPeer(task, ExchangeMark{}, /*weight=*/0);
-  }
-  return FinishBarrierIfAligned();
+  return AdvanceBarrier();
 }
 
 Status Task::Handle(const Halt&) {
@@ -137,13 +150,31 @@ Status Task::Handle(const Halt&) {
 Status Task::Handle(const ExchangedRows& message) {
   empty_reads_ = 0;
   if (message.barriers == barriers_passed_) return Write(message.sink, message.batch);
-  early_rows_.push_back(message);
+  early_messages_.emplace_back(message);
   return Status::OK();
 }
 
 Status Task::Handle(const ExchangeMark&) {
   ++peer_marks_;
-  return FinishBarrierIfAligned();
+  return AdvanceBarrier();
+}
+
+Status Task::Handle(const ExchangedNote& message) {
+  empty_reads_ = 0;
+  if (message.barriers == barriers_passed_) return sources_[message.source].OnNote(message);
+  early_messages_.emplace_back(message);
+  return Status::OK();
+}
+
+// Rows that came early count as arrived, since all that follows from the receipt waits behind them.
+Status Task::Handle(const ReceiptRequest& message) {
+  links_.SendToPeer(message.sender, Receipt{}, /*weight=*/0);
+  return Status::OK();
+}
+
+Status Task::Handle(const Receipt&) {
+  notes_.OnReceipt();
+  return AdvanceBarrier();
 }
 
 bool Task::HasInput() const {
@@ -174,6 +205,11 @@ Status Task::ReadOnce() {
     empty_reads_ = batch ? 0 : empty_reads_ + 1;
     if (batch) ARROW_RETURN_NOT_OK(Emit(source, batch->table, batch->decoded));
   } while (batch && batch->continues);
+  for (ExchangedNote& message : source.TakeNotes()) {
+    message.source = next_source_;
+    message.barriers = barriers_passed_;
+    notes_.Send(std::move(message));
+  }
   return Status::OK();
 }
 
@@ -224,6 +260,7 @@ Status Task::Deliver(size_t sink, const BatchPtr& batch) {
     if (task == index_ || !shares[task]) continue;
     const ExchangedRows rows{sink, shares[task], barriers_passed_};
     links_.SendToPeer(task, rows, InboxWeight(spec_, rows));
+    notes_.OnRowsSent(task);
   }
   return shares[index_] ? Write(sink, shares[index_]) : Status::OK();
 }
@@ -236,20 +273,26 @@ Status Task::Write(size_t sink, const BatchPtr& batch) {
   return Status::OK();
 }
 
-// Once every peer has marked, the writers hold exactly the rows that were read before the barrier.
-Status Task::FinishBarrierIfAligned() {
-  if (!in_barrier_ || peer_marks_ < peers_) return Status::OK();
+// A task marks once its notes have left. When every peer has too, the writers hold exactly the rows
+// that were read before the barrier, and the readers have had every note about those rows.
+Status Task::AdvanceBarrier() {
+  if (!in_barrier_ || !notes_.empty()) return Status::OK();
+  for (int task = 0; !has_marked_ && peers_ > 0 && task < spec_.options.parallelism; ++task) {
+    if (task != index_) links_.SendToPeer(task, ExchangeMark{}, /*weight=*/0);
+  }
+  has_marked_ = true;
+  if (peer_marks_ < peers_) return Status::OK();
   std::vector<Json> flushed;
   for (size_t sink = 0; sink < outputs_.size(); ++sink) {
     outputs_[sink].writer->OnBarrier(announcements_[sink]);
     ARROW_ASSIGN_OR_RAISE(flushed.emplace_back(), outputs_[sink].writer->Flush());
   }
   Report(std::move(flushed));
-  in_barrier_ = false;
+  in_barrier_ = has_marked_ = false;
   peer_marks_ = 0;
   ++barriers_passed_;
-  for (const ExchangedRows& rows : std::exchange(early_rows_, {})) {
-    ARROW_RETURN_NOT_OK(Write(rows.sink, rows.batch));
+  for (const TaskMessage& message : std::exchange(early_messages_, {})) {
+    ARROW_RETURN_NOT_OK(Dispatch(message));
   }
   return Status::OK();
 }

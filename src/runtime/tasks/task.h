@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "runtime/hosting.h"
+#include "runtime/tasks/note_outbox.h"
 #include "runtime/tasks/task_source.h"
 
 namespace inlet {
@@ -30,11 +31,15 @@ class Task {
   };
 
   Status OpenOutputs();
+  Status Dispatch(const TaskMessage& message);
   Status Handle(const AssignSplits& message);
   Status Handle(const TakeBarrier& message);
   Status Handle(const Halt& message);
   Status Handle(const ExchangedRows& message);
   Status Handle(const ExchangeMark& message);
+  Status Handle(const ExchangedNote& message);
+  Status Handle(const ReceiptRequest& message);
+  Status Handle(const Receipt& message);
 
   bool HasInput() const;
   /// How long to leave the sources unread, for the sake of a rate limit or a slower peer.
@@ -47,7 +52,7 @@ class Task {
                    int64_t end);
   Status Deliver(size_t sink, const BatchPtr& batch);
   Status Write(size_t sink, const BatchPtr& batch);
-  Status FinishBarrierIfAligned();
+  Status AdvanceBarrier();
   void Report(std::optional<std::vector<Json>> flushed = std::nullopt);
 
   const JobSpec& spec_;
@@ -63,14 +68,16 @@ class Task {
   TaskCounters counters_;
   std::chrono::steady_clock::time_point next_report_;
 
-  /// The other tasks that exchange rows with this one: all of them, or none.
-  size_t peers_ = 0;
+  /// The other tasks that exchange rows or notes with this one: all of them, or none.
+  const size_t peers_;
+  NoteOutbox notes_;
   size_t peer_marks_ = 0;
+  bool has_marked_ = false;
   int64_t barriers_passed_ = 0;
   bool in_barrier_ = false;
   std::vector<Json> announcements_;
-  /// Rows that a quicker peer sent after the barrier that this task is still in.
-  std::vector<ExchangedRows> early_rows_;
+  /// What a quicker peer sent after the barrier that this task is still in.
+  std::vector<TaskMessage> early_messages_;
 
   bool reading_ended_ = false;
   bool satisfied_ = false;

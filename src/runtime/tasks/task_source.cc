@@ -33,6 +33,7 @@ Status TaskSource::Assign(const std::vector<SavedSplit>& splits) {
   if (!reader_) {
     ARROW_ASSIGN_OR_RAISE(reader_, plan_->source->MakeReader(context_));
   }
+  has_splits_ = true;
   std::vector<Split> positions;
   for (const SavedSplit& saved : splits) {
     positions.push_back(saved.split);
@@ -72,6 +73,25 @@ Result<RejectedRecord> TaskSource::Reject(const arrow::RecordBatch& rows, int64_
   record->error = error.message();
   ARROW_RETURN_NOT_OK(bad_records_.ReviewUnfit(*record));
   return std::move(*record);
+}
+
+std::vector<ExchangedNote> TaskSource::TakeNotes() {
+  std::vector<ExchangedNote> messages;
+  for (ReaderNote& note : reader_->TakeNotes()) {
+    messages.push_back({.note = std::move(note),
+                        .split_id = last_split_,
+                        .watermark = clocks_[last_split_].watermark});
+  }
+  return messages;
+}
+
+Status TaskSource::OnNote(const ExchangedNote& message) {
+  if (!reader_) {
+    ARROW_ASSIGN_OR_RAISE(reader_, plan_->source->MakeHelper(context_));
+  }
+  SplitClock& clock = clocks_[message.split_id];
+  clock = {std::max(clock.watermark, message.watermark), NowMillis()};
+  return reader_->OnNote(message.note);
 }
 
 std::vector<SplitReport> TaskSource::Report() {

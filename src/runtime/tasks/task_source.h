@@ -20,10 +20,14 @@ class TaskSource {
   /// Blames a row of the last batch, `rows`, for `error`. Gives its record as a dead letter, or
   /// stops the job with its place.
   Result<RejectedRecord> Reject(const arrow::RecordBatch& rows, int64_t row, const Status& error);
+  /// After Read. The caller fills in `source` and `barriers`.
+  std::vector<ExchangedNote> TakeNotes();
+  Status OnNote(const ExchangedNote& message);
   std::vector<SplitReport> Report();
   std::vector<BadRecord> TakeBadRecords() { return bad_records_.TakeExamples(); }
 
   const SourcePlan& plan() const { return *plan_; }
+  bool has_splits() const { return has_splits_; }
   bool drained() const { return !reader_ || reader_->drained(); }
   std::string trouble() const { return reader_ ? reader_->trouble() : ""; }
   std::optional<SourceStop> stop() const { return reader_ ? reader_->stop() : std::nullopt; }
@@ -37,8 +41,9 @@ class TaskSource {
   const SourcePlan* plan_;
   ReadContext context_;
   BadRecordPolicy bad_records_;
-  /// Made with the first split, so that a task without one opens no connection.
+  /// Made with the first split or note, so that a task without either opens no connection.
   std::unique_ptr<SourceReader> reader_;
+  bool has_splits_ = false;
   std::unordered_map<std::string, SplitClock> clocks_;
   std::string last_split_;
 };

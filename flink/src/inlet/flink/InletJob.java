@@ -13,7 +13,7 @@ import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 /**
  * The Flink job that hosts one of Inlet's. docs/scale-out.md has its picture.
  *
- * <p>Arguments: the job's id; "shuffle" if tasks exchange rows, else "forward"; its name.
+ * <p>Arguments: the job's id; "shuffle" if tasks exchange rows or notes, else "forward"; its name.
  */
 public final class InletJob {
   private static final String TOGETHER = "inlet";

@@ -1,0 +1,169 @@
+// Notes between a reader and its helpers, on a network where one task's messages pass another's.
+#include <arrow/api.h>
+
+#include <array>
+#include <random>
+#include <thread>
+
+#include "base/testing.h"
+#include "runtime/tasks/task.h"
+#include "runtime/testing.h"
+
+namespace inlet {
+namespace {
+
+constexpr int kRelayTasks = 4;
+constexpr int64_t kRelayRows = 120;
+
+BatchPtr NumbersFrom(int64_t first) {
+  arrow::Int64Builder numbers;
+  for (int64_t n = first; n < first + kRelayTasks; ++n) EXPECT_TRUE(numbers.Append(n).ok());
+  return arrow::RecordBatch::Make(arrow::schema({{"n", arrow::int64()}}), kRelayTasks,
+                                  {Must(numbers.Finish())});
+}
+
+/// Gives the numbers in order, a few at a time, from each task in turn.
+class Relay : public UnreadSource, public SourceReader {
+ public:
+  Relay() : UnreadSource({.takes_helpers = true}) {}
+
+  Result<std::unique_ptr<SourceReader>> MakeReader(const ReadContext&) const override {
+    return std::make_unique<Relay>();
+  }
+  Result<std::unique_ptr<SourceReader>> MakeHelper(const ReadContext& context) const override {
+    return MakeReader(context);
+  }
+  Status AddSplits(const std::vector<Split>&) override {
+    leads_ = has_turn_ = true;
+    return Status::OK();
+  }
+  Result<std::optional<SplitBatch>> Read(Duration) override {
+    const int giver = static_cast<int>(next_ / kRelayTasks % kRelayTasks);
+    if (leads_ && giver == 0) {
+      return SplitBatch{"relay", {.rows = NumbersFrom(std::exchange(next_, next_ + kRelayTasks))}};
+    }
+    has_turn_ = false;
+    if (!leads_) {
+      notes_.push_back({.task = 0, .body = next_ + kRelayTasks});
+      return SplitBatch{"relay", {.rows = NumbersFrom(next_)}};
+    }
+    notes_.push_back({.task = giver, .body = next_});
+    return std::nullopt;
+  }
+  std::vector<ReaderNote> TakeNotes() override { return std::exchange(notes_, {}); }
+  Status OnNote(const ReaderNote& note) override {
+    next_ = note.body;
+    has_turn_ = next_ < kRelayRows;
+    return Status::OK();
+  }
+  bool drained() const override { return !has_turn_; }
+  std::vector<SplitProgress> Progress() override {
+    return std::vector<SplitProgress>(leads_ ? 1 : 0, {.split = {"relay", next_}});
+  }
+
+ private:
+  bool leads_ = false;
+  bool has_turn_ = false;
+  int64_t next_ = 0;
+  std::vector<ReaderNote> notes_;
+};
+
+/// Each task gets one row of each batch.
+class DealtSink : public Sink, public SinkWriter, public Router {
+ public:
+  SinkTraits traits() const override { return {.location = "/dealt", .upserts = true}; }
+  Result<std::unique_ptr<SinkWriter>> MakeWriter(const WriteContext&) const override {
+    return std::make_unique<DealtSink>();
+  }
+  std::unique_ptr<Router> MakeRouter(int) const override { return std::make_unique<DealtSink>(); }
+  Result<std::vector<BatchPtr>> Route(const BatchPtr& batch) override {
+    std::vector<BatchPtr> shares(kRelayTasks);
+    for (int task = 0; task < kRelayTasks; ++task) shares[task] = batch->Slice(task, 1);
+    return shares;
+  }
+  Status Write(const BatchPtr& batch) override {
+    written_.push_back(arrow::Int64Array(batch->column_data(0)).Value(0));
+    return Status::OK();
+  }
+  Result<Json> Flush() override { return Json(std::exchange(written_, {})); }
+
+ private:
+  std::vector<int64_t> written_;
+};
+
+/// Takes the next message from a random sender, and often none, so that several are under way.
+class ShufflingLinks : public TaskLinks {
+ public:
+  /// By receiver, then by sender; the last sender is the coordinator.
+  using Wires = std::array<std::array<Mailbox<TaskMessage>, kRelayTasks + 1>, kRelayTasks>;
+
+  ShufflingLinks(int task, Wires& wires, Mailbox<CoordinatorMessage>& reports, int seed)
+      : task_(task), wires_(wires), reports_(reports), chance_(seed * kRelayTasks + task) {}
+
+  std::optional<TaskMessage> Receive(Duration) override {
+    std::this_thread::sleep_for(std::chrono::microseconds(10));
+    return wires_[task_][chance_() % (kRelayTasks + 1)].Receive(Duration(0));
+  }
+  void SendToPeer(int task, TaskMessage message, int64_t) override {
+    wires_[task][task_].Send(std::move(message));
+  }
+  void SendToCoordinator(CoordinatorMessage message) override { reports_.Send(std::move(message)); }
+  int64_t peer_load() const override { return 0; }
+  bool coordinator_is_busy() const override { return false; }
+
+ private:
+  const int task_;
+  Wires& wires_;
+  Mailbox<CoordinatorMessage>& reports_;
+  std::mt19937 chance_;
+};
+
+class HelpersTest : public ::testing::TestWithParam<int> {
+ protected:
+  HelpersTest() {
+    spec_.options.parallelism = kRelayTasks;
+    spec_.options.memory_bytes = 512 << 20;
+    spec_.plan = {{{.source = std::make_shared<Relay>(), .branches = {{}}}},
+                  {{.sink = std::make_shared<DealtSink>()}}};
+    for (int task = 0; task < kRelayTasks; ++task) {
+      threads_.emplace_back([this, task] {
+        ShufflingLinks links(task, wires_, reports_, GetParam());
+        RunTask(spec_, {}, task, links);
+      });
+    }
+  }
+  ~HelpersTest() override { Broadcast(Halt{}); }
+
+  void Broadcast(const TaskMessage& message) {
+    for (auto& inboxes : wires_) inboxes.back().Send(message);
+  }
+
+  JobSpec spec_;
+  ShufflingLinks::Wires wires_;
+  Mailbox<CoordinatorMessage> reports_;
+  std::vector<std::jthread> threads_;
+};
+
+TEST_P(HelpersTest, EachCheckpointHasTheRowsBeforeItsPositionInOrder) {
+  wires_[0].back().Send(AssignSplits{0, {{.split = {"relay", 0}}}});
+  std::array<int64_t, kRelayTasks> counts{};
+  for (int64_t position = 0; position < kRelayRows;) {
+    std::this_thread::sleep_for(Duration(2));
+    Broadcast(TakeBarrier{.announcements = {nullptr}});
+    for (int flushed = 0; flushed < kRelayTasks;) {
+      const auto report = std::get<TaskReport>(reports_.Receive(std::chrono::minutes(1)).value());
+      if (!report.flushed) continue;
+      ++flushed;
+      if (report.task == 0) position = report.splits[0].at(0).progress.split.position;
+      for (const int64_t number : report.flushed->front()) {
+        ASSERT_EQ(number, counts[report.task]++ * kRelayTasks + report.task);
+      }
+    }
+    ASSERT_THAT(counts, ::testing::Each(position / kRelayTasks));
+  }
+}
+
+INSTANTIATE_TEST_SUITE_P(Seeds, HelpersTest, ::testing::Range(0, 10));
+
+}  // namespace
+}  // namespace inlet
