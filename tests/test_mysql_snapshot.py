@@ -8,6 +8,7 @@ import pytest
 
 from harness import read_parquet
 from harness.mirror import QUICK_COMMITS, Mirror, apply_changes
+from harness.parquet import visible_files
 from harness.write_load import WriteLoad
 
 SMALL_CHUNKS = {"scan.incremental.snapshot.chunk.size": 7}
@@ -19,6 +20,18 @@ def word(number):
     """Its order by bytes is not its order by any of the collations."""
     letters = "aBé_Z0ñ中"
     return "".join(letters[number // 8**place % 8] for place in range(4))
+
+
+BALANCE = """SELECT id, name, n, sum(CASE WHEN kind LIKE '+%' THEN 1 ELSE -1 END) AS copies
+             FROM t GROUP BY ALL HAVING copies <> 0 ORDER BY id"""
+
+
+def balance(directory):
+    return [tuple(row.values()) for row in read_parquet(directory, BALANCE)]
+
+
+def writing_tasks(directory):
+    return {int(file.stem.split("-")[-2]) for file in visible_files(directory)}
 
 
 def history_script(inlet, source, columns, options):
@@ -74,11 +87,57 @@ def test_each_row_once_across_kills_in_the_middle(inlet, source):
             assert "the snapshot is read" not in killed.stderr
         inlet.run(script, "--catch-up")
     inlet.run(script, "--catch-up")
+    assert balance(inlet.directory / "history") == source.run("SELECT *, 1 FROM t ORDER BY id")
 
-    balance = """SELECT id, name, n, sum(CASE WHEN kind LIKE '+%' THEN 1 ELSE -1 END) AS copies
-                 FROM t GROUP BY ALL HAVING copies <> 0 ORDER BY id"""
-    rows = [tuple(row.values()) for row in read_parquet(inlet.directory / "history", balance)]
-    assert rows == source.run("SELECT *, 1 FROM t ORDER BY id")
+
+def test_every_task_reads_chunks_and_no_change_overtakes_its_row(inlet, source, place):
+    """The Hudi table has no precombine field, so the last row to arrive is the one that stays."""
+    mirror = Mirror(inlet, source)
+    source.insert("t", [(n, "old", 0) for n in range(KEYS)])
+    mirror.sink_options["index.type"] = "BUCKET"
+    columns = f"{mirror.columns}, kind STRING"
+    appends = SMALL_CHUNKS | {"scan.read-changelog-as-append-only.enabled": "true"}
+    history = inlet.directory / "history"
+    script = f"""
+        {source.table("t", mirror.columns, SMALL_CHUNKS)}
+        {source.table("changes", f"{columns} METADATA FROM 'row_kind'", appends, reads="t")}
+        {mirror.sink()}
+        CREATE TEMPORARY TABLE history ({columns}) WITH (
+          'connector' = 'filesystem', 'path' = '{history}', 'format' = 'parquet',
+          'sink.shuffle-by-partition.enable' = 'false');
+        EXECUTE STATEMENT SET BEGIN
+          INSERT INTO mirror SELECT * FROM t; INSERT INTO history SELECT * FROM changes;
+        END"""
+    flags = [*place.flags, *QUICK_COMMITS, "-Dparallelism.default=3"]
+    with WriteLoad(source.mysql.server.connect, f"{source.name}.t", lambda c: c.randrange(KEYS)):
+        job = inlet.start(script, *flags, env=place.env)
+        job.until(lambda: len(writing_tasks(history)) == 3, timeout=120)
+        job.until(lambda: "snapshot " not in inlet.command("status").stdout)
+    job.until(lambda: balance(history) == source.run("SELECT *, 1 FROM t ORDER BY id"))
+    job.stop()
+    assert mirror.rows() == mirror.source_rows()
+
+
+def test_the_watermark_counts_the_rows_of_every_task(inlet, source):
+    """Each table is one chunk, so the second, with the latest row, is read by another task."""
+    for name, hour in (("t1", 10), ("t2", 12)):
+        source.run(f"CREATE TABLE {name} (id INT PRIMARY KEY, ts DATETIME)")
+        source.insert(name, [(hour, f"2026-03-05 {hour}:00:00")])
+    options = {"scan.read-changelog-as-append-only.enabled": "true"}
+    table = source.table("t", "ts TIMESTAMP(3), WATERMARK FOR ts AS ts", options, reads="t[12]")
+    path = inlet.directory / "out"
+    script = f"""{table}
+        CREATE TEMPORARY TABLE o (ts TIMESTAMP(3), hr STRING) PARTITIONED BY (hr) WITH (
+          'connector' = 'filesystem', 'path' = '{path}', 'format' = 'parquet',
+          'partition.time-extractor.timestamp-pattern' = '2026-03-05 $hr:00:00',
+          'sink.partition-commit.trigger' = 'partition-time', 'sink.partition-commit.delay' = '1 h',
+          'sink.partition-commit.policy.kind' = 'success-file',
+          'sink.shuffle-by-partition.enable' = 'false');
+        INSERT INTO o SELECT ts, DATE_FORMAT(ts, 'HH') FROM t"""
+    job = inlet.start(script, *QUICK_COMMITS, "-Dparallelism.default=2")
+    job.until((path / "hr=10" / "_SUCCESS").exists)
+    assert writing_tasks(path / "hr=12") == {1}
+    assert not (path / "hr=12" / "_SUCCESS").exists()
 
 
 @pytest.mark.parametrize(
@@ -159,6 +218,19 @@ def test_it_waits_for_no_lock_and_shows_its_progress(inlet, source):
     assert "the snapshot is read, 5,000 rows in all" in job.stop().stderr
 
 
+def test_the_connections_for_chunks_close_at_its_end(inlet, source):
+    user = source.mysql.create_user(
+        "secret", "SELECT, REPLICATION SLAVE, REPLICATION CLIENT ON *.*"
+    )
+    mirror = Mirror(inlet, source)
+    mirror.options |= SMALL_CHUNKS | {"username": user, "password": "secret"}
+    source.insert("t", [(n, "old", 0) for n in range(1000)])
+    job = mirror.start("-Dparallelism.default=4")
+    job.until(lambda: "the snapshot is read, 1,000 rows" in job.log)
+    sessions = f"SELECT COUNT(*) FROM information_schema.processlist WHERE user = '{user}'"
+    job.until(lambda: source.run(sessions) == [(2,)])  # The binlog's, and one for questions.
+
+
 def test_a_table_without_a_key(inlet, source):
     source.run("CREATE TABLE t (id INT NOT NULL, name VARCHAR(50), n INT, KEY (id))")
     source.insert("t", [(n // 10, "same", 0) for n in range(2000)])
@@ -191,7 +263,7 @@ def test_a_unique_index_stands_for_the_key(inlet, source):
 def test_columns_change_while_it_runs(inlet, source):
     mirror = Mirror(inlet, source)
     source.insert("t", [(n, "old", n) for n in range(6000)])
-    mirror.sink_options["write.rate.limit"] = 3000
+    mirror.sink_options["write.rate.limit"] = 1500
     job = mirror.start("-Dparallelism.default=2")
     job.until(mirror.rows)
     source.run(

@@ -9,6 +9,7 @@
 #include "connectors/mysql/enumerator.h"
 #include "connectors/mysql/reader.h"
 #include "connectors/mysql/rows/converter.h"
+#include "connectors/mysql/snapshot/helper.h"
 #include "connectors/mysql/source_state.h"
 #include "connectors/mysql/table_options.h"
 
@@ -39,7 +40,8 @@ class MysqlSource : public Source {
                         .changelog = !spec_->captures[0].is_append_only,
                         .append_option = kAppendOnly.name,
                         .join_key = spec_->join_key,
-                        .gains_columns = !spec_->is_bounded};
+                        .gains_columns = !spec_->is_bounded,
+                        .takes_helpers = true};
     for (const auto& [policy, option] : {std::pair(spec_->on_unlogged, &kOnUnloggedChange),
                                          std::pair(spec_->on_purged, &kOnPurgedBinlog)}) {
       if (policy != GapPolicy::kSnapshot) continue;
@@ -54,6 +56,10 @@ class MysqlSource : public Source {
 
   Result<std::unique_ptr<SourceReader>> MakeReader(const ReadContext& context) const override {
     return MakeMysqlReader(spec_, context);
+  }
+
+  Result<std::unique_ptr<SourceReader>> MakeHelper(const ReadContext&) const override {
+    return MakeSnapshotHelper(spec_);
   }
 
   Result<std::shared_ptr<const Source>> Join(

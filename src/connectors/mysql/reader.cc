@@ -57,7 +57,7 @@ class Reader : public SourceReader {
 
   Result<std::optional<SplitBatch>> Read(Duration timeout) override {
     if (ready_.empty() && stop_) std::this_thread::sleep_for(timeout);
-    if (ready_.empty() && !stop_ && !drained()) ARROW_RETURN_NOT_OK(Step(timeout));
+    if (ready_.empty() && !stop_ && !IsAtEnd()) ARROW_RETURN_NOT_OK(Step(timeout));
     if (ready_.empty()) return std::nullopt;
     SplitBatch batch = std::move(ready_.front());
     ready_.pop_front();
@@ -74,25 +74,44 @@ class Reader : public SourceReader {
   }
 
   bool drained() const override {
-    if (!ready_.empty() || stop_ || state_.is_in_snapshot() || !IsBetweenTransactions())
-      return false;
-    return spec_->is_bounded || (context_.catch_up && stream_->cursor().HasReached(first_head_));
+    return ready_.empty() && !stop_ && !snapshot_->has_notes() && IsAtEnd();
   }
 
   std::optional<SourceStop> stop() const override { return ready_.empty() ? stop_ : std::nullopt; }
+
+  std::vector<ReaderNote> TakeNotes() override { return snapshot_->TakeNotes(); }
+
+  Status OnNote(const ReaderNote& note) override {
+    snapshot_->OnNote(note);
+    return AfterProgress();
+  }
 
  private:
   bool IsBetweenTransactions() const {
     return !stream_->cursor().in_transaction() && state_.resumption.changes.empty();
   }
 
+  bool IsAtEnd() const {
+    if (state_.is_in_snapshot() || !IsBetweenTransactions()) return false;
+    return spec_->is_bounded || (context_.catch_up && stream_->cursor().HasReached(first_head_));
+  }
+
   Status Step(Duration timeout) {
-    // While a query runs, it is what there is to wait for.
-    const Duration wait = !snapshot_->has_queries() ? timeout : snapshot_->has_chunk() ? 1ms : 0ms;
-    ARROW_RETURN_NOT_OK(FollowBinlog(wait));
-    ARROW_RETURN_NOT_OK(GivePending());
-    feed_->SavePosition();
+    if (!snapshot_->holds_binlog()) {
+      // While a query runs, it is what there is to wait for.
+      const Duration wait = !snapshot_->has_queries() ? timeout
+                            : snapshot_->has_chunk()  ? 1ms
+                                                      : 0ms;
+      ARROW_RETURN_NOT_OK(FollowBinlog(wait));
+      ARROW_RETURN_NOT_OK(GivePending());
+      feed_->SavePosition();
+    }
     if (!stop_ && state_.is_in_snapshot()) ARROW_RETURN_NOT_OK(FollowSnapshot(timeout));
+    return AfterProgress();
+  }
+
+  Status AfterProgress() {
+    if (!state_.is_in_snapshot()) snapshot_->Close();
     return meter_.Refresh(*server_, state_, snapshot_->rows_read());
   }
 
@@ -161,13 +180,13 @@ class Reader : public SourceReader {
   }
 
   Status FollowSnapshot(Duration timeout) {
-    if (ready_.empty() && !snapshot_->has_chunk())
-      snapshot_->AwaitQuery(std::clamp<Duration>(timeout, 2ms, kLinger));
-    ARROW_ASSIGN_OR_RAISE(const auto chunk, snapshot_->TakeChunk(stream_->cursor()));
-    if (chunk) ARROW_RETURN_NOT_OK(Give(chunk->first, chunk->second));
-    if (!IsBetweenTransactions() || meter_.BinlogLag(state_) > kMostLagForChunks)
-      return Status::OK();
-    return snapshot_->StartQueries(state_.position);
+    ARROW_ASSIGN_OR_RAISE(std::optional<SplitBatch> chunk,
+                          snapshot_->GiveChunks(stream_->cursor()));
+    if (chunk) ready_.push_back(std::move(*chunk));
+    if (IsBetweenTransactions() && meter_.BinlogLag(state_) <= kMostLagForChunks)
+      ARROW_RETURN_NOT_OK(snapshot_->StartQueries(state_.position));
+    if (ready_.empty()) snapshot_->Await(std::min(timeout, kLinger));
+    return Status::OK();
   }
 
   Status Give(size_t capture, const Changes& changes) {

@@ -33,12 +33,13 @@ Result<Server> Server::Connect(const Endpoint& endpoint, Duration silence) {
   return server;
 }
 
-Result<Server> Server::ConnectAgain(Duration silence) const {
-  ARROW_ASSIGN_OR_RAISE(Server other, Connect(endpoint_, silence));
-  if (other.identity() == identity()) return other;
+Result<Server> Server::ConnectTo(const std::string& identity, const Endpoint& endpoint,
+                                 Duration silence) {
+  ARROW_ASSIGN_OR_RAISE(Server server, Connect(endpoint, silence));
+  if (server.identity() == identity) return server;
   return TransientError(
       "{} is now another server; unless that is a failover, give 'hostname' one server's address",
-      endpoint_.ToString());
+      endpoint.ToString());
 }
 
 const std::string& Server::Variable(const std::string& name) const {

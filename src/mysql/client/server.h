@@ -18,8 +18,12 @@ class Server {
   static constexpr Duration kQuerySilence = std::chrono::minutes(10);
 
   static Result<Server> Connect(const Endpoint& endpoint, Duration silence = kQuerySilence);
-  /// Another connection. Fails if the address now leads to another server.
-  Result<Server> ConnectAgain(Duration silence = kQuerySilence) const;
+  /// Fails if the address now leads to a server with another identity.
+  static Result<Server> ConnectTo(const std::string& identity, const Endpoint& endpoint,
+                                  Duration silence = kQuerySilence);
+  Result<Server> ConnectAgain(Duration silence = kQuerySilence) const {
+    return ConnectTo(identity(), endpoint_, silence);
+  }
 
   Connection& connection() { return *connection_; }
   const Endpoint& endpoint() const { return endpoint_; }

@@ -1,11 +1,14 @@
 #include "connectors/mysql/snapshot/chunk.h"
 
+#include <arrow/record_batch.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "connectors/mysql/rows/query_text.h"
 #include "connectors/mysql/table_options.h"
+#include "operators/rows.h"
 
 namespace inlet::mysql {
 namespace {
@@ -33,38 +36,37 @@ Result<std::optional<Key>> KeyAt(Connection& connection, const TableId& table,
 
 class ChunkQuery {
  public:
-  explicit ChunkQuery(const ChunkRequest& request)
-      : request_(request), builder_(*request.capture, request.server_zone) {}
+  ChunkQuery(const ChunkRequest& request, const Capture& capture, const TimeZone& server_zone)
+      : request_(request), order_(request.key), builder_(capture, server_zone) {}
 
   Status Run(Connection& connection, Chunk& chunk) {
-    ARROW_ASSIGN_OR_RAISE(mapping_, builder_.Map(*request_.table, request_.definition));
+    ARROW_ASSIGN_OR_RAISE(mapping_, builder_.Map(request_.table, request_.definition));
     for (const std::optional<size_t> index : mapping_.indexes) {
       const Column* column = index ? &request_.definition.columns[*index] : nullptr;
       kinds_.push_back(index ? column->kind() : Kind::kUnknown);
       column_places_.push_back(index ? Select(SelectExpression(*column, false)) : 0);
     }
-    for (const std::string& part : request_.order.Expressions())
-      key_places_.push_back(Select(part));
+    for (const std::string& part : order_.Expressions()) key_places_.push_back(Select(part));
 
     KeyRange range = request_.range;
     std::string limit = fmt::format(" LIMIT {}", request_.most_rows);
     if (!request_.is_unique) {
-      ARROW_ASSIGN_OR_RAISE(chunk.last, KeyAt(connection, *request_.table, request_.order, range,
-                                              request_.most_rows - 1));
-      if (chunk.last) range.last = chunk.last;
+      ARROW_ASSIGN_OR_RAISE(chunk.outline.last, KeyAt(connection, request_.table, order_, range,
+                                                      request_.most_rows - 1));
+      if (chunk.outline.last) range.last = chunk.outline.last;
       limit.clear();
     }
-    const std::string query =
-        fmt::format("SELECT {} FROM {}{}{}", fmt::join(selected_, ", "), request_.table->Quoted(),
-                    request_.order.Clauses(range), limit);
+    const std::string query = fmt::format("SELECT {} FROM {}{}{}", fmt::join(selected_, ", "),
+                                          request_.table.Quoted(), order_.Clauses(range), limit);
     ARROW_RETURN_NOT_OK(connection.Stream(query, [&](RawRow row) { return Take(row, chunk); }));
     if (request_.is_unique &&
         (connection.is_cancelled() || builder_.size() == request_.most_rows) &&
         !chunk.keys.empty()) {
-      chunk.last = chunk.keys.back();
+      chunk.outline.last = chunk.keys.back();
     }
     ARROW_ASSIGN_OR_RAISE(const Changes rows, builder_.Finish());
     chunk.rows = rows.data;
+    if (!chunk.keys.empty()) chunk.outline.row_bytes = bytes_ / std::ssize(chunk.keys);
     return Status::OK();
   }
 
@@ -77,16 +79,16 @@ class ChunkQuery {
 
   Result<bool> Take(RawRow row, Chunk& chunk) {
     // The limit of rows aims at a third of this.
-    if (chunk.bytes > request_.most_bytes) {
+    if (bytes_ > request_.most_bytes) {
       if (request_.is_unique) return false;
       return Error(
           "too many rows of {} have one value of '{}'; give the table a primary key, or "
           "choose a column with more values as '{}'",
-          request_.table->ToString(), request_.order.columns()[0].name, kChunkKeyColumn.name);
+          request_.table.ToString(), order_.columns()[0].name, kChunkKeyColumn.name);
     }
     bool is_sound = true;
     Value value;
-    ARROW_RETURN_NOT_OK(builder_.Append(mapping_, {request_.table}, [&](size_t n) -> const Value* {
+    ARROW_RETURN_NOT_OK(builder_.Append(mapping_, {&request_.table}, [&](size_t n) -> const Value* {
       const std::string_view text = row[column_places_[n]];
       if (text.data() == nullptr) return nullptr;
       is_sound = is_sound && ParseQueryText(text, kinds_[n], value);
@@ -94,16 +96,18 @@ class ChunkQuery {
     }));
     Key& key = chunk.keys.emplace_back();
     for (size_t part = 0; part < key_places_.size(); ++part) {
-      is_sound = is_sound && request_.order.ReadPart(part, row[key_places_[part]], key);
+      is_sound = is_sound && order_.ReadPart(part, row[key_places_[part]], key);
     }
-    if (!is_sound) return UnreadableValue(*request_.table);
-    chunk.bytes += std::ssize(key) + int64_t{sizeof key};
-    for (const std::string_view text : row) chunk.bytes += std::ssize(text) + 8;
+    if (!is_sound) return UnreadableValue(request_.table);
+    bytes_ += std::ssize(key) + int64_t{sizeof key};
+    for (const std::string_view text : row) bytes_ += std::ssize(text) + 8;
     return true;
   }
 
   const ChunkRequest& request_;
+  const KeyOrder order_;
   RowBuilder builder_;
+  int64_t bytes_ = 0;
   RowBuilder::Mapping mapping_;
   std::vector<std::string> selected_;
   /// For each of the capture's columns.
@@ -112,28 +116,7 @@ class ChunkQuery {
   std::vector<size_t> key_places_;
 };
 
-}  // namespace
-
-Result<Server> ConnectForChunks(const Server& server) {
-  ARROW_ASSIGN_OR_RAISE(Server own, server.ConnectAgain());
-  ARROW_RETURN_NOT_OK(own.connection().Query("SET character_set_results = NULL"));
-  return own;
-}
-
-Result<Chunk> ReadChunk(const ChunkRequest& request, Server& server) {
-  ARROW_RETURN_NOT_OK(server.AwaitVisible(request.after));
-  Chunk chunk;
-  chunk.outcome = ChunkQuery(request).Run(server.connection(), chunk);
-  if (IsTransient(chunk.outcome)) return chunk.outcome;
-  std::optional<Server> other;
-  if (server.connection().is_cancelled()) {
-    ARROW_ASSIGN_OR_RAISE(other, server.ConnectAgain());
-  }
-  ARROW_ASSIGN_OR_RAISE(const Position head, (other ? *other : server).Head());
-  chunk.head = head.place;
-  return chunk;
-}
-
+/// Nothing if the range is short.
 Result<std::optional<Key>> FindSplitKey(Connection& connection, const TableId& table,
                                         const KeyOrder& order, const KeyRange& range,
                                         int64_t chunk_rows) {
@@ -159,6 +142,48 @@ Result<std::optional<Key>> FindSplitKey(Connection& connection, const TableId& t
   AppendKeyPart({.integer = low.integer + (high.integer - low.integer) / 2}, Kind::kInteger,
                 middle);
   return middle;
+}
+
+}  // namespace
+
+Result<BatchPtr> Chunk::Assemble(const Capture& capture, const TableId& table,
+                                 const ChunkPatch& patch) const {
+  BatchPtr patched = rows;
+  if (!patch.changed.empty()) {
+    const std::unordered_set<std::string_view> changed(patch.changed.begin(), patch.changed.end());
+    RowNumbers unchanged;
+    for (int64_t row = 0; row < std::ssize(keys); ++row) {
+      if (!changed.contains(keys[row])) unchanged.push_back(row);
+    }
+    ARROW_ASSIGN_OR_RAISE(patched, TakeRows(*rows, unchanged));
+  }
+  if (patch.rows) {
+    ARROW_ASSIGN_OR_RAISE(patched, ConcatenateRows({patched, patch.rows}));
+  }
+  return AssembleRows(capture, {patched, std::vector(patched->num_rows(), RowOrigin{&table})});
+}
+
+Result<Chunk> ReadChunk(const ChunkRequest& request, const Capture& capture, Server& server) {
+  ARROW_ASSIGN_OR_RAISE(const TimeZone server_zone, TimeZone::Find(request.server_zone));
+  ARROW_RETURN_NOT_OK(server.AwaitVisible(request.after));
+  Connection& connection = server.connection();
+  Chunk chunk;
+  ChunkOutline& outline = chunk.outline;
+  Status outcome = ChunkQuery(request, capture, server_zone).Run(connection, chunk);
+  if (outcome.ok() && request.splits_rest && outline.last && !connection.is_cancelled()) {
+    outcome = FindSplitKey(connection, request.table, KeyOrder(request.key),
+                           {outline.last, request.range.last}, request.most_rows)
+                  .Value(&outline.middle);
+  }
+  if (IsTransient(outcome)) return outcome;
+  if (!outcome.ok()) outline.failure = outcome.message();
+  std::optional<Server> other;
+  if (connection.is_cancelled()) {
+    ARROW_ASSIGN_OR_RAISE(other, server.ConnectAgain());
+  }
+  ARROW_ASSIGN_OR_RAISE(const Position head, (other ? *other : server).Head());
+  outline.head = head.place;
+  return chunk;
 }
 
 }  // namespace inlet::mysql

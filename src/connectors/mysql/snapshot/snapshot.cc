@@ -1,15 +1,15 @@
 #include "connectors/mysql/snapshot/snapshot.h"
 
 #include <arrow/record_batch.h>
-#include <arrow/util/byte_size.h>
 
 #include <algorithm>
-
-#include "base/exceptions.h"
-#include "operators/rows.h"
+#include <thread>
 
 namespace inlet::mysql {
 namespace {
+
+/// A note cannot arrive while the task waits here.
+constexpr Duration kLongestWaitForNote{1};
 
 /// The ends of the ranges, in order, and for each count of them below a key, the key's range.
 struct RangeIndex {
@@ -32,31 +32,41 @@ struct RangeIndex {
 }  // namespace
 
 Snapshot::Snapshot(const SourceSpec& spec, const ReadContext& context, SourceState& state,
-                   Server& server, TimeZone server_zone)
+                   Server& server, const TimeZone& server_zone)
     : spec_(spec),
       state_(state),
       server_(server),
-      server_zone_(std::move(server_zone)),
+      server_zone_(server_zone.id()),
       batch_rows_(context.batch_rows),
-      most_queries_(std::min<int64_t>(context.task_count, spec.most_connections)),
-      // This one reader does the work of all the tasks', and has their memory.
-      most_chunk_bytes_(context.memory_bytes / 3) {}
-
-TableProgress& Snapshot::ProgressOf(const Query& query) {
-  return state_.captures.at(spec_.captures[query.capture].key).snapshots.at(*query.request.table);
+      lanes_(std::min<int64_t>(context.task_count, spec.most_connections)),
+      most_helper_bytes_(context.memory_bytes / 3),
+      most_local_bytes_(std::min(
+          most_helper_bytes_, most_helper_bytes_ * context.local_task_count / std::ssize(lanes_))) {
+  for (int index = 0; index < std::ssize(lanes_); ++index) {
+    if (index > 0 && context.has_helpers) {
+      lanes_[index].helper = (context.task_index + index) % context.task_count;
+    } else {
+      lanes_[index].reader = std::make_unique<ChunkReader>(spec);
+    }
+  }
 }
 
-Snapshot::Query* Snapshot::FindQuery(size_t capture, const TableId& table, const KeyRange& range) {
-  const auto found = std::ranges::find_if(queries_, [&](const Query& query) {
-    return query.capture == capture && *query.request.table == table &&
-           query.request.range.after == range.after;
+std::map<TableId, TableProgress>& Snapshot::TablesOf(size_t capture) {
+  return state_.captures.at(spec_.captures[capture].key).snapshots;
+}
+
+Snapshot::Lane* Snapshot::FindLane(size_t capture, const TableId& table, const KeyRange& range) {
+  const auto found = std::ranges::find_if(lanes_, [&](const Lane& lane) {
+    const ChunkRequest* request = lane.query ? &lane.query->request : nullptr;
+    return request != nullptr && request->capture == capture && request->table == table &&
+           request->range.after == range.after;
   });
-  return found != queries_.end() ? &*found : nullptr;
+  return found != lanes_.end() ? &*found : nullptr;
 }
 
 Status Snapshot::Withhold(size_t capture, std::vector<Key> keys, Changes& changes) {
   if (keys.empty()) return Status::OK();
-  const auto& snapshots = state_.captures.at(spec_.captures[capture].key).snapshots;
+  const auto& snapshots = TablesOf(capture);
   std::map<TableId, std::pair<RowNumbers, std::vector<Key>>> by_table;
   for (int64_t row = 0; row < std::ssize(keys); ++row) {
     const TableId& table = *changes.origins[row].table;
@@ -82,183 +92,177 @@ Status Snapshot::Withhold(size_t capture, std::vector<Key> keys, Changes& change
 Status Snapshot::WithholdTable(size_t capture, const TableId& table, const Changes& changes,
                                const RowNumbers& rows, const std::vector<Key>& keys,
                                std::vector<bool>& is_withheld) {
-  const TableProgress& progress =
-      state_.captures.at(spec_.captures[capture].key).snapshots.at(table);
+  const TableProgress& progress = TablesOf(capture).at(table);
   const RangeIndex index(progress.ranges);
   ARROW_ASSIGN_OR_RAISE(
       const std::vector<size_t> counts,
       KeyOrder(progress.key).CountBelow(server_.connection(), keys, index.bounds));
-  std::map<Query*, RowNumbers> kept;
+  std::map<Lane*, std::pair<RowNumbers, std::vector<Key>>> kept;
   for (size_t n = 0; n < rows.size(); ++n) {
     const KeyRange* range = index.by_count.at(counts[n]);
     is_withheld[rows[n]] = range != nullptr;
     // A query that starts later sees this change by itself.
-    Query* query = range != nullptr ? FindQuery(capture, table, *range) : nullptr;
-    if (query == nullptr) continue;
-    RowNumbers& own = kept[query];
-    Latest& latest = query->latest[keys[n]] = std::nullopt;
-    query->withheld_bytes += std::ssize(keys[n]) + 64;
-    const RowKind kind = changes.origins[rows[n]].kind;
-    if (kind == RowKind::kDelete || kind == RowKind::kUpdateBefore) continue;
-    latest.emplace(query->withheld.size(), own.size());
-    own.push_back(rows[n]);
+    Lane* lane = range != nullptr ? FindLane(capture, table, *range) : nullptr;
+    if (lane == nullptr) continue;
+    kept[lane].first.push_back(rows[n]);
+    kept[lane].second.push_back(keys[n]);
   }
-  for (const auto& [query, own] : kept) {
-    ARROW_ASSIGN_OR_RAISE(query->withheld.emplace_back(), TakeRows(*changes.data, own));
-    query->withheld_bytes += arrow::util::TotalBufferSize(*query->withheld.back()) + 1'024;
-    if (query->withheld_bytes > most_chunk_bytes_) Drop(query);
+  for (const auto& [lane, own] : kept) {
+    WithheldChanges& withheld = lane->query->withheld;
+    ARROW_RETURN_NOT_OK(withheld.Add(changes, own.first, own.second));
+    if (withheld.bytes() > most_local_bytes_) Drop(*lane);
   }
   return Status::OK();
 }
 
 Status Snapshot::StartQueries(const Position& position) {
   for (size_t capture = 0; capture < spec_.captures.size(); ++capture) {
-    for (const auto& [table, progress] : state_.captures[spec_.captures[capture].key].snapshots) {
+    for (const auto& [table, progress] : TablesOf(capture)) {
       for (const KeyRange& range : progress.ranges) {
-        if (queries_.size() == most_queries_) return Status::OK();
-        if (FindQuery(capture, table, range) != nullptr) continue;
-        ARROW_RETURN_NOT_OK(Start(capture, table, range, position));
+        const auto free = std::ranges::find_if(lanes_, [](auto& lane) { return !lane.query; });
+        if (free == lanes_.end()) return Status::OK();
+        if (FindLane(capture, table, range) != nullptr) continue;
+        ARROW_RETURN_NOT_OK(Start(*free, capture, table, range, position));
       }
     }
   }
   return Status::OK();
 }
 
-Status Snapshot::Start(size_t capture, const TableId& table, const KeyRange& range,
+Status Snapshot::Start(Lane& lane, size_t capture, const TableId& table, const KeyRange& range,
                        const Position& position) {
-  if (idle_.empty()) {
-    ARROW_ASSIGN_OR_RAISE(Server server, ConnectForChunks(server_));
-    idle_.push_back(std::move(server));
-  }
-  const Capture& spec = spec_.captures[capture];
-  const TableProgress& progress = state_.captures.at(spec.key).snapshots.at(table);
-  const int64_t fitting_rows =
-      most_chunk_bytes_ / 2 / std::max<int64_t>(progress.size.row_bytes, 1);
-  queries_.push_back({.capture = capture,
-                      .request = {.capture = &spec,
-                                  .table = &*names_.insert(table).first,
-                                  .server_zone = server_zone_,
-                                  .definition = state_.definitions.at(table),
-                                  .order = KeyOrder(progress.key),
-                                  .is_unique = progress.is_unique,
-                                  .range = range,
-                                  .most_rows = std::clamp<int64_t>(
-                                      fitting_rows, 1, std::min(spec.chunk_rows, batch_rows_)),
-                                  .most_bytes = most_chunk_bytes_,
-                                  .after = position},
-                      .server = std::move(idle_.back())});
-  idle_.pop_back();
-  Query& query = queries_.back();
-  query.pending = std::async(std::launch::async, [&query] {
-    return CatchExceptions([&] { return ReadChunk(query.request, query.server); });
-  });
+  const TableProgress& progress = TablesOf(capture).at(table);
+  const int64_t most_bytes = lane.helper ? most_helper_bytes_ : most_local_bytes_;
+  const int64_t fitting_rows = most_bytes / 2 / std::max<int64_t>(progress.size.row_bytes, 1);
+  const int64_t most_rows = std::min(spec_.captures[capture].chunk_rows, batch_rows_);
+  const ChunkRequest request{.capture = capture,
+                             .table = table,
+                             .definition = state_.definitions.at(table),
+                             .key = progress.key,
+                             .is_unique = progress.is_unique,
+                             .range = range,
+                             .most_rows = std::clamp<int64_t>(fitting_rows, 1, most_rows),
+                             .most_bytes = most_bytes,
+                             .splits_rest = LacksRanges(),
+                             .server = server_.identity(),
+                             .server_zone = server_zone_,
+                             .after = position};
+  lane.query = {.number = ++queries_started_, .request = request};
+  if (!lane.helper) return lane.reader->Start(request);
+  notes_.push_back(ToReaderNote(*lane.helper, ReadOrder{queries_started_, request}));
   return Status::OK();
 }
 
-Result<std::optional<std::pair<size_t, Changes>>> Snapshot::TakeChunk(const LogCursor& cursor) {
-  for (Query& query : queries_) {
-    if (!query.chunk && query.pending.wait_for(Duration(0)) == std::future_status::ready) {
-      ARROW_ASSIGN_OR_RAISE(query.chunk, query.pending.get());
-    }
-    if (!query.chunk || !cursor.HasReached(query.chunk->head)) continue;
-    ARROW_RETURN_NOT_OK(query.chunk->outcome);
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, ApplyWithheld(query));
-    std::optional<std::pair<size_t, Changes>> taken;
-    if (rows != nullptr) {
-      const RowOrigin origin{.table = query.request.table};
-      taken.emplace(query.capture, Changes{rows, std::vector(rows->num_rows(), origin)});
-      ARROW_RETURN_NOT_OK(Advance(query, rows->num_rows()));
-    }
-    Drop(&query);
-    return taken;
+bool Snapshot::LacksRanges() const {
+  size_t ranges = 0;
+  for (const auto& [key, capture] : state_.captures) {
+    for (const auto& [table, progress] : capture.snapshots) ranges += progress.ranges.size();
   }
-  return std::nullopt;
+  return ranges < lanes_.size();
 }
 
-Result<BatchPtr> Snapshot::ApplyWithheld(const Query& query) {
-  const Chunk& chunk = *query.chunk;
-  if (query.latest.empty()) return chunk.rows;
-  std::vector<Key> keys;
-  for (const auto& [key, latest] : query.latest) keys.push_back(key);
-  const std::span<const Key> end = chunk.last ? std::span(&*chunk.last, 1) : std::span<const Key>();
-  ARROW_ASSIGN_OR_RAISE(const std::vector<size_t> is_beyond,
-                        query.request.order.CountBelow(server_.connection(), keys, end));
-  if (std::ranges::count(is_beyond, 0) == 0) return chunk.rows;
-  // Without a key, a change does not tell whether the chunk has it already.
-  if (!query.request.is_unique) return nullptr;
-
-  RowNumbers unchanged;
-  for (int64_t row = 0; row < std::ssize(chunk.keys); ++row) {
-    if (!query.latest.contains(chunk.keys[row])) unchanged.push_back(row);
+Result<std::optional<SplitBatch>> Snapshot::GiveChunks(const LogCursor& cursor) {
+  std::optional<SplitBatch> batch;
+  for (Lane& lane : lanes_) {
+    if (!lane.query || lane.query->is_being_given || (batch && !lane.helper)) continue;
+    auto& [number, request, chunk, withheld, is_being_given] = *lane.query;
+    if (!chunk && !lane.helper && lane.reader->Await(Duration(0))) {
+      ARROW_ASSIGN_OR_RAISE(chunk, lane.reader->Take());
+    }
+    if (!chunk || !cursor.HasReached(chunk->outline.head)) continue;
+    if (chunk->outline.failure) return Error("{}", *chunk->outline.failure);
+    ARROW_ASSIGN_OR_RAISE(
+        ChunkPatch patch,
+        withheld.MakePatch(server_.connection(), KeyOrder(request.key), chunk->outline.last));
+    if (!request.is_unique && !patch.changed.empty()) {
+      // Without a key, a change does not tell whether the chunk has it already.
+      Drop(lane);
+    } else if (lane.helper) {
+      is_being_given = true;
+      notes_.push_back(ToReaderNote(*lane.helper, GiveOrder{std::move(patch)}));
+    } else {
+      ARROW_ASSIGN_OR_RAISE(const BatchPtr rows,
+                            chunk->Assemble(spec_.captures[request.capture], request.table, patch));
+      if (rows->num_rows() > 0) batch = {kSplitId, {.rows = rows}, request.capture};
+      Advance(*lane.query, rows->num_rows());
+      Drop(lane);
+    }
   }
-  std::vector<RowNumbers> changed(query.withheld.size());
-  for (size_t n = 0; n < keys.size(); ++n) {
-    const Latest& latest = query.latest.at(keys[n]);
-    if (latest && is_beyond[n] == 0) changed[latest->first].push_back(latest->second);
-  }
-  std::vector<BatchPtr> parts;
-  ARROW_ASSIGN_OR_RAISE(parts.emplace_back(), TakeRows(*chunk.rows, unchanged));
-  for (size_t batch = 0; batch < changed.size(); ++batch) {
-    ARROW_ASSIGN_OR_RAISE(parts.emplace_back(), TakeRows(*query.withheld[batch], changed[batch]));
-  }
-  return ConcatenateRows(parts);
+  return batch;
 }
 
-Status Snapshot::Advance(Query& query, int64_t rows) {
-  const Chunk& chunk = *query.chunk;
+void Snapshot::OnNote(const ReaderNote& note) {
+  const auto lane = std::ranges::find(lanes_, note.task, &Lane::helper);
+  if (lane == lanes_.end() || !lane->query) return;
+  const ChunkNote answer = ToChunkNote(note);
+  if (const auto* read = std::get_if<ReadAnswer>(&answer)) {
+    if (read->number == lane->query->number) lane->query->chunk = {.outline = read->outline};
+    return;
+  }
+  Advance(*lane->query, std::get<GiveAnswer>(answer).rows);
+  Drop(*lane);
+}
+
+void Snapshot::Advance(const Query& query, int64_t rows) {
+  const ChunkOutline& chunk = query.chunk->outline;
   const ChunkRequest& request = query.request;
-  TableProgress& progress = ProgressOf(query);
-  auto& snapshots = state_.captures.at(request.capture->key).snapshots;
+  TableProgress& progress = TablesOf(request.capture).at(request.table);
   rows_read_ += rows;
   progress.rows_read += rows;
-  if (!chunk.keys.empty()) progress.size.row_bytes = chunk.bytes / std::ssize(chunk.keys);
+  if (chunk.row_bytes > 0) progress.size.row_bytes = chunk.row_bytes;
   const auto range = std::ranges::find(progress.ranges, request.range.after, &KeyRange::after);
   if (!chunk.last || chunk.last == range->last) {
     progress.ranges.erase(range);
-    if (progress.ranges.empty()) snapshots.erase(*request.table);
-    return Status::OK();
+    if (progress.ranges.empty()) TablesOf(request.capture).erase(request.table);
+    return;
   }
   range->after = chunk.last;
-
-  size_t ranges = 0;
-  for (const auto& [key, capture] : state_.captures) {
-    for (const auto& [table, other] : capture.snapshots) ranges += other.ranges.size();
-  }
-  if (ranges >= most_queries_ || query.server.connection().is_cancelled()) return Status::OK();
-  const auto middle = FindSplitKey(query.server.connection(), *request.table, request.order, *range,
-                                   request.most_rows);
-  // If the table has been altered, the next chunk finds that out in its turn.
-  if (!middle.ok()) return IsTransient(middle.status()) ? middle.status() : Status::OK();
-  if (!*middle || *middle == range->last) return Status::OK();
-  const KeyRange upper{*middle, std::exchange(range->last, *middle)};
+  if (!chunk.middle || chunk.middle == range->last || !LacksRanges()) return;
+  const KeyRange upper{chunk.middle, std::exchange(range->last, chunk.middle)};
   progress.ranges.insert(range + 1, upper);
-  return Status::OK();
 }
 
-void Snapshot::Drop(const Query* dropped) {
-  const auto query = std::ranges::find_if(queries_, [&](auto& each) { return &each == dropped; });
-  if (query->pending.valid()) {
-    query->server.connection().Cancel();
-    query->pending.wait();
+// A helper forgets its chunk at the next note.
+void Snapshot::Drop(Lane& lane) {
+  if (!lane.helper) lane.reader->Cancel();
+  lane.query.reset();
+}
+
+void Snapshot::Abandon() { std::ranges::for_each(lanes_, Drop); }
+
+void Snapshot::Close() {
+  for (const Lane& lane : std::exchange(lanes_, {})) {
+    if (lane.helper && queries_started_ > 0)
+      notes_.push_back(ToReaderNote(*lane.helper, Dismissal{}));
   }
-  if (!query->server.connection().is_cancelled() && state_.is_in_snapshot()) {
-    idle_.push_back(std::move(query->server));
+}
+
+void Snapshot::Await(Duration timeout) const {
+  if (has_notes() || (has_chunk() && !holds_binlog())) return;
+  const auto is_helped = [](const Lane& lane) { return lane.query && lane.helper; };
+  const bool expects_note = std::ranges::any_of(lanes_, is_helped);
+  if (expects_note) timeout = std::min(timeout, kLongestWaitForNote);
+  for (const Lane& lane : lanes_) {
+    if (lane.helper || !lane.reader->is_running()) continue;
+    lane.reader->Await(timeout);
+    return;
   }
-  queries_.erase(query);
-  if (!state_.is_in_snapshot()) idle_.clear();
+  if (expects_note) std::this_thread::sleep_for(timeout);
 }
 
-void Snapshot::Abandon() {
-  while (!queries_.empty()) Drop(&queries_.front());
-}
-
-void Snapshot::AwaitQuery(Duration timeout) {
-  const auto running = std::ranges::find_if(queries_, [](auto& query) { return !query.chunk; });
-  if (running != queries_.end()) running->pending.wait_for(timeout);
+bool Snapshot::has_queries() const {
+  return std::ranges::any_of(lanes_, [](const Lane& lane) { return lane.query.has_value(); });
 }
 
 bool Snapshot::has_chunk() const {
-  return std::ranges::any_of(queries_, [](const Query& query) { return query.chunk.has_value(); });
+  return std::ranges::any_of(lanes_, [](const Lane& lane) {
+    return lane.query && lane.query->chunk && !lane.query->is_being_given;
+  });
+}
+
+bool Snapshot::holds_binlog() const {
+  return std::ranges::any_of(
+      lanes_, [](const Lane& lane) { return lane.query && lane.query->is_being_given; });
 }
 
 }  // namespace inlet::mysql

@@ -1,13 +1,12 @@
 #pragma once
 
-#include <future>
-#include <list>
 #include <memory>
 #include <optional>
-#include <unordered_map>
 #include <vector>
 
-#include "connectors/mysql/snapshot/chunk.h"
+#include "connectors/mysql/snapshot/chunk_notes.h"
+#include "connectors/mysql/snapshot/chunk_reader.h"
+#include "connectors/mysql/snapshot/withheld.h"
 #include "connectors/mysql/source_state.h"
 #include "mysql/binlog/log_cursor.h"
 
@@ -20,72 +19,81 @@ namespace inlet::mysql {
 /// head. Once the binlog has been followed to that head, the changes that were withheld meanwhile
 /// are applied to the chunk, which then has its rows as they are at the new position.
 ///
-/// One thread. Queries run on threads of their own. All that it is given must outlive it.
+/// A helper in another task may read a chunk and give its rows. The binlog must then stand still
+/// from the order to give them until the answer, which is when they count as read.
+///
+/// One thread. All that it is given must outlive it.
 class Snapshot {
  public:
   Snapshot(const SourceSpec& spec, const ReadContext& context, SourceState& state, Server& server,
-           TimeZone server_zone);
-  ~Snapshot() { Abandon(); }
+           const TimeZone& server_zone);
 
   /// Takes out the changes to rows that have not been read. `keys` has one for each row whose
   /// table has a snapshot left. Every change must pass through here before the next two calls.
   Status Withhold(size_t capture, std::vector<Key> keys, Changes& changes);
   /// Starts as many queries as may run. REQUIRES: no transaction has been given in part.
   Status StartQueries(const Position& position);
-  /// The rows of a chunk whose head the cursor has reached, with the index of their capture.
-  Result<std::optional<std::pair<size_t, Changes>>> TakeChunk(const LogCursor& cursor);
+  /// Has the chunks given whose head the cursor has reached. Gives one that was read here, if any.
+  Result<std::optional<SplitBatch>> GiveChunks(const LogCursor& cursor);
 
-  /// Returns when a query has ended, or after the timeout; at once if none runs.
-  void AwaitQuery(Duration timeout);
-  bool has_queries() const { return !queries_.empty(); }
+  void OnNote(const ReaderNote& note);
+  std::vector<ReaderNote> TakeNotes() { return std::exchange(notes_, {}); }
+  bool has_notes() const { return !notes_.empty(); }
+
+  /// Waits a while for a query or a helper, if there is nothing else to do.
+  void Await(Duration timeout) const;
+  bool has_queries() const;
   /// Whether a chunk waits for the binlog.
   bool has_chunk() const;
-  /// Drops the chunks that have not been taken, as when a table's definition changes.
+  /// Whether a helper has been told to give a chunk, and has not answered.
+  bool holds_binlog() const;
+  /// Drops the chunks that have not been given, as when a table's definition changes.
   void Abandon();
+  /// Closes every connection, the helpers' too. REQUIRES: nothing is left to read.
+  void Close();
 
   /// In this run, with the tables that are finished.
   int64_t rows_read() const { return rows_read_; }
 
  private:
-  /// A withheld row: its batch among the query's, and its place there. Nothing if it was deleted.
-  using Latest = std::optional<std::pair<size_t, int64_t>>;
-
   struct Query {
-    size_t capture = 0;
+    int64_t number = 0;
     ChunkRequest request;
-    Server server;
-    std::future<Result<Chunk>> pending;
+    /// Once it is read. Of a helper's, only the outline.
     std::optional<Chunk> chunk;
-    /// The changes in its range since it began.
-    std::vector<BatchPtr> withheld;
-    std::unordered_map<Key, Latest> latest;
-    int64_t withheld_bytes = 0;
+    WithheldChanges withheld;
+    bool is_being_given = false;
+  };
+  /// Where one query at a time runs: in the task `helper`, or else on `reader`.
+  struct Lane {
+    std::optional<int> helper;
+    std::unique_ptr<ChunkReader> reader;
+    std::optional<Query> query;
   };
 
-  TableProgress& ProgressOf(const Query& query);
-  Query* FindQuery(size_t capture, const TableId& table, const KeyRange& range);
+  std::map<TableId, TableProgress>& TablesOf(size_t capture);
+  Lane* FindLane(size_t capture, const TableId& table, const KeyRange& range);
   Status WithholdTable(size_t capture, const TableId& table, const Changes& changes,
-                       const std::vector<int64_t>& rows, const std::vector<Key>& keys,
+                       const RowNumbers& rows, const std::vector<Key>& keys,
                        std::vector<bool>& is_withheld);
-  Status Start(size_t capture, const TableId& table, const KeyRange& range,
+  Status Start(Lane& lane, size_t capture, const TableId& table, const KeyRange& range,
                const Position& position);
-  /// Null if the chunk must be read again.
-  Result<BatchPtr> ApplyWithheld(const Query& query);
-  Status Advance(Query& query, int64_t rows);
-  void Drop(const Query* query);
+  bool LacksRanges() const;
+  void Advance(const Query& query, int64_t rows);
+  static void Drop(Lane& lane);
 
   const SourceSpec& spec_;
   SourceState& state_;
   Server& server_;
-  const TimeZone server_zone_;
+  const std::string server_zone_;
   const int64_t batch_rows_;
-  const size_t most_queries_;
-  const int64_t most_chunk_bytes_;
+  std::vector<Lane> lanes_;
+  /// A helper's chunk is in the helper's memory. All else shares that of the tasks in this process.
+  const int64_t most_helper_bytes_;
+  const int64_t most_local_bytes_;
 
-  std::list<Query> queries_;
-  std::vector<Server> idle_;
-  /// Those that rows point to.
-  std::set<TableId> names_;
+  std::vector<ReaderNote> notes_;
+  int64_t queries_started_ = 0;
   int64_t rows_read_ = 0;
 };
 

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <memory>
+
+#include "connectors/mysql/source_spec.h"
+#include "runtime/source.h"
+
+namespace inlet::mysql {
+
+/// Reads the chunks that the reader of the binlog orders, and gives their rows in its own task.
+std::unique_ptr<SourceReader> MakeSnapshotHelper(std::shared_ptr<const SourceSpec> spec);
+
+}  // namespace inlet::mysql
