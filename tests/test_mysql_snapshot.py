@@ -7,7 +7,7 @@ from decimal import Decimal
 import pytest
 
 from harness import read_parquet
-from harness.mirror import QUICK_COMMITS, Mirror, apply_changes
+from harness.mirror import QUICK_COMMITS, Mirror, apply_changes, balance
 from harness.parquet import visible_files
 from harness.write_load import WriteLoad
 
@@ -20,14 +20,6 @@ def word(number):
     """Its order by bytes is not its order by any of the collations."""
     letters = "aBé_Z0ñ中"
     return "".join(letters[number // 8**place % 8] for place in range(4))
-
-
-BALANCE = """SELECT id, name, n, sum(CASE WHEN kind LIKE '+%' THEN 1 ELSE -1 END) AS copies
-             FROM t GROUP BY ALL HAVING copies <> 0 ORDER BY id"""
-
-
-def balance(directory):
-    return [tuple(row.values()) for row in read_parquet(directory, BALANCE)]
 
 
 def writing_tasks(directory):

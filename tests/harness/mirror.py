@@ -2,11 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 from typing import Any
 
 from harness.command import Inlet, Job, Result
 from harness.hudi import read_with_hudi_rs
 from harness.mysql import MysqlDatabase, Rows
+from harness.parquet import read_parquet
 
 type Options = Mapping[str, object]
 
@@ -52,6 +54,13 @@ class Mirror:
 
     def source_rows(self, columns: str = "id, name, n") -> Rows:
         return sorted(self.database.run(f"SELECT {columns} FROM t"))
+
+
+def balance(history: Path) -> Rows:
+    """Each row whose changes in the Parquet table do not cancel out, with the copies left."""
+    query = """SELECT id, name, n, sum(CASE WHEN kind LIKE '+%' THEN 1 ELSE -1 END) AS copies
+               FROM t GROUP BY ALL HAVING copies <> 0 ORDER BY id"""
+    return [tuple(row.values()) for row in read_parquet(history, query)]
 
 
 def apply_changes(changes: Iterable[tuple[str, tuple[Any, ...]]]) -> Rows:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import stack.mysql
 from harness import Inlet, Job, read_parquet, read_with_hudi_rs
+from harness.mirror import balance
 from harness.mysql import Mysql
 from harness.write_load import WriteLoad
 from soak.ground import campaign_ground
@@ -23,8 +24,6 @@ _SETTINGS = (
 )
 _CRASH_POINTS = ("commit.flushed", "commit.saved", "commit.sink-published", "commit.done")
 _PATIENCE = 300
-_BALANCE = """SELECT id, name, n, sum(CASE WHEN kind LIKE '+%' THEN 1 ELSE -1 END) AS copies
-              FROM t GROUP BY ALL HAVING copies <> 0"""
 
 
 def key_of(number: int) -> str:
@@ -147,8 +146,7 @@ class Campaign:
         found = Counter(
             (r["id"], r["name"], r["n"]) for r in read_with_hudi_rs(directory / "mirror")
         )
-        balance = read_parquet(directory / "history", _BALANCE)
-        sums = {(row["id"], row["name"], row["n"]): row["copies"] for row in balance}
+        sums = {row[:-1]: row[-1] for row in balance(directory / "history")}
         [changes] = read_parquet(directory / "history", "SELECT count(*) AS n FROM t")
         failures = {
             "Rows that Hudi lacks": (expected - found).total(),
