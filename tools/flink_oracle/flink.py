@@ -10,12 +10,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
-from stack import jvm
+from stack.flink import flink_home
 
 type Case = dict[str, Any]
 
-_PREFIX = jvm.BUILD / "flink-env"
-_JARS = _PREFIX / "pyflink" / "lib"
 _SET = re.compile(r"SET\s+'([^']*)'\s*=\s*'([^']*)'", re.IGNORECASE)
 _CAUSE = re.compile(r"^(?:Caused by: )?[\w.$]*?(\w+(?:Exception|Error)\b.*)", re.MULTILINE)
 
@@ -53,17 +51,8 @@ def _request(script: str) -> dict[str, object]:
     }
 
 
-def _install() -> None:
-    """Only the jars are used, so the package's Python dependencies are left out."""
-    channel = ["--override-channels", "--channel", "conda-forge"]
-    create = ["micromamba", "create", "--yes", "--quiet", "--no-deps", "--prefix", str(_PREFIX)]
-    subprocess.run([*create, *channel, "apache-flink-libraries=1.20.0"], check=True)
-
-
 @contextmanager
 def start() -> Iterator[Flink]:
-    if not _JARS.exists():
-        _install()
     command = [
         "nice",
         str(Path(sys.prefix, "bin", "java")),
@@ -71,7 +60,7 @@ def start() -> Iterator[Flink]:
         *("-Dfile.encoding=UTF-8", "-Duser.language=en", "-Duser.country=US"),
         "-Duser.timezone=UTC",
         *(f"--add-opens=java.base/java.{name}=ALL-UNNAMED" for name in ("lang", "util", "time")),
-        *("-cp", f"{_JARS}/*", str(Path(__file__).with_name("Oracle.java"))),
+        *("-cp", f"{flink_home()}/lib/*", str(Path(__file__).with_name("Oracle.java"))),
     ]
     pipe = subprocess.PIPE
     with subprocess.Popen(
