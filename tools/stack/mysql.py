@@ -111,7 +111,9 @@ class Mariadb(Mysql):
     def _program(self) -> str:
         program = shutil.which("mariadbd", path=f"{os.environ['PATH']}:/usr/sbin")
         if program is None:
-            raise StackError("mariadbd is missing: install Debian's mariadb-server-core")
+            raise StackError(
+                "mariadbd is missing: install Debian's mariadb-server-core and mariadb-client-core"
+            )
         return program
 
     def _initialize_command(self, options: list[str]) -> list[str]:
