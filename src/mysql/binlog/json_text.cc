@@ -193,11 +193,12 @@ class JsonPrinter {
     } else {
       constexpr size_t kLineLength = 76;
       const std::string encoded = arrow::util::base64_encode(bytes);
-      std::string text = fmt::format("base64:type{}:", type);
+      const std::string_view line_break = style_.escapes_base64 ? "\\n" : "\n";
+      out_ += fmt::format("\"base64:type{}:", type);
       for (size_t at = 0; at < encoded.size(); at += kLineLength) {
-        text.append(at > 0 ? "\n" : "").append(encoded, at, kLineLength);
+        out_.append(at > 0 ? line_break : "").append(encoded, at, kLineLength);
       }
-      PrintString(text);
+      out_ += '"';
     }
     return reader.ok();
   }
