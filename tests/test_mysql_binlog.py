@@ -137,6 +137,17 @@ def test_a_row_larger_than_a_packet(inlet, source):
         assert inlet.query(script, "--catch-up") == [{"op": "+I", "size": 40_000_000}]
 
 
+def test_a_job_that_ends_behind_the_server_frees_its_binlog(inlet, source):
+    source.run("CREATE TABLE t (id INT PRIMARY KEY AUTO_INCREMENT, name LONGTEXT)")
+    start = source.mysql.from_here()
+    source.run(*["INSERT INTO t (name) VALUES (REPEAT('x', 10000000))"] * 12)
+    for _ in range(10):  # Whether the socket is full at the end is up to chance.
+        script = source.table("t", COLUMNS, start) + "SELECT id FROM t LIMIT 1"
+        assert [row["id"] for row in inlet.query(script)] == [1]
+    source.mysql.purge_binlog()
+    assert len(source.run("SHOW BINARY LOGS")) == 1
+
+
 def test_an_xa_transaction_counts_when_it_commits(inlet, source):
     mirror = Mirror(inlet, source)
     mirror.catch_up()

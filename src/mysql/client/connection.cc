@@ -186,6 +186,10 @@ Result<std::string_view> Connection::ReadPacket() {
 
 void Connection::Cancel() {
   is_cancelled_ = true;
+  // Closing must reset the connection. After a plain close, a server that had filled the window
+  // waits on it for minutes, and keeps its binlog file from being purged.
+  const linger reset{.l_onoff = 1, .l_linger = 0};
+  setsockopt(socket_, SOL_SOCKET, SO_LINGER, &reset, sizeof reset);
   shutdown(socket_, SHUT_RDWR);
 }
 
