@@ -277,10 +277,12 @@ Status Task::Write(size_t sink, const BatchPtr& batch) {
 // that were read before the barrier, and the readers have had every note about those rows.
 Status Task::AdvanceBarrier() {
   if (!in_barrier_ || !notes_.empty()) return Status::OK();
-  for (int task = 0; !has_marked_ && peers_ > 0 && task < spec_.options.parallelism; ++task) {
-    if (task != index_) links_.SendToPeer(task, ExchangeMark{}, /*weight=*/0);
+  if (peers_ > 0 && !has_marked_) {
+    for (int task = 0; task < spec_.options.parallelism; ++task) {
+      if (task != index_) links_.SendToPeer(task, ExchangeMark{}, /*weight=*/0);
+    }
+    has_marked_ = true;
   }
-  has_marked_ = true;
   if (peer_marks_ < peers_) return Status::OK();
   std::vector<Json> flushed;
   for (size_t sink = 0; sink < outputs_.size(); ++sink) {
