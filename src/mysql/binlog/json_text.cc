@@ -158,7 +158,7 @@ class JsonPrinter {
     }
     out_.append(buffer,
                 std::to_chars(buffer, std::end(buffer), value, std::chars_format::fixed).ptr);
-    if (style_.marks_doubles && value == std::trunc(value)) out_ += ".0";
+    if (style_.is_mysql_8 && value == std::trunc(value)) out_ += ".0";
     return true;
   }
 
@@ -193,7 +193,7 @@ class JsonPrinter {
     } else {
       constexpr size_t kLineLength = 76;
       const std::string encoded = arrow::util::base64_encode(bytes);
-      const std::string_view line_break = style_.escapes_base64 ? "\\n" : "\n";
+      const std::string_view line_break = style_.is_mysql_8 ? "\\n" : "\n";
       out_ += fmt::format("\"base64:type{}:", type);
       for (size_t at = 0; at < encoded.size(); at += kLineLength) {
         out_.append(at > 0 ? line_break : "").append(encoded, at, kLineLength);

@@ -40,10 +40,8 @@ constexpr CivilDate UnpackDate(int64_t packed) {
 struct JsonStyle {
   /// After `:` and `,`.
   bool has_spaces = true;
-  /// `1.0` rather than `1`, as MySQL 8 shows it.
-  bool marks_doubles = true;
-  /// MySQL 5.7 leaves the line breaks of long base64 text as they are.
-  bool escapes_base64 = true;
+  /// Since then a whole double is `1.0` rather than `1`, and line breaks in base64 are escaped.
+  bool is_mysql_8 = true;
 };
 
 /// From a cell of the binlog. `scratch` may come to hold the value's bytes. False if it is damaged.

@@ -20,8 +20,7 @@ ChangeFeed::ChangeFeed(const SourceSpec& spec, SourceState& state, Server& serve
       state_(state),
       cursor_(cursor),
       is_mariadb_(server.is_mariadb()),
-      json_style_{.marks_doubles = server.version() >= 80000,
-                  .escapes_base64 = server.version() >= 80000},
+      json_style_{.is_mysql_8 = server.version() >= 80000},
       before_statement_(std::move(before_statement)),
       statements_(std::move(statements)),
       tracker_(spec, state, server) {
