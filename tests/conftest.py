@@ -1,4 +1,4 @@
-"""The fixtures of the end-to-end tests. docs/stack.md describes them."""
+"""The fixtures of the end-to-end tests. docs/internals/stack.md describes them."""
 
 import os
 from collections.abc import Iterator

@@ -1,1 +1,1 @@
-"""Random histories of a Hudi table, compared with a model. docs/reliability.md gives the method."""
+"""Random histories of a Hudi table, compared with a model. See docs/internals/reliability.md."""

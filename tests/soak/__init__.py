@@ -1,1 +1,1 @@
-"""Numbered rows through real servers, under faults. docs/reliability.md gives the method."""
+"""Numbered rows through real servers, under faults. See docs/internals/reliability.md."""

@@ -1,1 +1,1 @@
-"""Real servers as plain processes on 127.0.0.1, for users and tests alike. See docs/stack.md."""
+"""Real servers as plain processes on 127.0.0.1. See docs/internals/stack.md."""

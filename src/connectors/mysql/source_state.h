@@ -1,4 +1,4 @@
-// The position of a MySQL source, as checkpoints keep it. docs/checkpoint-format.md has the JSON.
+// The position of a MySQL source. docs/internals/checkpoint-format.md has its stored JSON.
 #pragma once
 
 #include <map>

@@ -46,7 +46,7 @@ struct SavedSink {
 };
 
 /// The job's one decision: the rows before these positions are in these files.
-/// docs/checkpoint-format.md describes the stored form.
+/// docs/internals/checkpoint-format.md describes the stored form.
 struct Checkpoint {
   int64_t number = 0;
   /// When the numbering began. It begins again once the job's folder was dropped with its table.

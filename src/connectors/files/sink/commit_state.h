@@ -1,5 +1,5 @@
 // What writers tell the committer, and what the committer keeps in a checkpoint. The latter is a
-// stored format, described in docs/hive.md.
+// stored format, described in docs/internals/checkpoint-format.md.
 #pragma once
 
 #include <cstdint>

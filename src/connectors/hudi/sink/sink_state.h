@@ -1,5 +1,5 @@
 // What a Hudi sink keeps in checkpoints and in its commits, and what its parts tell each other.
-// docs/checkpoint-format.md describes the stored forms.
+// docs/internals/checkpoint-format.md describes the stored forms.
 #pragma once
 
 #include <map>
