@@ -54,21 +54,21 @@ test: build flink build/tools-env/.ready  ## All tests, against real servers tha
 
 # Tests with servers mostly wait, so two halves run side by side, each with servers of its own.
 test-hudi-mysql:
-	$(PYTEST) tests/test_hudi_*.py tests/test_mysql_*.py -m "not wide"
+	$(PYTEST) tests/hudi tests/mysql -m "not wide"
 test-rest:
-	$(PYTEST) tests --ignore-glob '*/test_hudi_*' --ignore-glob '*/test_mysql_*' -m "not wide"
+	$(PYTEST) tests --ignore tests/hudi --ignore tests/mysql -m "not wide"
 
 test-all: test build/asan/build.ninja build/tsan/build.ninja  ## Also sanitizers and other server versions
 	$(PYTEST) tests -m wide
 	$(call compile,asan,unit_tests) && $(SANITIZED) $(CTEST) build/asan
 	$(call compile,tsan,unit_tests) && $(SANITIZED) $(CTEST) build/tsan
 	for name in metastore-3 metastore-4; do \
-	  INLET_TEST_METASTORE=$$name $(PYTEST) tests/test_acceptance.py tests/test_metastore.py || exit; \
+	  INLET_TEST_METASTORE=$$name $(PYTEST) tests/acceptance/test_acceptance.py tests/hive/test_metastore.py || exit; \
 	done
-	INLET_TEST_KAFKA=kafka-2 $(PYTEST) tests/test_acceptance.py tests/test_kafka_source.py
-	INLET_TEST_MYSQL=mysql-8.0 $(PYTEST) tests/test_mysql_*.py -m "not wide and not gtid"
+	INLET_TEST_KAFKA=kafka-2 $(PYTEST) tests/acceptance/test_acceptance.py tests/kafka/test_kafka_source.py
+	INLET_TEST_MYSQL=mysql-8.0 $(PYTEST) tests/mysql -m "not wide and not gtid"
 	for name in mysql-5.7 mariadb; do \
-	  INLET_TEST_MYSQL=$$name $(PYTEST) tests/test_mysql_*.py -m "not wide and not gtid and not mysql_8" || exit; \
+	  INLET_TEST_MYSQL=$$name $(PYTEST) tests/mysql -m "not wide and not gtid and not mysql_8" || exit; \
 	done
 
 FUZZ_SECONDS ?= 300

@@ -14,6 +14,7 @@ dependencies:
   # Tests
   - pytest=9.1
   - pytest-timeout=2.4
+  - pytest-xdist=3.8
   - websocket-client  # to drive Chromium
   - curl  # to log in to HDFS with Kerberos
   - prometheus_client  # to parse /metrics

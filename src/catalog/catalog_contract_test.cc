@@ -1,4 +1,4 @@
-// What every catalog promises. With INLET_TEST_HIVE_CONF_DIR, which tests/test_metastore.py sets,
+// What every catalog promises. With INLET_TEST_HIVE_CONF_DIR, which tests/hive/test_metastore.py sets,
 // it runs on that metastore instead of the embedded catalog.
 #include <random>
 

@@ -1,5 +1,5 @@
 // What every file system promises. It runs in a temporary directory, or in the one that
-// INLET_TEST_STORAGE names: tests/test_storage.py gives it real HDFS and S3.
+// INLET_TEST_STORAGE names: tests/storage/test_storage.py gives it real HDFS and S3.
 #include <arrow/buffer.h>
 #include <arrow/io/interfaces.h>
 

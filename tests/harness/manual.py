@@ -1,9 +1,8 @@
 """The examples in the manual's pages."""
 
 import re
-from pathlib import Path
 
-ROOT = Path(__file__).parents[2]
+from harness.paths import ROOT
 
 
 def examples(page: str) -> list[tuple[str, str]]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-CASES = Path(__file__).parent / "conformance"
+CASES = Path(__file__).parent
 HIVE_FAMILY = "From Hive"
 
 # How the functions that are not called by their name are written.

@@ -4,7 +4,6 @@ import csv
 import json
 import re
 import subprocess
-from pathlib import Path
 
 import pytest
 import yaml
@@ -12,8 +11,8 @@ import yaml
 import stack.kafka
 from harness import Kafka, read_parquet, visible_files
 from harness.dashboard import Dashboard
+from harness.paths import ROOT
 
-ROOT = Path(__file__).parents[1]
 NAME = 'the "first" \\ job'
 SINK = """
 SET 'execution.checkpointing.interval' = '200 ms';

@@ -6,10 +6,10 @@ import time
 
 import pytest
 
-from acceptance_lake import ORDER_PARTITIONS, ORDERS
 from harness.dashboard import Dashboard
+from harness.lake import ORDER_PARTITIONS, ORDERS
 from harness.manual import examples
-from secured_cluster import (
+from harness.secured_cluster import (
     client_options,
     environment,
     keytab_flags,

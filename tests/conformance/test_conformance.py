@@ -8,10 +8,11 @@ from pathlib import Path
 import pytest
 
 from harness import Inlet
+from harness.paths import ROOT
 
 CASES = [
     json.loads(line)
-    for path in sorted(Path(__file__).with_name("conformance").glob("*.jsonl"))
+    for path in sorted(Path(__file__).parent.glob("*.jsonl"))
     for line in path.read_bytes().splitlines()
 ]
 BATCH_SIZES = {"default": [], "one-row": ["-D", "inlet.batch.rows=1"]}
@@ -62,5 +63,5 @@ def test_case(inlet, tmp_path, case):
 def test_ids_are_unique_and_differences_are_explained():
     ids = Counter(case["id"] for case in CASES)
     assert [name for name, count in ids.items() if count > 1] == []
-    page = (Path(__file__).parents[1] / "docs" / "flink-compatibility.md").read_text()
+    page = (ROOT / "docs" / "flink-compatibility.md").read_text()
     assert [name for name in KNOWN_DIFFERENCES if name not in ids or name not in page] == []

@@ -6,8 +6,8 @@ import pytest
 
 from harness import read_parquet, unique_name
 from harness.proxy import http_proxy
-from remote_table import INSERT, ROWS, SELECT, check_contract, s3_conf_dir
-from secured_cluster import environment, keytab_flags, open_cluster
+from harness.remote_table import INSERT, ROWS, SELECT, check_contract, s3_conf_dir
+from harness.secured_cluster import environment, keytab_flags, open_cluster
 from stack.files import write_site_xml
 
 SSE = "x-amz-server-side-encryption"

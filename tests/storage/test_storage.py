@@ -9,7 +9,7 @@ import harness
 import stack.hdfs
 from harness import read_parquet
 from harness.proxy import Answer, http_proxy
-from remote_table import INSERT, ROWS, SELECT, check_contract, s3_conf_dir
+from harness.remote_table import INSERT, ROWS, SELECT, check_contract, s3_conf_dir
 from stack.ports import HOST
 
 

@@ -1,5 +1,8 @@
 """A small table, and the storage contract, for the tests of HDFS and S3."""
 
+from pathlib import Path
+
+from harness import S3, Inlet
 from stack.files import write_site_xml
 
 TABLE = """
@@ -11,12 +14,14 @@ SELECT = TABLE + "SELECT * FROM t;"
 ROWS = [{"n": 1, "p": "a:b 沪+"}]
 
 
-def check_contract(inlet, directory, conf_dir, tests="StorageContract.*"):
+def check_contract(
+    inlet: Inlet, directory: str, conf_dir: Path, tests: str = "StorageContract.*"
+) -> None:
     inlet.contract(
         "storage_test", tests, {"INLET_TEST_STORAGE": directory, "HADOOP_CONF_DIR": conf_dir}
     )
 
 
-def s3_conf_dir(s3, directory, settings):
+def s3_conf_dir(s3: S3, directory: Path, settings: dict[str, object]) -> Path:
     write_site_xml(directory / "core-site.xml", s3.server.s3a_settings() | settings)
     return directory

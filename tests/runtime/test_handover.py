@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from harness.numbered import NumberedJob
+from harness.paths import ROOT
 
-SAMPLE = Path(__file__).parents[1] / "src/runtime/commit/samples/version-2"
+SAMPLE = ROOT / "src/runtime/commit/samples/version-2"
 # The last hour's rows stay staged until its partition commits.
 HELD = "'inlet.compaction.on-commit'='true'"
 

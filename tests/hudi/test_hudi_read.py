@@ -1,13 +1,13 @@
 """Bounded reads of Hudi tables: real ones, ones that real Hudi writes now, and Inlet's own."""
 
 import zipfile
-from pathlib import Path
 
 import pytest
 
 from harness.hudi_sink import COLUMNS, SinkTable, as_rows, as_tuples
+from harness.paths import ROOT
 
-SAMPLES = Path(__file__).resolve().parents[2] / "shared" / "hudi-tables"
+SAMPLES = ROOT.resolve().parent / "shared" / "hudi-tables"
 MOR = {"table.type": "MERGE_ON_READ", "compaction.delta_commits": 100}
 OPTIMIZED = {"hoodie.datasource.query.type": "read_optimized"}
 HISTORY = {"read.streaming.enabled": "true", "read.start-commit": "0"}

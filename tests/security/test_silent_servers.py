@@ -12,8 +12,14 @@ import pytest
 
 from harness import read_parquet
 from harness.proxy import Answer, http_proxy
-from remote_table import INSERT, ROWS, SELECT
-from secured_cluster import client_options, environment, keytab_flags, open_cluster, password_login
+from harness.remote_table import INSERT, ROWS, SELECT
+from harness.secured_cluster import (
+    client_options,
+    environment,
+    keytab_flags,
+    open_cluster,
+    password_login,
+)
 from stack.kerberos import SECURE_HOST
 from stack.ports import HOST
 

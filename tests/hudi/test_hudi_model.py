@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from harness import Inlet
+from harness.paths import ROOT
 from hudi_model import crash_points
 from hudi_model.history import (
     COMBINATIONS,
@@ -67,7 +68,7 @@ def test_random_histories_agree_with_the_model_after_each_commit(inlet):
 
 
 def test_the_tested_crash_points_are_those_in_the_source():
-    code = "".join(file.read_text() for file in (Path(__file__).parents[1] / "src").rglob("*.cc"))
+    code = "".join(file.read_text() for file in (ROOT / "src").rglob("*.cc"))
     named = set(re.findall(r'CrashPoint\("(hudi\..*?)"\)', code))
     assert named == {point for point in crash_points.ALL if point.startswith("hudi.")}
 

@@ -11,8 +11,9 @@ from pathlib import Path
 import pytest
 
 from harness.numbered import NumberedJob
+from harness.paths import ROOT
 
-SOURCE = Path(__file__).parents[1] / "src"
+SOURCE = ROOT / "src"
 START_POINTS = ["lease.acquired", "start.saved", "start.published", "start.recovered"]
 COMMIT_POINTS = [
     "prepare.merged",
@@ -31,11 +32,11 @@ COMMIT_POINTS = [
 OVERWRITE_POINT = "publish.replaced"
 # These need a set-up of their own.
 TESTED_ELSEWHERE = {
-    "publish.copied": "test_hive_sink.py",
-    "commit.copying": "test_handover.py",
-    "handover.": "test_handover.py",
-    "refused.": "test_unfit_rows.py",
-    "kafka.": "test_kafka_sink.py",
+    "publish.copied": "hive/test_hive_sink.py",
+    "commit.copying": "runtime/test_handover.py",
+    "handover.": "runtime/test_handover.py",
+    "refused.": "hive/test_unfit_rows.py",
+    "kafka.": "kafka/test_kafka_sink.py",
     "hudi.": "hudi_model/crash_points.py",
 }
 # Each of two tasks writes each partition, so there is always something to merge.
@@ -61,7 +62,7 @@ def test_the_tested_crash_points_are_those_in_the_source():
     code = "".join(file.read_text() for file in SOURCE.rglob("*.cc"))
     named = re.findall(r'CrashPoint\("(.*?)"\)', code)
     for prefix, file in TESTED_ELSEWHERE.items():
-        text = (Path(__file__).parent / file).read_text()
+        text = (ROOT / "tests" / file).read_text()
         named = [p for p in named if not (p.startswith(prefix) and f'"{p}"' in text)]
     assert set(named) == {*START_POINTS, *COMMIT_POINTS, OVERWRITE_POINT}
 

@@ -2,8 +2,8 @@
 
 import pytest
 
-from acceptance_lake import CALLS_SCRIPT, HERE, ORDER_PARTITIONS, ORDERS, ORDERS_SCRIPT, Lake
 from harness import read_parquet, visible_files
+from harness.lake import CALLS_SCRIPT, HERE, ORDER_PARTITIONS, ORDERS, ORDERS_SCRIPT, Lake
 
 CALLS_TABLE = "support.t_calllog2hive"
 CALLS = [

@@ -4,7 +4,8 @@ import re
 
 import pytest
 
-from harness.manual import ROOT, examples
+from harness.manual import examples
+from harness.paths import ROOT
 
 PAGES = [
     "README.md",

@@ -4,16 +4,16 @@ import json
 import random
 import re
 from contextlib import nullcontext
-from pathlib import Path
 
 import pytest
 
 from harness import eventually, read_parquet, read_with_hudi_rs
 from harness.cluster import on_yarn, yarn_session
 from harness.hudi_sink import SinkTable, as_rows, as_tuples
+from harness.paths import ROOT
 from stack.flink import Yarn
 
-ACCEPTANCE = Path(__file__).with_name("acceptance")
+ACCEPTANCE = ROOT / "tests" / "acceptance"
 MOR = {"table.type": "MERGE_ON_READ"}
 BOTH_TYPES = pytest.mark.parametrize("kind", ["COPY_ON_WRITE", "MERGE_ON_READ"])
 

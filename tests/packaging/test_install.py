@@ -8,11 +8,11 @@ from contextlib import closing
 import pytest
 import yaml
 
-from acceptance_lake import ORDER_PARTITIONS, ORDERS, ORDERS_SCRIPT, Lake
 from harness import Inlet, read_parquet
 from harness.dashboard import Dashboard
-from harness.manual import ROOT
-from secured_cluster import keytab_flags, open_cluster, rows_on_hdfs, secured_orders
+from harness.lake import ORDER_PARTITIONS, ORDERS, ORDERS_SCRIPT, Lake
+from harness.paths import ROOT
+from harness.secured_cluster import keytab_flags, open_cluster, rows_on_hdfs, secured_orders
 from stack.jvm import BUILD
 
 TOOLCHAIN = BUILD / "env/bin"

@@ -1,11 +1,11 @@
 """Every MySQL type reads the same from the snapshot and from the binlog."""
 
 import pytest
+from mysql_types import CASES, JSON_VALUES, NULL
 
 import stack.mysql
 from harness import HudiFlink
 from harness.mysql import Mysql
-from mysql_types import CASES, JSON_VALUES, NULL
 
 ROWS = max(len(case.values) for case in CASES) + 1
 IN_UTC = ("--catch-up", "-D", "table.local-time-zone=UTC")

@@ -5,13 +5,12 @@ import io
 import re
 import signal
 import socket
-from pathlib import Path
 
 import pytest
 
 from harness import read_parquet
+from harness.paths import ROOT
 
-ROOT = Path(__file__).parent.parent
 STREAM = """
 CREATE TABLE ticks (n BIGINT, ts AS TIMESTAMP '2026-03-01 09:30:00.000',
   WATERMARK FOR ts AS ts) WITH ('connector' = 'datagen', 'rows-per-second' = '100');
