@@ -1,7 +1,7 @@
 #include <arrow/api.h>
 
-#include "operators/operators.h"
 #include "operators/rows.h"
+#include "operators/transforms.h"
 #include "types/calendar.h"
 
 namespace inlet {
@@ -17,11 +17,11 @@ Status AppendMillis(int64_t millis, arrow::TimestampBuilder& builder) {
   return builder.Append(micros);
 }
 
-class AssignWindows : public Operator {
+class AssignWindows : public Transform {
  public:
   AssignWindows(int time, WindowShape shape) : time_(time), shape_(shape) {}
 
-  Result<BatchPtr> Process(const BatchPtr& batch) const override {
+  Result<BatchPtr> Apply(const BatchPtr& batch) const override {
     const auto times = std::static_pointer_cast<arrow::TimestampArray>(batch->column(time_));
     RowNumbers rows;
     arrow::TimestampBuilder starts(times->type(), arrow::default_memory_pool());
@@ -52,7 +52,7 @@ class AssignWindows : public Operator {
 
 }  // namespace
 
-OperatorPtr MakeAssignWindows(int time, WindowShape shape) {
+TransformPtr MakeAssignWindows(int time, WindowShape shape) {
   return std::make_shared<AssignWindows>(time, shape);
 }
 

@@ -31,7 +31,7 @@ std::shared_ptr<const Source> MakeQuerySource(BoundedQuery query, std::vector<Qu
 BoundedQuery ReadSource(std::shared_ptr<const Source> scan, QueryInput input, bool prunes);
 /// Rows of expressions that read no column. There is at least one.
 BoundedQuery ReadValues(std::vector<Expressions> rows);
-BoundedQuery ApplyChain(BoundedQuery input, OperatorChain chain);
+BoundedQuery ChainQuery(BoundedQuery input, TransformChain chain);
 /// One input after the other.
 BoundedQuery ConcatenateQueries(std::vector<BoundedQuery> inputs);
 /// Stops reading its input once it has enough.

@@ -94,10 +94,10 @@ class ValuesCursor : public Cursor {
 
 class ChainCursor : public Cursor {
  public:
-  ChainCursor(std::unique_ptr<Cursor> input, OperatorChain chain, CursorContext& context)
+  ChainCursor(std::unique_ptr<Cursor> input, TransformChain chain, CursorContext& context)
       : input_(std::move(input)), chain_(std::move(chain)), context_(context) {}
 
-  void Append(const OperatorChain& more) { chain_.insert(chain_.end(), more.begin(), more.end()); }
+  void Append(const TransformChain& more) { chain_.insert(chain_.end(), more.begin(), more.end()); }
 
   Result<BatchPtr> Next() override {
     ARROW_ASSIGN_OR_RAISE(const BatchPtr batch, input_->Next());
@@ -109,7 +109,7 @@ class ChainCursor : public Cursor {
     };
     ARROW_RETURN_NOT_OK(IsolateBadRows(
         batch,
-        {.compute = [&](const BatchPtr& rows) { return RunChain(chain_, rows); },
+        {.compute = [&](const BatchPtr& rows) { return ApplyChain(chain_, rows); },
          .accept = accept,
          .reject = [&](int64_t row, const Status& error) { return Reject(*batch, row, error); }}));
     if (results.size() > 1) return ConcatenateRows(results);
@@ -133,7 +133,7 @@ class ChainCursor : public Cursor {
   }
 
   std::unique_ptr<Cursor> input_;
-  OperatorChain chain_;
+  TransformChain chain_;
   CursorContext& context_;
 };
 
@@ -207,7 +207,7 @@ BoundedQuery ReadValues(std::vector<Expressions> rows) {
   };
 }
 
-BoundedQuery ApplyChain(BoundedQuery input, OperatorChain chain) {
+BoundedQuery ChainQuery(BoundedQuery input, TransformChain chain) {
   if (chain.empty()) return input;
   return [input = std::move(input),
           chain = std::move(chain)](CursorContext& context) -> Result<std::unique_ptr<Cursor>> {

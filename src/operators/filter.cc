@@ -1,17 +1,17 @@
 #include <arrow/api.h>
 
-#include "operators/operators.h"
 #include "operators/rows.h"
+#include "operators/transforms.h"
 
 namespace inlet {
 namespace {
 
-class Filter : public Operator {
+class Filter : public Transform {
  public:
   Filter(ExpressionPtr condition, std::vector<int> kept)
       : condition_(std::move(condition)), kept_(std::move(kept)) {}
 
-  Result<BatchPtr> Process(const BatchPtr& batch) const override {
+  Result<BatchPtr> Apply(const BatchPtr& batch) const override {
     ARROW_ASSIGN_OR_RAISE(const ArrayPtr mask, condition_->Evaluate(*batch));
     ARROW_ASSIGN_OR_RAISE(const BatchPtr kept, batch->SelectColumns(kept_));
     return FilterRows(kept, mask);
@@ -22,11 +22,11 @@ class Filter : public Operator {
   std::vector<int> kept_;
 };
 
-class NotNullCheck : public Operator {
+class NotNullCheck : public Transform {
  public:
   explicit NotNullCheck(NotNullSpec spec) : spec_(std::move(spec)) {}
 
-  Result<BatchPtr> Process(const BatchPtr& batch) const override {
+  Result<BatchPtr> Apply(const BatchPtr& batch) const override {
     BatchPtr rows = batch;
     for (const int position : spec_.columns) {
       const ArrayPtr column = rows->column(position);
@@ -50,11 +50,11 @@ class NotNullCheck : public Operator {
 
 }  // namespace
 
-OperatorPtr MakeFilter(ExpressionPtr condition, std::vector<int> kept) {
+TransformPtr MakeFilter(ExpressionPtr condition, std::vector<int> kept) {
   return std::make_shared<Filter>(std::move(condition), std::move(kept));
 }
 
-OperatorPtr MakeNotNullCheck(NotNullSpec spec) {
+TransformPtr MakeNotNullCheck(NotNullSpec spec) {
   return std::make_shared<NotNullCheck>(std::move(spec));
 }
 

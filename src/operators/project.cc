@@ -2,12 +2,12 @@
 
 #include <unordered_map>
 
-#include "operators/operators.h"
+#include "operators/transforms.h"
 
 namespace inlet {
 namespace {
 
-class Project : public Operator {
+class Project : public Transform {
  public:
   Project(Expressions expressions, const std::vector<std::string>& names)
       : expressions_(std::move(expressions)) {
@@ -23,7 +23,7 @@ class Project : public Operator {
     schema_ = ToArrow(fields);
   }
 
-  Result<BatchPtr> Process(const BatchPtr& batch) const override {
+  Result<BatchPtr> Apply(const BatchPtr& batch) const override {
     arrow::ArrayVector columns(expressions_.size());
     for (size_t index = 0; index < columns.size(); ++index) {
       if (first_equal_[index] != index) {
@@ -43,7 +43,7 @@ class Project : public Operator {
 
 }  // namespace
 
-OperatorPtr MakeProject(Expressions expressions, const std::vector<std::string>& names) {
+TransformPtr MakeProject(Expressions expressions, const std::vector<std::string>& names) {
   return std::make_shared<Project>(std::move(expressions), names);
 }
 

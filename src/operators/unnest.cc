@@ -1,16 +1,16 @@
 #include <arrow/api.h>
 
-#include "operators/operators.h"
 #include "operators/rows.h"
+#include "operators/transforms.h"
 
 namespace inlet {
 namespace {
 
-class Unnest : public Operator {
+class Unnest : public Transform {
  public:
   explicit Unnest(UnnestSpec spec) : spec_(std::move(spec)) {}
 
-  Result<BatchPtr> Process(const BatchPtr& batch) const override {
+  Result<BatchPtr> Apply(const BatchPtr& batch) const override {
     // A map is a list of entries.
     const auto lists = std::static_pointer_cast<arrow::ListArray>(batch->column(spec_.collection));
     ArrayPtr values = lists->values();
@@ -55,6 +55,6 @@ class Unnest : public Operator {
 
 }  // namespace
 
-OperatorPtr MakeUnnest(UnnestSpec spec) { return std::make_shared<Unnest>(std::move(spec)); }
+TransformPtr MakeUnnest(UnnestSpec spec) { return std::make_shared<Unnest>(std::move(spec)); }
 
 }  // namespace inlet

@@ -66,7 +66,7 @@ Result<std::vector<SourcePlan>> JobSources::Open(const Planning& planning,
     }
     for (size_t index = 0; index < readers.size(); ++index) {
       Branch& branch = plans.back().branches[index];
-      OperatorChain operators = std::exchange(branch, readers[index].branch).operators;
+      TransformChain operators = std::exchange(branch, readers[index].branch).operators;
       std::ranges::copy(readers[index].pipeline.operators, std::back_inserter(operators));
       branch.operators = std::move(operators);
     }

@@ -17,11 +17,11 @@ std::span<const RowKind> RowKindsOf(const arrow::RecordBatch& changes) {
           static_cast<size_t>(changes.num_rows())};
 }
 
-class DeleteOfOldRows : public Operator {
+class DeleteOfOldRows : public Transform {
  public:
   explicit DeleteOfOldRows(std::vector<int> key) : key_(std::move(key)) {}
 
-  Result<BatchPtr> Process(const BatchPtr& batch) const override {
+  Result<BatchPtr> Apply(const BatchPtr& batch) const override {
     const std::span<const RowKind> kinds = RowKindsOf(*batch);
     if (std::ranges::find(kinds, RowKind::kUpdateBefore) == kinds.end()) return batch;
     const int64_t rows = batch->num_rows();
@@ -43,12 +43,12 @@ class DeleteOfOldRows : public Operator {
   std::vector<int> key_;
 };
 
-class NotNullCheckOfNewRows : public Operator {
+class NotNullCheckOfNewRows : public Transform {
  public:
   explicit NotNullCheckOfNewRows(NotNullSpec spec)
       : spec_(std::move(spec)), check_(MakeNotNullCheck(spec_)) {}
 
-  Result<BatchPtr> Process(const BatchPtr& batch) const override {
+  Result<BatchPtr> Apply(const BatchPtr& batch) const override {
     arrow::ArrayVector with_nulls = ColumnsAt(*batch, spec_.columns);
     std::erase_if(with_nulls, [](const ArrayPtr& column) { return column->null_count() == 0; });
     if (with_nulls.empty()) return batch;
@@ -59,7 +59,7 @@ class NotNullCheckOfNewRows : public Operator {
       if (kinds[row] == RowKind::kDelete || std::ranges::all_of(with_nulls, is_valid)) {
         kept.push_back(row);
       } else if (!spec_.drop) {
-        return check_->Process(batch->Slice(row, 1));
+        return check_->Apply(batch->Slice(row, 1));
       }
     }
     if (std::ssize(kept) == batch->num_rows()) return batch;
@@ -69,7 +69,7 @@ class NotNullCheckOfNewRows : public Operator {
  private:
   NotNullSpec spec_;
   /// Gives the error.
-  OperatorPtr check_;
+  TransformPtr check_;
 };
 
 const ScannedTable* UpsertsWithoutColumn(const Node& node, ColumnId id) {
@@ -102,11 +102,11 @@ const ScannedTable* UpsertsWithoutColumn(const Node& node, ColumnId id) {
 
 }  // namespace
 
-OperatorPtr MakeDeleteOfOldRows(std::vector<int> key) {
+TransformPtr MakeDeleteOfOldRows(std::vector<int> key) {
   return std::make_shared<DeleteOfOldRows>(std::move(key));
 }
 
-OperatorPtr MakeNotNullCheckOfNewRows(NotNullSpec spec) {
+TransformPtr MakeNotNullCheckOfNewRows(NotNullSpec spec) {
   return std::make_shared<NotNullCheckOfNewRows>(std::move(spec));
 }
 

@@ -30,14 +30,14 @@ class Layout {
   }
 
   /// The step that gives the values from such batches.
-  Result<OperatorPtr> Project(Expressions values, const std::vector<std::string>& names) const {
+  Result<TransformPtr> Project(Expressions values, const std::vector<std::string>& names) const {
     for (ExpressionPtr& value : values) {
       ARROW_ASSIGN_OR_RAISE(value, (*this)(value));
     }
     return MakeProject(std::move(values), names);
   }
 
-  Result<OperatorPtr> Project(const Expressions& values) const {
+  Result<TransformPtr> Project(const Expressions& values) const {
     return Project(values, std::vector<std::string>(values.size()));
   }
 

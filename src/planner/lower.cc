@@ -194,7 +194,7 @@ class StepLowering {
         pipeline.inputs = {pipeline.scan->table->source};
       }
       inputs_.insert(inputs_.end(), pipeline.inputs.begin(), pipeline.inputs.end());
-      parts.push_back(ApplyChain(std::move(pipeline.query), std::move(pipeline.operators)));
+      parts.push_back(ChainQuery(std::move(pipeline.query), std::move(pipeline.operators)));
     }
     return ConcatenateQueries(std::move(parts));
   }
@@ -266,7 +266,7 @@ class StepLowering {
 
 bool Flow::changelog() const { return std::ranges::count(columns, Columns::kRowKind) > 0; }
 
-void Flow::Add(const OperatorPtr& step) {
+void Flow::Add(const TransformPtr& step) {
   for (Pipeline& pipeline : pipelines) pipeline.operators.push_back(step);
 }
 
@@ -286,7 +286,7 @@ Status Project(const Planning& planning, Flow& flow, Expressions values,
                           flow.changelog() ? kind : planning.Cast(insert, kind->type()));
     names.push_back(kind->name());
   }
-  ARROW_ASSIGN_OR_RAISE(const OperatorPtr step, Layout(flow.columns).Project(values, names));
+  ARROW_ASSIGN_OR_RAISE(const TransformPtr step, Layout(flow.columns).Project(values, names));
   flow.Add(step);
   return Status::OK();
 }

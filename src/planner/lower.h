@@ -15,7 +15,7 @@ struct Pipeline {
   /// Without a scan: the query, and the tables that it reads.
   BoundedQuery query;
   std::vector<QueryInput> inputs;
-  OperatorChain operators;
+  TransformChain operators;
   /// Whether a step drops or multiplies rows by a column outside the scanned table's key.
   bool filters_values = false;
 };
@@ -27,7 +27,7 @@ struct Flow {
   ColumnIds columns;
 
   bool changelog() const;
-  void Add(const OperatorPtr& step);
+  void Add(const TransformPtr& step);
 };
 
 /// With `final_rows`, a change stream gives the rows that are left at its end, and must have one.

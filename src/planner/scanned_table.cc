@@ -18,8 +18,8 @@ ExpressionPtr RowKindColumn() {
 }
 
 /// The step that picks the table's columns at `positions` from a batch of those at `held`.
-Result<OperatorPtr> Pick(const ScannedTable& table, const ColumnIds& held,
-                         const std::vector<int>& positions, bool with_kind) {
+Result<TransformPtr> Pick(const ScannedTable& table, const ColumnIds& held,
+                          const std::vector<int>& positions, bool with_kind) {
   Expressions values;
   for (const int position : positions) {
     values.push_back(MakeColumn(position, table.expressions.columns[position]->type(), ""));
@@ -210,12 +210,12 @@ Result<BoundedQuery> ReadWhole(const Planning& planning, const Scan& scan) {
 
   ARROW_ASSIGN_OR_RAISE(const SourcePlan plan, OpenScans(planning, {&with_key}, false));
   const bool prunes = !scan.partition_conditions.empty();
-  BoundedQuery rows = ApplyChain(ReadSource(plan.source, table.source, prunes), plan.prelude);
+  BoundedQuery rows = ChainQuery(ReadSource(plan.source, table.source, prunes), plan.prelude);
   if (!table.traits.changelog) return rows;
   rows = FinalRows(std::move(rows), Layout(with_key.positions)(key), by_key);
-  ARROW_ASSIGN_OR_RAISE(const OperatorPtr pick,
+  ARROW_ASSIGN_OR_RAISE(const TransformPtr pick,
                         Pick(table, with_key.positions, scan.positions, false));
-  return ApplyChain(std::move(rows), {pick});
+  return ChainQuery(std::move(rows), {pick});
 }
 
 }  // namespace inlet::planner

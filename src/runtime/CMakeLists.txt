@@ -1,6 +1,8 @@
 find_package(OpenSSL REQUIRED)
 find_package(ZLIB REQUIRED)
 
+add_subdirectory(api)
+
 inlet_module(runtime
   SOURCES
     coordinator.cc job_options.cc job_plan.cc job_spec.cc process.cc restart_policy.cc
@@ -13,7 +15,7 @@ inlet_module(runtime
     status/commit_history.cc status/job_monitor.cc status/script_jobs.cc status/status_file.cc
     tasks/note_outbox.cc tasks/rejected_records.cc tasks/task.cc tasks/task_pool.cc
     tasks/task_source.cc bad_rows.cc
-  USES types storage
+  USES runtime_api storage
   LIBRARIES OpenSSL::Crypto ZLIB::ZLIB
   TESTS
     commit/commit_test.cc running_job_test.cc sink_hooks_test.cc tasks/helpers_test.cc

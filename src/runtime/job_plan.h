@@ -5,31 +5,15 @@
 #include <string>
 #include <vector>
 
+#include "runtime/api/transform.h"
 #include "runtime/sink.h"
 #include "runtime/source.h"
 
 namespace inlet {
 
-/// A step from batch to batch that keeps no state. Shared by all tasks, so thread-safe.
-class Operator {
- public:
-  virtual ~Operator() = default;
-  virtual Result<BatchPtr> Process(const BatchPtr& batch) const = 0;
-};
-
-using OperatorChain = std::vector<std::shared_ptr<const Operator>>;
-
-/// Marks an error of RunChain, or of SinkWriter::Check, that is the fault of some one row. The
-/// job then finds the source's record, and stops with its place or makes it a dead letter.
-Status MarkBadRow(const Status& status);
-bool IsBadRow(const Status& status);
-
-/// Stops early, with no rows, when a step leaves none. A step's error comes from MarkBadRow.
-Result<BatchPtr> RunChain(const OperatorChain& chain, BatchPtr batch);
-
 /// The way from a source to one sink.
 struct Branch {
-  OperatorChain operators;
+  TransformChain operators;
   size_t sink_index = 0;
   /// The SplitBatch::table whose rows it takes.
   size_t table = 0;
@@ -56,9 +40,9 @@ struct SourcePlan {
   std::string table;
   std::shared_ptr<const Source> source;
   /// Run once for all branches: computed columns and casts of metadata.
-  OperatorChain prelude;
+  TransformChain prelude;
   /// From the prelude's rows, one timestamp column: each row's watermark. Null without one.
-  std::shared_ptr<const Operator> watermark;
+  std::shared_ptr<const Transform> watermark;
   bool watermark_is_instant = false;
   /// The table's `scan.watermark.idle-timeout`, which beats the session's.
   std::optional<Duration> idle_timeout;

@@ -11,6 +11,7 @@
 #include "base/units.h"
 #include "inlet/commit_record.h"
 #include "inlet/job_status.h"
+#include "runtime/api/router.h"
 #include "runtime/row_tag.h"
 #include "runtime/source.h"
 #include "types/batch.h"
@@ -82,14 +83,6 @@ class SinkWriter {
   virtual bool satisfied() const { return false; }
   /// For people: a few of the partitions that have got rows since the last Flush.
   virtual std::vector<std::string> OpenPartitions() const { return {}; }
-};
-
-/// Splits rows among the tasks' writers, so that rows with one key meet. One thread.
-class Router {
- public:
-  virtual ~Router() = default;
-  /// One batch for each task; null where it gets no row.
-  virtual Result<std::vector<BatchPtr>> Route(const BatchPtr& batch) = 0;
 };
 
 /// What the job knows at a barrier.

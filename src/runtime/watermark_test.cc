@@ -9,8 +9,8 @@ namespace {
 using namespace std::chrono_literals;
 using ::testing::HasSubstr;
 
-class Unchanged : public Operator {
-  Result<BatchPtr> Process(const BatchPtr& batch) const override { return batch; }
+class Unchanged : public Transform {
+  Result<BatchPtr> Apply(const BatchPtr& batch) const override { return batch; }
 };
 
 struct Partition {

@@ -246,7 +246,7 @@ Status Task::RunBranch(const Branch& branch, const BatchPtr& rows, const RowKind
                        const std::function<Status(int64_t, const Status&)>& reject) {
   const size_t sink = branch.sink_index;
   const auto compute = [&](const BatchPtr& some) -> Result<BatchPtr> {
-    Result<BatchPtr> result = RunChain(branch.operators, some);
+    Result<BatchPtr> result = ApplyChain(branch.operators, some);
     if (!result.ok() && spec_.tables().size() > 1) {
       return WithContext(result.status(), "for table " + spec_.plan.sinks[sink].table);
     }

@@ -43,9 +43,9 @@ Result<std::optional<SplitBatch>> TaskSource::Read(Duration timeout) {
 }
 
 Result<BatchPtr> TaskSource::Prepare(const BatchPtr& read) {
-  ARROW_ASSIGN_OR_RAISE(BatchPtr rows, RunChain(plan_->prelude, read));
+  ARROW_ASSIGN_OR_RAISE(BatchPtr rows, ApplyChain(plan_->prelude, read));
   if (plan_->watermark) {
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr times, RunChain({plan_->watermark}, rows));
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr times, ApplyChain({plan_->watermark}, rows));
     AdvanceWatermark(arrow::TimestampArray(times->column_data(0)));
   }
   return rows;

@@ -7,18 +7,16 @@
 #include <vector>
 
 #include "functions/expression.h"
-#include "runtime/job_plan.h"
+#include "runtime/api/transform.h"
 
 namespace inlet {
 
-using OperatorPtr = std::shared_ptr<const Operator>;
-
 /// One column for each expression. A plain column is passed on without a copy, and equal
 /// expressions are evaluated once.
-OperatorPtr MakeProject(Expressions expressions, const std::vector<std::string>& names);
+TransformPtr MakeProject(Expressions expressions, const std::vector<std::string>& names);
 
 /// The `kept` columns of the rows where `condition` is true.
-OperatorPtr MakeFilter(ExpressionPtr condition, std::vector<int> kept);
+TransformPtr MakeFilter(ExpressionPtr condition, std::vector<int> kept);
 
 struct NotNullSpec {
   /// For the message.
@@ -27,7 +25,7 @@ struct NotNullSpec {
   /// Whether a row with a NULL in one of them is dropped. If not, it is an error.
   bool drop = false;
 };
-OperatorPtr MakeNotNullCheck(NotNullSpec spec);
+TransformPtr MakeNotNullCheck(NotNullSpec spec);
 
 /// One row for each element of an array, a map or a multiset: the `kept` columns, the element
 /// (of a map, a row of key and value), and its INT position from 1.
@@ -38,7 +36,7 @@ struct UnnestSpec {
   bool outer = false;
   std::vector<int> kept;
 };
-OperatorPtr MakeUnnest(UnnestSpec spec);
+TransformPtr MakeUnnest(UnnestSpec spec);
 
 /// Windows of time, in milliseconds. One starts every `slide`, counted from `offset`. It ends
 /// after each `step` up to `size`: TUMBLE has all three equal, HOP a shorter slide, and CUMULATE
@@ -52,6 +50,6 @@ struct WindowShape {
 
 /// Each row once for each window that holds its `time`, a TIMESTAMP(3), followed by the window's
 /// start and end. A row without a time is in no window.
-OperatorPtr MakeAssignWindows(int time, WindowShape shape);
+TransformPtr MakeAssignWindows(int time, WindowShape shape);
 
 }  // namespace inlet

@@ -1,0 +1,3 @@
+inlet_module(runtime_api
+  SOURCES clock.cc transform.cc
+  USES types)

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "base/status.h"
+#include "runtime/api/clock.h"
+#include "types/batch.h"
+
+namespace inlet {
+
+class MemoryBudget;
+
+/// An operator is a node of the job graph that may keep state. Each task has an instance of its
+/// own, and calls it on one thread.
+///
+/// The task hands it one thing at a time: rows, a watermark, a barrier, a timer or the end of an
+/// input. It then calls Pull until that returns null, and only then passes the watermark, barrier
+/// or end on. The task stops pulling while the next node is behind, so an operator that makes its
+/// rows in Pull never fills memory with them.
+class Operator {
+ public:
+  virtual ~Operator() = default;
+
+  /// Takes at least one row from an input. Inputs are counted from 0.
+  virtual Status Push(int input, const BatchPtr& rows) = 0;
+  /// Returns about one batch of the output, or null if there is no more for now. A batch without
+  /// rows means "call again", so that a job can be stopped in the middle of long work.
+  virtual Result<BatchPtr> Pull() = 0;
+
+  /// Reports that the input will give no more rows. Once every input has ended and Pull has
+  /// returned null, the operator has ended too, and is destroyed.
+  virtual Status OnEndOfInput(int /*input*/) { return Status::OK(); }
+  /// Reports that the lowest watermark of all inputs has risen, in milliseconds since the epoch.
+  virtual Status OnWatermark(int64_t /*millis*/) { return Status::OK(); }
+  /// Reports that every input has given all its rows from before a checkpoint.
+  virtual Status OnBarrier() { return Status::OK(); }
+
+  /// Returns the wall-clock time at which the task should call OnTimer, in milliseconds.
+  virtual std::optional<int64_t> next_timer() const { return std::nullopt; }
+  virtual Status OnTimer() { return Status::OK(); }
+
+  /// Returns the only input that the operator takes for now, as a hash join takes its build side
+  /// first. The others wait, and so does a barrier, so only bounded queries may select an input.
+  virtual std::optional<int> selected_input() const { return std::nullopt; }
+  /// Returns false once no more input is needed, as after a LIMIT. The operator then ends when Pull
+  /// returns null, and the nodes that feed it stop.
+  virtual bool needs_input() const { return true; }
+};
+
+/// An operator's context says where an instance runs. The clock and the budget outlive it.
+struct OperatorContext {
+  /// Which instance this is, and how many there are.
+  int task_index = 0;
+  int task_count = 1;
+  /// The number of rows that an output batch should have.
+  int64_t batch_rows = 8192;
+  const Clock* clock = &SystemClock();
+  MemoryBudget* memory = nullptr;
+};
+
+/// An operator's factory makes one task's instance. All tasks share it, so it changes nothing.
+using OperatorFactory = std::function<Result<std::unique_ptr<Operator>>(const OperatorContext&)>;
+
+}  // namespace inlet
