@@ -1,5 +1,5 @@
 """Rows per CPU-second on a standalone Flink cluster: Inlet hosted there, beside plain Flink there
-and Inlet by itself. docs/scale-out.md has the method and the figures.
+and Inlet by itself. docs/performance.md has the method and the figures.
 """
 
 import argparse

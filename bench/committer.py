@@ -1,4 +1,4 @@
-"""How long the one committer takes as tasks and partitions grow. docs/scale-out.md has the figures.
+"""How long a commit takes as tasks and partitions grow. docs/performance.md has the figures.
 
 The tasks are threads of one process. They write real, tiny files, and the committer does with each
 what it would on a cluster.

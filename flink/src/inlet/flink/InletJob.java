@@ -11,7 +11,7 @@ import org.apache.flink.streaming.api.datastream.DataStream;
 import org.apache.flink.streaming.api.environment.StreamExecutionEnvironment;
 
 /**
- * The Flink job that hosts one of Inlet's. docs/scale-out.md has its picture.
+ * The Flink job that hosts one of Inlet's. docs/internals/cluster.md has its picture.
  *
  * <p>Arguments: the job's id; "shuffle" if tasks exchange rows or notes, else "forward"; its name.
  */
