@@ -11,11 +11,17 @@ PAGES = [
     "README.md",
     "CONTRIBUTING.md",
     "docs/operations.md",
+    "docs/queries.md",
     "docs/guides/empty-table.md",
     "docs/guides/kafka-to-hive.md",
     "docs/guides/kafka-to-hudi.md",
     "docs/guides/mysql-to-hudi.md",
 ]
+
+
+def status_words(status):
+    """Returns the words of `inlet status`, without the job's id and the ages, which vary."""
+    return re.sub(r"\([0-9a-f]{12}\)|\d+ s ago", "", status).split()
 
 
 @pytest.mark.parametrize("page", PAGES)
@@ -44,6 +50,8 @@ def test_a_page_does_what_it_shows(inlet, kafka, metastore, mysql, page):
             job, output = job or text, run(text)
         elif language == "text" and text.startswith("+"):
             assert output == text
+        elif language == "text" and text.startswith("Job "):
+            assert status_words(inlet.command("status").stdout) == status_words(text)
     assert job
     for topic in topics:
         topic.delete()
