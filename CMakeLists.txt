@@ -7,7 +7,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
-add_compile_options(-fPIC -fno-semantic-interposition -pthread -Wall -Wextra -Wno-missing-designated-field-initializers -Werror)
+add_compile_options(-fPIC -fno-semantic-interposition -pthread -Wall -Wextra -Wthread-safety -Wno-missing-designated-field-initializers -Werror)
 
 find_package(Arrow REQUIRED)
 find_package(ArrowCompute REQUIRED)

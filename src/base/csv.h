@@ -4,7 +4,7 @@
 
 namespace inlet {
 
-/// The text as one field of RFC 4180 CSV, in quotes only if it needs them.
+/// Returns the text as one field of RFC 4180 CSV, in quotes only if it needs them.
 inline std::string CsvField(const std::string& text) {
   if (text.find_first_of(",\"\r\n") == std::string::npos) return text;
   std::string field = "\"";

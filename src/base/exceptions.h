@@ -6,8 +6,8 @@
 
 namespace inlet {
 
-/// The last net under a thread or a public call: what a library throws, as when memory runs out,
-/// becomes an error. `work` returns a Status or a Result.
+/// Calls `work`, which returns a Status or a Result, and turns an unexpected exception, such as
+/// running out of memory, into an error. It belongs at the top of a thread or a public call.
 template <typename Work>
 auto CatchExceptions(Work&& work) -> decltype(work()) {
   try {

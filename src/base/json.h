@@ -4,10 +4,10 @@
 
 namespace inlet {
 
-/// Inlet's own small documents: messages, checkpoints, status. Never rows.
+/// Json holds Inlet's own small documents, such as checkpoints and status, and never rows.
 using Json = nlohmann::json;
 
-/// For people and monitors: bytes that are not UTF-8 are replaced, so it cannot fail.
+/// Returns one line for people and monitors. It cannot fail: bytes that are not UTF-8 are replaced.
 inline std::string ToJsonLine(const Json& json) {
   return json.dump(-1, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
 }

@@ -8,7 +8,7 @@
 
 namespace inlet {
 
-/// Where Inlet's libraries were loaded from: a conda environment's `lib`, or the bundle's.
+/// Returns the folder of Inlet's shared libraries: a conda environment's `lib`, or the bundle's.
 inline std::optional<std::filesystem::path> FindLibraryFolder() {
   Dl_info arrow_library{};
   if (dladdr(reinterpret_cast<void*>(&arrow::GetBuildInfo), &arrow_library) == 0) {

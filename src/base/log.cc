@@ -4,23 +4,23 @@
 
 #include <cstdio>
 #include <ctime>
-#include <mutex>
 
 #include "base/json.h"
+#include "base/mutex.h"
 #include "base/secrets.h"
 #include "base/terminal_text.h"
 
 namespace inlet {
 namespace {
 
-std::mutex log_mutex;
-LogHandler log_handler;
+Mutex log_mutex;
+LogHandler log_handler GUARDED_BY(log_mutex);
 thread_local int silence_depth = 0;
 
 }  // namespace
 
 void SetLogHandler(LogHandler handler) {
-  const std::lock_guard lock(log_mutex);
+  const MutexLock lock(log_mutex);
   log_handler = std::move(handler);
 }
 
@@ -43,7 +43,7 @@ std::string FormatJsonLogLine(LogLevel level, std::string_view message) {
 void Log(LogLevel level, std::string_view message) {
   if (silence_depth > 0) return;
   const std::string masked = MaskUrlPasswords(message);
-  const std::lock_guard lock(log_mutex);
+  const MutexLock lock(log_mutex);
   if (log_handler) {
     log_handler(level, masked);
   } else {

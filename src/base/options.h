@@ -11,19 +11,20 @@
 
 namespace inlet {
 
-/// The one declaration of an option. Checks, suggestions and the reference page come from it.
+/// An OptionSpec declares an option. Checks, suggestions and the reference page come from it.
 struct OptionSpec {
   /// A final `*` stands for any suffix, as in `properties.*`.
   std::string name;
   std::vector<std::string> old_names;
-  /// As a user would write it.
+  /// The default is text, as a user would write it.
   std::optional<std::string> default_value;
-  /// If not empty, the only values allowed. They match in any case and are returned as here.
+  /// If there are choices, no other value is allowed. They match in any case, and are returned as
+  /// they are spelled here.
   std::vector<std::string> choices;
   std::string help;
 };
 
-/// T is std::string, bool, int64_t, double, Duration or MemorySize.
+/// An Option has values of type T: std::string, bool, int64_t, double, Duration or MemorySize.
 template <typename T>
 struct Option : OptionSpec {
   explicit Option(OptionSpec spec) : OptionSpec(std::move(spec)) {}
@@ -31,7 +32,8 @@ struct Option : OptionSpec {
 
 using OptionList = std::vector<const OptionSpec*>;
 
-/// Keys and values as text, each with the place that set it: a WITH clause, or the settings.
+/// Properties are the keys and values of a WITH clause or of the settings. Each entry remembers
+/// where it was written, for errors.
 class Properties {
  public:
   struct Entry {
@@ -51,25 +53,25 @@ class Properties {
   const std::map<std::string, Entry, std::less<>>& entries() const { return entries_; }
   std::optional<std::string> GetText(std::string_view key) const;
 
-  /// The entry that sets the option, under any of its names, or null.
+  /// Returns the entry that sets the option, under any of its names, or null.
   const Entry* FindEntry(const OptionSpec& option) const;
-  /// Where the option's value was written, for errors about it.
+  /// Returns where the option's value was written, for errors about it.
   Span SpanOf(const OptionSpec& option) const;
 
-  /// The value, else the default, else nothing. A malformed value is an error at its place.
+  /// Returns the option's value, else its default, else nothing. A malformed value is an error.
   template <typename T>
   Result<std::optional<T>> Find(const Option<T>& option) const;
-  /// As Find, but an option with neither value nor default is an error.
+  /// Get is like Find, but an option with neither value nor default is an error.
   template <typename T>
   Result<T> Get(const Option<T>& option) const;
 
-  /// The entries whose key starts with `prefix`, without it.
+  /// Returns the entries whose key starts with `prefix`, and removes it from their keys.
   Properties WithoutPrefix(std::string_view prefix) const;
 
-  /// One error for each key that is not in `known`, with the nearest known name.
-  /// `owner` completes "unknown option for ...", as in "connector 'kafka'".
+  /// Returns one error for each key that is not in `known`, with the nearest known name. `owner`
+  /// completes "unknown option for ...", as in "connector 'kafka'".
   std::vector<Status> UnknownKeys(const OptionList& known, std::string_view owner) const;
-  /// The first of UnknownKeys.
+  /// Returns the first error of UnknownKeys, or OK.
   Status CheckKeys(const OptionList& known, std::string_view owner) const;
 
  private:

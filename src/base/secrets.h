@@ -10,7 +10,7 @@ namespace inlet {
 /// it is only a `${NAME}`. Any other loses the passwords in its URLs and its `password=...` parts.
 std::string MaskOptionValue(std::string_view key, std::string_view value);
 
-/// Whether the key is a secret one, or MaskOptionValue would hide a part of the value.
+/// Returns whether the key is a secret one, or MaskOptionValue would hide a part of the value.
 bool HoldsSecret(std::string_view key, std::string_view value);
 
 /// Masks the password of each `scheme://user:password@host` in the text.

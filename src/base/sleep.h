@@ -8,7 +8,7 @@
 
 namespace inlet {
 
-/// False if a stop was requested before the time was up.
+/// Sleeps, and returns false if a stop was requested before the time was up.
 inline bool SleepFor(Duration duration, const std::stop_token& stop) {
   std::mutex mutex;
   std::unique_lock lock(mutex);

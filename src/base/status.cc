@@ -4,6 +4,7 @@
 
 #include "base/secrets.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace inlet {
 namespace {

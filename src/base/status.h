@@ -13,24 +13,25 @@ namespace inlet {
 using arrow::Result;
 using arrow::Status;
 
-/// SQL or settings as the user wrote them, kept so that errors can quote them.
+/// A Script is SQL or settings as the user wrote them, kept so that errors can quote them.
 struct Script {
   std::string name;
   std::string text;
 };
 
-/// A stretch of a script, in bytes. Empty for what no script holds, such as a stored option.
+/// A Span is a range of bytes in a script. It is empty for what no script holds, such as a stored
+/// option.
 struct Span {
   std::shared_ptr<const Script> script;
   size_t offset = 0;
   size_t length = 0;
 
-  /// `orders.sql:14:3`, or "" without a script. Columns count characters.
+  /// Returns `orders.sql:14:3`, or "" without a script. Columns count characters.
   std::string ToString() const;
 };
 
-/// Puts `file:line:column`, the line and a caret on an error that has no place yet.
-/// Secrets on the quoted line are masked.
+/// Adds `file:line:column`, the line and a caret to an error that has no location yet. Secrets on
+/// the quoted line are masked.
 Status Locate(const Status& status, const Span& span);
 
 /// Prefixes an error with what was being done. It stays transient if it was.
@@ -41,7 +42,8 @@ Status WithContext(const Status& status, std::string_view context);
 Status MarkTransient(const Status& status);
 bool IsTransient(const Status& status);
 
-/// A mistake that the user must fix. Lower case, no final stop: what is wrong, then the fix.
+/// Returns an error that the user must fix. The message says what is wrong and then the fix, in
+/// lower case and without a final stop.
 template <typename... Args>
 Status Error(fmt::format_string<Args...> format, Args&&... args) {
   return Status::Invalid(fmt::format(format, std::forward<Args>(args)...));

@@ -12,8 +12,8 @@ namespace inlet {
 std::string EscapeControlCharacters(std::string_view text);
 
 /// Writes and flushes the text: escaped on a terminal, and byte for byte to a file or a pipe. It
-/// takes the stream's lock once, so that the texts of several threads do not mix. False if it
-/// fails.
+/// takes the stream's lock once, so that the texts of several threads do not mix. Returns false if
+/// the write fails.
 bool WriteData(std::FILE* stream, std::string_view text);
 
 }  // namespace inlet

@@ -1,4 +1,4 @@
-// For tests only.
+// Only tests include these helpers.
 #pragma once
 
 #include <gmock/gmock.h>
@@ -24,7 +24,7 @@ std::string ErrorText(const Result<T>& result) {
   return result.status().message();
 }
 
-/// The value; an error fails the test by throwing.
+/// Returns the result's value. An error fails the test by throwing.
 template <typename T>
 T Must(Result<T> result) {
   if (!result.ok()) throw std::runtime_error(result.status().message());

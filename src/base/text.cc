@@ -76,6 +76,14 @@ std::vector<std::string> SplitText(std::string_view text, char separator) {
   return pieces;
 }
 
+std::vector<std::string> SplitList(std::string_view text) {
+  std::vector<std::string> items;
+  for (const std::string& item : SplitText(text, ',')) {
+    if (!Trim(item).empty()) items.emplace_back(Trim(item));
+  }
+  return items;
+}
+
 std::optional<int64_t> ParseInteger(std::string_view text) {
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   int64_t value = 0;

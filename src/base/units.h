@@ -15,15 +15,15 @@ struct MemorySize {
   int64_t bytes = 0;
 };
 
-/// Flink's spelling: digits and an optional unit, as in `10 s` or `128MB`.
+/// These parse Flink's spelling: digits and an optional unit, as in `10 s` or `128MB`.
 Result<Duration> ParseDuration(std::string_view text);
 Result<MemorySize> ParseMemorySize(std::string_view text);
 
-/// For people: `1 min 30 s`, `1.5 MB`.
+/// These format for people: `1 min 30 s`, `1.5 MB`.
 std::string FormatDuration(Duration duration);
 std::string FormatBytes(int64_t bytes);
 
-/// The wall clock, in milliseconds since the epoch.
+/// Returns the wall clock, in milliseconds since the epoch.
 int64_t NowMillis();
 
 }  // namespace inlet

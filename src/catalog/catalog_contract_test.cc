@@ -2,12 +2,12 @@
 // it runs on that metastore instead of the embedded catalog.
 #include <random>
 
+#include "base/environment.h"
 #include "base/testing.h"
 #include "catalog/catalog_manager.h"
 #include "catalog/embedded/embedded_catalog.h"
 #include "catalog/flink_schema.h"
 #include "catalog/hive_format.h"
-#include "storage/site_file.h"
 #include "storage/uri.h"
 
 namespace inlet {

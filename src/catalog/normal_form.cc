@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 #include "catalog/hive_format.h"
-#include "catalog/partition_path.h"
+#include "storage/partition_path.h"
 #include "storage/uri.h"
 #include "types/hive_type.h"
 

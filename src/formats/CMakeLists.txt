@@ -1,6 +1,5 @@
 find_package(Parquet REQUIRED)
 find_library(SIMDJSON_LIBRARY simdjson REQUIRED)
-find_library(ICONV_LIBRARY iconv REQUIRED)
 find_library(ORC_LIBRARY orc REQUIRED)
 find_package(ZLIB REQUIRED)
 
@@ -8,7 +7,7 @@ inlet_module(formats
   SOURCES
     format.cc
     rows/column_buffer.cc rows/row_decoder.cc rows/row_encoder.cc rows/stored_values.cc
-    text/charset.cc text/compression.cc text/field_text.cc text/line_format.cc text/line_reader.cc
+    text/compression.cc text/field_text.cc text/line_format.cc text/line_reader.cc
     csv/csv_decoder.cc csv/csv_format.cc csv/csv_options.cc csv/csv_scanner.cc
     raw/raw_format.cc
     avro/avro_container.cc avro/avro_format.cc avro/avro_json.cc avro/avro_reader.cc
@@ -22,7 +21,7 @@ inlet_module(formats
     parquet/conform.cc parquet/optional_keys.cc parquet/parquet_format.cc parquet/parquet_reader.cc
     parquet/parquet_schema.cc parquet/parquet_writer.cc parquet/shredder.cc
   USES types storage
-  LIBRARIES Parquet::parquet_shared ${SIMDJSON_LIBRARY} ${ICONV_LIBRARY} ${ORC_LIBRARY} ZLIB::ZLIB
+  LIBRARIES Parquet::parquet_shared ${SIMDJSON_LIBRARY} ${ORC_LIBRARY} ZLIB::ZLIB
     PkgConfig::re2 PkgConfig::utf8proc
   TESTS formats_test.cc json/json_test.cc parquet/parquet_test.cc
   FUZZERS json/decoder_fuzzer.cc)

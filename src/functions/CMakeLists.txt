@@ -1,6 +1,5 @@
 find_package(OpenSSL REQUIRED)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8>=10.45)
-find_library(ICONV_LIBRARY iconv REQUIRED)
 
 inlet_module(functions
   SOURCES call.cc cast.cc cell.cc characters.cc coercion.cc column_writer.cc conversion.cc
@@ -12,5 +11,5 @@ inlet_module(functions
     builtin/search.cc builtin/strings.cc builtin/system.cc builtin/time_arithmetic.cc
     builtin/time_fields.cc builtin/time_text.cc builtin/url.cc
   USES types
-  LIBRARIES OpenSSL::Crypto PkgConfig::pcre2 PkgConfig::utf8proc ${ICONV_LIBRARY}
+  LIBRARIES OpenSSL::Crypto PkgConfig::pcre2 PkgConfig::utf8proc
   TESTS functions_test.cc)

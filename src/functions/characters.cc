@@ -3,9 +3,8 @@
 #include <utf8proc.h>
 
 #include <algorithm>
-#include <array>
 
-#include "base/text.h"
+#include "base/utf8.h"
 
 namespace inlet {
 namespace {
@@ -48,12 +47,6 @@ char32_t CodePointOf(std::string_view character) {
   utf8proc_iterate(reinterpret_cast<const uint8_t*>(character.data()), std::ssize(character),
                    &code_point);
   return static_cast<char32_t>(code_point);
-}
-
-void AppendCodePoint(char32_t code_point, std::string* out) {
-  std::array<uint8_t, 4> bytes;
-  const auto size = utf8proc_encode_char(static_cast<utf8proc_int32_t>(code_point), bytes.data());
-  out->append(reinterpret_cast<const char*>(bytes.data()), size);
 }
 
 }  // namespace inlet

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <string>
 #include <string_view>
 
 namespace inlet {
@@ -18,6 +17,5 @@ std::string_view TakeCharacter(std::string_view* text);
 std::string_view TakeLastCharacter(std::string_view* text);
 
 char32_t CodePointOf(std::string_view character);
-void AppendCodePoint(char32_t code_point, std::string* out);
 
 }  // namespace inlet

@@ -10,7 +10,7 @@
 
 #include "base/text.h"
 #include "functions/characters.h"
-#include "types/json_text.h"
+#include "types/json_tokens.h"
 
 namespace inlet {
 namespace {

@@ -3,6 +3,7 @@
 #include <utf8proc.h>
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace inlet::sql {
 namespace {
@@ -55,8 +56,7 @@ std::optional<size_t> FindInvalidUtf8(std::string_view text) {
 
 bool AppendCharacter(int32_t code, std::string& text) {
   if (!utf8proc_codepoint_valid(code)) return false;
-  uint8_t bytes[4];
-  text.append(reinterpret_cast<const char*>(bytes), utf8proc_encode_char(code, bytes));
+  AppendCodePoint(code, &text);
   return true;
 }
 

@@ -1,16 +1,12 @@
 #include "storage/site_file.h"
 
-#include <pwd.h>
-#include <unistd.h>
-
 #include <algorithm>
-#include <array>
-#include <cstdlib>
-#include <mutex>
 #include <pugixml.hpp>
 #include <set>
 
+#include "base/environment.h"
 #include "base/text.h"
+#include "storage/site_file_registry.h"
 #include "storage/uri.h"
 
 namespace inlet {
@@ -100,38 +96,14 @@ std::string Expand(const Properties& settings, std::string text) {
   return text;
 }
 
-struct SiteMemory {
-  std::mutex mutex;
-  SiteFiles read;
-  SiteFiles assumed;
-};
-
-SiteMemory& RememberedSites() {
-  static SiteMemory memory;
-  return memory;
-}
-
 }  // namespace
 
 Result<std::optional<Properties>> ReadSiteFile(Storage& storage, const std::string& uri) {
-  SiteMemory& memory = RememberedSites();
-  std::unique_lock lock(memory.mutex);
-  if (memory.assumed.contains(uri)) return memory.assumed[uri];
-  lock.unlock();
-  SiteReader reader(storage);
-  ARROW_ASSIGN_OR_RAISE(const bool found, reader.Read(uri));
-  lock.lock();
-  return memory.read[uri] = found ? std::optional(reader.settings()) : std::nullopt;
-}
-
-SiteFiles SiteFilesRead() {
-  const std::lock_guard lock(RememberedSites().mutex);
-  return RememberedSites().read;
-}
-
-void AssumeSiteFiles(SiteFiles files) {
-  const std::lock_guard lock(RememberedSites().mutex);
-  RememberedSites().assumed = std::move(files);
+  return SiteFileRegistry::OfProcess().Read(uri, [&]() -> Result<std::optional<Properties>> {
+    SiteReader reader(storage);
+    ARROW_ASSIGN_OR_RAISE(const bool found, reader.Read(uri));
+    return found ? std::optional(reader.settings()) : std::nullopt;
+  });
 }
 
 Properties ExpandVariables(const Properties& settings) {
@@ -140,29 +112,6 @@ Properties ExpandVariables(const Properties& settings) {
     expanded.Set(key, Expand(settings, entry.value), entry.key_span, entry.value_span);
   }
   return expanded;
-}
-
-std::vector<std::string> SplitList(std::string_view text) {
-  std::vector<std::string> items;
-  for (const std::string& item : SplitText(text, ',')) {
-    if (!Trim(item).empty()) items.emplace_back(Trim(item));
-  }
-  return items;
-}
-
-std::optional<std::string> FindEnvironment(const std::string& name) {
-  const char* value = std::getenv(name.c_str());
-  if (value == nullptr || *value == '\0') return std::nullopt;
-  return value;
-}
-
-std::string HadoopUser() {
-  if (auto name = FindEnvironment("HADOOP_USER_NAME")) return *name;
-  passwd entry{};
-  passwd* found = nullptr;
-  std::array<char, 4096> buffer{};
-  getpwuid_r(geteuid(), &entry, buffer.data(), buffer.size(), &found);
-  return found != nullptr ? found->pw_name : FindEnvironment("USER").value_or("inlet");
 }
 
 }  // namespace inlet

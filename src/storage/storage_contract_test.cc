@@ -6,8 +6,9 @@
 #include <future>
 #include <random>
 
+#include "base/environment.h"
 #include "base/testing.h"
-#include "storage/site_file.h"
+#include "base/text.h"
 #include "storage/storage_router.h"
 #include "storage/uri.h"
 

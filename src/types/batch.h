@@ -18,25 +18,25 @@ using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 enum class RowKind : int8_t { kInsert, kUpdateBefore, kUpdateAfter, kDelete };
 inline constexpr std::string_view kRowKindColumn = "$row_kind";
 
-/// A record that could not be decoded. The job decides whether it stops, skips it or keeps it.
+/// A RejectedRecord could not be decoded. The job decides whether to stop, skip it or keep it.
 struct RejectedRecord {
   std::string bytes;
-  /// Names the field, if one is to blame, and the option that would accept the value.
+  /// The error names the field, if one is to blame, and the option that would accept the value.
   std::string error;
-  /// The topic, or the file.
+  /// The origin is the topic or the file.
   std::string origin;
-  /// Kafka only.
+  /// Only a Kafka record has a partition.
   std::optional<int32_t> partition;
-  /// The Kafka offset, or the line of a file.
+  /// The offset is Kafka's, or the line number in a file.
   int64_t offset = 0;
 };
 
-/// What came of decoding some records.
+/// A DecodedBatch holds the rows and the failures from decoding some records.
 struct DecodedBatch {
-  /// May have no rows.
+  /// The batch may be empty.
   BatchPtr rows;
   std::vector<RejectedRecord> rejected;
-  /// Bad fields that `ignore-parse-errors` turned into NULL, and the error of the first.
+  /// These count the bad fields that `ignore-parse-errors` made NULL, and keep the first error.
   int64_t nulled_fields = 0;
   std::string nulled_field_example;
 };

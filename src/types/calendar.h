@@ -1,4 +1,4 @@
-// The proleptic Gregorian calendar, as java.time has it.
+// These follow the proleptic Gregorian calendar, as java.time does.
 #pragma once
 
 #include <compare>
@@ -10,7 +10,7 @@ inline constexpr int64_t kSecondsPerDay = 86'400;
 inline constexpr int64_t kMillisPerDay = kSecondsPerDay * 1'000;
 inline constexpr int64_t kNanosPerSecond = 1'000'000'000;
 
-/// Division that rounds down, and its remainder. The divisor is positive.
+/// These return the quotient rounded down, and its remainder. The divisor must be positive.
 constexpr int64_t FloorDiv(int64_t value, int64_t divisor) {
   return value / divisor - (value % divisor < 0 ? 1 : 0);
 }
@@ -39,7 +39,7 @@ constexpr bool IsValidDate(CivilDate date) {
          date.day <= DaysInMonth(date.year, date.month);
 }
 
-/// Days since 1970-01-01. The month is 1 to 12; a day past its end runs into the next.
+/// Returns the days since 1970-01-01. The month is 1 to 12; a day past its end runs into the next.
 constexpr int64_t DaysFromCivil(CivilDate date) {
   // Years that start in March end with their leap day, and repeat every 400.
   const int64_t year = int64_t{date.year} - (date.month <= 2 ? 1 : 0);
@@ -60,15 +60,15 @@ constexpr CivilDate CivilFromDays(int64_t days) {
           .day = static_cast<int32_t>(day_of_year - (153 * month + 2) / 5 + 1)};
 }
 
-/// Monday is 1 and Sunday 7.
+/// Returns the day of the week, where Monday is 1 and Sunday 7.
 constexpr int IsoDayOfWeek(int64_t days) { return static_cast<int>(FloorMod(days + 3, 7)) + 1; }
 
-/// From 1.
+/// Returns the day of the year, where January 1 is 1.
 constexpr int DayOfYear(int64_t days) {
   return static_cast<int>(days - DaysFromCivil({.year = CivilFromDays(days).year})) + 1;
 }
 
-/// A day that the new month lacks becomes its last.
+/// Adds months to a date. A day that the new month lacks becomes its last.
 constexpr int64_t AddMonths(int64_t days, int64_t months) {
   CivilDate date = CivilFromDays(days);
   const int64_t index = int64_t{date.year} * 12 + date.month - 1 + months;
@@ -79,15 +79,15 @@ constexpr int64_t AddMonths(int64_t days, int64_t months) {
   return DaysFromCivil(date);
 }
 
-/// How many units of a timestamp's Arrow form make a second.
+/// Returns how many ticks, the units of a timestamp's Arrow form, make a second.
 constexpr int64_t TicksPerSecond(int precision) {
   return precision <= 6 ? 1'000'000 : kNanosPerSecond;
 }
 
-/// Time since 1970-01-01 00:00: on a wall clock, or in UTC for an instant.
+/// An EpochTime is the time since 1970-01-01 00:00: on a wall clock, or in UTC for an instant.
 struct EpochTime {
   int64_t seconds = 0;
-  /// 0 to 999,999,999.
+  /// The nanoseconds are 0 to 999,999,999, also before 1970.
   int32_t nanos = 0;
 
   static constexpr EpochTime FromTicks(int64_t ticks, int64_t ticks_per_second) {
@@ -97,7 +97,7 @@ struct EpochTime {
   }
   static constexpr EpochTime FromMillis(int64_t millis) { return FromTicks(millis, 1'000); }
 
-  /// False if the time is outside the range of 64 bits in that unit.
+  /// Returns false if the time does not fit 64 bits in that unit.
   constexpr bool ToTicks(int64_t ticks_per_second, int64_t* ticks) const {
     return !__builtin_mul_overflow(seconds, ticks_per_second, ticks) &&
            !__builtin_add_overflow(*ticks, nanos / (kNanosPerSecond / ticks_per_second), ticks);

@@ -15,8 +15,8 @@ namespace inlet {
 
 struct DatePatternPart;
 
-/// A Java date pattern such as `yyyy-MM-dd HH:mm:ss`, compiled once. Names are English and weeks
-/// are those of the United States. Immutable and thread-safe.
+/// A DatePattern is a compiled Java pattern such as `yyyy-MM-dd HH:mm:ss`. Names are English and
+/// weeks are those of the United States. It is immutable and thread-safe.
 class DatePattern {
  public:
   /// Java has two pattern languages. They differ in some letters, and in how strictly they parse.
@@ -31,14 +31,14 @@ class DatePattern {
   struct Parsed {
     /// Fields that the pattern lacks are those of 1970-01-01 00:00:00.
     EpochTime wall_clock;
-    /// If the text names an offset or a zone.
+    /// The offset is set if the text names an offset or a zone.
     std::optional<int32_t> offset_seconds;
   };
-  /// Nothing if the text does not match.
+  /// Returns nothing if the text does not match.
   std::optional<Parsed> Parse(std::string_view text) const;
 
-  /// Wall clocks in the same stretch of this many seconds, at one offset, give the same text:
-  /// 86,400, 3,600, 60 or 1. Zero if the pattern shows fractions of a second.
+  /// Returns the smallest unit that the pattern shows, in seconds: 86,400, 3,600, 60, 1, or 0 for
+  /// fractions. Wall clocks within one such unit, at one offset, give the same text.
   int64_t granularity_seconds() const { return granularity_seconds_; }
 
  private:

@@ -1,4 +1,4 @@
-// What the halves of DatePattern share. Not for other modules.
+// DatePattern's formatter and parser share these. Other modules do not use them.
 #pragma once
 
 #include <cstdint>
@@ -9,7 +9,7 @@
 
 namespace inlet {
 
-/// What a pattern letter stands for, once the dialect is taken into account.
+/// A DateField is what a pattern letter stands for, once the dialect is taken into account.
 enum class DateField {
   kLiteral,
   kOptionalStart,
@@ -50,23 +50,23 @@ enum class DateField {
   kGmtOffset,
 };
 
-/// A run of one pattern letter, or literal text.
+/// A DatePatternPart is a run of one pattern letter, or literal text.
 struct DatePatternPart {
   enum class Style { kNumber, kShortName, kFullName, kInitial, kOther };
 
   DateField field = DateField::kLiteral;
   Style style = Style::kOther;
-  /// How often the letter is repeated.
+  /// The width is how often the letter is repeated.
   int width = 0;
   std::string literal;
 
   bool is_year() const { return field == DateField::kYear || field == DateField::kWeekYear; }
 };
 
-/// The name of a value of a field that has names, or "" past its last. Values start at 1.
+/// Returns the name of a field's value, such as `March`, or "" past the last. Values start at 1.
 std::string_view DateFieldName(DateField field, DatePatternPart::Style style, int64_t value);
 
-/// The Saturday that ends a day's week. Its year is the week's year.
+/// Returns the Saturday that ends a day's week. Its year is the week's year.
 constexpr int64_t EndOfWeek(int64_t days) { return days + 6 - IsoDayOfWeek(days) % 7; }
 
 }  // namespace inlet

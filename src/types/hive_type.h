@@ -8,11 +8,12 @@
 
 namespace inlet {
 
-/// As the metastore spells it: `string`, `decimal(10,2)`, `array<struct<a:int>>`. Timestamps of
-/// any precision give `timestamp`. Fails for types that Hive lacks, such as TIME and intervals.
+/// Returns the type as the metastore spells it: `string`, `decimal(10,2)`, `array<struct<a:int>>`.
+/// Timestamps of any precision give `timestamp`. Fails for types that Hive lacks, such as TIME and
+/// intervals.
 Result<std::string> ToHiveType(const Type& type);
 
-/// The reverse. As in Flink, `timestamp` gives TIMESTAMP(9).
+/// Parses a type that the metastore spells. As in Flink, `timestamp` gives TIMESTAMP(9).
 Result<Type> ParseHiveType(std::string_view text);
 
 }  // namespace inlet

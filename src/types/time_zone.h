@@ -9,24 +9,25 @@
 
 namespace inlet {
 
-/// A zone by its Java id: `UTC`, `Asia/Shanghai`, `GMT+08:00`. Cheap to copy; thread-safe.
+/// A TimeZone has a Java id, such as `UTC`, `Asia/Shanghai` or `GMT+08:00`. It is cheap to copy,
+/// and thread-safe.
 class TimeZone {
  public:
-  /// UTC.
+  /// The default zone is UTC.
   TimeZone();
   static Result<TimeZone> Find(std::string_view id);
-  /// The host's zone: TZ, else the system's setting.
+  /// Returns the host's zone: TZ, else the system's setting.
   static TimeZone Host();
 
   const std::string& id() const;
-  /// Seconds to add to an instant to get the wall clock.
+  /// Returns the seconds to add to an instant to get the wall clock.
   int32_t OffsetAtInstant(int64_t epoch_seconds) const;
-  /// Seconds to subtract from a wall clock to get the instant. As in java.time, a time in a gap
-  /// moves forward and a repeated one takes the earlier instant.
+  /// Returns the seconds to subtract from a wall clock to get the instant. As in java.time, a time
+  /// in a gap moves forward and a repeated one takes the earlier instant.
   int32_t OffsetAtLocal(int64_t local_seconds) const;
-  /// The same, but a repeated time takes the later instant, as in java.util.Calendar.
+  /// This is OffsetAtLocal, but a repeated time takes the later instant, as in java.util.Calendar.
   int32_t LaterOffsetAtLocal(int64_t local_seconds) const;
-  /// `EST`, or `GMT+08:00` if the zone has no short name at that instant.
+  /// Returns `EST`, or `GMT+08:00` if the zone has no short name at that instant.
   std::string AbbreviationAt(int64_t epoch_seconds) const;
 
  private:

@@ -11,7 +11,7 @@
 
 namespace inlet {
 
-/// Flink's types. The comment gives the Arrow form in which values travel.
+/// A TypeId is one of Flink's types. Each comment gives the Arrow form in which its values travel.
 enum class TypeId {
   kNull,               // null
   kBoolean,            // boolean
@@ -40,19 +40,19 @@ enum class TypeId {
 
 struct Field;
 
-/// A logical type. A small value: copy it freely.
+/// A Type is a logical type. It is a small value: copy it freely.
 struct Type {
   static constexpr int kMaxLength = std::numeric_limits<int>::max();
 
   TypeId id = TypeId::kNull;
   bool nullable = true;
-  /// Digits of a decimal or of a fraction of a second, or the length of a string.
+  /// The precision is the digits of a decimal or of a second's fraction, or the length of a string.
   int precision = 0;
   int scale = 0;
-  /// One for ARRAY and MULTISET, two for MAP, any number for ROW.
+  /// ARRAY and MULTISET have one field, MAP has two, and ROW any number.
   std::vector<Field> fields;
 
-  /// A type without parameters, or with Flink's default ones; VARCHAR gives STRING.
+  /// Returns a type without parameters, or with Flink's default ones; VARCHAR gives STRING.
   static Type Of(TypeId id);
   static Type String();
   static Type Bytes();
@@ -72,9 +72,9 @@ struct Type {
   bool is_timestamp() const { return id == TypeId::kTimestamp || id == TypeId::kTimestampLtz; }
   bool is_nested() const { return id >= TypeId::kArray; }
 
-  /// As DESCRIBE prints it: `STRING`, `TIMESTAMP_LTZ(3) NOT NULL`.
+  /// Returns the type as DESCRIBE prints it: `STRING`, `TIMESTAMP_LTZ(3) NOT NULL`.
   std::string ToString() const;
-  /// As Flink stores it in a catalog: `VARCHAR(2147483647)`.
+  /// Returns the type as Flink stores it in a catalog: `VARCHAR(2147483647)`.
   std::string ToSerializedString() const;
 
   bool operator==(const Type& other) const;

@@ -108,11 +108,5 @@ TEST(HiveTypeTest, ReadsWhatItWrites) {
   EXPECT_ERROR(ToHiveType(Type::Of(TypeId::kTime)), "use STRING");
 }
 
-TEST(ValueTextTest, ReplacesEachBrokenSequenceOnce) {
-  std::string text;
-  AppendValidUtf8("a\xE4\xB8-\xFF\xE4\xB8\xAD", &text);
-  EXPECT_EQ(text, "a\uFFFD-\uFFFD中");
-}
-
 }  // namespace
 }  // namespace inlet

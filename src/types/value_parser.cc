@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "types/calendar.h"
 #include "types/number_text.h"
 #include "types/time_text.h"

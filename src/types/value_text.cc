@@ -1,13 +1,13 @@
 #include "types/value_text.h"
 
 #include <arrow/array.h>
-#include <arrow/util/utf8.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <cstring>
 #include <iterator>
 
+#include "base/utf8.h"
 #include "types/calendar.h"
 #include "types/number_text.h"
 #include "types/time_text.h"
@@ -92,22 +92,6 @@ void AppendRow(const arrow::StructArray& rows, int64_t row, const Type& type,
   out->push_back(')');
 }
 
-/// The size of the UTF-8 sequence at the front, or minus the size of what is broken there.
-int SequenceSize(std::string_view bytes) {
-  const auto lead = static_cast<unsigned char>(bytes[0]);
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return -1;
-  const int size = lead < 0xE0 ? 2 : (lead < 0xF0 ? 3 : 4);
-  for (int i = 1; i < size; ++i) {
-    const int low = i == 1 && lead == 0xE0 ? 0xA0 : (i == 1 && lead == 0xF0 ? 0x90 : 0x80);
-    const int high = i == 1 && lead == 0xF4 ? 0x8F : 0xBF;
-    const int byte = i < std::ssize(bytes) ? static_cast<unsigned char>(bytes[i]) : 0;
-    if (byte < low || byte > high) return -i;
-  }
-  const bool is_surrogate = lead == 0xED && static_cast<unsigned char>(bytes[1]) >= 0xA0;
-  return is_surrogate ? -size : size;
-}
-
 }  // namespace
 
 void AppendValueText(const arrow::Array& values, int64_t row, const Type& type,
@@ -169,19 +153,6 @@ std::string ValueText(const arrow::Array& values, int64_t row, const Type& type,
   std::string text;
   AppendValueText(values, row, type, style, &text);
   return text;
-}
-
-void AppendValidUtf8(std::string_view bytes, std::string* out) {
-  [[maybe_unused]] static const bool initialized = (arrow::util::InitializeUTF8(), true);
-  if (arrow::util::ValidateUTF8(bytes)) {
-    out->append(bytes);
-    return;
-  }
-  while (!bytes.empty()) {
-    const int size = SequenceSize(bytes);
-    out->append(size > 0 ? bytes.substr(0, size) : "\uFFFD");
-    bytes.remove_prefix(std::abs(size));
-  }
 }
 
 }  // namespace inlet

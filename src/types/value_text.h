@@ -1,4 +1,4 @@
-// Values of any type to and from text, as CAST does it.
+// These convert values of any type to and from text, as CAST does.
 #pragma once
 
 #include <arrow/type_fwd.h>
@@ -16,11 +16,11 @@
 namespace inlet {
 
 struct TextStyle {
-  /// In which a TIMESTAMP_LTZ is shown.
+  /// A TIMESTAMP_LTZ is shown in this zone.
   TimeZone zone;
-  /// Bytes as `x'6162'`, as Flink's result tables show them, and not as the text they spell.
+  /// Shows bytes as `x'6162'`, as Flink's result tables do, and not as the text they spell.
   bool hex_bytes = false;
-  /// As the legacy CAST: `true`, `null`, and `(a,b)` for a row.
+  /// Follows the legacy CAST, which gives `true`, `null`, and `(a,b)` for a row.
   bool legacy = false;
 };
 
@@ -34,11 +34,8 @@ std::string ValueText(const arrow::Array& values, int64_t row, const Type& type,
 /// fails and appends nothing. Nested types and intervals have no such text.
 Status AppendParsedValue(std::string_view text, const Type& type, const TimeZone& zone,
                          arrow::ArrayBuilder* builder);
-/// An array of `length` copies of that value, or of nulls if there is no text.
+/// Returns `length` copies of the value that the text spells, or of NULL if there is no text.
 Result<ArrayPtr> ParseValue(std::optional<std::string_view> text, const Type& type,
                             int64_t length = 1, const TimeZone& zone = {});
-
-/// The bytes as valid UTF-8: as in Java, each broken sequence becomes U+FFFD.
-void AppendValidUtf8(std::string_view bytes, std::string* out);
 
 }  // namespace inlet

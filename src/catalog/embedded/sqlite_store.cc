@@ -12,7 +12,7 @@
 #include "catalog/embedded/records.h"
 #include "catalog/embedded/sqlite.h"
 #include "catalog/embedded/store.h"
-#include "catalog/partition_path.h"
+#include "storage/partition_path.h"
 #include "storage/posix_file.h"
 #include "storage/uri.h"
 

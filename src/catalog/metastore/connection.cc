@@ -13,7 +13,7 @@
 
 #include "base/text.h"
 #include "catalog/metastore/sasl_transport.h"
-#include "storage/site_file.h"
+#include "storage/hadoop_user.h"
 
 namespace inlet {
 namespace {

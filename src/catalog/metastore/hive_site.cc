@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <random>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "storage/site_file.h"
 #include "storage/uri.h"

@@ -8,8 +8,8 @@
 #include "catalog/metastore/table_codec.h"
 #include "catalog/names.h"
 #include "catalog/normal_form.h"
-#include "catalog/partition_path.h"
-#include "storage/site_file.h"
+#include "storage/hadoop_user.h"
+#include "storage/partition_path.h"
 #include "storage/uri.h"
 
 namespace inlet {

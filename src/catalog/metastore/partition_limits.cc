@@ -1,7 +1,7 @@
 #include "catalog/metastore/partition_limits.h"
 
 #include "base/text.h"
-#include "catalog/partition_path.h"
+#include "storage/partition_path.h"
 
 namespace inlet {
 namespace {

@@ -12,6 +12,7 @@
 
 #include "base/terminal_text.h"
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace inlet {
 namespace {

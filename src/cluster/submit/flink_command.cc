@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
+#include "base/environment.h"
 #include "base/secrets.h"
 #include "base/text.h"
-#include "storage/site_file.h"
 
 namespace inlet::cluster {
 

@@ -3,6 +3,7 @@
 #include <fstream>
 #include <sstream>
 
+#include "base/environment.h"
 #include "base/log.h"
 #include "base/text.h"
 #include "cluster/status_place.h"
@@ -11,7 +12,6 @@
 #include "runtime/commit/lease.h"
 #include "runtime/status/job_monitor.h"
 #include "runtime/status/status_file.h"
-#include "storage/site_file.h"
 
 namespace inlet::cluster {
 namespace {

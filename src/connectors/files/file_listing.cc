@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "base/text.h"
-#include "catalog/partition_path.h"
+#include "storage/partition_path.h"
 #include "storage/uri.h"
 
 namespace inlet::files {

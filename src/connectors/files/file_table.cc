@@ -4,8 +4,8 @@
 
 #include "base/text.h"
 #include "catalog/hive_format.h"
-#include "catalog/partition_path.h"
 #include "connectors/files/files_options.h"
+#include "storage/partition_path.h"
 #include "storage/uri.h"
 
 namespace inlet::files {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "catalog/metastore/partition_limits.h"
 #include "storage/path_limits.h"
 #include "types/value_text.h"
@@ -86,12 +87,6 @@ Status CheckPartitionValues(const FileTable& table, const PartitionValues& value
   ARROW_RETURN_NOT_OK(CheckDirectoryPath(table.location, table.PartitionName(values)));
   if (!table.hive || table.catalog->metastore() == nullptr) return Status::OK();
   return CheckMetastorePartition(table.partition_keys(), values);
-}
-
-bool IsValidUtf8(std::string_view text) {
-  std::string valid;
-  AppendValidUtf8(text, &valid);
-  return valid == text;
 }
 
 }  // namespace inlet::files

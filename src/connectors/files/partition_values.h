@@ -20,6 +20,4 @@ Result<BatchPtr> ParsePartitionValues(const FileTable& table,
 /// Fails for a partition that the table's file system or metastore would refuse.
 Status CheckPartitionValues(const FileTable& table, const PartitionValues& values);
 
-bool IsValidUtf8(std::string_view text);
-
 }  // namespace inlet::files

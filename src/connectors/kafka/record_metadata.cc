@@ -6,7 +6,7 @@
 #include <limits>
 #include <tuple>
 
-#include "types/value_text.h"
+#include "base/utf8.h"
 
 namespace inlet::kafka {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "formats/text/charset.h"
+#include "base/utf8.h"
 
 namespace inlet::mysql {
 

@@ -8,6 +8,7 @@
 
 #include <random>
 
+#include "base/big_endian.h"
 #include "base/text.h"
 #include "formats/avro/avro_reader.h"
 #include "formats/avro/avro_writer.h"
@@ -49,7 +50,8 @@ Status TooLarge() {
 // What follows a block of Snappy.
 std::string Checksum(std::string_view bytes) {
   std::string sum;
-  AppendBigEndian(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()), &sum);
+  AppendBigEndian<uint32_t>(crc32_z(0, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size()),
+                            &sum);
   return sum;
 }
 
@@ -244,7 +246,7 @@ class AvroFileReader final : public FileReader {
 std::string NewSyncMarker() {
   std::random_device random;
   std::string marker;
-  while (std::ssize(marker) < kMarkerBytes) AppendBigEndian(random(), &marker);
+  while (std::ssize(marker) < kMarkerBytes) AppendBigEndian<uint32_t>(random(), &marker);
   return marker;
 }
 

@@ -6,10 +6,10 @@
 #include <cstring>
 #include <span>
 
+#include "base/charset.h"
 #include "formats/avro/avro_json.h"
 #include "formats/rows/stored_values.h"
 #include "formats/rows/varint.h"
-#include "formats/text/charset.h"
 
 namespace inlet {
 namespace {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/big_endian.h"
 #include "base/text.h"
 #include "formats/avro/avro_formats.h"
 #include "formats/avro/avro_writer.h"
@@ -11,7 +12,6 @@
 #include "formats/avro/debezium_envelope.h"
 #include "formats/avro/schema_registry.h"
 #include "formats/rows/row_decoder.h"
-#include "formats/text/compression.h"
 
 namespace inlet {
 namespace {
@@ -83,7 +83,7 @@ class ConfluentEncoder final : public RowEncoder {
       if (!status.ok()) return {arrow::StatusCode::IOError, status.message(), status.detail()};
     }
     out->push_back('\0');
-    AppendBigEndian(*id_, out);
+    AppendBigEndian<uint32_t>(*id_, out);
     return writer_->AppendRow(columns, row, out);
   }
 

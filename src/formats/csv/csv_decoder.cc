@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "formats/csv/csv_scanner.h"
 #include "formats/rows/row_decoder.h"
-#include "formats/text/charset.h"
 #include "formats/text/field_text.h"
 
 namespace inlet {

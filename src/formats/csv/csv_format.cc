@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "formats/csv/csv_decoder.h"
 #include "formats/csv/csv_scanner.h"
 #include "formats/text/field_text.h"

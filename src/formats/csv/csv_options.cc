@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "types/json_text.h"
+#include "base/utf8.h"
+#include "types/json_tokens.h"
 
 namespace inlet {
 namespace {

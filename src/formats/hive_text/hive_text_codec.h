@@ -5,8 +5,8 @@
 #include <optional>
 #include <string>
 
+#include "base/charset.h"
 #include "formats/rows/row_encoder.h"
-#include "formats/text/charset.h"
 
 namespace inlet {
 

@@ -10,7 +10,7 @@
 #include "formats/json/json_writer.h"
 #include "formats/rows/stored_values.h"
 #include "formats/text/line_format.h"
-#include "types/json_text.h"
+#include "types/json_tokens.h"
 
 namespace inlet {
 namespace {

@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "formats/json/json_reader.h"
-#include "types/json_text.h"
+#include "types/json_tokens.h"
 
 namespace inlet {
 

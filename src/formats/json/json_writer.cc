@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "formats/rows/row_encoder.h"
-#include "types/json_text.h"
+#include "types/json_tokens.h"
 
 namespace inlet {
 namespace {

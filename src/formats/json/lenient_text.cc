@@ -1,6 +1,7 @@
 #include "formats/json/lenient_text.h"
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace inlet {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "formats/text/charset.h"
+#include "base/charset.h"
 
 namespace inlet {
 

@@ -7,7 +7,7 @@
 #include <bit>
 #include <unordered_map>
 
-#include "types/json_text.h"
+#include "types/json_tokens.h"
 
 namespace inlet {
 namespace {

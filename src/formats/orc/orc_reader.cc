@@ -5,7 +5,7 @@
 #include <orc/OrcFile.hh>
 #include <set>
 
-#include "formats/exceptions.h"
+#include "formats/library_errors.h"
 #include "formats/orc/orc_files.h"
 #include "formats/rows/stored_values.h"
 #include "formats/rows/varint.h"
@@ -244,7 +244,7 @@ class OrcReader final : public FileReader {
   }
 
   Result<DecodedBatch> Next() override {
-    return CatchExceptions<OrcStreamFailure>([&]() -> Result<DecodedBatch> {
+    return TranslateLibraryErrors<OrcStreamFailure>([&]() -> Result<DecodedBatch> {
       // Rows before the position are read and dropped: liborc cannot seek past empty strings.
       while (rows_.length() == 0) {
         if (!reader_ || !reader_->next(*vector_)) return DecodedBatch{};
@@ -333,7 +333,7 @@ Result<std::unique_ptr<FileReader>> OpenOrcReader(std::shared_ptr<arrow::io::Ran
                                                   const Fields& columns, const TimeZone& zone,
                                                   bool by_position) {
   auto reader = std::make_unique<OrcReader>(range, columns);
-  ARROW_RETURN_NOT_OK(CatchExceptions<OrcStreamFailure>(
+  ARROW_RETURN_NOT_OK(TranslateLibraryErrors<OrcStreamFailure>(
       [&] { return reader->Open(std::move(file), declared, zone, by_position); }));
   return reader;
 }

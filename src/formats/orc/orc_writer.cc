@@ -6,7 +6,7 @@
 #include <numeric>
 #include <orc/OrcFile.hh>
 
-#include "formats/exceptions.h"
+#include "formats/library_errors.h"
 #include "formats/orc/orc_files.h"
 #include "formats/rows/row_encoder.h"
 #include "formats/rows/stored_values.h"
@@ -215,7 +215,7 @@ class OrcWriter final : public FileWriter {
   }
 
   Status Write(const arrow::RecordBatch& batch) override {
-    return CatchExceptions<OrcStreamFailure>([&] {
+    return TranslateLibraryErrors<OrcStreamFailure>([&] {
       for (int64_t start = 0; start < batch.num_rows(); start += kRowsAtOnce) {
         WriteRows(batch.columns(), start, std::min(start + kRowsAtOnce, batch.num_rows()));
       }
@@ -229,14 +229,14 @@ class OrcWriter final : public FileWriter {
   int64_t buffered_bytes() const override { return pool_.bytes(); }
 
   Status Spill() override {
-    return CatchExceptions<OrcStreamFailure>([&] {
+    return TranslateLibraryErrors<OrcStreamFailure>([&] {
       if (std::exchange(stripe_bytes_, 0) > 0) writer_->writeIntermediateFooter();
       return Status::OK();
     });
   }
 
   Status Close() override {
-    return CatchExceptions<OrcStreamFailure>([&] {
+    return TranslateLibraryErrors<OrcStreamFailure>([&] {
       stripe_bytes_ = 0;
       writer_->close();
       return Status::OK();
@@ -274,7 +274,8 @@ class OrcWriter final : public FileWriter {
 Result<std::unique_ptr<FileWriter>> OpenOrcWriter(std::shared_ptr<arrow::io::OutputStream> file,
                                                   const Fields& fields, const OrcOptions& options) {
   auto writer = std::make_unique<OrcWriter>(std::move(file), fields);
-  ARROW_RETURN_NOT_OK(CatchExceptions<OrcStreamFailure>([&] { return writer->Open(options); }));
+  ARROW_RETURN_NOT_OK(
+      TranslateLibraryErrors<OrcStreamFailure>([&] { return writer->Open(options); }));
   return writer;
 }
 

@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "formats/exceptions.h"
+#include "formats/library_errors.h"
 #include "formats/parquet/conform.h"
 #include "formats/parquet/footer_keys.h"
 #include "formats/parquet/optional_keys.h"
@@ -85,7 +85,7 @@ class ParquetReader final : public FileReader {
   }
 
   Result<DecodedBatch> Next() override {
-    return CatchExceptions<parquet::ParquetStatusException>([&]() -> Result<DecodedBatch> {
+    return TranslateLibraryErrors<parquet::ParquetStatusException>([&]() -> Result<DecodedBatch> {
       while (!row_groups_.empty()) {
         ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, ReadBatch());
         if (rows == nullptr) continue;
@@ -229,7 +229,7 @@ Result<std::unique_ptr<FileReader>> OpenParquetReader(
     std::shared_ptr<arrow::io::RandomAccessFile> file, const FileRange& range,
     const Fields& columns, const TimeZone& zone, const Fields& by_position) {
   auto reader = std::make_unique<ParquetReader>(std::move(file), range, columns);
-  ARROW_RETURN_NOT_OK(CatchExceptions<parquet::ParquetStatusException>(
+  ARROW_RETURN_NOT_OK(TranslateLibraryErrors<parquet::ParquetStatusException>(
       [&] { return reader->Open(zone, by_position); }));
   return reader;
 }

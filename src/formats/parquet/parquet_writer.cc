@@ -4,7 +4,7 @@
 #include <parquet/exception.h>
 #include <parquet/file_writer.h>
 
-#include "formats/exceptions.h"
+#include "formats/library_errors.h"
 #include "formats/parquet/footer_keys.h"
 #include "formats/parquet/parquet_schema.h"
 #include "formats/parquet/shredder.h"
@@ -90,7 +90,7 @@ std::shared_ptr<parquet::WriterProperties> ToProperties(const ParquetOptions& op
 
 template <typename Work>
 auto Guard(const Work& work) {
-  return CatchExceptions<parquet::ParquetStatusException>(work);
+  return TranslateLibraryErrors<parquet::ParquetStatusException>(work);
 }
 
 /// Passes on bytes, never buffers: a stream may keep those, and a writer's die with its pool.

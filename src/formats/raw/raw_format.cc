@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <bit>
 
+#include "base/charset.h"
 #include "base/text.h"
 #include "formats/rows/row_decoder.h"
-#include "formats/text/charset.h"
 #include "formats/text/line_format.h"
 
 namespace inlet {

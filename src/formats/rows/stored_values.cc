@@ -1,9 +1,8 @@
 #include "formats/rows/stored_values.h"
 
 #include "base/text.h"
-#include "formats/text/charset.h"
+#include "base/utf8.h"
 #include "types/time_text.h"
-#include "types/value_text.h"
 
 namespace inlet {
 namespace {

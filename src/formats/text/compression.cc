@@ -8,6 +8,7 @@
 
 #include <algorithm>
 
+#include "base/big_endian.h"
 #include "base/text.h"
 #include "formats/format.h"
 
@@ -121,11 +122,6 @@ Result<std::unique_ptr<Codec>> MakeCodec(const TextCodec& codec) {
   return Codec::Create(codec.compression, options);
 }
 
-void AppendBigEndian(uint64_t value, std::string* out) {
-  const uint32_t bytes = arrow::bit_util::ToBigEndian(static_cast<uint32_t>(value));
-  out->append(reinterpret_cast<const char*>(&bytes), sizeof bytes);
-}
-
 Result<std::string> CompressBlock(Codec& codec, std::string_view bytes) {
   std::string out(codec.MaxCompressedLen(std::ssize(bytes), AsBytes(bytes.data())), '\0');
   ARROW_ASSIGN_OR_RAISE(const int64_t size, codec.Compress(std::ssize(bytes), AsBytes(bytes.data()),
@@ -185,8 +181,8 @@ Result<std::string> CompressPiece(const TextCodec& codec, std::string_view bytes
     for (size_t start = 0; start < bytes.size(); start += kHadoopBlockBytes) {
       const std::string_view block = bytes.substr(start, kHadoopBlockBytes);
       ARROW_ASSIGN_OR_RAISE(const std::string chunk, CompressBlock(*algorithm, block));
-      AppendBigEndian(block.size(), &out);
-      AppendBigEndian(chunk.size(), &out);
+      AppendBigEndian<uint32_t>(block.size(), &out);
+      AppendBigEndian<uint32_t>(chunk.size(), &out);
       out += chunk;
     }
     return out;

@@ -41,7 +41,4 @@ Result<std::string> CompressPiece(const TextCodec& codec, std::string_view bytes
 /// In one call, with no framing.
 Result<std::string> CompressBlock(arrow::util::Codec& codec, std::string_view bytes);
 
-/// In four bytes, as Java writes lengths and checksums.
-void AppendBigEndian(uint64_t value, std::string* out);
-
 }  // namespace inlet

@@ -1,29 +1,24 @@
 // Hashes, and bytes as text.
-#include <iconv.h>
+#include <arrow/util/base64.h>
 #include <openssl/evp.h>
 
 #include <algorithm>
 #include <array>
 #include <cctype>
-#include <cerrno>
 #include <iterator>
-#include <memory>
+#include <optional>
 #include <string>
 
+#include "base/charset.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "functions/characters.h"
 #include "functions/registry.h"
-#include "types/value_text.h"
 
 namespace inlet {
 namespace {
 
 using std::string_view;
-
-const unsigned char* BytesOf(string_view text) {
-  return reinterpret_cast<const unsigned char*>(text.data());
-}
-unsigned char* BytesOf(std::string* text) { return reinterpret_cast<unsigned char*>(text->data()); }
 
 string_view ToHex(string_view bytes, string_view digits, std::string& out) {
   for (const unsigned char byte : bytes) out.append({digits[byte >> 4], digits[byte & 15]});
@@ -88,14 +83,12 @@ Term BindHashOfInteger(Call& call) {
 }
 
 string_view ToBase64(string_view bytes, std::string& out) {
-  out.resize((bytes.size() + 2) / 3 * 4);
-  EVP_EncodeBlock(BytesOf(&out), BytesOf(bytes), static_cast<int>(bytes.size()));
+  out = arrow::util::base64_encode(bytes);
   return out;
 }
 
 /// The padding may be left out, but not in part.
-Result<string_view> FromBase64(string_view text, std::string& padded, std::string& bytes,
-                               std::string& out) {
+Result<string_view> FromBase64(string_view text, std::string& padded, std::string& out) {
   const string_view digits = text.substr(0, text.find_last_not_of('=') + 1);
   const auto is_digit = [](unsigned char c) {
     return std::isalnum(c) != 0 || c == '+' || c == '/';
@@ -105,70 +98,29 @@ Result<string_view> FromBase64(string_view text, std::string& padded, std::strin
       (text != digits && text != padded)) {
     return Error("'{}' is not base64", Excerpt(text));
   }
-  bytes.resize(padded.size());
-  EVP_DecodeBlock(BytesOf(&bytes), BytesOf(padded), static_cast<int>(padded.size()));
-  AppendValidUtf8(string_view(bytes).substr(0, digits.size() * 3 / 4), &out);
+  ARROW_ASSIGN_OR_RAISE(const std::string bytes, arrow::util::base64_decode(padded));
+  AppendValidUtf8(bytes, &out);
   return out;
 }
 
-/// Converts to or from UTF-8. A copy opens a descriptor of its own, as threads cannot share one.
+/// Converts to or from UTF-8. A copy opens a Charset of its own, as threads cannot share one.
 class Transcoder {
  public:
   explicit Transcoder(bool encodes) : encodes_(encodes) {}
   Transcoder(const Transcoder& other) : encodes_(other.encodes_) {}
 
-  /// As in Java, a character that the set lacks gives `?`, and broken bytes give U+FFFD.
-  Result<string_view> operator()(string_view input, string_view charset, std::string& out) {
-    if (!descriptor_ || charset != charset_) ARROW_RETURN_NOT_OK(Open(charset));
-    iconv(descriptor_.get(), nullptr, nullptr, nullptr, nullptr);
-    while (!Convert(&input, &out)) {
-      const size_t unit = ToUpper(charset).starts_with("UTF-16") ? 2 : 1;
-      input.remove_prefix(encodes_ ? FirstCharacters(input, 1).size()
-                                   : std::min(unit, input.size()));
-      out.append(encodes_ ? "?" : "\uFFFD");
+  Result<string_view> operator()(string_view input, string_view name) {
+    if (!charset_ || name != name_) {
+      ARROW_ASSIGN_OR_RAISE(charset_, Charset::Find(std::string(name)));
+      name_ = name;
     }
-    return out;
+    return encodes_ ? charset_->FromUtf8(input) : charset_->ToUtf8(input);
   }
 
  private:
-  Status Open(string_view charset) {
-    const auto is_plain = [](unsigned char c) {
-      return std::isalnum(c) != 0 || c == '-' || c == '_';
-    };
-    const std::string name = EqualsIgnoreCase(charset, "UTF8") ? "UTF-8" : std::string(charset);
-    iconv_t opened =
-        encodes_ ? iconv_open(name.c_str(), "UTF-8") : iconv_open("UTF-8", name.c_str());
-    const bool is_open = reinterpret_cast<intptr_t>(opened) != -1;
-    if (is_open) descriptor_.reset(opened, iconv_close);
-    if (!is_open || name.empty() || !std::ranges::all_of(name, is_plain)) {
-      return Error("unknown character set '{}'; use one such as UTF-8, UTF-16, ISO-8859-1 or GBK",
-                   Excerpt(charset));
-    }
-    charset_ = charset;
-    return Status::OK();
-  }
-
-  /// Returns false at the first thing that cannot be converted.
-  bool Convert(string_view* input, std::string* out) {
-    while (!input->empty()) {
-      std::array<char, 1'024> buffer;
-      char* from = const_cast<char*>(input->data());
-      char* to = buffer.data();
-      size_t unread = input->size();
-      size_t room = buffer.size();
-      const bool stopped =
-          iconv(descriptor_.get(), &from, &unread, &to, &room) == static_cast<size_t>(-1) &&
-          errno != E2BIG;
-      out->append(buffer.data(), to);
-      *input = {from, unread};
-      if (stopped) return false;
-    }
-    return true;
-  }
-
   bool encodes_;
-  std::string charset_;
-  std::shared_ptr<void> descriptor_;
+  std::string name_;
+  std::optional<Charset> charset_;
 };
 
 }  // namespace

@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "functions/registry.h"
-#include "types/json_text.h"
+#include "types/json_tokens.h"
 #include "types/number_text.h"
 #include "types/time_text.h"
 #include "types/value_text.h"

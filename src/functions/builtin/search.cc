@@ -3,6 +3,7 @@
 #include <span>
 #include <string>
 
+#include "base/utf8.h"
 #include "functions/characters.h"
 #include "functions/registry.h"
 

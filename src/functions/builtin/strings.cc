@@ -8,6 +8,7 @@
 #include <string>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "functions/characters.h"
 #include "functions/registry.h"
 #include "types/number_text.h"

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "types/json_text.h"
+#include "types/json_tokens.h"
 
 namespace inlet {
 

@@ -5,7 +5,7 @@
 #include <map>
 #include <ranges>
 
-#include "formats/exceptions.h"
+#include "formats/library_errors.h"
 #include "formats/parquet/conform.h"
 #include "formats/parquet/parquet_reader.h"
 #include "hudi/files/base_file.h"
@@ -118,7 +118,7 @@ Result<RowStream> ReadBaseFile(std::shared_ptr<arrow::io::RandomAccessFile> file
   ARROW_ASSIGN_OR_RAISE(const int64_t size, file->GetSize());
   if (size == 0) return WhileReading(Error("it has no bytes, so it is not a Parquet file"), uri);
   const FileRange range{.uri = uri, .position = skip_rows, .batch_rows = batch_rows};
-  auto unmarked = CatchExceptions<parquet::ParquetStatusException>(
+  auto unmarked = TranslateLibraryErrors<parquet::ParquetStatusException>(
       [&] { return FindUnmarkedTimes(file, columns); });
   ARROW_RETURN_NOT_OK(WhileReading(unmarked.status(), uri));
   Fields as_stored = columns;
@@ -132,7 +132,7 @@ Result<RowStream> ReadBaseFile(std::shared_ptr<arrow::io::RandomAccessFile> file
 
 Result<BaseFileFooter> ReadBaseFileFooter(Storage& storage, const std::string& uri) {
   ARROW_ASSIGN_OR_RAISE(const auto file, storage.Open(uri));
-  auto footer = CatchExceptions<parquet::ParquetStatusException>(
+  auto footer = TranslateLibraryErrors<parquet::ParquetStatusException>(
       [&]() -> Result<BaseFileFooter> { return Summarize(*parquet::ReadMetaData(file)); });
   ARROW_RETURN_NOT_OK(WhileReading(footer.status(), uri));
   return footer;

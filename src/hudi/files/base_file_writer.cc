@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "formats/exceptions.h"
+#include "formats/library_errors.h"
 #include "formats/parquet/parquet_writer.h"
 #include "hudi/files/base_file.h"
 #include "hudi/files/base_file_layout.h"
@@ -74,7 +74,7 @@ class BaseFileWriter final : public FileWriter {
 
   Status StartFile() {
     ParquetLayout layout{.tune = TuneMetaColumns, .footer_keys = [this] { return FooterKeys(); }};
-    ARROW_ASSIGN_OR_RAISE(layout.schema, CatchExceptions<parquet::ParquetStatusException>(
+    ARROW_ASSIGN_OR_RAISE(layout.schema, TranslateLibraryErrors<parquet::ParquetStatusException>(
                                              [&] { return ToBaseFileSchema(schema_, lists_); }));
     const ParquetOptions options{.compression = options_.compression,
                                  .row_group_bytes = options_.row_group_bytes,

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/big_endian.h"
 #include "formats/avro/avro_reader.h"
 #include "formats/rows/stored_values.h"
 #include "hudi/files/avro_mapping.h"
-#include "hudi/files/big_endian.h"
 
 namespace inlet::hudi {
 namespace {

@@ -6,7 +6,7 @@
 #include <cstring>
 #include <string_view>
 
-#include "hudi/files/big_endian.h"
+#include "base/big_endian.h"
 
 namespace inlet::hudi {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/text.h"
+#include "base/utf8.h"
 
 namespace inlet::hudi {
 namespace {
@@ -14,15 +14,6 @@ constexpr char32_t kFirstPaired = 0x10000;
 
 bool IsAsciiByte(char byte) { return (byte & 0x80) == 0; }
 bool StartsFourBytes(char byte) { return static_cast<uint8_t>(byte) >= 0xF0; }
-
-// A surrogate takes three bytes, like its neighbours.
-void AppendCodePoint(char32_t point, std::string* out) {
-  static constexpr uint8_t kLeads[] = {0x00, 0xC0, 0xE0, 0xF0};
-  const int more = point < 0x80 ? 0 : point < 0x800 ? 1 : point < kFirstPaired ? 2 : 3;
-  out->push_back(static_cast<char>(kLeads[more] | point >> 6 * more));
-  for (int i = more - 1; i >= 0; --i)
-    out->push_back(static_cast<char>(0x80 | (point >> 6 * i & 0x3F)));
-}
 
 }  // namespace
 

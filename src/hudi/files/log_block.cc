@@ -1,6 +1,6 @@
 #include "hudi/files/log_block.h"
 
-#include "hudi/files/big_endian.h"
+#include "base/big_endian.h"
 
 namespace inlet::hudi {
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
+#include "base/big_endian.h"
 #include "base/text.h"
 #include "formats/rows/stored_values.h"
 #include "hudi/files/avro_mapping.h"
-#include "hudi/files/big_endian.h"
 #include "hudi/files/data_block.h"
 #include "hudi/files/log_file.h"
 

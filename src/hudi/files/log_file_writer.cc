@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "hudi/files/big_endian.h"
+#include "base/big_endian.h"
 #include "hudi/files/log_file.h"
 #include "hudi/files/meta_columns.h"
 #include "hudi/files/record_encoder.h"

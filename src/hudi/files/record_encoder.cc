@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/big_endian.h"
 #include "formats/avro/avro_writer.h"
 #include "hudi/files/avro_mapping.h"
-#include "hudi/files/big_endian.h"
 #include "types/number_text.h"
 
 namespace inlet::hudi {

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "formats/parquet/conform.h"
 #include "hudi/files/avro_mapping.h"
 #include "hudi/files/evolution.h"

@@ -6,6 +6,7 @@
 #include "hudi/read/log_entries.h"
 #include "hudi/read/row_stream.h"
 #include "hudi/read/slice_reader.h"
+#include "types/take.h"
 
 namespace inlet::hudi {
 namespace {
@@ -33,8 +34,7 @@ Status AddKeys(arrow::RecordBatchReader& stream, const MergeRule& rule, VersionK
   for (Result<BatchPtr> next : stream) {
     ARROW_ASSIGN_OR_RAISE(BatchPtr rows, std::move(next));
     if (!except.empty()) {
-      ARROW_ASSIGN_OR_RAISE(
-          rows, KeepRows(*rows, rows->num_columns(), FlagCommitTime(*rows, except, false)));
+      ARROW_ASSIGN_OR_RAISE(rows, FilterRows(*rows, FlagCommitTime(*rows, except, false)));
     }
     ARROW_ASSIGN_OR_RAISE(const Versions versions,
                           VersionsOf(*rows, rule, /*ordered=*/false, kind, first));
@@ -206,7 +206,7 @@ Result<RowStream> ReadRemoved(Storage& storage, const SliceFiles& before, const 
                          if (rows == nullptr) return nullptr;
                          std::vector<uint8_t> flags(rows->num_rows());
                          for (uint8_t& flag : flags) flag = survivors.Has(number++) ? 0 : 1;
-                         return KeepRows(*rows, rows->num_columns(), flags);
+                         return FilterRows(*rows, flags);
                        });
 }
 

@@ -147,7 +147,7 @@ void KeyMerger::Grow() {
 
 // A key's winner so far stands for all of its earlier versions.
 Status KeyMerger::Spill() {
-  ARROW_ASSIGN_OR_RAISE(runs_, VersionRuns::Make(kRunCount));
+  runs_ = std::make_unique<VersionRuns>(kRunCount);
   for (const auto& [hash, winner] : slots_) {
     if (winner == nullptr) continue;
     ARROW_RETURN_NOT_OK(runs_->Append(

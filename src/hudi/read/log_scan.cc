@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <optional>
 
+#include "base/big_endian.h"
 #include "base/text.h"
-#include "hudi/files/big_endian.h"
 
 namespace inlet::hudi {
 namespace {

@@ -1,9 +1,10 @@
 #include "hudi/read/row_stream.h"
 
 #include <arrow/api.h>
-#include <arrow/compute/api_vector.h>
 
-#include <algorithm>
+#include <numeric>
+
+#include "types/take.h"
 
 namespace inlet::hudi {
 
@@ -43,21 +44,10 @@ std::shared_ptr<arrow::Schema> ChangeSchema(const Fields& columns) {
 
 Result<BatchPtr> KeepRows(const arrow::RecordBatch& rows, int columns,
                           const std::vector<uint8_t>& flags) {
-  const int64_t kept = rows.num_rows() - std::ranges::count(flags, 0);
-  std::vector<ArrayPtr> arrays(rows.columns().begin(), rows.columns().begin() + columns);
-  if (kept < rows.num_rows()) {
-    arrow::BooleanBuilder builder;
-    ARROW_RETURN_NOT_OK(builder.AppendValues(flags));
-    ARROW_ASSIGN_OR_RAISE(const ArrayPtr mask, builder.Finish());
-    for (ArrayPtr& array : arrays) {
-      ARROW_ASSIGN_OR_RAISE(const arrow::Datum filtered, arrow::compute::Filter(array, mask));
-      array = filtered.make_array();
-    }
-  }
-  const arrow::FieldVector& fields = rows.schema()->fields();
-  return arrow::RecordBatch::Make(
-      arrow::schema(arrow::FieldVector(fields.begin(), fields.begin() + columns)), kept,
-      std::move(arrays));
+  std::vector<int> leading(columns);
+  std::iota(leading.begin(), leading.end(), 0);
+  ARROW_ASSIGN_OR_RAISE(const BatchPtr projected, rows.SelectColumns(leading));
+  return FilterRows(*projected, flags);
 }
 
 Result<BatchPtr> WithRowKinds(const arrow::RecordBatch& rows, std::vector<RowKind> kinds) {

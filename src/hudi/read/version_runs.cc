@@ -1,18 +1,10 @@
 #include "hudi/read/version_runs.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <cstring>
-
-#include "storage/site_file.h"
-#include "storage/uri.h"
 
 namespace inlet::hudi {
 namespace {
 
-constexpr std::string_view kRunContext =
-    "keeping the keys of a Hudi log in a temporary file (TMPDIR chooses where)";
 constexpr size_t kExtentBytes = 32 << 10;
 
 /// The key and the ordering value follow it.
@@ -38,15 +30,6 @@ Status VisitEntries(std::string_view bytes, const std::function<Status(const Ver
 
 }  // namespace
 
-Result<std::unique_ptr<VersionRuns>> VersionRuns::Make(size_t count) {
-  const std::string directory = FindEnvironment("TMPDIR").value_or("/tmp");
-  const std::string path = TemporarySibling(JoinUri(directory, "keys"));
-  Result<PosixFile> file = PosixFile::Open(path, O_RDWR | O_CREAT | O_EXCL, 0600);
-  ARROW_RETURN_NOT_OK(WithContext(file.status(), kRunContext));
-  unlink(path.c_str());
-  return std::unique_ptr<VersionRuns>(new VersionRuns(file.MoveValueUnsafe(), count));
-}
-
 Status VersionRuns::Append(size_t run, const Version& version) {
   const RunEntry entry{(version.number << 8) | static_cast<int64_t>(version.kind),
                        static_cast<uint32_t>(version.key.size()),
@@ -55,9 +38,8 @@ Status VersionRuns::Append(size_t run, const Version& version) {
   tail.append(reinterpret_cast<const char*>(&entry), sizeof entry);
   tail.append(version.key).append(version.ordering);
   if (tail.size() < kExtentBytes) return Status::OK();
-  ARROW_RETURN_NOT_OK(WithContext(file_.WriteAt(size_, tail), kRunContext));
-  runs_[run].written.push_back({size_, tail.size()});
-  size_ += std::ssize(tail);
+  ARROW_ASSIGN_OR_RAISE(const int64_t offset, file_.Append(tail));
+  runs_[run].written.push_back({offset, tail.size()});
   tail.clear();
   return Status::OK();
 }
@@ -66,8 +48,7 @@ Status VersionRuns::Replay(size_t run, const std::function<Status(const Version&
   std::string bytes;
   for (const Extent& extent : runs_[run].written) {
     bytes.resize(extent.size);
-    ARROW_RETURN_NOT_OK(
-        WithContext(file_.ReadAt(extent.offset, bytes.data(), extent.size), kRunContext));
+    ARROW_RETURN_NOT_OK(file_.ReadAt(extent.offset, bytes.data(), extent.size));
     ARROW_RETURN_NOT_OK(VisitEntries(bytes, visit));
   }
   return VisitEntries(runs_[run].tail, visit);

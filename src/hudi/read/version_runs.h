@@ -2,20 +2,18 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <string>
 #include <vector>
 
 #include "hudi/read/versions.h"
-#include "storage/posix_file.h"
+#include "storage/temp_file.h"
 
 namespace inlet::hudi {
 
-/// Several sequences of versions in one file under TMPDIR. The file has no name, so it ends with
-/// this object or with the process.
+/// VersionRuns spills several sequences of versions, called runs, to one temporary file.
 class VersionRuns {
  public:
-  static Result<std::unique_ptr<VersionRuns>> Make(size_t count);
+  explicit VersionRuns(size_t count) : runs_(count) {}
 
   Status Append(size_t run, const Version& version);
   /// Gives a run's versions in the order in which they came.
@@ -31,10 +29,7 @@ class VersionRuns {
     std::string tail;
   };
 
-  VersionRuns(PosixFile file, size_t count) : file_(std::move(file)), runs_(count) {}
-
-  PosixFile file_;
-  int64_t size_ = 0;
+  TempFile file_{"the keys of a Hudi log"};
   std::vector<Run> runs_;
 };
 

@@ -2,7 +2,7 @@ inlet_module(hudi_write
   SOURCES
     keys/key_column.cc keys/partition_paths.cc keys/record_keys.cc keys/row_check.cc
     keys/row_router.cc
-    index/key_index.cc index/record_arena.cc index/slot_table.cc index/spill_file.cc
+    index/key_index.cc index/record_arena.cc index/slot_table.cc
     change_buffer.cc file_groups.cc group_writer.cc index_loader.cc partition_appender.cc
     rewrite.cc settler.cc staged_file.cc stored_form.cc stored_table.cc table_writer.cc
   USES hudi_read hudi_services

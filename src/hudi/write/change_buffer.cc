@@ -12,7 +12,7 @@
 #include <span>
 
 #include "hudi/write/index/key_index.h"
-#include "hudi/write/keys/take_rows.h"
+#include "types/take.h"
 
 namespace inlet::hudi {
 namespace {
@@ -144,11 +144,11 @@ Result<BatchPtr> ChangeBuffer::GatherRun(const std::vector<int32_t>& order) {
   for (int column = 0; column < std::ssize(fields); ++column) {
     arrow::ArrayVector chunks;
     for (const BatchPtr& batch : open_batches_) chunks.push_back(batch->column(column));
-    ARROW_ASSIGN_OR_RAISE(arrow::Datum values, arrow::Concatenate(chunks));
+    ARROW_ASSIGN_OR_RAISE(ArrayPtr values, arrow::Concatenate(chunks));
     if (!keeps_all_in_place) {
-      ARROW_ASSIGN_OR_RAISE(values, TakeAt(values, rows));
+      ARROW_ASSIGN_OR_RAISE(values, TakeValues(*values, rows));
     }
-    columns.push_back(values.make_array());
+    columns.push_back(std::move(values));
   }
   columns.push_back(
       std::make_shared<arrow::UInt64Array>(count, arrow::Buffer::FromVector(std::move(numbers))));
@@ -197,7 +197,7 @@ Result<BatchPtr> ChangeBuffer::ReadPiece(const Piece& piece) const {
   if (piece.run >= spilled_runs_) return runs_[piece.run].batch->Slice(piece.first_row, piece.rows);
   ARROW_ASSIGN_OR_RAISE(std::shared_ptr<arrow::Buffer> bytes,
                         arrow::AllocateBuffer(piece.file_bytes));
-  ARROW_RETURN_NOT_OK(file_.Read(piece.file_offset, bytes->mutable_data(), piece.file_bytes));
+  ARROW_RETURN_NOT_OK(file_.ReadAt(piece.file_offset, bytes->mutable_data(), piece.file_bytes));
   arrow::io::BufferReader reader(std::move(bytes));
   const arrow::ipc::DictionaryMemo no_dictionaries;
   return arrow::ipc::ReadRecordBatch(run_schema_, &no_dictionaries,

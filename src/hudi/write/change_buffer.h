@@ -8,7 +8,7 @@
 #include <memory>
 #include <vector>
 
-#include "hudi/write/index/spill_file.h"
+#include "storage/temp_file.h"
 #include "types/batch.h"
 
 namespace inlet::hudi {
@@ -108,7 +108,7 @@ class ChangeBuffer {
   size_t spilled_runs_ = 0;
   int64_t resident_run_bytes_ = 0;
   std::map<uint32_t, std::vector<Piece>> pieces_;
-  SpillFile file_;
+  TempFile file_{"Hudi rows beyond 'inlet.memory.limit'"};
 };
 
 }  // namespace inlet::hudi

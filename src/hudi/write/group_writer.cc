@@ -4,9 +4,9 @@
 #include <bit>
 
 #include "hudi/timeline/file_names.h"
-#include "hudi/write/keys/take_rows.h"
 #include "hudi/write/rewrite.h"
 #include "storage/uri.h"
+#include "types/take.h"
 
 namespace inlet::hudi {
 namespace {
@@ -124,7 +124,7 @@ class GroupWriter {
   }
 
   Result<BatchPtr> Stamp(const Changes& changes, const std::vector<int32_t>& positions) {
-    ARROW_ASSIGN_OR_RAISE(BatchPtr kept, KeepRows(changes.batch, positions));
+    ARROW_ASSIGN_OR_RAISE(BatchPtr kept, SelectRows(changes.batch, positions));
     return context_.Stamp({std::move(kept)});
   }
 
@@ -163,7 +163,7 @@ class GroupWriter {
       ARROW_ASSIGN_OR_RAISE(BatchPtr rows, stream->Next());
       if (rows == nullptr) return Status::OK();
       ARROW_ASSIGN_OR_RAISE(const std::vector<int32_t> remaining, FindRemaining(*rows));
-      ARROW_ASSIGN_OR_RAISE(rows, KeepRows(rows, remaining));
+      ARROW_ASSIGN_OR_RAISE(rows, SelectRows(rows, remaining));
       if (!remaining.empty()) ARROW_RETURN_NOT_OK(base_.Write(*rows));
     }
   }

@@ -2,7 +2,7 @@
 #include <optional>
 
 #include "hudi/write/group_writer.h"
-#include "hudi/write/keys/take_rows.h"
+#include "types/take.h"
 
 namespace inlet::hudi {
 namespace {
@@ -28,7 +28,7 @@ class PartitionAppender {
       if (!context_.changes.IsSuperseded(changes.numbers()[row])) winners.push_back(row);
     }
     ARROW_ASSIGN_OR_RAISE(BatchPtr rows,
-                          config_.precombines ? KeepRows(changes.batch, winners) : changes.batch);
+                          config_.precombines ? SelectRows(changes.batch, winners) : changes.batch);
     if (rows->num_rows() == 0) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(rows, context_.Stamp({rows}));
     for (int64_t first = 0; first < rows->num_rows();) {

@@ -19,6 +19,7 @@
 #include "hudi/write/settler.h"
 #include "hudi/write/stored_form.h"
 #include "storage/uri.h"
+#include "types/take.h"
 
 namespace inlet::hudi {
 namespace {
@@ -170,7 +171,7 @@ class StagingWriter final : public TableWriter {
                             settler_.HasChanged(index_.KeyIn(partitions[row], keys->GetView(row))));
       is_unchanged.push_back(!has_changed);
     }
-    ARROW_ASSIGN_OR_RAISE(BatchPtr rows, KeepRows(stored, stored.num_columns(), is_unchanged));
+    ARROW_ASSIGN_OR_RAISE(BatchPtr rows, FilterRows(stored, is_unchanged));
     ARROW_ASSIGN_OR_RAISE(rows,
                           WithRowKinds(*rows, std::vector(rows->num_rows(), RowKind::kDelete)));
     deleted += rows->num_rows();

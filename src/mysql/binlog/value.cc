@@ -2,8 +2,8 @@
 
 #include <bit>
 
+#include "mysql/binlog/binary_json.h"
 #include "mysql/binlog/byte_reader.h"
-#include "mysql/binlog/json_text.h"
 #include "types/time_text.h"
 
 namespace inlet::mysql {

@@ -9,7 +9,7 @@
 #include <string_view>
 #include <unordered_map>
 
-#include "formats/text/charset.h"
+#include "base/charset.h"
 
 namespace inlet::mysql {
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "base/environment.h"
 #include "base/log.h"
 #include "base/secrets.h"
 #include "cluster/submit/runtime_files.h"
@@ -15,7 +16,8 @@
 #include "session/shipping/shipped_catalogs.h"
 #include "sql/parser.h"
 #include "statements/statements.h"
-#include "storage/site_file.h"
+#include "storage/hadoop_user.h"
+#include "storage/site_file_registry.h"
 #include "storage/uri.h"
 
 namespace inlet {
@@ -47,7 +49,7 @@ Json DescribeMachine() {
                   {"sites", Json::object()}};
   for (const char* name : kSiteVariables)
     machine["variables"][name] = FindEnvironment(name).value_or("");
-  for (const auto& [uri, settings] : SiteFilesRead()) {
+  for (const auto& [uri, settings] : SiteFileRegistry::OfProcess().Recorded()) {
     machine["sites"][uri] = settings ? DescribeProperties(WithoutUnusedSecrets(*settings)) : Json();
   }
   return machine;
@@ -62,7 +64,7 @@ void AssumeMachine(const Json& machine) {
   for (const auto& [uri, settings] : machine.at("sites").items()) {
     sites[uri] = settings.is_null() ? std::nullopt : std::optional(RestoreProperties(settings));
   }
-  AssumeSiteFiles(std::move(sites));
+  SiteFileRegistry::OfProcess().Override(std::move(sites));
 }
 
 // Blank lines stand for the rest of the script, so that errors name the same line.

@@ -3,7 +3,6 @@
 #include <charconv>
 
 #include "base/text.h"
-#include "storage/site_file.h"
 #include "storage/uri.h"
 
 namespace inlet {

@@ -9,7 +9,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "security/kerberos_login.h"
-#include "storage/site_file.h"
+#include "storage/hadoop_user.h"
 #include "storage/uri.h"
 
 namespace inlet {

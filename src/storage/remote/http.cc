@@ -6,10 +6,10 @@
 #include <array>
 #include <cctype>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "security/kerberos_login.h"
-#include "storage/site_file.h"
 #include "storage/uri.h"
 
 namespace inlet {

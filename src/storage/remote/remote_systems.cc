@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "storage/hdfs/hdfs_storage.h"
 #include "storage/local_storage.h"

@@ -1,60 +1,49 @@
 #include "storage/remote/spooled_output.h"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <algorithm>
 
+#include "base/mutex.h"
 #include "storage/buffered_output.h"
-#include "storage/posix_file.h"
-#include "storage/site_file.h"
-#include "storage/uri.h"
+#include "storage/temp_file.h"
 
 namespace inlet {
 namespace {
 
 constexpr int64_t kBlockSize = 256 << 10;
 
-// A file without a name, lent out in blocks. It goes when its last user does.
+// A Spool is a temporary file that is lent out in blocks. It goes when its last user does.
 class Spool {
  public:
-  explicit Spool(PosixFile file) : file_(std::move(file)) {}
-
-  static Result<std::shared_ptr<Spool>> Share() {
-    static std::mutex mutex;
-    static std::weak_ptr<Spool> current;
-    const std::lock_guard lock(mutex);
-    if (auto spool = current.lock()) return spool;
-    const std::string directory = FindEnvironment("TMPDIR").value_or("/tmp");
-    const std::string path = TemporarySibling(JoinUri(directory, "spool"));
-    ARROW_ASSIGN_OR_RAISE(PosixFile file, PosixFile::Open(path, O_RDWR | O_CREAT | O_EXCL, 0600));
-    unlink(path.c_str());
-    auto spool = std::make_shared<Spool>(std::move(file));
-    current = spool;
+  static std::shared_ptr<Spool> Share() {
+    static Mutex mutex;
+    static std::weak_ptr<Spool> current GUARDED_BY(mutex);
+    const MutexLock lock(mutex);
+    std::shared_ptr<Spool> spool = current.lock();
+    if (!spool) current = spool = std::make_shared<Spool>();
     return spool;
   }
 
-  const PosixFile& file() const { return file_; }
+  const TempFile& file() const { return file_; }
 
-  /// The offset of a block that nobody else has.
-  int64_t Take() {
-    const std::lock_guard lock(mutex_);
-    if (free_.empty()) return block_count_++ * kBlockSize;
+  /// Returns the offset of a block that nobody else has.
+  Result<int64_t> Take() {
+    const MutexLock lock(mutex_);
+    if (free_.empty()) return file_.Allocate(kBlockSize);
     const int64_t block = free_.back();
     free_.pop_back();
     return block;
   }
 
   void GiveBack(const std::vector<int64_t>& blocks) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     free_.insert(free_.end(), blocks.begin(), blocks.end());
   }
 
  private:
-  const PosixFile file_;
-  std::mutex mutex_;
-  int64_t block_count_ = 0;
-  std::vector<int64_t> free_;
+  Mutex mutex_;
+  /// The file grows under the mutex. Its blocks are read and written without it.
+  TempFile file_{"the bytes of an upload"};
+  std::vector<int64_t> free_ GUARDED_BY(mutex_);
 };
 
 class SpooledOutput : public BufferedOutput {
@@ -63,10 +52,6 @@ class SpooledOutput : public BufferedOutput {
   ~SpooledOutput() override { Release(); }
 
  private:
-  Status Append(std::string_view bytes) override {
-    return WithContext(Store(bytes), "keeping a file in TMPDIR until it is uploaded");
-  }
-
   Status Finish(std::string_view bytes) override {
     if (size_ == 0) return upload_(Payload::Of(bytes));
     ARROW_RETURN_NOT_OK(Append(bytes));
@@ -75,13 +60,13 @@ class SpooledOutput : public BufferedOutput {
     return status;
   }
 
-  Status Store(std::string_view bytes) {
-    if (!spool_) {
-      ARROW_ASSIGN_OR_RAISE(spool_, Spool::Share());
-    }
+  Status Append(std::string_view bytes) override {
+    if (!spool_) spool_ = Spool::Share();
     while (!bytes.empty()) {
       const int64_t used = size_ % kBlockSize;
-      if (used == 0) blocks_.push_back(spool_->Take());
+      if (used == 0) {
+        ARROW_ASSIGN_OR_RAISE(blocks_.emplace_back(), spool_->Take());
+      }
       const std::string_view piece = bytes.substr(0, kBlockSize - used);
       ARROW_RETURN_NOT_OK(spool_->file().WriteAt(blocks_.back() + used, piece));
       size_ += std::ssize(piece);

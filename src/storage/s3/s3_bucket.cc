@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
+#include "base/environment.h"
 #include "base/text.h"
 #include "storage/remote/http.h"
 #include "storage/s3/s3_option.h"
-#include "storage/site_file.h"
 #include "storage/uri.h"
 
 namespace inlet {

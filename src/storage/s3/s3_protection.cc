@@ -11,7 +11,6 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "storage/s3/s3_option.h"
-#include "storage/site_file.h"
 
 namespace inlet {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "connectors/files/partition_values.h"
 #include "connectors/files/sink/publisher.h"
 #include "connectors/files/sink/table_layout.h"

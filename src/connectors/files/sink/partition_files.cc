@@ -96,10 +96,7 @@ Status PartitionFiles::WriteToFile(Output& output, const arrow::RecordBatch& row
 }
 
 Status PartitionFiles::SetAside(Output& output, const arrow::RecordBatch& rows) {
-  if (!overflow_) {
-    ARROW_ASSIGN_OR_RAISE(OverflowFile file, OverflowFile::Make(rows.schema()));
-    overflow_.emplace(std::move(file));
-  }
+  if (!overflow_) overflow_.emplace(rows.schema());
   ARROW_ASSIGN_OR_RAISE(output.set_aside.emplace_back(), overflow_->Append(rows));
   const bool is_full =
       overflow_->bytes() >= max_overflow_bytes_ || overflow_->batches() >= max_extents_;

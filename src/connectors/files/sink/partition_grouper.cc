@@ -149,13 +149,4 @@ void PartitionGrouper::Clear() {
   partitions_.clear();
 }
 
-Result<BatchPtr> TakeRows(const BatchPtr& batch, std::span<const uint32_t> indices) {
-  const auto array = std::make_shared<arrow::UInt32Array>(
-      std::ssize(indices), arrow::Buffer::Wrap(indices.data(), indices.size()));
-  ARROW_ASSIGN_OR_RAISE(
-      const arrow::Datum taken,
-      arrow::compute::Take(batch, array, arrow::compute::TakeOptions::NoBoundsCheck()));
-  return taken.record_batch();
-}
-
 }  // namespace inlet::files

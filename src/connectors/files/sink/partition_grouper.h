@@ -50,7 +50,4 @@ class PartitionGrouper {
   std::vector<PartitionRun> runs_;
 };
 
-/// The rows with these indices, in their order.
-Result<BatchPtr> TakeRows(const BatchPtr& batch, std::span<const uint32_t> indices);
-
 }  // namespace inlet::files

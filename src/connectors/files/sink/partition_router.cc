@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "connectors/files/sink/partition_grouper.h"
+#include "types/take.h"
 
 namespace inlet::files {
 namespace {
@@ -36,7 +37,7 @@ class PartitionRouter : public Router {
       if (rows.back() - rows.front() + 1 == rows.size()) {
         routed[task] = batch->Slice(rows.front(), std::ssize(rows));
       } else {
-        ARROW_ASSIGN_OR_RAISE(routed[task], TakeRows(batch, rows));
+        ARROW_ASSIGN_OR_RAISE(routed[task], TakeRows(*batch, rows));
       }
     }
     return routed;

@@ -6,6 +6,8 @@
 #include <numeric>
 #include <utility>
 
+#include "types/take.h"
+
 namespace inlet::files {
 namespace {
 
@@ -66,7 +68,7 @@ Result<BatchPtr> PartitionSorter::Sort() {
     next[run.partition] += run.length;
     row += run.length;
   }
-  return TakeRows(all, indices);
+  return TakeRows(*all, indices);
 }
 
 }  // namespace inlet::files

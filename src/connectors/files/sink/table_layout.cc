@@ -10,8 +10,8 @@
 #include <set>
 
 #include "base/text.h"
-#include "catalog/partition_path.h"
 #include "formats/text/compression.h"
+#include "storage/partition_path.h"
 #include "storage/uri.h"
 
 namespace inlet::files {

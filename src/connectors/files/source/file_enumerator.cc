@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "base/utf8.h"
 #include "connectors/files/file_listing.h"
 #include "connectors/files/files_options.h"
 #include "connectors/files/partition_values.h"

@@ -8,6 +8,7 @@
 #include "connectors/hudi/source/path_values.h"
 #include "hudi/read/row_stream.h"
 #include "hudi/read/slice_reader.h"
+#include "types/take.h"
 
 namespace inlet::hudi::source {
 namespace {
@@ -54,7 +55,7 @@ Result<BatchPtr> DropEarlierCommits(const arrow::RecordBatch& rows, const Positi
   for (int64_t row = 0; row < rows.num_rows(); ++row) {
     flags[row] = position.before.Has(times.GetView(row)) ? 0 : 1;
   }
-  return KeepRows(rows, rows.num_columns(), flags);
+  return FilterRows(rows, flags);
 }
 
 const RowKind* KindsIn(const arrow::RecordBatch& rows) {
@@ -66,7 +67,7 @@ Result<BatchPtr> DropRetractions(const arrow::RecordBatch& rows) {
   std::transform(KindsIn(rows), KindsIn(rows) + rows.num_rows(), flags.begin(), [](RowKind kind) {
     return kind == RowKind::kInsert || kind == RowKind::kUpdateAfter;
   });
-  return KeepRows(rows, rows.num_columns(), flags);
+  return FilterRows(rows, flags);
 }
 
 }  // namespace

@@ -4,7 +4,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
-#include "catalog/partition_path.h"
+#include "storage/partition_path.h"
 
 namespace inlet::hudi {
 namespace {

@@ -10,7 +10,7 @@
 #include "connectors/hudi/sync/hive_partitions.h"
 #include "connectors/hudi/sync/hive_schema.h"
 #include "hudi/files/schema.h"
-#include "storage/site_file.h"
+#include "storage/hadoop_user.h"
 
 namespace inlet::hudi {
 namespace {

@@ -9,10 +9,10 @@
 #include "catalog/metastore/metastore_calls.h"
 #include "catalog/metastore/metastore_catalog.h"
 #include "catalog/normal_form.h"
-#include "catalog/partition_path.h"
 #include "connectors/hudi/sync/hive_partitions.h"
 #include "connectors/hudi/sync/hive_record.h"
 #include "hudi/timeline/partitions.h"
+#include "storage/partition_path.h"
 #include "storage/uri.h"
 
 namespace inlet::hudi {

@@ -5,7 +5,6 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "catalog/names.h"
-#include "storage/site_file.h"
 
 namespace inlet::hudi {
 

@@ -4,6 +4,7 @@
 #include <arrow/util/string.h>
 
 #include "base/text.h"
+#include "base/utf8.h"
 #include "connectors/mysql/rows/geometry.h"
 #include "formats/rows/stored_values.h"
 #include "types/time_text.h"

@@ -103,7 +103,7 @@ class KeyIndex {
   int64_t memory_bytes_;
   std::array<SlotTable, kTables> tables_;
   int64_t slot_bytes_ = tables_[0].resident_bytes() * int64_t{kTables};
-  SpillFile slot_file_;
+  TempFile slot_file_{"Hudi keys beyond 'inlet.memory.limit'"};
   RecordArena records_;
 };
 

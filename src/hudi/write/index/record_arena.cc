@@ -19,11 +19,11 @@ uint64_t RecordArena::Allocate(size_t size) {
 
 Status RecordArena::Read(uint64_t address, size_t size, std::string* bytes) const {
   bytes->resize(std::min<size_t>(size, file_.size() - address));
-  return file_.Read(static_cast<int64_t>(address), bytes->data(), bytes->size());
+  return file_.ReadAt(static_cast<int64_t>(address), bytes->data(), bytes->size());
 }
 
 Status RecordArena::Write(uint64_t address, std::string_view bytes) {
-  return file_.Write(static_cast<int64_t>(address), bytes);
+  return file_.WriteAt(static_cast<int64_t>(address), bytes);
 }
 
 Status RecordArena::ShrinkTo(int64_t bytes) {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "hudi/write/index/spill_file.h"
+#include "storage/temp_file.h"
 
 namespace inlet::hudi {
 
@@ -42,7 +42,7 @@ class RecordArena {
   std::vector<std::vector<char>> chunks_;
   size_t last_chunk_used_ = kChunkBytes;
   /// A record's offset is its address.
-  SpillFile file_;
+  TempFile file_{"Hudi keys beyond 'inlet.memory.limit'"};
 };
 
 }  // namespace inlet::hudi

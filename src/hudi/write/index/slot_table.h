@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "hudi/write/index/spill_file.h"
+#include "storage/temp_file.h"
 
 namespace inlet::hudi {
 
@@ -35,19 +35,19 @@ class SlotTable {
     return slots_.empty() ? std::span<const uint64_t>() : std::span(slots_).subspan(position);
   }
   /// Some slots from a position on, of a table in the file.
-  Result<std::span<const uint64_t>> Read(const SpillFile& file, size_t position,
+  Result<std::span<const uint64_t>> Read(const TempFile& file, size_t position,
                                          Window* window) const;
 
-  Status Replace(SpillFile& file, size_t position, uint64_t slot);
+  Status Replace(TempFile& file, size_t position, uint64_t slot);
   /// Fills an empty slot. Positions change if the table then grows.
-  Status Add(SpillFile& file, size_t position, uint64_t slot);
+  Status Add(TempFile& file, size_t position, uint64_t slot);
   /// Moves the table to the file for good.
-  Status Spill(SpillFile& file);
+  Status Spill(TempFile& file);
 
   int64_t resident_bytes() const { return std::ssize(slots_) * int64_t{sizeof(uint64_t)}; }
 
  private:
-  Status Grow(SpillFile& file);
+  Status Grow(TempFile& file);
 
   size_t capacity_ = 16;
   size_t used_ = 0;

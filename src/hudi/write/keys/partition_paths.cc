@@ -6,23 +6,11 @@
 
 #include "base/text.h"
 #include "hudi/timeline/partitions.h"
+#include "storage/partition_path.h"
 #include "types/calendar.h"
 
 namespace inlet::hudi {
 namespace {
-
-std::string EscapePartitionValue(std::string_view value) {
-  constexpr std::string_view kEscaped = "\"#%'*/:=?\\{[]^\x7F";
-  std::string escaped;
-  for (const char c : value) {
-    if (static_cast<uint8_t>(c) < 0x20 || kEscaped.find(c) != std::string_view::npos) {
-      escaped += fmt::format("%{:02X}", static_cast<int>(c));
-    } else {
-      escaped += c;
-    }
-  }
-  return escaped;
-}
 
 std::string FindPathError(const std::string& path) {
   if (path.find('\0') != std::string::npos) {
@@ -123,7 +111,7 @@ std::string PartitionPaths::Format(const arrow::RecordBatch& rows, int64_t row) 
     }
     if (&column != &columns_.front()) path += '/';
     if (config_.hive_style) path.append(column.name) += '=';
-    path += config_.url_encode ? EscapePartitionValue(value) : value;
+    path += config_.url_encode ? EscapePathName(value) : value;
   }
   return path;
 }

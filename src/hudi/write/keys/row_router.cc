@@ -1,6 +1,6 @@
 #include "hudi/write/keys/row_router.h"
 
-#include "hudi/write/keys/take_rows.h"
+#include "types/take.h"
 
 namespace inlet::hudi {
 
@@ -27,7 +27,7 @@ Result<std::vector<BatchPtr>> RowRouter::Route(const BatchPtr& rows) {
   std::vector<BatchPtr> routed(task_count_);
   for (int task = 0; task < task_count_; ++task) {
     if (positions[task].empty()) continue;
-    ARROW_ASSIGN_OR_RAISE(routed[task], KeepRows(rows, positions[task]));
+    ARROW_ASSIGN_OR_RAISE(routed[task], SelectRows(rows, positions[task]));
   }
   return routed;
 }

@@ -1,4 +1,4 @@
-// Integers as Java's streams write them.
+// These write and read integers as Java's streams do. The type decides the number of bytes.
 #pragma once
 
 #include <arrow/util/endian.h>
@@ -8,12 +8,12 @@
 #include <string>
 #include <string_view>
 
-namespace inlet::hudi {
+namespace inlet {
 
 template <typename T>
-void StoreBigEndian(T value, char* place) {
+void StoreBigEndian(T value, char* destination) {
   value = arrow::bit_util::ToBigEndian(value);
-  std::memcpy(place, &value, sizeof value);
+  std::memcpy(destination, &value, sizeof value);
 }
 
 template <typename T>
@@ -22,7 +22,7 @@ void AppendBigEndian(T value, std::string* out) {
   out->append(reinterpret_cast<const char*>(&value), sizeof value);
 }
 
-/// Removes one from the start of the bytes, if there are enough.
+/// Removes an integer from the start of the bytes. Returns nothing if they are too few.
 template <typename T>
 std::optional<T> TakeBigEndian(std::string_view* bytes) {
   T value;
@@ -32,4 +32,4 @@ std::optional<T> TakeBigEndian(std::string_view* bytes) {
   return arrow::bit_util::FromBigEndian(value);
 }
 
-}  // namespace inlet::hudi
+}  // namespace inlet

@@ -1,12 +1,12 @@
-#include "formats/text/charset.h"
+#include "base/charset.h"
 
-#include <arrow/util/utf8.h>
 #include <iconv.h>
 
+#include <algorithm>
 #include <cerrno>
 
 #include "base/text.h"
-#include "types/value_text.h"
+#include "base/utf8.h"
 
 namespace inlet {
 namespace {
@@ -29,11 +29,6 @@ void Reset(iconv_t converter) { iconv(converter, nullptr, nullptr, nullptr, null
 
 }  // namespace
 
-bool IsValidUtf8(std::string_view bytes) {
-  [[maybe_unused]] static const bool ready = (arrow::util::InitializeUTF8(), true);
-  return arrow::util::ValidateUTF8(bytes);
-}
-
 void Charset::Close::operator()(void* converter) const { iconv_close(converter); }
 
 Result<Charset> Charset::Find(const std::string& name) {
@@ -45,8 +40,12 @@ Result<Charset> Charset::Find(const std::string& name) {
   };
   charset.to_utf8_ = open("UTF-8", name.c_str());
   charset.from_utf8_ = open(name.c_str(), "UTF-8");
-  // To iconv, no name means the locale's, and a slash starts its own options.
-  if (charset.to_utf8_ && charset.from_utf8_ && !name.empty() && name.find('/') == name.npos) {
+  // To iconv, no name means the locale's, a slash starts its own options, and a NUL ends the name.
+  const bool is_plain = name.find('/') == name.npos && name.find('\0') == name.npos;
+  if (charset.to_utf8_ && charset.from_utf8_ && !name.empty() && is_plain) {
+    // The difference leaves out a byte order mark.
+    const size_t one_letter = charset.FromUtf8("a").size();
+    charset.unit_size_ = std::max<size_t>(1, charset.FromUtf8("aa").size() - one_letter);
     return charset;
   }
   return Error("unknown character set '{}'; use a name such as UTF-8, GBK or ISO-8859-1",
@@ -67,7 +66,7 @@ std::string_view Charset::ToUtf8(std::string_view bytes) {
     Convert(to_utf8_.get(), &bytes, &converted_);
     if (bytes.empty()) return converted_;
     converted_.append("\uFFFD");
-    bytes.remove_prefix(1);
+    bytes.remove_prefix(std::min(unit_size_, bytes.size()));
   }
 }
 

@@ -1,4 +1,4 @@
-#include "mysql/binlog/json_text.h"
+#include "mysql/binlog/binary_json.h"
 
 #include <arrow/util/base64.h>
 

@@ -1,4 +1,4 @@
-#include "catalog/partition_path.h"
+#include "storage/partition_path.h"
 
 #include <fmt/format.h>
 

@@ -1,13 +1,14 @@
-#include "types/json_text.h"
+#include "types/json_tokens.h"
 
 #include <fmt/format.h>
-#include <utf8proc.h>
 
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <optional>
 #include <unordered_map>
+
+#include "base/utf8.h"
 
 namespace inlet {
 namespace {
@@ -47,8 +48,7 @@ bool UnescapeCodePoint(std::string_view* text, std::string* out) {
     if (paired) text->remove_prefix(6);
     code = paired ? 0x10000 + ((*code - 0xD800) << 10) + (low - 0xDC00) : '?';
   }
-  utf8proc_uint8_t bytes[4];
-  out->append(bytes, bytes + utf8proc_encode_char(*code, bytes));
+  AppendCodePoint(*code, out);
   return true;
 }
 

@@ -1,4 +1,4 @@
-// JSON's tokens, with the meaning that they have to Jackson, which Flink uses.
+// These read and write JSON's tokens as Jackson does, which Flink uses.
 #pragma once
 
 #include <span>
@@ -10,7 +10,7 @@ namespace inlet {
 
 enum class JsonToken { kInvalid, kNull, kBoolean, kInteger, kFraction, kString, kObject, kArray };
 
-/// What a token other than a string, `{` or `[` is.
+/// Returns the kind of a token that is not a string, `{` or `[`.
 JsonToken ClassifyJsonAtom(std::string_view token);
 
 /// Replaces `out` with what the inside of a string means, or returns false for a bad escape.
@@ -20,11 +20,11 @@ bool UnescapeJson(std::string_view escaped, std::string* out);
 /// Appends the text in quotes.
 void AppendJsonString(std::string_view text, std::string* out);
 
-/// The object or array that the text starts with, if its brackets close; else all of the text.
+/// Returns the object or array that the text starts with, if its brackets close; else all the text.
 std::string_view FirstJsonValue(std::string_view text);
 
-/// If a key occurs twice: for each distinct key, in order of first occurrence, the index of its
-/// last, which is the one that counts. Otherwise empty.
+/// Returns nothing unless a key occurs twice. Then returns, for each distinct key in order of first
+/// occurrence, the index of its last occurrence, which is the one that counts.
 std::vector<size_t> ResolveRepeatedKeys(std::span<const std::string_view> keys);
 
 }  // namespace inlet
