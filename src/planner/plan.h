@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "operators/bounded_query.h"
-#include "operators/transforms.h"
+#include "operators/stateless/transforms.h"
 
 namespace inlet::planner {
 

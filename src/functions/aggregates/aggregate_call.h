@@ -29,7 +29,7 @@ struct AggregateCall {
 /// Returns whether the order of the rows decides the result, by more than the rounding of a DOUBLE.
 inline bool DependsOnOrder(const AggregateCall& call) {
   return call.reduction == Reduction::kFirst || call.reduction == Reduction::kLast ||
-         call.reduction == Reduction::kList ||
+         call.reduction == Reduction::kList || call.reduction == Reduction::kMultiset ||
          (call.reduction == Reduction::kSum && call.type.id == TypeId::kFloat);
 }
 

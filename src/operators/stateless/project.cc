@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "operators/transforms.h"
+#include "operators/stateless/transforms.h"
 
 namespace inlet {
 namespace {

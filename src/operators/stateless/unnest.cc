@@ -1,7 +1,7 @@
 #include <arrow/api.h>
 
 #include "operators/rows.h"
-#include "operators/transforms.h"
+#include "operators/stateless/transforms.h"
 
 namespace inlet {
 namespace {
