@@ -1,7 +1,9 @@
 """The fixtures of the end-to-end tests. docs/internals/stack.md describes them."""
 
 import os
-from collections.abc import Iterator
+import shutil
+import tempfile
+from collections.abc import Generator, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -13,6 +15,7 @@ import stack.kafka
 import stack.metastore
 import stack.mysql
 import stack.s3
+import stack.spark
 from harness import S3, Hdfs, HudiFlink, HudiHive, HudiSpark, Inlet, Kafka, Metastore, Spark
 from harness.cluster import Cluster, Place
 from harness.loads import Loads
@@ -22,6 +25,8 @@ from stack.stack import Stack
 
 os.environ["AWS_EC2_METADATA_DISABLED"] = "true"
 
+pytest_plugins = ["harness.scheduling"]
+
 
 @pytest.hookimpl(tryfirst=True)  # before -m selects
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
@@ -30,26 +35,38 @@ def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
             item.add_marker(pytest.mark.servers)
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_cmdline_main() -> Generator[None, int, int]:
+    """Gives a run that names no stack a temporary one, which its workers inherit."""
+    if os.environ.get("INLET_STACK"):
+        return (yield)
+    with _temporary_stack(Path(tempfile.mkdtemp(prefix="inlet-stack-"))) as servers:
+        servers.up([])
+        os.environ["INLET_STACK"] = os.environ["INLET_TEMPORARY_STACK"] = str(servers.directory)
+        status = yield
+    if status == pytest.ExitCode.TESTS_FAILED:
+        print(f"The servers' logs are in {servers.directory}")
+    else:
+        shutil.rmtree(servers.directory)
+    return status
+
+
 @contextmanager
 def _temporary_stack(directory: Path) -> Iterator[Stack]:
     servers = Stack(directory, detached=False)
     try:
         yield servers
     finally:
-        for server in servers.servers.values():
-            server.kill()  # The data is of no more use, so a clean shutdown is lost time.
+        servers.kill()
 
 
 @pytest.fixture(scope="session")
-def shared_stack(tmp_path_factory: pytest.TempPathFactory) -> Iterator[Stack]:
+def shared_stack() -> Stack:
     """The servers that all tests share. Each starts when a test first needs it."""
-    if directory := os.environ.get("INLET_STACK"):
-        if not Path(directory, "env").exists():
-            pytest.fail(f"INLET_STACK: {directory} holds no stack; `make stack` starts one")
-        yield Stack(Path(directory))
-    else:
-        with _temporary_stack(tmp_path_factory.mktemp("stack")) as servers:
-            yield servers
+    directory = Path(os.environ["INLET_STACK"])
+    if not (directory / "env").exists():
+        pytest.fail(f"INLET_STACK: {directory} holds no stack; `make stack` starts one")
+    return Stack(directory, detached="INLET_TEMPORARY_STACK" not in os.environ)
 
 
 @pytest.fixture
@@ -106,9 +123,9 @@ def source(mysql: Mysql) -> MysqlDatabase:
 
 
 @pytest.fixture(scope="session")
-def spark(metastore: Metastore, tmp_path_factory: pytest.TempPathFactory) -> Iterator[Spark]:
-    with closing(Spark(metastore.server, tmp_path_factory.mktemp("spark"))) as session:
-        yield session
+def spark(shared_stack: Stack, metastore: Metastore) -> Spark:
+    name = f"spark-{metastore.server.name}".removesuffix("-metastore")
+    return Spark(shared_stack.start(stack.spark.Spark, name))
 
 
 @pytest.fixture(scope="session")
@@ -170,11 +187,16 @@ def database(metastore: Metastore) -> str:
     return metastore.create_database()
 
 
+@pytest.fixture(scope="session")
+def binary() -> Path:
+    path = Path(os.environ.get("INLET_BIN") or BUILD / "bin" / "inlet").absolute()
+    if not path.exists():
+        pytest.fail(f"{path} is missing: run `make build`, or set INLET_BIN")
+    return path
+
+
 @pytest.fixture
-def inlet(tmp_path: Path) -> Iterator[Inlet]:
-    binary = Path(os.environ.get("INLET_BIN") or BUILD / "bin" / "inlet").absolute()
-    if not binary.exists():
-        pytest.fail(f"{binary} is missing: run `make build`, or set INLET_BIN")
+def inlet(binary: Path, tmp_path: Path) -> Iterator[Inlet]:
     with closing(Inlet(binary, tmp_path)) as command:
         yield command
 

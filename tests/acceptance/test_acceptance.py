@@ -5,6 +5,8 @@ import pytest
 from harness import read_parquet, visible_files
 from harness.lake import CALLS_SCRIPT, HERE, ORDER_PARTITIONS, ORDERS, ORDERS_SCRIPT, Lake
 
+pytestmark = pytest.mark.exclusive("fixed-names")
+
 CALLS_TABLE = "support.t_calllog2hive"
 CALLS = [
     {"line": "L1", "note": "来电已接通", "dt": "2026-03-04", "hr": "23"},

@@ -10,7 +10,7 @@ import pytest
 from harness import eventually, read_parquet, unique_name, visible_files
 from stack import jvm
 
-pytestmark = pytest.mark.wide
+pytestmark = [pytest.mark.wide, pytest.mark.exclusive("fixed-names")]
 
 SINK = """SET 'table.sql-dialect' = 'hive';
 CREATE TABLE {table} (id INT) PARTITIONED BY (dt STRING, hr STRING)

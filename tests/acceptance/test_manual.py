@@ -24,6 +24,7 @@ def status_words(status):
     return re.sub(r"\([0-9a-f]{12}\)|\d+ s ago", "", status).split()
 
 
+@pytest.mark.exclusive("fixed-names")
 @pytest.mark.parametrize("page", PAGES)
 def test_a_page_does_what_it_shows(inlet, kafka, metastore, mysql, page):
     variables = {"KAFKA_BOOTSTRAP": kafka.bootstrap, "METASTORE_URI": metastore.uri}

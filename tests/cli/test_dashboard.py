@@ -56,6 +56,7 @@ def orders(count, time, draw):
     ]
 
 
+@pytest.mark.exclusive("fixed-names")
 def test_it_says_why_a_partition_waits_and_text_stays_text(inlet, kafka, browser):
     topic = kafka.create_topic(4, name="orders")
     table = topic.table("orders_in", COLUMNS, {"json.ignore-parse-errors": "true"})

@@ -35,6 +35,12 @@ class Result:
         return [json.loads(line) for line in self.stdout.split("\n") if line]
 
 
+def built_test_program(binary: Path, name: str) -> Path:
+    """Returns a test program of the build that made `binary`."""
+    folder = os.environ.get("INLET_TEST_PROGRAMS") or binary.resolve().parents[1] / "tests"
+    return Path(folder, name).absolute()
+
+
 class Job:
     """A process whose output goes to files, so that it can be read at any time."""
 
@@ -166,9 +172,9 @@ class Inlet:
     def contract(self, program: str, tests: str, env: Variables = None) -> None:
         """Runs the matching tests of a GoogleTest program that was built with inlet."""
         __tracebackhide__ = True
-        built = os.environ.get("INLET_TEST_PROGRAMS") or self.binary.resolve().parents[1] / "tests"
+        path = str(built_test_program(self.binary, program))
         arguments = [f"--gtest_filter={tests}", "--gtest_brief=1"]
-        result = self._spawn(arguments, env, program=f"{built}/{program}").wait(check=False)
+        result = self._spawn(arguments, env, program=path).wait(check=False)
         assert result.exit_code == 0, result.stdout + result.stderr
         assert "] 0 tests" not in result.stdout, f"no test of {program} matches {tests}"
 

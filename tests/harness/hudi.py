@@ -15,8 +15,8 @@ from typing import Any
 
 from hudi import HudiReadOptions, HudiTable
 
-import stack.hudi
 from harness.metastore import Metastore
+from stack.engine import Engine
 from stack.files import tail
 
 type Row = dict[str, Any]
@@ -38,7 +38,7 @@ class HudiError(Exception):
 
 
 class _Client:
-    def __init__(self, server: stack.hudi.Engine) -> None:
+    def __init__(self, server: Engine) -> None:
         self.server = server
         self.release = server.release
 

@@ -115,8 +115,11 @@ class NumberedJob:
     def has_all(self, table: str = "numbers") -> bool:
         """Whether every row sent is there. A row that is there twice fails at once."""
         ids = self.values(table)
-        assert len(ids) == len(set(ids)), f"{len(ids) - len(set(ids))} rows are there twice"
+        _assert_distinct(ids)
         return ids == list(range(self.sent))
+
+    def assert_no_duplicates(self) -> None:
+        _assert_distinct(self.values())
 
     def complete_hours(self) -> list[str]:
         """The partitions that the latest row's time has passed."""
@@ -129,6 +132,10 @@ class NumberedJob:
 
 
 _ONE_COMMIT = ("--catch-up", "-D", "execution.checkpointing.interval=1h")
+
+
+def _assert_distinct(ids: list[object]) -> None:
+    assert len(ids) == len(set(ids)), f"{len(ids) - len(set(ids))} rows are there twice"
 
 
 def _time_of(number: int) -> datetime:

@@ -1,10 +1,18 @@
 """Reads a table's directory with DuckDB, seeing only the files that Hive would."""
 
 import os
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 import duckdb
+
+
+@cache
+def _database() -> duckdb.DuckDBPyConnection:
+    """Returns the process's one database, since opening it takes ten times as long as a query."""
+    off = ("autoinstall_known_extensions", "enable_external_file_cache")
+    return duckdb.connect(config={"threads": 1, **dict.fromkeys(off, False)})
 
 
 def visible_files(directory: Path) -> list[Path]:
@@ -24,12 +32,12 @@ def read_parquet(directory: Path, query: str = "SELECT * FROM t") -> list[dict[s
     files = [str(file) for file in visible_files(directory)]
     if not files:
         return []
-    settings = {"threads": "1", "autoinstall_known_extensions": "false"}
-    with duckdb.connect(config=dict(settings)) as connection:
-        connection.sql(
+    with _database().cursor() as connection:
+        rows = connection.sql(
             "FROM read_parquet($files, hive_partitioning = true, hive_types_autocast = false,"
             " union_by_name = true)",
             params={"files": files},
-        ).create_view("t")
+        )
+        connection.register("t", rows)
         result = connection.sql(query)
         return [dict(zip(result.columns, row, strict=True)) for row in result.fetchall()]

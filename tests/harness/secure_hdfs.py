@@ -14,7 +14,7 @@ from stack.kerberos import SECURE_HOST
 class SecureHdfs(Hdfs[secured.SecureHdfs]):
     def __init__(self, server: secured.SecureHdfs) -> None:
         super().__init__(server)
-        self._tickets = server.directory / "superuser.tickets"
+        self._tickets = server.directory / f"superuser-{os.getpid()}.tickets"
         server.kdc.kinit("hdfs", self._tickets, principal=f"hdfs/{SECURE_HOST}")
         # A busy NameNode's first login can take longer than the 3 s of skew that the realm allows.
         with suppress(OSError):

@@ -30,6 +30,7 @@ def test_members_script_on_hdfs(inlet, kafka, hdfs, metastore, hudi, hudi_hive, 
 
 
 @pytest.mark.wide
+@pytest.mark.exclusive("fixed-names")
 @pytest.mark.parametrize("target", ["yarn-per-job", "yarn-application", "yarn-session"])
 def test_members_script_on_yarn(
     inlet, kafka, hdfs, metastore, hudi, hudi_hive, shared_stack, target

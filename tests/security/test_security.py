@@ -23,11 +23,13 @@ from stack import jvm
 from stack.kerberos import BRIEF_TICKET_SECONDS, REALM, STORE_PASSWORD
 from stack.secured import KAFKA_PASSWORD
 
+pytestmark = pytest.mark.exclusive("secured")
+
 KRB5_MODULE = "com.sun.security.auth.module.Krb5LoginModule required"
 
 
 @pytest.fixture(scope="module")
-def cluster(shared_stack):
+def secured(shared_stack):
     with open_cluster(shared_stack) as servers:
         yield servers
 
@@ -37,9 +39,9 @@ def keytab_login(keytab="alice", principal="alice"):
     return {"sasl.jaas.config": f'{KRB5_MODULE} {entry} serviceName="kafka";'}
 
 
-def read_topic(inlet, cluster, listener, properties, **more):
-    table = cluster.topic.table("t", "id INT", client_options(cluster, listener, properties))
-    env = environment(cluster, inlet)
+def read_topic(inlet, secured, listener, properties, **more):
+    table = secured.topic.table("t", "id INT", client_options(secured, listener, properties))
+    env = environment(secured, inlet)
     del env["SSL_CERT_FILE"]
     flags = ["--catch-up", "--output", "jsonl"]
     return inlet.run(table + "SELECT * FROM t;", *flags, env=env, **more)
@@ -63,8 +65,8 @@ def assert_no_secret(*texts):
         ("sasl", keytab_login()),
     ],
 )
-def test_kafka_takes_the_java_clients_keys(inlet, cluster, listener, properties):
-    result = read_topic(inlet, cluster, listener, properties | {"debug": "all"})
+def test_kafka_takes_the_java_clients_keys(inlet, secured, listener, properties):
+    result = read_topic(inlet, secured, listener, properties | {"debug": "all"})
     assert result.rows == [{"id": 1}]
     assert_no_secret(result.stderr)
 
@@ -84,56 +86,56 @@ def test_kafka_takes_the_java_clients_keys(inlet, cluster, listener, properties)
         ("sasl", {"sasl.kerberos.service.name": "kafka"}, "there is no Kerberos ticket"),
     ],
 )
-def test_a_refused_connection_to_kafka_is_explained(inlet, cluster, listener, properties, message):
-    result = read_topic(inlet, cluster, listener, properties, check=False)
+def test_a_refused_connection_to_kafka_is_explained(inlet, secured, listener, properties, message):
+    result = read_topic(inlet, secured, listener, properties, check=False)
     assert result.exit_code == 1
     assert message in result.stderr
     assert_no_secret(result.stderr)
 
 
-def test_the_brokers_name_is_verified_unless_that_is_turned_off(inlet, cluster):
-    by_number = {"bootstrap.servers": f"127.0.0.1:{cluster.kafka.server.port('tls')}"}
-    assert "verify failed" in read_topic(inlet, cluster, "tls", by_number, check=False).stderr
+def test_the_brokers_name_is_verified_unless_that_is_turned_off(inlet, secured):
+    by_number = {"bootstrap.servers": f"127.0.0.1:{secured.kafka.server.port('tls')}"}
+    assert "verify failed" in read_topic(inlet, secured, "tls", by_number, check=False).stderr
     unchecked = by_number | {"ssl.endpoint.identification.algorithm": ""}
-    assert read_topic(inlet, cluster, "tls", unchecked).rows == [{"id": 1}]
+    assert read_topic(inlet, secured, "tls", unchecked).rows == [{"id": 1}]
 
 
-def test_the_command_for_a_jks_store_works(inlet, cluster):
-    error = read_topic(inlet, cluster, "tls", stores("trust", "trust.jks"), check=False).stderr
+def test_the_command_for_a_jks_store_works(inlet, secured):
+    error = read_topic(inlet, secured, "tls", stores("trust", "trust.jks"), check=False).stderr
     program, *arguments = shlex.split(error.split("`")[1])
     passwords = ["-srcstorepass", STORE_PASSWORD, "-deststorepass", STORE_PASSWORD]
     subprocess.run([jvm.tool(program), *arguments, *passwords], cwd=inlet.directory, check=True)
     converted = {"ssl.truststore.location": inlet.directory / "store.p12"}
-    assert read_topic(inlet, cluster, "tls", converted).rows == [{"id": 1}]
+    assert read_topic(inlet, secured, "tls", converted).rows == [{"id": 1}]
 
 
-def test_the_manuals_example(inlet, cluster):
+def test_the_manuals_example(inlet, secured):
     [script] = [text for language, text in examples("docs/security.md") if language == "sql"]
     variables = {
-        "TOPIC": cluster.topic,
-        "KAFKA_BOOTSTRAP": cluster.kafka.server.address("sasl"),
+        "TOPIC": secured.topic,
+        "KAFKA_BOOTSTRAP": secured.kafka.server.address("sasl"),
         "PASSWORD": KAFKA_PASSWORD,
-        "TRUST_STORE": cluster.kdc.tls_file("trust.p12"),
+        "TRUST_STORE": secured.kdc.tls_file("trust.p12"),
         "STORE_PASSWORD": STORE_PASSWORD,
     }
     assert inlet.query(script, vars=variables) == [{"id": 1}]
 
 
-def test_orders_reach_hive_with_every_server_secured(inlet, cluster, tmp_path):
-    lake, script = secured_orders(inlet, cluster)
+def test_orders_reach_hive_with_every_server_secured(inlet, secured, tmp_path):
+    lake, script = secured_orders(inlet, secured)
     lake.produce_orders()
-    logs = [lake.start(script, "--catch-up", *keytab_flags(cluster)).wait().stderr]
+    logs = [lake.start(script, "--catch-up", *keytab_flags(secured)).wait().stderr]
     assert lake.finished_partitions("shop.orders") == ORDER_PARTITIONS
 
-    cluster.kdc.kinit("alice", lake.env["KRB5CCNAME"])
+    secured.kdc.kinit("alice", lake.env["KRB5CCNAME"])
     logs.append(lake.start(script, "--catch-up").wait().stderr)
     assert "resumes" in logs[1]
     assert rows_on_hdfs(lake, tmp_path / "copy") == ORDERS
     assert lake.sql("SELECT * FROM shop.orders ORDER BY buyer").rows == ORDERS
     location = lake.metastore.location("shop.orders")
-    assert b'"owner":"alice"' in cluster.hdfs.call("GET", location, "GETFILESTATUS")
+    assert b'"owner":"alice"' in secured.hdfs.call("GET", location, "GETFILESTATUS")
 
-    cluster.hdfs.download(cluster.hdfs.uri + "/" + location.split("/")[3], tmp_path / "all")
+    secured.hdfs.download(secured.hdfs.uri + "/" + location.split("/")[3], tmp_path / "all")
     kept = [file for file in tmp_path.glob("*/**/*") if file.is_file()]
     assert [file for file in kept if "checkpoint" in str(file)]
     assert_no_secret(*logs, *(file.read_text(errors="replace") for file in kept))
@@ -141,12 +143,12 @@ def test_orders_reach_hive_with_every_server_secured(inlet, cluster, tmp_path):
 
 
 @pytest.mark.parametrize("source", ["keytab", pytest.param("cache", marks=pytest.mark.wide)])
-def test_a_job_outlives_its_ticket(inlet, cluster, tmp_path, source):
+def test_a_job_outlives_its_ticket(inlet, secured, tmp_path, source):
     """The ticket, Kafka's session and HDFS's token all end, and are renewed without a restart."""
-    lake, script = secured_orders(inlet, cluster)
-    flags = keytab_flags(cluster, "brief") if source == "keytab" else []
+    lake, script = secured_orders(inlet, secured)
+    flags = keytab_flags(secured, "brief") if source == "keytab" else []
     if source == "cache":
-        cluster.kdc.kinit("brief", lake.env["KRB5CCNAME"], "-r", "1h")
+        secured.kdc.kinit("brief", lake.env["KRB5CCNAME"], "-r", "1h")
     job = lake.start(script, *flags, "-Dtable.exec.source.idle-timeout=1s", "--ui=0")
     dashboard = Dashboard(job)
     job.until(dashboard.jobs)
@@ -167,14 +169,14 @@ def test_a_job_outlives_its_ticket(inlet, cluster, tmp_path, source):
         ("true", "false", "if it uses Kerberos, set 'hive.metastore.sasl.enabled'"),
     ],
 )
-def test_a_wrong_hive_site_is_explained(inlet, cluster, old, new, message):
-    site = (cluster.metastore.conf_dir / "hive-site.xml").read_text()
+def test_a_wrong_hive_site_is_explained(inlet, secured, old, new, message):
+    site = (secured.metastore.conf_dir / "hive-site.xml").read_text()
     (inlet.directory / "hive-site.xml").write_text(site.replace(old, new))
     script = (
         "CREATE CATALOG c WITH ('type'='hive', 'hive-conf-dir'='.'); USE CATALOG c; SHOW TABLES"
     )
-    env = environment(cluster, inlet)
-    assert message in inlet.run(script, *keytab_flags(cluster), env=env, check=False).stderr
+    env = environment(secured, inlet)
+    assert message in inlet.run(script, *keytab_flags(secured), env=env, check=False).stderr
 
 
 @pytest.mark.parametrize(
@@ -186,9 +188,9 @@ def test_a_wrong_hive_site_is_explained(inlet, cluster, old, new, message):
         (slice(2), {"KRB5_CONFIG": "no-realm.conf"}, "check the realm and its KDC"),
     ],
 )
-def test_a_failed_login_to_hdfs_is_explained(inlet, cluster, flags, changes, message):
+def test_a_failed_login_to_hdfs_is_explained(inlet, secured, flags, changes, message):
     (inlet.directory / "no-realm.conf").write_text("[libdefaults]\n dns_lookup_kdc = false\n")
-    options = f"'connector' = 'filesystem', 'path' = '{cluster.hdfs.uri}/t', 'format' = 'json'"
+    options = f"'connector' = 'filesystem', 'path' = '{secured.hdfs.uri}/t', 'format' = 'json'"
     script = f"CREATE TABLE t (id INT) WITH ({options}); SELECT * FROM t"
-    env = environment(cluster, inlet) | changes
-    assert message in inlet.run(script, *keytab_flags(cluster)[flags], env=env, check=False).stderr
+    env = environment(secured, inlet) | changes
+    assert message in inlet.run(script, *keytab_flags(secured)[flags], env=env, check=False).stderr

@@ -43,7 +43,7 @@ def test_server_listens_on_loopback_only(name, request):
 
 def test_spark_listens_on_loopback_only(spark):
     spark.sql("SELECT 1")
-    assert_listens_on_loopback_only(psutil.Process(spark.process.pid))
+    assert_listens_on_loopback_only(spark.server.process)
 
 
 def test_command_starts_once_reports_and_stops(private_stack):

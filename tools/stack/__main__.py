@@ -25,6 +25,7 @@ def _parse_arguments() -> argparse.Namespace:
         command.add_argument(
             "services", nargs="*", choices=names, metavar="SERVICE", help=", ".join(names)
         )
+    commands.add_parser("kill", parents=[shared], help="end all servers at once, as a crash would")
     commands.add_parser("env", parents=[shared], help="print the addresses as NAME=value lines")
     commands.add_parser("status", parents=[shared], help="show which servers run")
     return parser.parse_args()
@@ -53,6 +54,8 @@ def main() -> int:
                 _print_variables(stack)
             case "down":
                 stack.down(arguments.services or None)
+            case "kill":
+                stack.kill()
             case "env":
                 _print_variables(stack)
             case "status":

@@ -13,7 +13,7 @@ from stack.jvm import BUILD
 def install(package: str, *more: str) -> Path:
     """Gives the environment. `more` are other packages and flags."""
     prefix = BUILD / "servers" / package.replace("=", "-")
-    with locked(prefix.with_name(f"{prefix.name}.lock")):
+    with locked(prefix.with_name("conda.lock")):  # All installations share conda's cache.
         if not (prefix / ".ready").exists():
             conda = next(filter(None, map(shutil.which, ("micromamba", "mamba", "conda"))), None)
             if conda is None:

@@ -18,7 +18,15 @@ LAUNCHERS = PACKAGE / "java"
 _CACHE = BUILD / "jars"
 _JAVA_HOME = Path(sys.prefix) / "lib" / "jvm"
 _JAVA = str(_JAVA_HOME / "bin" / "java")
-_FRUGAL = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-XX:-UsePerfData"]
+_FRUGAL = [
+    "-XX:TieredStopAtLevel=1",
+    "-XX:+UseSerialGC",
+    "-XX:-UsePerfData",
+    "-XX:+UnlockDiagnosticVMOptions",
+    "-XX:-BytecodeVerificationRemote",
+    # Or the heap is collected in full each time that the loaded classes outgrow their space.
+    "-XX:MetaspaceSize=256m",
+]
 # Hive, Hadoop and Spark reach into these by reflection.
 _OPENED = "io lang lang.invoke lang.reflect net nio util util.concurrent util.concurrent.atomic"
 _OPENED_INTERNAL = "nio.ch nio.cs security.action util.calendar"
@@ -48,7 +56,7 @@ def command(
     return [
         _JAVA,
         *common_options(frugal=frugal),
-        "-Xms32m",
+        f"-Xms{min(heap_mb, 256)}m",
         f"-Xmx{heap_mb}m",
         "-XX:+ExitOnOutOfMemoryError",
         f"-Dlog4j.configuration={(LAUNCHERS / 'log4j.properties').as_uri()}",

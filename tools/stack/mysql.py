@@ -8,9 +8,9 @@ from typing import Any, ClassVar
 import pymysql
 
 from stack import conda
+from stack.engine import Engine
 from stack.errors import StackError
 from stack.files import write_text
-from stack.hudi import Engine
 from stack.ports import HOST
 from stack.server import Server
 

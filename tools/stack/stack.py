@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from stack import flink, hudi, mysql, secured
+from stack import flink, hudi, mysql, secured, spark
 from stack.errors import StackError
 from stack.files import locked, write_properties
 from stack.hdfs import Hdfs, HdfsHa
@@ -34,6 +34,9 @@ SERVICES: tuple[type[Server], ...] = (
     mysql.Mysql57,
     mysql.Mariadb,
     mysql.FlinkCdc,
+    spark.Spark,
+    spark.SparkOnMetastore3,
+    spark.SparkOnMetastore4,
     hudi.Spark,
     hudi.OldSpark,
     hudi.MiddleSpark,
@@ -75,6 +78,10 @@ class Stack:
     def down(self, names: Iterable[str] | None = None) -> None:
         """Stops the named servers, or all. Their data stays."""
         self._for_each(self.servers if names is None else names, Server.stop)
+
+    def kill(self) -> None:
+        """Ends every server at once. For a stack whose data is of no more use."""
+        self._for_each(self.servers, Server.kill)
 
     def variables(self) -> dict[str, str]:
         """The addresses of the running servers."""

@@ -12,15 +12,13 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 
 /**
- * Serves {"sql"}, {"read": path, "options"} and {"write": path, "options", "schema", "rows"}. Rows
- * are JSON text both ways. Argument: the port.
+ * Serves {"sql", "settings"}, and for Hudi {"read": path, "options"} and {"write": path, "options",
+ * "schema", "rows"}. Rows are JSON text both ways. Argument: the port.
  */
-public final class HudiSpark {
+public final class SparkServer {
   private static final Map<String, String> JSON_OPTIONS =
-      Map.of(
-          "ignoreNullFields", "false",
-          "timestampFormat", "yyyy-MM-dd HH:mm:ss.SSSSSS",
-          "timestampNTZFormat", "yyyy-MM-dd HH:mm:ss.SSSSSS");
+      Map.of("ignoreNullFields", "false", "timestampFormat", "yyyy-MM-dd HH:mm:ss.SSSSSS",
+             "timestampNTZFormat", "yyyy-MM-dd HH:mm:ss.SSSSSS");
 
   public static void main(String[] args) throws Exception {
     SparkSession spark = SparkSession.builder().enableHiveSupport().getOrCreate();
@@ -30,21 +28,21 @@ public final class HudiSpark {
   private static List<String> run(SparkSession spark, JsonNode request) {
     spark.sessionState().catalog().invalidateAllCachedTables();
     if (request.has("sql")) {
+      request.path("settings")
+          .fields()
+          .forEachRemaining(each -> spark.conf().set(each.getKey(), each.getValue().asText()));
       return collect(spark.sql(request.get("sql").asText()));
     }
     Map<String, String> options = new HashMap<>();
-    request
-        .get("options")
-        .fields()
-        .forEachRemaining(option -> options.put(option.getKey(), option.getValue().asText()));
+    request.get("options").fields().forEachRemaining(
+        option -> options.put(option.getKey(), option.getValue().asText()));
     if (request.has("read")) {
       return collect(
           spark.read().format("hudi").options(options).load(request.get("read").asText()));
     }
     List<String> rows = new ArrayList<>();
     request.get("rows").forEach(row -> rows.add(row.asText()));
-    spark
-        .read()
+    spark.read()
         .schema(request.get("schema").asText())
         .option("mode", "FAILFAST")
         .json(spark.createDataset(rows, Encoders.STRING()))
