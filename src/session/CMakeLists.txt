@@ -22,3 +22,9 @@ add_library(inlet_library INTERFACE)
 add_library(Inlet::inlet ALIAS inlet_library)
 target_include_directories(inlet_library INTERFACE ${PROJECT_SOURCE_DIR}/include)
 target_link_libraries(inlet_library INTERFACE Arrow::arrow_shared $<LINK_ONLY:inlet_session>)
+
+add_executable(conformance_runner conformance_runner.cc)
+target_link_libraries(conformance_runner PRIVATE inlet_session)
+target_precompile_headers(conformance_runner REUSE_FROM inlet_precompiled)
+set_target_properties(conformance_runner PROPERTIES
+  RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)

@@ -38,6 +38,8 @@ class Flink:
         answer: Case = json.loads(line)
         if "error" in answer:
             answer["error"] = _CAUSE.findall(answer["error"])[-1].replace(folder, "${DIR}")[:160]
+            if "refusal" in case:
+                answer["refusal"] = case["refusal"]
         question = {key: case[key] for key in ("id", "script", "files")}
         return {**question, **answer, "ordered": case.get("ordered", False)}
 
