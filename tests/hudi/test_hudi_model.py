@@ -32,6 +32,8 @@ from hudi_model.trial import Trial, describe_difference
 FIRST_SEED = int(os.environ.get("INLET_FIRST_SEED", 0))
 SEEDS = int(os.environ.get("INLET_SEEDS", len(COMBINATIONS)))
 LENGTH = int(os.environ.get("INLET_COMMITS", COMMITS))
+# These have each merge rule, and each index with each table type.
+SAMPLED_SEEDS = [0, 5, 8, 13, 16, 21]
 
 RULES = ["insert", "update", "tie", "move", "late row", "delete", "late delete", "delete of no row"]
 RULES += ["row after a delete", "late row after a delete"]
@@ -54,9 +56,15 @@ def play_seed(binary, directory, seed):
 
 
 @pytest.mark.timeout(30 * SEEDS * max(1, LENGTH // COMMITS) + 300)
-def test_random_histories_agree_with_the_model_after_each_commit(inlet):
+@pytest.mark.parametrize(
+    "seeds",
+    [
+        pytest.param(SAMPLED_SEEDS, id="sample"),
+        pytest.param(range(FIRST_SEED, FIRST_SEED + SEEDS), id="all", marks=pytest.mark.wide),
+    ],
+)
+def test_random_histories_agree_with_the_model_after_each_commit(inlet, seeds):
     """`python -m hudi_model SEED` shrinks a history that fails."""
-    seeds = range(FIRST_SEED, FIRST_SEED + SEEDS)
     with ThreadPoolExecutor(4) as pool:  # A run mostly waits for its next checkpoint.
         outcomes = list(pool.map(lambda n: play_seed(inlet.binary, inlet.directory, n), seeds))
     events = sum((events for events, _ in outcomes), Counter())
@@ -74,17 +82,22 @@ def test_the_tested_crash_points_are_those_in_the_source():
 
 
 @pytest.mark.parametrize(
-    ("place", "table_type"),
+    ("place", "table_type", "stride"),
     [
-        ("local", COW),
-        ("local", MOR),
-        pytest.param("hdfs", MOR, marks=pytest.mark.servers),
-        pytest.param("s3", MOR, marks=pytest.mark.servers),
-        pytest.param("hdfs", COW, marks=[pytest.mark.servers, pytest.mark.wide]),
-        pytest.param("s3", COW, marks=[pytest.mark.servers, pytest.mark.wide]),
+        ("local", COW, 1),
+        ("local", MOR, 1),
+        *(pytest.param(place, MOR, 5, marks=pytest.mark.servers) for place in ("hdfs", "s3")),
+        *(
+            pytest.param(place, table_type, 1, marks=[pytest.mark.servers, pytest.mark.wide])
+            for place in ("hdfs", "s3")
+            for table_type in (MOR, COW)
+        ),
     ],
 )
-def test_a_crash_at_each_step_shows_a_commit_whole_or_not_at_all(request, inlet, place, table_type):
+def test_a_crash_at_each_step_shows_a_commit_whole_or_not_at_all(
+    request, inlet, place, table_type, stride
+):
+    """With a stride of n, only every nth step after the first commit crashes."""
     files = None if place == "local" else request.getfixturevalue(place)
     design = Design(table_type)
     trial = Trial(Table(inlet, design, files))
@@ -93,13 +106,14 @@ def test_a_crash_at_each_step_shows_a_commit_whole_or_not_at_all(request, inlet,
     assert [point for point in crash_points.FIRST_COMMIT if not trial.events[point]] == []
     points = crash_points.START + crash_points.EVERY_COMMIT
     points += crash_points.COMPACTION if table_type == MOR else ()
-    for point in points + crash_points.CLEANING + crash_points.ARCHIVING:
+    points += crash_points.CLEANING + crash_points.ARCHIVING
+    for point in points[::stride]:
         for _ in range(10):  # A service is not due at each commit.
             trial.play(Step(Action.BATCH, changes.files(2), parallelism=2, crashes=(point,)))
             if trial.events[point]:
                 break
         assert trial.events[point], f"no run got to {point}"
-    for point in crash_points.TAKEOVER:
+    for point in crash_points.TAKEOVER[::stride]:
         trial.play(Step(Action.ABANDON, crashes=(point,)))
         assert trial.events[point], f"no run got to {point}"
     trial.finish()

@@ -15,9 +15,12 @@ from harness.paths import ROOT
 from harness.secured_cluster import keytab_flags, open_cluster, rows_on_hdfs, secured_orders
 from stack.jvm import BUILD
 
+pytestmark = pytest.mark.exclusive("fixed-names")
+
 TOOLCHAIN = BUILD / "env/bin"
 OLD_GLIBC = BUILD / "env/x86_64-conda-linux-gnu/sysroot/lib64"
 LOADER = "/lib64/ld-linux-x86-64.so.2"
+CONDA = pytest.param("conda", marks=pytest.mark.wide)
 
 
 def run(*command):
@@ -69,7 +72,7 @@ def without_checkout(directory, program, glibc=None):
     return closing(Inlet(launcher, directory))
 
 
-@pytest.mark.parametrize("way", ["archive", "installed", "conda"])
+@pytest.mark.parametrize("way", ["archive", "installed", CONDA])
 def test_it_runs_the_main_job(request, tmp_path, kafka, metastore, way):
     with without_checkout(tmp_path, request.getfixturevalue(way) / "bin/inlet") as inlet:
         lake = Lake(inlet, kafka, metastore)
@@ -80,6 +83,7 @@ def test_it_runs_the_main_job(request, tmp_path, kafka, metastore, way):
     assert read_parquet(metastore.directory("shop.orders"), query) == ORDERS
 
 
+@pytest.mark.exclusive("secured")
 def test_the_archive_logs_in_everywhere_on_the_oldest_glibc(
     archive, tmp_path, shared_stack, source
 ):
@@ -98,7 +102,7 @@ def test_the_archive_logs_in_everywhere_on_the_oldest_glibc(
         assert inlet.query(table + "SELECT * FROM t", "--catch-up") == [{"op": "+I", "id": 1}]
 
 
-@pytest.mark.parametrize("way", ["archive", "conda"])
+@pytest.mark.parametrize("way", ["archive", CONDA])
 def test_find_package_builds_the_example(request, tmp_path, kafka, metastore, way):
     prefix, built = request.getfixturevalue(way), tmp_path / "built"
     tools = {"CXX_COMPILER": TOOLCHAIN / "clang++", "MAKE_PROGRAM": TOOLCHAIN / "ninja"}
@@ -121,7 +125,7 @@ def test_find_package_builds_the_example(request, tmp_path, kafka, metastore, wa
         assert program.command(*lake.vars.values()).stdout.endswith("2 rows\n")
 
 
-@pytest.mark.parametrize("way", ["archive", pytest.param("conda", marks=pytest.mark.wide)])
+@pytest.mark.parametrize("way", ["archive", CONDA])
 def test_nodes_need_nothing_installed(request, tmp_path, kafka, metastore, cluster, way):
     prefix = request.getfixturevalue(way)
     with closing(Inlet(prefix / "bin/inlet", tmp_path)) as inlet:

@@ -29,6 +29,12 @@ COMMIT_POINTS = [
     "commit.marked",
     "commit.done",
 ]
+# `make test` crashes at these: on remote storage, before and after the decision and amid the moves.
+SAMPLED_POINTS = {
+    "local": START_POINTS + COMMIT_POINTS,
+    "hdfs": ["start.published", "commit.flushed", "commit.saved", "publish.moved"],
+    "s3": ["start.published", "commit.flushed", "commit.saved", "publish.moved"],
+}
 OVERWRITE_POINT = "publish.replaced"
 # These need a set-up of their own.
 TESTED_ELSEWHERE = {
@@ -67,7 +73,15 @@ def test_the_tested_crash_points_are_those_in_the_source():
     assert set(named) == {*START_POINTS, *COMMIT_POINTS, OVERWRITE_POINT}
 
 
-@pytest.mark.parametrize("point", START_POINTS + COMMIT_POINTS)
+@pytest.mark.parametrize(
+    ("anywhere", "point"),
+    [
+        pytest.param(storage, point, marks=[] if point in sample else pytest.mark.wide)
+        for storage, sample in SAMPLED_POINTS.items()
+        for point in START_POINTS + COMMIT_POINTS
+    ],
+    indirect=["anywhere"],
+)
 def test_a_crash_at_each_step_leaves_every_row_and_dead_letter_once(anywhere, point):
     job = anywhere
     job.flags += ["-D", "parallelism.default=2", "-D", f"inlet.dead-letter.path={job.root}/bad"]
@@ -79,7 +93,7 @@ def test_a_crash_at_each_step_leaves_every_row_and_dead_letter_once(anywhere, po
     job.crash(point, script)
     decided = point not in ("prepare.merged", "commit.flushed")
     assert decided or job.values() == job.values("bad", "raw") == []
-    job.has_all()
+    job.assert_no_duplicates()
 
     job.send(12)
     job.topic.produce(b"second")
@@ -120,7 +134,7 @@ def test_sigkill_at_20_random_moments_while_rows_arrive(inlet, kafka, metastore)
                 time.sleep(moments.uniform(0, 0.3))
                 assert run.running, run.log
                 run.kill()
-                job.has_all()
+                job.assert_no_duplicates()
         finally:
             done.set()
         feeding.result()

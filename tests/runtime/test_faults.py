@@ -26,8 +26,7 @@ def breakable(tmp_path_factory):
         servers.up(["metastore", "hdfs-ha"])
         yield servers
     finally:
-        for server in servers.servers.values():
-            server.kill()
+        servers.kill()
 
 
 @contextmanager
@@ -99,11 +98,10 @@ def test_a_namenode_that_goes_away_is_waited_for(inlet, kafka, breakable):
     assert_carries_on(job, run)
 
 
+@pytest.mark.wide
 @pytest.mark.servers
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize(
-    "table", ["hive", *(pytest.param(t, marks=pytest.mark.wide) for t in ("hudi-mor", "hudi-cow"))]
-)
+@pytest.mark.parametrize("table", ["hive", "hudi-mor", "hudi-cow"])
 def test_the_short_soak(inlet, breakable, table):
     command = [sys.executable, "-m", "soak", "--rows", "50000", "--faults", "10", "--tables", table]
     command += ["--stack", str(breakable.directory), "--binary", str(inlet.binary)]

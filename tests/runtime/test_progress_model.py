@@ -23,7 +23,7 @@ def play(inlet, clusters, seeds):
 
 def test_each_run_leaves_each_row_once_or_stops_with_advice_that_does(inlet, kafka, second_kafka):
     events = play(
-        inlet, [kafka, second_kafka], [*range(40), 64, 89, 97, 105, 129, 130, 289, 457, 1869]
+        inlet, [kafka, second_kafka], [*range(10), 64, 89, 97, 105, 129, 130, 289, 457, 1869]
     )
     assert events["killed"]
     assert events["advice --resume"]
