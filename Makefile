@@ -3,11 +3,13 @@ CONDA := $(firstword $(foreach tool,micromamba mamba conda,$(shell command -v $(
 ENV := $(CURDIR)/build/env
 TOOLS := $(CURDIR)/build/tools-env
 JOBS ?= $(shell nproc)
+# The end-to-end tests wait about as long as they compute, and share one set of servers.
+WORKERS ?= 4
 
 CMAKE := "$(ENV)/bin/cmake"
-CTEST := "$(ENV)/bin/ctest" --output-on-failure --timeout 900 -j $(JOBS) --test-dir
+CTEST := "$(ENV)/bin/ctest" --output-on-failure --no-tests=error --timeout 900 -j $(JOBS) --test-dir
 PYTHON := PYTHONPATH=tools:tests "$(TOOLS)/bin/python"
-PYTEST := "$(TOOLS)/bin/pytest"
+PYTEST := "$(TOOLS)/bin/pytest" -n $(WORKERS) --durations=25
 # Sanitizers cannot see into Arrow's own allocator, and make the simulation 30 times slower.
 SANITIZED := ARROW_DEFAULT_MEMORY_POOL=system INLET_SEEDS=100 \
   TSAN_OPTIONS=suppressions="$(CURDIR)/cmake/tsan-suppressions.txt"
@@ -18,7 +20,8 @@ FLINK_JAR := build/release/share/inlet/inlet-flink.jar
 # $(call compile,preset,targets)
 compile = $(CMAKE) --build build/$(1) -j $(JOBS) --target $(2)
 
-.PHONY: build flink install package demo check test test-hudi-mysql test-rest test-all fuzz soak bench lint format docs stack stack-down help
+.PHONY: build programs tsan-programs flink install package demo check test test-unit test-end-to-end
+.PHONY: test-tsan test-all fuzz soak bench lint lint-style lint-tidy format docs stack stack-down help
 .PRECIOUS: build/%/build.ninja
 
 build: build/release/build.ninja  ## Leave build/bin/inlet, optimised
@@ -42,23 +45,28 @@ demo: build  ## Stream generated orders into an hourly table and query it; no se
 	@rm -rf build/demo
 	@build/bin/inlet run examples/demo.sql --home build/demo
 
-check: build build/tools-env/.ready  ## The tests that need no server
-	$(call compile,release,all)
+# The command, the library, the examples and the test programs.
+programs: build
+	$(call compile,release,all installable)
+
+test-unit: programs  ## The GoogleTest programs
 	$(CTEST) build/release
+
+check: test-unit build/tools-env/.ready  ## The tests that need no server
 	$(PYTEST) tests -m "not servers and not wide"
 
-test: build flink build/tools-env/.ready  ## All tests, against real servers that they start and stop
-	$(call compile,release,all)
-	$(CTEST) build/release
-	$(MAKE) -j 2 --output-sync --keep-going test-hudi-mysql test-rest
+test: test-unit test-end-to-end  ## Also the tests against real servers, which they start and stop
 
-# Tests with servers mostly wait, so two halves run side by side, each with servers of its own.
-test-hudi-mysql:
-	$(PYTEST) tests/hudi tests/mysql -m "not wide"
-test-rest:
-	$(PYTEST) tests --ignore tests/hudi --ignore tests/mysql -m "not wide"
+test-end-to-end: programs flink build/tools-env/.ready
+	$(PYTEST) tests -m "not wide"
 
-test-all: test build/asan/build.ninja build/tsan/build.ninja  ## Also sanitizers and other server versions
+tsan-programs: build/tsan/build.ninja
+	$(call compile,tsan,src/runtime/all)
+
+test-tsan: tsan-programs  ## The runtime's unit tests under the thread sanitizer
+	$(SANITIZED) $(CTEST) build/tsan/src/runtime
+
+test-all: test build/asan/build.ninja build/tsan/build.ninja  ## Also long campaigns, sanitizers and other server versions
 	$(PYTEST) tests -m wide
 	$(call compile,asan,unit_tests) && $(SANITIZED) $(CTEST) build/asan
 	$(call compile,tsan,unit_tests) && $(SANITIZED) $(CTEST) build/tsan
@@ -91,11 +99,15 @@ bench: build flink build/tools-env/.ready  ## CPU, memory and delay, beside Flin
 	$(PYTHON) bench/committer.py $(COMMITTER_ARGS)
 	$(PYTHON) bench/memory.py $(MEMORY_ARGS)
 
-lint: flink build/release/build.ninja build/tools-env/.ready  ## The checks that CI runs
+lint: flink lint-style lint-tidy  ## clang-format, clang-tidy, ruff and mypy
+
+lint-style: build/env/.ready build/tools-env/.ready
 	@"$(ENV)/bin/clang-format" --dry-run --Werror $(FORMATTED)
 	"$(TOOLS)/bin/ruff" check .
 	"$(TOOLS)/bin/ruff" format --check .
 	"$(TOOLS)/bin/mypy"
+
+lint-tidy: build/release/build.ninja build/tools-env/.ready
 	$(call compile,release,lint_inputs)
 	"$(TOOLS)/bin/python" "$(ENV)/bin/run-clang-tidy" -quiet -hide-progress -j $(JOBS) -p build/release \
 	  -clang-tidy-binary "$(ENV)/bin/clang-tidy" '(\.cc|_cxx\.cxx)$$'
