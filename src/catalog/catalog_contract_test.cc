@@ -1,5 +1,5 @@
-// What every catalog promises. With INLET_TEST_HIVE_CONF_DIR, which tests/hive/test_metastore.py sets,
-// it runs on that metastore instead of the embedded catalog.
+// What every catalog promises. With INLET_TEST_HIVE_CONF_DIR, which tests/hive/test_metastore.py
+// sets, it runs on that metastore instead of the embedded catalog.
 #include <random>
 
 #include "base/environment.h"

@@ -1,4 +1,4 @@
-inlet_module(connectors SOURCES connector.cc refused_rows.cc USES catalog formats runtime)
+inlet_module(connectors SOURCES connector.cc refused_rows.cc USES catalog formats runtime_api)
 
 add_subdirectory(datagen)
 add_subdirectory(files)

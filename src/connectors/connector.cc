@@ -35,6 +35,11 @@ Result<std::vector<MetadataKey>> Connector::ListMetadata(const TableContext&) co
   return std::vector<MetadataKey>();
 }
 
+Result<SourceInfo> Connector::DescribeSource(const TableContext& context) const {
+  ARROW_ASSIGN_OR_RAISE(const auto source, MakeSource(context, {}));
+  return SourceInfo{source->traits(), /*append_option=*/"", /*follows_added_columns=*/false};
+}
+
 Result<std::shared_ptr<const Source>> Connector::MakeSource(const TableContext& context,
                                                             const ScanRequest&) const {
   return Error("table {} cannot be read: connector '{}' only writes",

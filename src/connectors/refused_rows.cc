@@ -2,7 +2,7 @@
 
 #include <arrow/record_batch.h>
 
-#include "runtime/tasks/rejected_records.h"
+#include "runtime/api/dead_letters.h"
 #include "storage/uri.h"
 
 namespace inlet {

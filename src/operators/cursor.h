@@ -27,7 +27,7 @@ struct CursorContext {
   /// Bad records and fields that were skipped and the job has not been told of.
   DecodedBatch skipped;
   int64_t rows_read = 0;
-  std::string trouble;
+  std::string last_error;
   std::map<QueryInput, InputProgress> inputs;
 };
 

@@ -11,6 +11,10 @@
 #include "base/text.h"
 #include "operators/cursor.h"
 #include "operators/rows.h"
+#include "runtime/api/abilities/commit_listening.h"
+#include "runtime/api/abilities/schema_evolution.h"
+#include "runtime/api/abilities/status_report.h"
+#include "runtime/api/dead_letters.h"
 #include "runtime/commit/split_json.h"
 
 namespace inlet {
@@ -35,8 +39,8 @@ class SourceCursor : public Cursor {
       ARROW_RETURN_NOT_OK(Open());
     }
     ARROW_ASSIGN_OR_RAISE(std::optional<SplitBatch> batch, reader_->Read(context_.timeout));
-    if (const std::optional<SourceStop> stop = reader_->stop()) return stop->reason;
-    context_.trouble = reader_->trouble();
+    if (const std::optional<SourceStop> stop = StopOf(reader_.get())) return stop->reason;
+    context_.last_error = StatusReportOf(reader_).last_error;
     done_ = !batch && reader_->drained();
     if (done_) Close();
     if (!batch) return nullptr;
@@ -98,7 +102,7 @@ class SourceCursor : public Cursor {
 };
 
 // A finished query's position lists the splits of each input, in the order of the inputs.
-class QueryEnumerator : public SplitEnumerator {
+class QueryEnumerator : public SplitEnumerator, public SupportsCommitListening {
  public:
   explicit QueryEnumerator(std::vector<std::unique_ptr<SplitEnumerator>> inputs)
       : inputs_(std::move(inputs)) {}
@@ -113,7 +117,7 @@ class QueryEnumerator : public SplitEnumerator {
     for (const Split& split : splits) {
       const auto reached = FromJsonText<std::vector<std::vector<Split>>>(split.position.dump());
       if (!reached.ok() || reached->size() != inputs_.size()) continue;
-      for (size_t i = 0; i < inputs_.size(); ++i) inputs_[i]->OnCommitted((*reached)[i]);
+      for (size_t i = 0; i < inputs_.size(); ++i) NotifyCommitted(*inputs_[i], (*reached)[i]);
     }
   }
 
@@ -121,13 +125,15 @@ class QueryEnumerator : public SplitEnumerator {
   std::vector<std::unique_ptr<SplitEnumerator>> inputs_;
 };
 
-class QueryReader : public SourceReader {
+class QueryReader : public SourceReader, public SupportsStatusReport {
  public:
   QueryReader(BoundedQuery query, std::vector<QueryInput> inputs, const ReadContext& context)
       : query_(std::move(query)),
         inputs_(std::move(inputs)),
-        context_{.read = {.batch_rows = context.batch_rows,
-                          .memory_bytes = context.memory_bytes,
+        context_{.read = {.local_task_count = context.local_task_count,
+                          .source_count = context.source_count,
+                          .batch_rows = context.batch_rows,
+                          .memory = context.memory,
                           .keeps_records = context.keeps_records}} {}
 
   Status AddSplits(const std::vector<Split>& splits) override {
@@ -159,13 +165,13 @@ class QueryReader : public SourceReader {
   std::vector<SplitProgress> Progress() override {
     if (!split_) return {};
     return {{.split = *split_,
-             .place = Count(context_.rows_read, "row") + " read",
+             .position_text = Count(context_.rows_read, "row") + " read",
              .backlog = drained() ? std::optional<int64_t>(0) : std::nullopt,
              .drained = drained()}};
   }
 
   bool drained() const override { return !cursor_; }
-  std::string trouble() const override { return context_.trouble; }
+  StatusReport ReportStatus() const override { return {.last_error = context_.last_error}; }
 
  private:
   void FinishIfDone() {

@@ -4,4 +4,4 @@ inlet_module(planner
     bind/aggregates.cc bind/decorrelation.cc bind/expressions.cc bind/from.cc bind/grouping.cc
     bind/insert.cc bind/joins.cc bind/over.cc bind/query.cc bind/scope.cc bind/select.cc
     bind/set_operations.cc bind/subqueries.cc bind/table_expressions.cc bind/time_windows.cc
-  USES sql operators connectors)
+  USES sql operators connectors runtime)

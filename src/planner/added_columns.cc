@@ -41,9 +41,9 @@ Result<bool> WantsEvolution(const BoundInsert& insert, const ScannedTable& sourc
 }
 
 /// The scan whose added columns the INSERT writes, or null.
-Result<const Node*> FindGrowingScan(const Planning& planning, const BoundInsert& insert) {
+Result<const Node*> FindEvolvingScan(const Planning& planning, const BoundInsert& insert) {
   const Node* node = FindNode(*insert.query, [](const Node& each) {
-    return each.As<Scan>() != nullptr && each.As<Scan>()->table->traits.gains_columns;
+    return each.As<Scan>() != nullptr && each.As<Scan>()->table->traits.follows_added_columns;
   });
   if (node == nullptr) return nullptr;
   const ScannedTable& source = *node->As<Scan>()->table;
@@ -84,11 +84,11 @@ Status CarryAddedColumns(Planning& planning, std::vector<BoundInsert>& inserts) 
   for (const BoundInsert& insert : inserts) declared_counts.push_back(insert.columns.size());
   for (size_t number = 0; number < inserts.size(); ++number) {
     BoundInsert& insert = inserts[number];
-    ARROW_ASSIGN_OR_RAISE(const Node* scan, FindGrowingScan(planning, insert));
+    ARROW_ASSIGN_OR_RAISE(const Node* scan, FindEvolvingScan(planning, insert));
     if (scan == nullptr) continue;
     const ScannedTable& source = *scan->As<Scan>()->table;
-    planning.growing_tables.insert(&source);
-    insert.gains_columns = true;
+    planning.evolving_tables.insert(&source);
+    insert.takes_added_columns = true;
     for (size_t left = source.added_columns; left > 0; --left) {
       const Column& column = source.definition().columns.end()[-static_cast<ptrdiff_t>(left)];
       AddToTable(column, insert.table.table.name, inserts);

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "planner/bind/insert.h"
+#include "runtime/api/abilities/schema_evolution.h"
 
 namespace inlet::planner {
 

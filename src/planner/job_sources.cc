@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "planner/scanned_table.h"
+#include "runtime/api/abilities/merging.h"
+#include "runtime/api/abilities/snapshots.h"
 #include "runtime/job_spec.h"
 
 namespace inlet::planner {
@@ -30,7 +32,8 @@ Result<SourcePlan> JoinGroup(std::vector<SourcePlan> group) {
     tables.push_back(member.source);
     joined.joined.push_back({member.table, member.source});
   }
-  ARROW_ASSIGN_OR_RAISE(joined.source, tables[0]->Join(tables, /*is_spare=*/false));
+  ARROW_ASSIGN_OR_RAISE(joined.source,
+                        FindAbility<SupportsMerging>(tables[0])->Merge(tables, /*is_extra=*/false));
   return joined;
 }
 
@@ -78,10 +81,10 @@ Status JoinSources(JobPlan& job) {
   std::vector<std::vector<SourcePlan>> groups;
   std::map<std::string, size_t> group_of_key;
   for (SourcePlan& source : std::exchange(job.sources, {})) {
-    const std::string key = source.source->traits().join_key;
+    const auto* merging = FindAbility<SupportsMerging>(source.source);
     size_t group = groups.size();
-    if (!key.empty() && !NeedsWatermark(source, job)) {
-      group = group_of_key.emplace(key, group).first->second;
+    if (merging != nullptr && !NeedsWatermark(source, job)) {
+      group = group_of_key.emplace(merging->merge_key(), group).first->second;
     }
     if (group == groups.size()) groups.emplace_back();
     groups[group].push_back(std::move(source));
@@ -94,11 +97,11 @@ Status JoinSources(JobPlan& job) {
 
 Status CheckReloads(const JobPlan& job) {
   for (const SourcePlan& source : job.sources) {
-    const std::string option = source.source->traits().reload_option;
+    const std::string option = SnapshotTraitsOf(*source.source).resnapshot_option;
     if (option.empty()) continue;
     for (const Branch& branch : source.branches) {
       const SinkPlan& sink = job.sinks[branch.sink_index];
-      if (sink.sink->traits().sweeps) continue;
+      if (CanSweep(*sink.sink)) continue;
       return Error(
           "with {}, table {} may be read again, and {} would have to drop the rows that are gone. "
           "Only a Hudi table that takes upserts can do that; remove the option",

@@ -11,7 +11,7 @@ const ScannedTable* UpsertsWithoutColumn(const Node& node, ColumnId id) {
   const size_t index = std::ranges::find(node.defines, id) - node.defines.begin();
   if (const Scan* scan = node.As<Scan>()) {
     const TableDefinition& table = scan->table->definition();
-    if (!scan->table->traits.upserts || table.primary_key.empty()) return nullptr;
+    if (!scan->table->traits.omits_old_rows || table.primary_key.empty()) return nullptr;
     const std::string& name = table.columns[scan->positions[index]].name;
     const bool is_carried = std::ranges::count(table.primary_key, name) > 0 ||
                             std::ranges::count(table.partition_keys, name) > 0;

@@ -209,7 +209,7 @@ class StepLowering {
     for (Pipeline& pipeline : flow.pipelines) {
       if (!pipeline.scan || ReadsOnlyKey(*node_.inputs[0])) continue;
       pipeline.filters_values = true;
-      if (!pipeline.scan->table->traits.upserts) continue;
+      if (!pipeline.scan->table->traits.omits_old_rows) continue;
       return ErrorAt(node_.origin.span,
                      "{} needs state here, which is not supported on a stream: table {} gives "
                      "upserts without their old rows, so only its key can be filtered",

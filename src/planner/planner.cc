@@ -96,7 +96,7 @@ Result<JobPlan> PlanJob(const std::vector<const sql::Insert*>& inserts, PlanCont
     if (is_new) by_sink.emplace_back();
     by_sink[entry->second].push_back(std::move(insert));
   }
-  JobPlan job{.gains_columns = !planning.growing_tables.empty()};
+  JobPlan job{.takes_added_columns = !planning.evolving_tables.empty()};
   JobSources sources;
   for (const std::vector<BoundInsert>& sharing : by_sink) {
     ARROW_ASSIGN_OR_RAISE(SinkPlan sink,

@@ -9,6 +9,7 @@
 #include "base/options.h"
 #include "catalog/catalog_manager.h"
 #include "connectors/connector.h"
+#include "runtime/api/abilities/schema_evolution.h"
 #include "runtime/job_plan.h"
 #include "sql/ast.h"
 #include "types/time_zone.h"

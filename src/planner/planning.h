@@ -36,7 +36,7 @@ struct Planning {
   /// The text of the views and computed columns that the INSERT being bound has read so far.
   std::string definitions;
   /// Those whose added columns would reach a sink.
-  std::set<const ScannedTable*> growing_tables;
+  std::set<const ScannedTable*> evolving_tables;
   /// Those that feed a sink with a key, and whether with Pipeline::filters_values. Planning a sink
   /// notes them for the sources, which are opened later.
   mutable std::map<const ScannedTable*, bool> keyed_feeders;

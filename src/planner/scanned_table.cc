@@ -77,12 +77,9 @@ Status AddWatermark(const ScannedTable& table, const ColumnIds& held, SourcePlan
   return Status::OK();
 }
 
-// Only messages repeat changes: Inlet reads MySQL and Hudi exactly once.
 Status NoteRepeatedChanges(const Properties& settings, ScannedTable& table) {
-  const Properties& options = table.definition().options;
   ARROW_ASSIGN_OR_RAISE(const bool expected, settings.Get(kDuplicateChanges));
-  table.repeats_changes = expected && table.traits.changelog && !table.traits.upserts &&
-                          (options.GetText("format") || options.GetText("value.format"));
+  table.repeats_changes = expected && table.traits.may_repeat_changes;
   if (!table.repeats_changes || !table.definition().primary_key.empty()) return Status::OK();
   return Error("with '{}', table {} needs a PRIMARY KEY", kDuplicateChanges.name, table.name());
 }
@@ -130,8 +127,10 @@ Result<MetadataKey> FindMetadata(const Connector& connector, const TableContext&
 
 Status ConnectTable(const Planning& planning, ScannedTable& table) {
   ARROW_ASSIGN_OR_RAISE(table.connector, planning.context.connectors.Find(table.context.table));
-  ARROW_ASSIGN_OR_RAISE(table.source, table.connector->MakeSource(table.context, {}));
-  table.traits = table.source->traits();
+  ARROW_ASSIGN_OR_RAISE(table.traits, table.connector->DescribeSource(table.context));
+  if (table.traits.bounded) {
+    ARROW_ASSIGN_OR_RAISE(table.source, table.connector->MakeSource(table.context, {}));
+  }
   ARROW_RETURN_NOT_OK(NoteRepeatedChanges(planning.context.settings, table));
   if (planning.functions.batch_mode && !table.traits.bounded) {
     return Error(
@@ -164,7 +163,7 @@ Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const S
   ColumnSet wanted = with_watermark ? table.expressions.watermark->UsedColumns() : ColumnSet();
   for (const Scan* scan : scans) wanted.insert(scan->positions.begin(), scan->positions.end());
 
-  ScanRequest request{.gains_columns = planning.growing_tables.contains(&table)};
+  ScanRequest request{.takes_added_columns = planning.evolving_tables.contains(&table)};
   if (const auto feeder = planning.keyed_feeders.find(&table);
       feeder != planning.keyed_feeders.end()) {
     request.feeds_keyed_sink = true;
@@ -195,7 +194,7 @@ Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const S
 Result<BoundedQuery> ReadWhole(const Planning& planning, const Scan& scan) {
   const ScannedTable& table = *scan.table;
   std::vector<int> key;
-  const bool by_key = table.traits.upserts || table.repeats_changes;
+  const bool by_key = table.traits.omits_old_rows || table.repeats_changes;
   if (by_key) {
     key = table.PositionsOf(table.definition().primary_key);
   } else {

@@ -19,9 +19,9 @@ struct ScannedTable {
 
   // Set by ConnectTable.
   const Connector* connector = nullptr;
-  /// The source as it is before a scan asks for columns or partitions.
+  /// A bounded table's source, before a scan asks for columns or partitions: a query's input.
   std::shared_ptr<const Source> source;
-  SourceTraits traits;
+  SourceInfo traits;
   /// Whether a change may come twice, so that only the primary key tells which rows are left.
   bool repeats_changes = false;
   /// Each column from what the source gives, where metadata has the connector's own types.

@@ -37,11 +37,12 @@ class SinkPlanner {
 
   Result<SinkPlan> Plan(bool bounded, size_t sink_index, JobSources& sources) {
     const bool batch_mode = planning_.functions.batch_mode;
-    request_ = {.bounded = bounded,
-                .batch_mode = batch_mode,
-                .overwrite = first_.syntax->overwrite,
-                .gains_columns = std::ranges::any_of(inserts_, &BoundInsert::gains_columns),
-                .static_partition = first_.static_partition};
+    request_ = {
+        .bounded = bounded,
+        .batch_mode = batch_mode,
+        .overwrite = first_.syntax->overwrite,
+        .takes_added_columns = std::ranges::any_of(inserts_, &BoundInsert::takes_added_columns),
+        .static_partition = first_.static_partition};
     std::vector<Flow> flows;
     for (const BoundInsert& insert : inserts_) {
       ARROW_RETURN_NOT_OK(Join(insert));
@@ -62,9 +63,8 @@ class SinkPlanner {
     for (size_t index = 0; index < inserts_.size(); ++index) {
       if (!traits.accepts_changes && !batch_mode)
         ARROW_RETURN_NOT_OK(CheckAppends(inserts_[index]));
-      ARROW_RETURN_NOT_OK(CheckUpserts(flows[index]));
-      if (traits.upserts ||
-          first_.table.table.definition.options.GetText("connector") == "upsert-kafka") {
+      if (traits.records_changes) ARROW_RETURN_NOT_OK(CheckUpserts(flows[index]));
+      if (traits.upserts || traits.records_upserts) {
         for (const Pipeline& pipeline : flows[index].pipelines) {
           if (pipeline.scan)
             planning_.keyed_feeders[pipeline.scan->table.get()] |= pipeline.filters_values;
@@ -153,17 +153,13 @@ class SinkPlanner {
 
   /// A format of changes without a key can take back a row only by repeating it.
   Status CheckUpserts(const Flow& flow) const {
-    const TableDefinition& table = first_.table.table.definition;
-    const bool has_format =
-        table.options.GetText("format") || table.options.GetText("value.format");
+    if (!first_.table.table.definition.primary_key.empty()) return Status::OK();
     for (const Pipeline& pipeline : flow.pipelines) {
-      if (pipeline.scan && pipeline.scan->table->repeats_changes && has_format &&
-          table.primary_key.empty()) {
+      if (pipeline.scan && pipeline.scan->table->repeats_changes) {
         return Error("with '{}', table {} may repeat changes, so {} needs a PRIMARY KEY",
                      kDuplicateChanges.name, pipeline.scan->table->name(), name_);
       }
-      if (!pipeline.scan || !pipeline.scan->table->traits.upserts) continue;
-      if (!has_format || !table.primary_key.empty()) continue;
+      if (!pipeline.scan || !pipeline.scan->table->traits.omits_old_rows) continue;
       return Error("table {} gives upserts without their old rows, so {} needs a PRIMARY KEY",
                    pipeline.scan->table->name(), name_);
     }

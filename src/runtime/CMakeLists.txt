@@ -6,9 +6,9 @@ add_subdirectory(api)
 inlet_module(runtime
   SOURCES
     coordinator.cc job_options.cc job_plan.cc job_spec.cc process.cc restart_policy.cc
-    running_job.cc sink.cc source.cc source_state.cc watermark.cc
+    running_job.cc source_state.cc watermark.cc
     commit/checkpoint.cc commit/checkpoint_store.cc commit/committer.cc commit/job_checkpoints.cc
-    commit/job_record.cc commit/lease.cc commit/numbered_files.cc commit/version_1.cc
+    commit/job_record.cc commit/lease.cc commit/stored_job_registry.cc commit/version_1.cc
     progress/claims.cc progress/feeds.cc progress/forget.cc progress/handover.cc progress/load_matching.cc
     progress/reader_plan.cc progress/sink_checks.cc progress/snapshots.cc
     progress/start_decision.cc progress/start_notes.cc progress/stored_jobs.cc

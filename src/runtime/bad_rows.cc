@@ -1,11 +1,6 @@
 #include "runtime/bad_rows.h"
 
-#include <arrow/array.h>
 #include <arrow/record_batch.h>
-#include <arrow/scalar.h>
-
-#include <algorithm>
-#include <array>
 
 namespace inlet {
 namespace {
@@ -29,28 +24,10 @@ Status IsolateFrom(const BatchPtr& rows, int64_t first_row, const RowSteps& step
   return IsolateFrom(rows->Slice(half), first_row + half, steps);
 }
 
-Result<Json> ValueAsJson(const arrow::RecordBatch& batch, int column, int64_t row) {
-  constexpr std::array kKinds = {"+I", "-U", "+U", "-D"};
-  ARROW_ASSIGN_OR_RAISE(const auto value, batch.column(column)->GetScalar(row));
-  if (!value->is_valid) return Json();
-  if (batch.column_name(column) != kRowKindColumn) return Json(value->ToString());
-  return Json(kKinds.at(static_cast<const arrow::Int8Scalar&>(*value).value));
-}
-
 }  // namespace
 
 Status IsolateBadRows(const BatchPtr& rows, const RowSteps& steps) {
   return rows->num_rows() > 0 ? IsolateFrom(rows, 0, steps) : Status::OK();
-}
-
-Result<std::string> RowAsRecord(const arrow::RecordBatch& batch, int64_t row) {
-  const bool has_names = std::ranges::none_of(batch.ColumnNames(), &std::string::empty);
-  Json record = has_names ? Json::object() : Json::array();
-  for (int column = 0; column < batch.num_columns(); ++column) {
-    Json& place = has_names ? record[batch.column_name(column)] : record.emplace_back();
-    ARROW_ASSIGN_OR_RAISE(place, ValueAsJson(batch, column, row));
-  }
-  return ToJsonLine(record);
 }
 
 }  // namespace inlet

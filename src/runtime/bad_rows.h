@@ -3,6 +3,7 @@
 #include <functional>
 #include <string>
 
+#include "runtime/api/dead_letters.h"
 #include "runtime/job_plan.h"
 
 namespace inlet {
@@ -21,9 +22,5 @@ struct RowSteps {
 /// Takes all rows through the steps, in order. Halving finds a bad row, so good rows need carry no
 /// place along.
 Status IsolateBadRows(const BatchPtr& rows, const RowSteps& steps);
-
-/// Returns one row as JSON texts, to stand for a record whose bytes are gone: an object, or an
-/// array if the columns have no names.
-Result<std::string> RowAsRecord(const arrow::RecordBatch& batch, int64_t row);
 
 }  // namespace inlet

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "base/log.h"
+#include "runtime/api/abilities/commit_listening.h"
+#include "runtime/api/abilities/snapshots.h"
+#include "runtime/api/abilities/status_report.h"
 #include "runtime/progress/handover.h"
 #include "runtime/progress/snapshots.h"
 #include "runtime/tasks/task.h"
@@ -26,7 +29,7 @@ Status ReportPositions(const JobSpec& spec, const Checkpoint& checkpoint) {
     if (saved == checkpoint.sources.end()) continue;
     ARROW_ASSIGN_OR_RAISE(const auto enumerator,
                           spec.plan.sources[i].source->MakeEnumerator(MakeReadContext(spec, 0)));
-    enumerator->OnCommitted(PositionsOf(saved->second));
+    NotifyCommitted(*enumerator, PositionsOf(saved->second));
   }
   return Status::OK();
 }
@@ -34,7 +37,7 @@ Status ReportPositions(const JobSpec& spec, const Checkpoint& checkpoint) {
 }  // namespace
 
 Coordinator::Coordinator(const JobSpec& spec, Lease* lease, JobMonitor& monitor)
-    : spec_(spec), lease_(lease), monitor_(monitor), task_troubles_(spec.options.parallelism) {}
+    : spec_(spec), lease_(lease), monitor_(monitor), task_errors_(spec.options.parallelism) {}
 
 Result<std::unique_ptr<Coordinator>> Coordinator::Open(const JobSpec& spec, Lease* lease,
                                                        JobMonitor& monitor) {
@@ -77,9 +80,10 @@ Status Coordinator::ArrangePlan(const StartDecision& decision) {
     const std::vector<std::string> keys = arranged.SourceKeys();
     for (size_t i = 0; i < keys.size(); ++i) {
       const auto saved = decision.checkpoint.sources.find(keys[i]);
-      if (saved == decision.checkpoint.sources.end()) continue;
-      ARROW_ASSIGN_OR_RAISE(AddedColumns more, arranged.plan.sources[i].source->FindAddedColumns(
-                                                   PositionsOf(saved->second)));
+      const auto* source = FindAbility<SupportsSchemaEvolution>(arranged.plan.sources[i].source);
+      if (saved == decision.checkpoint.sources.end() || source == nullptr) continue;
+      ARROW_ASSIGN_OR_RAISE(AddedColumns more,
+                            source->FindAddedColumns(PositionsOf(saved->second)));
       for (auto& [table, columns] : more) {
         if (columns.size() > added[table].size()) added[table] = std::move(columns);
       }
@@ -102,7 +106,9 @@ Status Coordinator::OpenSources(StartDecision decision) {
     for (const SavedSplit& split : decision.checkpoint.sources[keys[i]]) sources_[i].Add(split);
     ARROW_ASSIGN_OR_RAISE(enumerators_.emplace_back(),
                           plan.source->MakeEnumerator(MakeReadContext(spec_, 0)));
-    const auto round = [&] { return plan.source->FindSnapshot(sources_[i].Positions(), 0).round; };
+    const auto round = [&] {
+      return SnapshotStateOf(*plan.source, sources_[i].Positions(), 0).round;
+    };
     const int64_t last_round = round();
     ARROW_RETURN_NOT_OK(DiscoverSplits(i, /*from_start=*/!known));
     decision.checkpoint.sources[keys[i]] = sources_[i].Save();
@@ -222,21 +228,21 @@ Result<std::optional<TaskReport>> Coordinator::Receive(Duration timeout) {
   for (size_t i = 0; i < sources_.size(); ++i) sources_[i].Update(report.splits[i]);
   satisfied_ = satisfied_ || report.satisfied;
   if (!source_stop_) source_stop_ = report.stop;
-  task_troubles_[report.task] = report.trouble;
+  task_errors_[report.task] = report.last_error;
   monitor_.OnReport(report);
   return report.flushed ? std::optional(std::move(report)) : std::nullopt;
 }
 
 Status Coordinator::TakeCheckpoint(bool last) {
   const auto start = Clock::now();
-  ARROW_ASSIGN_OR_RAISE(std::vector<Json> announcements, committer_->Announce());
+  ARROW_ASSIGN_OR_RAISE(std::vector<Json> metadata, committer_->MakeBarrierMetadata());
   const std::vector<std::vector<Sweep>> sweeps = FindDueSweeps(spec_, committer_->checkpoint());
-  tasks_->Broadcast(TakeBarrier{last, std::move(announcements), sweeps});
+  tasks_->Broadcast(TakeBarrier{last, std::move(metadata), sweeps});
   // A task reads on after its barrier and reports that too, so the positions to save are kept
   // apart from the latest ones.
   std::vector<SourceState> at_barrier = sources_;
-  Barrier barrier{.flushed = std::vector<std::vector<Json>>(spec_.plan.sinks.size()),
-                  .sweeps = sweeps};
+  BarrierReports barrier{.flushed = std::vector<std::vector<Json>>(spec_.plan.sinks.size()),
+                         .sweeps = sweeps};
   for (size_t reported = 0; reported < task_count();) {
     ARROW_ASSIGN_OR_RAISE(std::optional<TaskReport> report, Receive(kReportInterval));
     if (!report) continue;
@@ -265,7 +271,7 @@ Status Coordinator::TakeCheckpoint(bool last) {
     if (spec_.withholds_offsets) break;
     // Of a source's readers, only the first speaks for it.
     if (i > 0 && spec_.readers[i].source == spec_.readers[i - 1].source) continue;
-    enumerators_[i]->OnCommitted(at_barrier[i].Positions());
+    NotifyCommitted(*enumerators_[i], at_barrier[i].Positions());
   }
   RefreshStatus();
   if (saved) {
@@ -299,10 +305,10 @@ std::vector<CommittedPosition> Coordinator::MovedPositions(
     for (size_t index = 0; index < sources[i].splits().size(); ++index) {
       const SplitProgress& now = sources[i].splits()[index].progress;
       const bool is_known = before != saved.end() && index < before->second.size();
-      if (now.place.empty() ||
+      if (now.position_text.empty() ||
           (is_known && before->second[index].split.position == now.split.position))
         continue;
-      moved.push_back({sources[i].plan().table, now.split.id, now.place});
+      moved.push_back({sources[i].plan().table, now.split.id, now.position_text});
     }
   }
   return moved;
@@ -313,10 +319,10 @@ void Coordinator::RefreshStatus() {
   std::vector<SourceStatus> sources;
   for (const SourceState& source : sources_) {
     SourceStatus& status = sources.emplace_back(source.Describe(spec_.zone));
-    status.unread_files = enumerators_[sources.size() - 1]->unread_files();
-    if (status.table != time.watermark_holder.first) continue;
+    status.unread_files = StatusReportOf(enumerators_[sources.size() - 1]).unread_files;
+    if (status.table != time.watermark.holder_table) continue;
     for (SplitStatus& split : status.splits) {
-      split.holds_watermark = split.id == time.watermark_holder.second;
+      split.holds_watermark = split.id == time.watermark.holder_split;
     }
   }
   std::vector<SinkStatus> sinks;
@@ -324,24 +330,25 @@ void Coordinator::RefreshStatus() {
     sinks.push_back(committer_->Describe(i, ContextFor(i, sources_)));
   }
   monitor_.SetTables(std::move(sources), std::move(sinks));
-  const std::string trouble =
-      std::max(*std::ranges::max_element(task_troubles_), committer_->trouble());
+  const std::string last_error =
+      std::max(*std::ranges::max_element(task_errors_), committer_->last_error());
   std::string old_problem;
   monitor_.Update([&](JobStatus& status) {
-    old_problem = std::exchange(status.problem, trouble);
+    old_problem = std::exchange(status.problem, last_error);
     status.state = JobState::kRunning;
-    if (time.watermark) {
-      status.watermark = FormatWatermark(*time.watermark, time.watermark_is_instant, spec_.zone);
+    if (time.watermark.millis) {
+      status.watermark =
+          FormatWatermark(*time.watermark.millis, time.watermark.is_instant, spec_.zone);
       status.watermark_delay_millis =
-          WatermarkDelay(*time.watermark, time.watermark_is_instant, spec_.zone);
+          WatermarkDelay(*time.watermark.millis, time.watermark.is_instant, spec_.zone);
     }
-    status.watermark_note = time.watermark_note;
+    status.watermark_note = time.watermark.note;
     status.checkpoint = committer_->checkpoint().number;
     if (committer_->checkpoint().HasRows()) status.last_commit_time = committer_->checkpoint().time;
   });
-  if (old_problem.empty() && !trouble.empty()) LogWarning("job {}: {}", spec_.name, trouble);
-  if (!old_problem.empty() && trouble.empty()) LogInfo("job {} carries on", spec_.name);
-  monitor_.Persist(/*now=*/old_problem.empty() != trouble.empty());
+  if (old_problem.empty() && !last_error.empty()) LogWarning("job {}: {}", spec_.name, last_error);
+  if (!old_problem.empty() && last_error.empty()) LogInfo("job {} carries on", spec_.name);
+  monitor_.Persist(/*now=*/old_problem.empty() != last_error.empty());
 }
 
 }  // namespace inlet

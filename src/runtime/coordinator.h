@@ -64,7 +64,7 @@ class Coordinator {
   /// After the inbox, which the tasks use until they are destroyed.
   std::unique_ptr<TaskGroup> tasks_;
   size_t next_task_ = 0;
-  std::vector<std::string> task_troubles_;
+  std::vector<std::string> task_errors_;
   bool satisfied_ = false;
   std::optional<SourceStop> source_stop_;
 };

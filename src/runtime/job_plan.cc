@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/api/abilities/merging.h"
+
 namespace inlet {
 
 bool SourcePlan::Feeds(size_t sink) const {
@@ -38,8 +40,9 @@ Status JobPlan::Arrange(const std::vector<ReaderLayout>& readers) {
     const int copy = ++copies[layout.source];
     reader.table = fmt::to_string(fmt::join(names, ", "));
     if (copy > 1) reader.table += fmt::format(" (reader {})", copy);
-    if (whole.source->traits().join_key.empty()) continue;
-    ARROW_ASSIGN_OR_RAISE(reader.source, members[0]->Join(members, /*is_spare=*/copy > 1));
+    const auto* merging = FindAbility<SupportsMerging>(members[0]);
+    if (merging == nullptr) continue;
+    ARROW_ASSIGN_OR_RAISE(reader.source, merging->Merge(members, /*is_extra=*/copy > 1));
   }
   return Status::OK();
 }

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
+#include "runtime/api/sink.h"
+#include "runtime/api/source.h"
 #include "runtime/api/transform.h"
-#include "runtime/sink.h"
-#include "runtime/source.h"
 
 namespace inlet {
 
@@ -47,7 +47,7 @@ struct SourcePlan {
   /// The table's `scan.watermark.idle-timeout`, which beats the session's.
   std::optional<Duration> idle_timeout;
   std::vector<Branch> branches;
-  /// For a source from Source::Join, the tables that it was made of.
+  /// For a source from SupportsMerging::Merge, the tables that it was made of.
   std::vector<SourceTable> joined;
 
   bool Feeds(size_t sink) const;
@@ -72,7 +72,7 @@ struct JobPlan {
   std::vector<SourcePlan> sources;
   std::vector<SinkPlan> sinks;
   /// Whether a column that a source gains would reach a sink.
-  bool gains_columns = false;
+  bool takes_added_columns = false;
 
   bool bounded() const;
   /// Replaces the sources with one for each of these readers.

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <map>
 
+#include "runtime/api/abilities/workers.h"
+#include "runtime/commit/stored_job_registry.h"
 #include "storage/uri.h"
 
 namespace inlet {
@@ -47,6 +49,10 @@ std::string JobSpec::IdForSink(size_t index) const {
   return is_query() || key == plan.sinks[index].sink->traits().identity ? id : Digest(id + key);
 }
 
+CommitterContext JobSpec::ContextForCommitter(Attempt attempt) const {
+  return {std::move(attempt), memory.get(), MakeStoredJobRegistry(storage)};
+}
+
 bool JobSpec::CommitsOnTheWay() const {
   if (!plan.bounded()) return true;
   return !batch_mode &&
@@ -54,17 +60,16 @@ bool JobSpec::CommitsOnTheWay() const {
          std::ranges::none_of(plan.sinks, [](auto& s) { return s.sink->traits().overwrites; });
 }
 
-bool JobSpec::HasHelpers(const SourcePlan& source) const {
-  return source.source->traits().takes_helpers &&
+bool JobSpec::HasWorkers(const SourcePlan& source) const {
+  return FindAbility<SupportsWorkers>(source.source) != nullptr &&
          std::ranges::all_of(source.branches, [this](const Branch& branch) {
-           const SinkTraits sink = plan.sinks[branch.sink_index].sink->traits();
-           return sink.location && (sink.upserts || !sink.accepts_changes);
+           return !plan.sinks[branch.sink_index].sink->traits().needs_total_order;
          });
 }
 
 bool JobSpec::LinksTasks() const {
-  const auto routes = [](const SinkPlan& sink) { return sink.sink->MakeRouter(2) != nullptr; };
-  return std::ranges::any_of(plan.sources, [this](auto& source) { return HasHelpers(source); }) ||
+  const auto routes = [](const SinkPlan& sink) { return sink.sink->router_factory() != nullptr; };
+  return std::ranges::any_of(plan.sources, [this](auto& source) { return HasWorkers(source); }) ||
          std::ranges::any_of(plan.sinks, routes);
 }
 

@@ -9,6 +9,9 @@
 #include <string>
 #include <vector>
 
+#include "base/memory_budget.h"
+#include "runtime/api/abilities/row_tags.h"
+#include "runtime/api/abilities/schema_evolution.h"
 #include "runtime/job_options.h"
 #include "runtime/job_plan.h"
 #include "storage/storage.h"
@@ -45,6 +48,8 @@ struct JobSpec {
   /// Whether the plan's last sink takes the rejected records. It is no part of the identity.
   bool has_dead_letters = false;
   JobOptions options;
+  /// All copies of the spec in one process share this budget. Tests may leave it null.
+  std::shared_ptr<MemoryBudget> memory;
   /// For showing instants.
   TimeZone zone;
   bool batch_mode = false;
@@ -87,11 +92,12 @@ struct JobSpec {
   /// The job id that a sink knows. A second sink of one identity gets another, so that the two
   /// never share a file's name.
   std::string IdForSink(size_t index) const;
+  CommitterContext ContextForCommitter(Attempt attempt) const;
   /// False if a commit before the end would be wrong, or of no use.
   bool CommitsOnTheWay() const;
   /// Whether other tasks help to read the source. They do not if a sink needs rows in order and
   /// cannot have them routed.
-  bool HasHelpers(const SourcePlan& source) const;
+  bool HasWorkers(const SourcePlan& source) const;
   /// Whether tasks send each other rows or notes, if there are several.
   bool LinksTasks() const;
   /// Gives the plan these columns, if there are any, and these readers. Call it once.

@@ -84,11 +84,11 @@ class Collector : public Sink, public SinkWriter, public Router, public SinkComm
   Result<std::unique_ptr<SinkWriter>> MakeWriter(const WriteContext& context) const override {
     return std::make_unique<Collector>(writes_left_, context.task_index, context.task_count);
   }
-  Result<std::unique_ptr<SinkCommitter>> MakeCommitter(const Attempt&) const override {
+  Result<std::unique_ptr<SinkCommitter>> MakeCommitter(const CommitterContext&) const override {
     return std::make_unique<Collector>(writes_left_);
   }
-  std::unique_ptr<Router> MakeRouter(int tasks) const override {
-    return std::make_unique<Collector>(writes_left_, 0, tasks);
+  RouterFactory router_factory() const override {
+    return [this](int tasks) { return std::make_unique<Collector>(writes_left_, 0, tasks); };
   }
 
   Result<std::vector<BatchPtr>> Route(const BatchPtr& batch) override {
@@ -106,7 +106,7 @@ class Collector : public Sink, public SinkWriter, public Router, public SinkComm
     }
     return Status::OK();
   }
-  Result<Json> Flush() override { return std::exchange(written_, {}); }
+  Result<Json> Flush(const Barrier&) override { return std::exchange(written_, {}); }
 
   Result<Json> Prepare(const Json& state, const std::vector<Json>& flushed,
                        const CommitContext&) override {

@@ -3,6 +3,9 @@
 
 #include "base/testing.h"
 #include "inlet/log.h"
+#include "runtime/api/abilities/background_work.h"
+#include "runtime/api/abilities/barrier_metadata.h"
+#include "runtime/api/abilities/status_report.h"
 #include "runtime/running_job.h"
 #include "runtime/testing.h"
 #include "storage/local_storage.h"
@@ -67,7 +70,7 @@ struct SinkScript {
   std::set<int64_t> unfit;
   /// How many draining commits its background work takes.
   int background_steps = 0;
-  std::string trouble;
+  std::string last_error;
   Status finish;
 
   std::vector<int64_t> committed;
@@ -77,7 +80,12 @@ struct SinkScript {
 };
 
 /// Its state counts the steps of background work that are done.
-class ScriptedSink : public Sink, public SinkWriter, public SinkCommitter {
+class ScriptedSink : public Sink,
+                     public SinkWriter,
+                     public SinkCommitter,
+                     public SupportsBackgroundWork,
+                     public SupportsBarrierMetadata,
+                     public SupportsStatusReport {
  public:
   explicit ScriptedSink(SinkScript& script) : script_(script) {}
 
@@ -85,7 +93,7 @@ class ScriptedSink : public Sink, public SinkWriter, public SinkCommitter {
   Result<std::unique_ptr<SinkWriter>> MakeWriter(const WriteContext&) const override {
     return std::make_unique<ScriptedSink>(script_);
   }
-  Result<std::unique_ptr<SinkCommitter>> MakeCommitter(const Attempt&) const override {
+  Result<std::unique_ptr<SinkCommitter>> MakeCommitter(const CommitterContext&) const override {
     return std::make_unique<ScriptedSink>(script_);
   }
 
@@ -99,12 +107,11 @@ class ScriptedSink : public Sink, public SinkWriter, public SinkCommitter {
     script_.largest_batch = std::max(script_.largest_batch, batch->num_rows());
     return Status::OK();
   }
-  void OnBarrier(const Json& announcement) override { heard_ = announcement; }
-  Result<Json> Flush() override {
-    return Json{{"heard", std::exchange(heard_, {})}, {"numbers", std::exchange(written_, {})}};
+  Result<Json> Flush(const Barrier& barrier) override {
+    return Json{{"heard", barrier.metadata}, {"numbers", std::exchange(written_, {})}};
   }
 
-  Result<Json> Announce(const Json&) override { return ++script_.barriers; }
+  Result<Json> MakeBarrierMetadata(const Json&) override { return ++script_.barriers; }
   Result<Json> Prepare(const Json& state, const std::vector<Json>& flushed,
                        const CommitContext& context) override {
     for (const Json& report : flushed) {
@@ -122,7 +129,7 @@ class ScriptedSink : public Sink, public SinkWriter, public SinkCommitter {
   bool HasBackgroundWork(const Json& state) const override {
     return StepsDone(state) < script_.background_steps;
   }
-  std::string trouble() const override { return script_.trouble; }
+  StatusReport ReportStatus() const override { return {.last_error = script_.last_error}; }
   Status Finish() override {
     ++script_.finishes;
     return script_.finish;
@@ -136,7 +143,6 @@ class ScriptedSink : public Sink, public SinkWriter, public SinkCommitter {
   }
 
   SinkScript& script_;
-  Json heard_;
   std::vector<int64_t> written_;
 };
 
@@ -173,7 +179,7 @@ class SinkHooksTest : public ::testing::Test {
   SinkScript script_;
 };
 
-TEST_F(SinkHooksTest, EveryWriterHearsEachAnnouncementBeforeItFlushes) {
+TEST_F(SinkHooksTest, EveryWriterGetsEachBarriersMetadata) {
   script_.background_steps = 3;
   ASSERT_OK(Start(Spec({{"parallelism.default", "3"}}))->Wait());
   EXPECT_GE(script_.barriers, 3);
@@ -204,8 +210,8 @@ TEST_F(SinkHooksTest, AStopLeavesBackgroundWorkToTheNextRun) {
   ExpectEveryFitNumberInOrder();
 }
 
-TEST_F(SinkHooksTest, ACommittersTroubleShowsInTheStatus) {
-  script_.trouble = "the metastore is away";
+TEST_F(SinkHooksTest, ACommittersLastErrorShowsInTheStatus) {
+  script_.last_error = "the metastore is away";
   script_.background_steps = std::numeric_limits<int>::max();
   const auto job = Start(Spec());
   EXPECT_EQ(job->status().problem, "the metastore is away");

@@ -74,7 +74,7 @@ SourceStatus SourceState::Describe(const TimeZone& zone) const {
     const SplitProgress& progress = split.progress;
     const bool finished = progress.split.finished;
     status.splits.push_back({.id = progress.split.id,
-                             .position = progress.place,
+                             .position = progress.position_text,
                              .lag = finished ? 0 : progress.backlog,
                              .idle = !finished && IsIdle(split),
                              .finished = finished,

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "runtime/source.h"
+#include "runtime/api/source.h"
 
 namespace inlet {
 

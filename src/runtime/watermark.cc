@@ -75,7 +75,7 @@ CommitContext CombineWatermarks(const std::vector<const SourceState*>& sources,
   for (const SourceState* source : sources) {
     if (source->plan().watermark) previous = source->WithinLimit(previous);
   }
-  CommitContext context{.watermark = previous};
+  CommitContext context{.watermark = {.millis = previous}};
   const SourceState* undeclared = nullptr;
   const SourceState* holder_source = nullptr;
   const SplitReport* holder = nullptr;
@@ -84,7 +84,7 @@ CommitContext CombineWatermarks(const std::vector<const SourceState*>& sources,
   for (const SourceState* source : sources) {
     const bool declared = source->plan().watermark != nullptr;
     if (!declared && !(source->traits().bounded && source->Ended())) undeclared = source;
-    context.watermark_is_instant |= source->plan().watermark_is_instant;
+    context.watermark.is_instant |= source->plan().watermark_is_instant;
     for (const SplitReport& split : source->splits()) {
       highest = std::max(highest, split.watermark);
       const Duration quiet = QuietTime(split);
@@ -98,17 +98,18 @@ CommitContext CombineWatermarks(const std::vector<const SourceState*>& sources,
   context.quiet_for = quiet_for.value_or(Duration(0));
 
   if (undeclared != nullptr) {
-    context.watermark_note =
+    context.watermark.note =
         fmt::format("table {} declares no WATERMARK; add one to it", undeclared->plan().table);
   } else if (holder != nullptr) {
-    context.watermark = std::max(previous, holder->watermark);
-    context.watermark_holder = {holder_source->plan().table, holder->progress.split.id};
-    context.watermark_note = ExplainHolder(*holder_source, *holder, holder->watermark == highest);
+    context.watermark.millis = std::max(previous, holder->watermark);
+    context.watermark.holder_table = holder_source->plan().table;
+    context.watermark.holder_split = holder->progress.split.id;
+    context.watermark.note = ExplainHolder(*holder_source, *holder, holder->watermark == highest);
   } else {
-    context.watermark = std::max(previous, highest);
-    context.watermark_note = "there is nothing left to read, so it moves when a later row arrives";
+    context.watermark.millis = std::max(previous, highest);
+    context.watermark.note = "there is nothing left to read, so it moves when a later row arrives";
   }
-  for (const SourceState* source : sources) context.watermark_note += ExplainRowsAhead(*source);
+  for (const SourceState* source : sources) context.watermark.note += ExplainRowsAhead(*source);
   return context;
 }
 

@@ -44,48 +44,48 @@ class WatermarkTest : public ::testing::Test {
 
 TEST_F(WatermarkTest, TheSlowestSplitCountsAndIsNamed) {
   const CommitContext context = Combine({{30}, {10, 1500}, {20}});
-  EXPECT_EQ(context.watermark, 10);
-  EXPECT_EQ(context.watermark_note,
+  EXPECT_EQ(context.watermark.millis, 10);
+  EXPECT_EQ(context.watermark.note,
             "it follows partition orders-1, which has 1,500 records still to read");
 }
 
 TEST_F(WatermarkTest, AnEmptySplitHoldsItBackUntilItIsIdle) {
   const CommitContext held = Combine({{30}, {.quiet_for = 59s}});
-  EXPECT_EQ(held.watermark, std::nullopt);
-  EXPECT_THAT(held.watermark_note, HasSubstr("1 empty partition (orders-1); it becomes idle after "
+  EXPECT_EQ(held.watermark.millis, std::nullopt);
+  EXPECT_THAT(held.watermark.note, HasSubstr("1 empty partition (orders-1); it becomes idle after "
                                              "1 min without a record ('table.exec.source.idle"));
-  EXPECT_EQ(Combine({{30}, {.quiet_for = 60s}}).watermark, 30);
-  EXPECT_EQ(Combine({{30}, {.drained = true}}).watermark, 30);
+  EXPECT_EQ(Combine({{30}, {.quiet_for = 60s}}).watermark.millis, 30);
+  EXPECT_EQ(Combine({{30}, {.drained = true}}).watermark.millis, 30);
 }
 
 TEST_F(WatermarkTest, ASplitThatHasABacklogOrDoesNotAnswerIsNeverIdle) {
-  EXPECT_EQ(Combine({{30}, {10, 1, 1h}}).watermark, 10);
+  EXPECT_EQ(Combine({{30}, {10, 1, 1h}}).watermark.millis, 10);
   const CommitContext silent = Combine({{30, 0, 1h}, {10, std::nullopt, 1h}});
-  EXPECT_EQ(silent.watermark, 10);
+  EXPECT_EQ(silent.watermark.millis, 10);
   EXPECT_EQ(silent.quiet_for, 0s);
-  EXPECT_THAT(silent.watermark_note, HasSubstr("orders-1, which has not answered"));
+  EXPECT_THAT(silent.watermark.note, HasSubstr("orders-1, which has not answered"));
 }
 
 TEST_F(WatermarkTest, WhenAllAreIdleTheHighestCounts) {
   const CommitContext context = Combine({{30, 0, 3min}, {10, 0, 2min}});
-  EXPECT_EQ(context.watermark, 30);
+  EXPECT_EQ(context.watermark.millis, 30);
   EXPECT_EQ(context.quiet_for, 2min);
 }
 
 TEST_F(WatermarkTest, ItDoesNotGoBackWhenAnIdleSplitWakes) {
-  EXPECT_EQ(Combine({{30}, {11}}, /*previous=*/30).watermark, 30);
+  EXPECT_EQ(Combine({{30}, {11}}, /*previous=*/30).watermark.millis, 30);
 }
 
 TEST_F(WatermarkTest, ATablesTimeoutOfZeroMeansNeverIdle) {
   plan_.idle_timeout = 0s;
   const CommitContext context = Combine({{30}, {10, 0, 1000h}});
-  EXPECT_EQ(context.watermark, 10);
-  EXPECT_THAT(context.watermark_note, HasSubstr("'scan.watermark.idle-timeout' is 0"));
+  EXPECT_EQ(context.watermark.millis, 10);
+  EXPECT_THAT(context.watermark.note, HasSubstr("'scan.watermark.idle-timeout' is 0"));
 }
 
 TEST_F(WatermarkTest, ATableWithoutOneIsNamed) {
   plan_.watermark = nullptr;
-  EXPECT_THAT(Combine({{}}).watermark_note, HasSubstr("orders_in declares no WATERMARK"));
+  EXPECT_THAT(Combine({{}}).watermark.note, HasSubstr("orders_in declares no WATERMARK"));
 }
 
 }  // namespace

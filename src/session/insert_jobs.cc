@@ -113,7 +113,7 @@ Result<JobSpec> PlanJob(const std::vector<const sql::Insert*>& inserts, SessionS
   PlanContext context = state.Context();
   ARROW_ASSIGN_OR_RAISE(JobPlan plan, PlanInserts(inserts, context));
   ARROW_ASSIGN_OR_RAISE(JobSpec spec, state.MakeSpec(std::move(plan)));
-  if (spec.plan.gains_columns) spec.widen = MakeWidener(inserts, state);
+  if (spec.plan.takes_added_columns) spec.widen = MakeWidener(inserts, state);
   spec.name = spec.options.name.value_or(DefaultName(spec.plan));
   ARROW_RETURN_NOT_OK(AddDeadLetterSink(spec, context));
   return spec;

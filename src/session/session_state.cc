@@ -47,6 +47,8 @@ Result<JobSpec> SessionState::MakeSpec(JobPlan plan) const {
                .storage = catalogs.storage(),
                .home = home};
   ARROW_ASSIGN_OR_RAISE(spec.options, JobOptions::Make(settings));
+  spec.memory =
+      std::make_shared<MemoryBudget>(MemoryBudget::CapacityFor(spec.options.memory_bytes));
   ARROW_ASSIGN_OR_RAISE(spec.zone, SessionTimeZone(settings));
   ARROW_ASSIGN_OR_RAISE(spec.batch_mode, IsBatchMode(settings));
   return spec;

@@ -9,9 +9,9 @@
 #include <arrow/util/ubsan.h>
 
 #include "base/exceptions.h"
+#include "base/variant_json.h"
 #include "runtime/commit/split_json.h"
 #include "runtime/status/status_json.h"
-#include "runtime/variant_json.h"
 #include "sql/parser.h"
 
 template <>
@@ -50,19 +50,20 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Attempt, job_id, epoch, token, directory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReaderLayout, source, tables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AssignSplits, source, splits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sweep, families, kept)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TakeBarrier, last, announcements, sweeps)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TakeBarrier, last, metadata, sweeps)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExchangedRows, sink, barriers, tag)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReaderNote, task, body)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceEvent, task, body)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExchangedNote, source, note, split_id, watermark, barriers)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReceiptRequest, sender)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitProgress, split, place, backlog, drained, snapshot_progress)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitProgress, split, position_text, backlog, drained,
+                                   snapshot_progress)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitReport, progress, watermark, quiet_since, quiet_for,
                                    rows_ahead)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceStop, reason, reopens)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskCounters, rows_read, rows_written, skipped_records,
                                    nulled_fields)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, task, splits, counters, bad_records, open_partitions,
-                                   trouble, satisfied, stop, flushed)
+                                   last_error, satisfied, stop, flushed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskFailure, error)
 
 }  // namespace inlet

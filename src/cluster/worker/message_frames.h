@@ -6,8 +6,8 @@
 #include <variant>
 
 #include "cluster/worker/frame.h"
+#include "runtime/api/sink.h"
 #include "runtime/job_plan.h"
-#include "runtime/sink.h"
 #include "runtime/tasks/messages.h"
 
 namespace inlet::cluster {

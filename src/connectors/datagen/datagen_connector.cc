@@ -121,7 +121,7 @@ class Reader : public SourceReader {
   std::vector<SplitProgress> Progress() override {
     if (!next_row_) return {};
     return {{.split = SplitAt(*next_row_, drained()),
-             .place = fmt::format("row {}", *next_row_),
+             .position_text = fmt::format("row {}", *next_row_),
              .backlog = RowsLeft(),
              .drained = drained()}};
   }

@@ -6,6 +6,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "connectors/kafka/position.h"
+#include "runtime/api/abilities/commit_listening.h"
 
 namespace inlet::kafka {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 // For what a running job can do without, and should not be held up by.
 constexpr Duration kShortPatience{3'000};
 
-class Enumerator : public SplitEnumerator {
+class Enumerator : public SplitEnumerator, public SupportsCommitListening {
  public:
   Enumerator(std::shared_ptr<const Scan> scan, std::unique_ptr<Client> client, bool catch_up)
       : scan_(std::move(scan)), client_(std::move(client)), catch_up_(catch_up) {}

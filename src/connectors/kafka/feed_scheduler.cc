@@ -63,14 +63,15 @@ Status FeedScheduler::AfterTurn(Cursor& cursor, const Yield& yield) {
 // Until the size of a record is known, any backlog may be too much.
 bool FeedScheduler::NeedsSlot(const Cursor& cursor) const {
   const int64_t backlog = std::min(cursor.end, *cursor.limit) - cursor.position.offset;
-  const int64_t share = context_.memory_bytes / std::ssize(cursors_);
+  const int64_t share = context_.max_buffer_bytes() / std::ssize(cursors_);
   return !cursor.caught_up && backlog > (record_bytes_ > 0 ? share / record_bytes_ : 0);
 }
 
 int64_t FeedScheduler::FreeSlots() const {
   // They are added one at a time, since the first queues seen may not be typical.
   int64_t slots = kFirstSlots + turn_count_;
-  if (queue_bytes_ > 0) slots = std::clamp<int64_t>(context_.memory_bytes / queue_bytes_, 2, slots);
+  if (queue_bytes_ > 0)
+    slots = std::clamp<int64_t>(context_.max_buffer_bytes() / queue_bytes_, 2, slots);
   // A partition whose leader is down must not keep the others waiting.
   const Clock::time_point recently = Clock::now() - Probe::kInterval;
   return slots - std::ranges::count_if(cursors_, [&](const Cursor& cursor) {

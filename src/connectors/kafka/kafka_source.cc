@@ -20,7 +20,7 @@ std::string SkipOption(const RecordPart& part) {
   return {};
 }
 
-class KafkaSource : public Source {
+class KafkaSource : public Source, public SupportsSurvey {
  public:
   explicit KafkaSource(Scan scan) : scan_(std::make_shared<const Scan>(std::move(scan))) {}
 
@@ -31,7 +31,8 @@ class KafkaSource : public Source {
             .split_noun = "Kafka partition",
             .bounded = scan_->stop.has_value(),
             .changelog = layout.is_changelog(),
-            .upserts = layout.upserts,
+            .omits_old_rows = layout.upserts,
+            .may_repeat_changes = layout.is_changelog() && !layout.upserts,
             .skips_bad_records = layout.value.format->ignores_errors() ||
                                  (layout.key.format && layout.key.format->ignores_errors()),
             .skip_hint = SkipOption(layout.value)};

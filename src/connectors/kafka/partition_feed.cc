@@ -6,7 +6,7 @@ namespace inlet::kafka {
 // Half is for the queued records' overhead and a quarter for their bytes. A fetch gets much less
 // than the rest, because small or compressed records grow many times as they are queued.
 FetchLimits FetchLimits::Share(const ReadContext& context, size_t partition_count) {
-  const int64_t share = context.memory_bytes / std::max<int64_t>(partition_count, 1);
+  const int64_t share = context.max_buffer_bytes() / std::max<int64_t>(partition_count, 1);
   return {
       .queue_records =
           std::clamp<int64_t>(share / 2 / kRecordOverhead, 1,
@@ -34,7 +34,7 @@ NativeSettings FetchSettings(const ClientSettings& client, const ReadContext& co
       {"queued.max.messages.kbytes", std::to_string(limits.queue_bytes >> 10)},
       {"max.partition.fetch.bytes", std::to_string(limits.fetch_bytes)},
       {"fetch.max.bytes",
-       std::to_string(std::clamp<int64_t>(context.memory_bytes / 8, 1 << 20, 64 << 20))},
+       std::to_string(std::clamp<int64_t>(context.max_buffer_bytes() / 8, 1 << 20, 64 << 20))},
       // For a consumer this only bounds 'fetch.max.bytes' from below.
       {"message.max.bytes", "1000"},
       {"fetch.min.bytes", std::to_string(std::max<int64_t>(min_bytes, 1))},

@@ -6,7 +6,7 @@
 #include <mutex>
 
 #include "connectors/kafka/requests.h"
-#include "runtime/source.h"
+#include "runtime/api/source.h"
 
 namespace inlet::kafka {
 

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "connectors/kafka/requests.h"
-#include "runtime/source.h"
+#include "runtime/api/source.h"
 
 namespace inlet::kafka {
 

@@ -5,6 +5,7 @@
 #include "connectors/kafka/feed_scheduler.h"
 #include "connectors/kafka/probe.h"
 #include "connectors/kafka/record_decoder.h"
+#include "runtime/api/abilities/status_report.h"
 
 namespace inlet::kafka {
 namespace {
@@ -50,7 +51,7 @@ struct Turn {
   }
 };
 
-class Reader : public SourceReader {
+class Reader : public SourceReader, public SupportsStatusReport {
  public:
   Reader(std::shared_ptr<const Scan> scan, const ReadContext& context,
          std::unique_ptr<RecordDecoder> decoder)
@@ -88,7 +89,7 @@ class Reader : public SourceReader {
     std::vector<SplitProgress> progress;
     for (const Cursor& cursor : cursors_) {
       progress.push_back({.split = cursor.position.ToSplit(),
-                          .place = fmt::format("offset {}", cursor.position.offset),
+                          .position_text = fmt::format("offset {}", cursor.position.offset),
                           .backlog = Backlog(cursor),
                           .drained = cursor.drained()});
     }
@@ -97,7 +98,7 @@ class Reader : public SourceReader {
 
   bool drained() const override { return std::ranges::all_of(cursors_, &Cursor::drained); }
 
-  std::string trouble() const override { return trouble_; }
+  StatusReport ReportStatus() const override { return {.last_error = last_error_}; }
 
   Result<std::optional<RejectedRecord>> Trace(int64_t row) override {
     RejectedRecord record = trail_.Find(row);
@@ -125,7 +126,7 @@ class Reader : public SourceReader {
     }
     must_reconnect_ = false;
     missing_since_.reset();
-    trouble_.clear();
+    last_error_.clear();
     return scheduler_->Wake();
   }
 
@@ -209,14 +210,15 @@ class Reader : public SourceReader {
     }
     if (missing == nullptr) return missing_since_.reset();
     // A broker that has just started may not know of every topic yet.
-    trouble_ = fmt::format("Kafka no longer knows of {}", missing->position.place.ToString());
+    last_error_ = fmt::format("Kafka no longer knows of {}", missing->position.place.ToString());
     if (!missing_since_) missing_since_ = Clock::now();
     if (Clock::now() > *missing_since_ + scan_->client.patience) must_reconnect_ = true;
   }
 
   void NoteEnds(const Result<Offsets>& ends) {
     const Status refusal = client_->Serve();
-    if (!missing_since_) trouble_ = (ends.ok() || refusal.ok() ? ends.status() : refusal).message();
+    if (!missing_since_)
+      last_error_ = (ends.ok() || refusal.ok() ? ends.status() : refusal).message();
     if (!ends.ok()) return;
     for (Cursor& cursor : cursors_) {
       const auto end = ends->find(cursor.position.place);
@@ -226,7 +228,7 @@ class Reader : public SourceReader {
 
   std::optional<int64_t> Backlog(const Cursor& cursor) const {
     if (cursor.drained() || cursor.deleted) return 0;
-    if (!cursor.limit || !trouble_.empty() || must_reconnect_) return std::nullopt;
+    if (!cursor.limit || !last_error_.empty() || must_reconnect_) return std::nullopt;
     const int64_t backlog = std::min(cursor.LatestEnd(), *cursor.limit) - cursor.position.offset;
     if (backlog > 0) return backlog;
     return probe_->fresh() ? std::optional<int64_t>(0) : std::nullopt;
@@ -241,7 +243,7 @@ class Reader : public SourceReader {
   size_t turn_count_ = 0;
   bool must_reconnect_ = false;
   std::optional<Clock::time_point> missing_since_;
-  std::string trouble_;
+  std::string last_error_;
 
   // Each of these uses the ones above it.
   Doorbell doorbell_;

@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "connectors/kafka/kafka_source.h"
-#include "runtime/source_survey.h"
+#include "runtime/api/abilities/survey.h"
 
 namespace inlet::kafka {
 

@@ -9,6 +9,6 @@ inlet_module(mysql_cdc
     snapshot/chunk.cc snapshot/chunk_notes.cc snapshot/chunk_reader.cc snapshot/helper.cc
     snapshot/key.cc snapshot/progress.cc snapshot/snapshot.cc snapshot/withheld.cc
     start/first_state.cc start/server_check.cc start/survey.cc start/table_check.cc
-  USES connectors functions mysql operators
+  USES connectors functions mysql
   TESTS source_test.cc
   FUZZERS changes/binlog_fuzzer.cc)

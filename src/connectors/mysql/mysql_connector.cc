@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <set>
 
-#include "base/log.h"
 #include "connectors/mysql/enumerator.h"
 #include "connectors/mysql/reader.h"
 #include "connectors/mysql/rows/converter.h"
@@ -13,6 +12,9 @@
 #include "connectors/mysql/source_state.h"
 #include "connectors/mysql/start/survey.h"
 #include "connectors/mysql/table_options.h"
+#include "runtime/api/abilities/merging.h"
+#include "runtime/api/abilities/schema_evolution.h"
+#include "runtime/api/abilities/workers.h"
 
 namespace inlet {
 namespace mysql {
@@ -43,33 +45,27 @@ std::string DescribeStartup(const SourceSpec& spec) {
   }
 }
 
-class MysqlSource : public Source {
+SourceTraits TraitsOf(const SourceSpec& spec) {
+  std::set<std::string> patterns;
+  for (const Capture& capture : spec.captures) patterns.insert(capture.pattern_text);
+  return {.identity = fmt::format("{}{}", kIdentityStart, fmt::join(patterns, ";")),
+          .startup = DescribeStartup(spec),
+          .split_noun = "MySQL stream",
+          .backlog_noun = "byte",
+          .bounded = spec.is_bounded,
+          .changelog = !spec.captures[0].is_append_only};
+}
+
+class MysqlSource : public Source,
+                    public SupportsMerging,
+                    public SupportsSchemaEvolution,
+                    public SupportsSnapshots,
+                    public SupportsSurvey,
+                    public SupportsWorkers {
  public:
   explicit MysqlSource(SourceSpec spec) : spec_(std::make_shared<SourceSpec>(std::move(spec))) {}
 
-  SourceTraits traits() const override {
-    std::set<std::string> patterns;
-    for (const Capture& capture : spec_->captures) patterns.insert(capture.pattern_text);
-    SourceTraits traits{
-        .identity = fmt::format("{}{}", kIdentityStart, fmt::join(patterns, ";")),
-        .startup = DescribeStartup(*spec_),
-        .split_noun = "MySQL's",
-        .backlog_noun = "byte",
-        .bounded = spec_->is_bounded,
-        .changelog = !spec_->captures[0].is_append_only,
-        .append_option = kAppendOnly.name,
-        .join_key = spec_->join_key,
-        .has_snapshots = !spec_->captures[0].is_append_only && !spec_->captures[0].skips_deletes,
-        .starts_with_snapshot = spec_->captures[0].takes_snapshot,
-        .gains_columns = !spec_->is_bounded,
-        .takes_helpers = true};
-    for (const auto& [policy, option] : {std::pair(spec_->on_unlogged, &kOnUnloggedChange),
-                                         std::pair(spec_->on_purged, &kOnPurgedBinlog)}) {
-      if (policy != GapPolicy::kSnapshot) continue;
-      traits.reload_option = fmt::format("'{}' = 'snapshot'", option->name);
-    }
-    return traits;
-  }
+  SourceTraits traits() const override { return TraitsOf(*spec_); }
 
   Result<std::unique_ptr<SplitEnumerator>> MakeEnumerator(const ReadContext&) const override {
     return MakeMysqlEnumerator(spec_);
@@ -79,36 +75,50 @@ class MysqlSource : public Source {
     return MakeMysqlReader(spec_, context);
   }
 
-  Result<std::unique_ptr<SourceReader>> MakeHelper(const ReadContext&) const override {
+  Result<std::unique_ptr<SourceReader>> MakeWorker(const ReadContext&) const override {
     return MakeSnapshotHelper(spec_);
   }
 
-  Result<std::shared_ptr<const Source>> Join(
-      const std::vector<std::shared_ptr<const Source>>& tables, bool is_spare) const override {
-    SourceSpec joined = *spec_;
-    joined.captures.clear();
+  std::string merge_key() const override { return spec_->merge_key; }
+
+  Result<std::shared_ptr<const Source>> Merge(
+      const std::vector<std::shared_ptr<const Source>>& tables, bool is_extra) const override {
+    SourceSpec merged = *spec_;
+    merged.captures.clear();
     std::map<std::string, int> seen;
     for (const auto& table : tables) {
       const SourceSpec& spec = *static_cast<const MysqlSource&>(*table).spec_;
-      Capture& capture = joined.captures.emplace_back(spec.captures[0]);
+      Capture& capture = merged.captures.emplace_back(spec.captures[0]);
       if (const int count = ++seen[capture.key]; count > 1)
         capture.key += fmt::format("#{}", count);
-      if (joined.server_id == 0) joined.server_id = spec.server_id;
+      if (merged.server_id == 0) merged.server_id = spec.server_id;
     }
     // Two readers with one server id would cut each other off.
-    if (is_spare) joined.server_id = 0;
-    return std::make_shared<MysqlSource>(std::move(joined));
+    if (is_extra) merged.server_id = 0;
+    return std::make_shared<MysqlSource>(std::move(merged));
   }
 
   Result<std::unique_ptr<SourceSurvey>> Survey() const override { return SurveyTables(spec_); }
 
-  Result<std::vector<Split>> JoinPositions(
+  Result<std::vector<Split>> MergePositions(
       const std::vector<std::vector<Split>>& tables) const override {
     return JoinCapturePositions(*spec_, tables);
   }
 
   Json SelectTables(const Json& position, const std::vector<size_t>& tables) const override {
     return SelectCaptures(*spec_, position, tables);
+  }
+
+  SnapshotTraits snapshot_traits() const override {
+    const Capture& capture = spec_->captures[0];
+    SnapshotTraits traits{.mirrors_tables = !capture.is_append_only && !capture.skips_deletes,
+                          .starts_with_snapshot = capture.takes_snapshot};
+    for (const auto& [policy, option] : {std::pair(spec_->on_unlogged, &kOnUnloggedChange),
+                                         std::pair(spec_->on_purged, &kOnPurgedBinlog)}) {
+      if (policy != GapPolicy::kSnapshot) continue;
+      traits.resnapshot_option = fmt::format("'{}' = 'snapshot'", option->name);
+    }
+    return traits;
   }
 
   SnapshotState FindSnapshot(const std::vector<Split>& splits, size_t table) const override {
@@ -148,11 +158,14 @@ class MysqlConnector : public Connector {
     return MetadataKeys();
   }
 
+  Result<SourceInfo> DescribeSource(const TableContext& context) const override {
+    ARROW_ASSIGN_OR_RAISE(const SourceSpec spec, ReadTableOptions(context, {}));
+    ARROW_RETURN_NOT_OK(WarnOfIgnoredOptions(context.table.definition.options));
+    return SourceInfo{TraitsOf(spec), kAppendOnly.name, /*follows_added_columns=*/!spec.is_bounded};
+  }
+
   Result<std::shared_ptr<const Source>> MakeSource(const TableContext& context,
                                                    const ScanRequest& request) const override {
-    // The planner first asks for no column, to learn the traits; warnings come with that call.
-    std::optional<ScopedLogSilence> silence;
-    if (!request.columns.empty()) silence.emplace();
     ARROW_ASSIGN_OR_RAISE(SourceSpec spec, ReadTableOptions(context, request));
     const std::vector<MetadataKey> keys = MetadataKeys();
     for (const std::string& key : request.metadata) {

@@ -42,7 +42,7 @@ Status RemoveSkipped(const Capture& capture, Changes& changes) {
   return RemoveChanges(is_skipped, changes);
 }
 
-class Reader : public SourceReader {
+class Reader : public SourceReader, public SupportsSourceEvents, public SupportsStopping {
  public:
   Reader(std::shared_ptr<const SourceSpec> spec, const ReadContext& context)
       : spec_(std::move(spec)), context_(context) {}
@@ -84,7 +84,7 @@ class Reader : public SourceReader {
 
   std::vector<SplitProgress> Progress() override {
     return {{.split = {kSplitId, state_.ToJson(), spec_->is_bounded && drained()},
-             .place = meter_.Place(state_),
+             .position_text = meter_.Place(state_),
              .backlog = meter_.Backlog(state_),
              .drained = drained(),
              .snapshot_progress = meter_.SnapshotProgress(state_)}};
@@ -96,10 +96,10 @@ class Reader : public SourceReader {
 
   std::optional<SourceStop> stop() const override { return ready_.empty() ? stop_ : std::nullopt; }
 
-  std::vector<ReaderNote> TakeNotes() override { return snapshot_->TakeNotes(); }
+  std::vector<SourceEvent> TakeEvents() override { return snapshot_->TakeEvents(); }
 
-  Status OnNote(const ReaderNote& note) override {
-    snapshot_->OnNote(note);
+  Status OnEvent(const SourceEvent& note) override {
+    snapshot_->OnEvent(note);
     return AfterProgress();
   }
 
@@ -181,7 +181,7 @@ class Reader : public SourceReader {
   bool IsFull(int64_t batches) const {
     return feed_->pending_rows() >= batches * context_.batch_rows ||
            feed_->pending_bytes() >=
-               batches * context_.memory_bytes / 4 / kMostBatchesOfTransaction;
+               batches * context_.max_buffer_bytes() / 4 / kMostBatchesOfTransaction;
   }
 
   Result<bool> Pull(Duration wait) {

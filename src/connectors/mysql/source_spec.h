@@ -35,7 +35,7 @@ struct Capture {
   Fields columns;
   std::vector<Metadata> metadata;
   std::vector<std::string> declared_names;
-  bool gains_columns = false;
+  bool takes_added_columns = false;
   bool is_append_only = false;
   /// The changes in the binlog that it leaves out.
   bool skips_inserts = false;
@@ -83,7 +83,7 @@ enum class GapPolicy { kFail, kIgnore, kSnapshot };
 struct SourceSpec {
   std::vector<Capture> captures;
   /// Tables with the same one can share a connection.
-  std::string join_key;
+  std::string merge_key;
 
   Endpoint endpoint;
   /// 0 if the script leaves it open.

@@ -10,7 +10,8 @@
 #include "connectors/mysql/changes/cascades.h"
 #include "connectors/mysql/snapshot/progress.h"
 #include "mysql/binlog/position.h"
-#include "runtime/source.h"
+#include "runtime/api/abilities/snapshots.h"
+#include "runtime/api/source.h"
 
 namespace inlet::mysql {
 

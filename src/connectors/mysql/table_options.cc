@@ -225,7 +225,7 @@ Result<Capture> ReadCapture(const TableContext& context, const ScanRequest& requ
                   .pattern = std::move(pattern),
                   .key = database + "." + table,
                   .columns = request.columns,
-                  .gains_columns = request.gains_columns,
+                  .takes_added_columns = request.takes_added_columns,
                   .chunk_key_column = options.GetText(kChunkKeyColumn.name).value_or("")};
   for (const inlet::Column& column : context.table.definition.columns) {
     capture.declared_names.push_back(column.name);
@@ -256,23 +256,27 @@ Result<uint32_t> ReadServerId(const Properties& options) {
                  UINT32_MAX);
 }
 
-/// The startup mode as Debezium's own mode changes it.
-Result<std::string> ReadMode(const Properties& options) {
+/// A startup mode is `scan.startup.mode`, unless Debezium's own mode changes it.
+struct StartupMode {
+  std::string name;
+  /// If Debezium's mode is ignored, this is the mode that it stands for.
+  std::string ignored;
+};
+
+Result<StartupMode> ReadMode(const Properties& options) {
   ARROW_ASSIGN_OR_RAISE(const std::string mode, options.Get(kStartupMode));
   ARROW_ASSIGN_OR_RAISE(const std::optional<std::string> other, options.Find(kSnapshotMode));
   ARROW_ASSIGN_OR_RAISE(const bool is_incremental, options.Get(kIncrementalSnapshot));
-  if (!other) return mode;
+  if (!other) return StartupMode{.name = mode};
   const std::string meant = *other == "initial_only"                         ? "snapshot"
                             : *other == "initial" || *other == "when_needed" ? "initial"
                             : *other == "never"                              ? "earliest-offset"
                                                                              : "latest-offset";
   const bool is_in_past = mode == "specific-offset" || mode == "timestamp";
-  if (meant == mode || (is_in_past && meant.ends_with("offset"))) return mode;
-  if (!is_incremental || (meant == "snapshot" && mode == "initial")) return meant;
-  LogWarning("{}: as in Flink, '{}' = '{}' is not consulted, and '{}' is '{}'; set that to '{}'",
-             options.SpanOf(kSnapshotMode).ToString(), kSnapshotMode.name, *other,
-             kStartupMode.name, mode, meant);
-  return mode;
+  if (meant == mode || (is_in_past && meant.ends_with("offset"))) return StartupMode{.name = mode};
+  if (!is_incremental || (meant == "snapshot" && mode == "initial"))
+    return StartupMode{.name = meant};
+  return StartupMode{mode, meant};
 }
 
 Status ReadSpecificOffset(const Properties& options, Startup& startup) {
@@ -299,7 +303,8 @@ Status ReadSpecificOffset(const Properties& options, Startup& startup) {
 }
 
 Status ReadStartup(const Properties& options, SourceSpec& spec) {
-  ARROW_ASSIGN_OR_RAISE(const std::string mode, ReadMode(options));
+  ARROW_ASSIGN_OR_RAISE(const StartupMode startup, ReadMode(options));
+  const std::string& mode = startup.name;
   spec.is_bounded = mode == "snapshot";
   spec.captures[0].takes_snapshot = spec.is_bounded || mode == "initial";
   if (mode == "specific-offset") return ReadSpecificOffset(options, spec.startup);
@@ -324,7 +329,7 @@ Result<GapPolicy> ReadPolicy(const Properties& options, const Option<std::string
                  option.name);
 }
 
-std::string MakeJoinKey(const SourceSpec& spec) {
+std::string MakeMergeKey(const SourceSpec& spec) {
   const Endpoint& at = spec.endpoint;
   const Startup& start = spec.startup;
   return Json{at.host,
@@ -363,6 +368,16 @@ OptionList TableOptions() {
   return options;
 }
 
+Status WarnOfIgnoredOptions(const Properties& options) {
+  ARROW_ASSIGN_OR_RAISE(const StartupMode mode, ReadMode(options));
+  if (mode.ignored.empty()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const std::optional<std::string> other, options.Find(kSnapshotMode));
+  LogWarning("{}: as in Flink, '{}' = '{}' is not consulted, and '{}' is '{}'; set that to '{}'",
+             options.SpanOf(kSnapshotMode).ToString(), kSnapshotMode.name, *other,
+             kStartupMode.name, mode.name, mode.ignored);
+  return Status::OK();
+}
+
 Result<SourceSpec> ReadTableOptions(const TableContext& context, const ScanRequest& request) {
   const Properties& options = context.table.definition.options;
   OptionList known = TableOptions();
@@ -390,7 +405,7 @@ Result<SourceSpec> ReadTableOptions(const TableContext& context, const ScanReque
   ARROW_RETURN_NOT_OK(ReadStartup(options, spec));
   ARROW_ASSIGN_OR_RAISE(spec.on_purged, ReadPolicy(options, kOnPurgedBinlog, spec));
   ARROW_ASSIGN_OR_RAISE(spec.on_unlogged, ReadPolicy(options, kOnUnloggedChange, spec));
-  spec.join_key = MakeJoinKey(spec);
+  spec.merge_key = MakeMergeKey(spec);
   return spec;
 }
 

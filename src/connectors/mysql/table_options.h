@@ -17,5 +17,7 @@ extern const Option<std::string> kChunkKeyColumn;
 extern const Option<bool> kAppendOnly;
 extern const Option<std::string> kOnPurgedBinlog;
 extern const Option<std::string> kOnUnloggedChange;
+/// Logs the options that have no effect although they look as if they had.
+Status WarnOfIgnoredOptions(const Properties& options);
 
 }  // namespace inlet::mysql

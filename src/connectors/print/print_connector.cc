@@ -55,7 +55,7 @@ class PrintWriter : public SinkWriter {
     return Error("cannot print rows: {}", std::generic_category().message(errno));
   }
 
-  Result<Json> Flush() override { return Json(); }
+  Result<Json> Flush(const Barrier&) override { return Json(); }
 
  private:
   const PrintTarget target_;

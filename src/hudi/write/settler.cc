@@ -11,7 +11,7 @@ Settler::Settler(const WriteConfig& config, FileGroups* groups, KeyIndex* index,
     : config_(config),
       logs_every_change_(config.logs_every_change()),
       inserts_to_base_files_(config.rewrites_for_new_keys()),
-      overwrites_stored_(config.overwrites_stored || config.overwrites_until_sweep),
+      overwrites_stored_(config.overwrites_stored),
       groups_(*groups),
       index_(*index),
       changes_(*changes) {

@@ -47,6 +47,7 @@ class Settler {
   Status Settle(const KeyedRows& rows);
   /// Whether this commit has changed the key.
   Result<bool> HasChanged(const IndexKey& key);
+  void BeginOverwriting() { overwrites_stored_ = true; }
   void EndOverwriting() { overwrites_stored_ = config_.overwrites_stored; }
 
  private:

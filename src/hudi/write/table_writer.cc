@@ -101,6 +101,8 @@ class StagingWriter final : public TableWriter {
 
   void SetTag(uint64_t tag) override { changes_.SetTag(tag); }
 
+  void OverwriteUntilSweep() override { settler_.BeginOverwriting(); }
+
   Result<int64_t> Sweep(const std::function<bool(uint64_t)>& is_stale,
                         const Share& share) override {
     settler_.EndOverwriting();

@@ -40,6 +40,8 @@ class TableWriter {
   using Share = std::function<Result<BatchPtr>(const BatchPtr&)>;
   /// The rows of the next writes have this tag in their sequence numbers, unless it is 0.
   virtual void SetTag(uint64_t tag) = 0;
+  /// Makes a row replace the stored one whatever their ordering values, until the next Sweep.
+  virtual void OverwriteUntilSweep() = 0;
   /// Deletes the stored rows whose tag is stale, unless this commit writes them, and counts them.
   virtual Result<int64_t> Sweep(const std::function<bool(uint64_t)>& is_stale,
                                 const Share& share) = 0;

@@ -43,8 +43,6 @@ struct WriteConfig {
   bool later_row_wins = false;
   /// OverwriteWithLatestAvroPayload: ordering values count only among the rows of one commit.
   bool overwrites_stored = false;
-  /// The same until the writer's Sweep.
-  bool overwrites_until_sweep = false;
   /// Merge-on-read: whether a new key always goes into a base file, by a rewrite if its file group
   /// exists, because Spark's indexes find no key in a log. If unset, it does where Spark made the
   /// table.

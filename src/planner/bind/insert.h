@@ -18,7 +18,7 @@ struct BoundInsert {
   Expressions values;
   std::map<std::string, std::string> static_partition;
   /// Whether columns that a source gains are added to the table.
-  bool gains_columns = false;
+  bool takes_added_columns = false;
   /// Its place in the statement, and text that stands for its query and what that is built on.
   size_t index = 0;
   std::string fingerprint;

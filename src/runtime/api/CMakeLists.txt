@@ -1,3 +1,5 @@
 inlet_module(runtime_api
-  SOURCES clock.cc transform.cc
-  USES types)
+  SOURCES
+    attempt.cc clock.cc dead_letters.cc source.cc transform.cc
+    abilities/inspection.cc abilities/survey.cc
+  USES storage types)

@@ -7,9 +7,10 @@
 #include <string_view>
 #include <vector>
 
+#include "runtime/api/abilities/inspection.h"
+#include "runtime/api/sink.h"
+#include "runtime/api/source.h"
 #include "runtime/commit/load.h"
-#include "runtime/sink.h"
-#include "runtime/source.h"
 
 namespace inlet {
 

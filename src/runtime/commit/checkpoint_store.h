@@ -4,7 +4,7 @@
 #include <string>
 
 #include "runtime/commit/checkpoint.h"
-#include "runtime/commit/numbered_files.h"
+#include "storage/numbered_files.h"
 
 namespace inlet {
 

@@ -3,6 +3,9 @@
 #include <algorithm>
 
 #include "base/crash_point.h"
+#include "runtime/api/abilities/background_work.h"
+#include "runtime/api/abilities/barrier_metadata.h"
+#include "runtime/api/abilities/status_report.h"
 #include "runtime/commit/job_record.h"
 #include "runtime/progress/forget.h"
 #include "runtime/progress/handover.h"
@@ -14,6 +17,11 @@ namespace {
 bool HasDueSweep(const JobSpec& spec, const Checkpoint& checkpoint) {
   return std::ranges::any_of(FindDueSweeps(spec, checkpoint),
                              [](auto& due) { return !due.empty(); });
+}
+
+bool HasWorkInBackground(const SinkCommitter* committer, const Json& state) {
+  const auto* background = FindAbility<SupportsBackgroundWork>(committer);
+  return background != nullptr && background->HasBackgroundWork(state);
 }
 
 }  // namespace
@@ -45,7 +53,8 @@ Status Committer::TakeOver(const Attempt& attempt, StartDecision& decision) {
   for (size_t i = 0; i < sinks_.size(); ++i) {
     Attempt own = attempt;
     own.job_id = spec_.IdForSink(i);
-    ARROW_ASSIGN_OR_RAISE(sinks_[i].committer, spec_.plan.sinks[i].sink->MakeCommitter(own));
+    ARROW_ASSIGN_OR_RAISE(sinks_[i].committer,
+                          spec_.plan.sinks[i].sink->MakeCommitter(spec_.ContextForCommitter(own)));
   }
   ARROW_RETURN_NOT_OK(Save(decision.checkpoint));
   if (lease_ == nullptr) return Status::OK();
@@ -78,16 +87,17 @@ Status Committer::TakeOver(const Attempt& attempt, StartDecision& decision) {
   return Status::OK();
 }
 
-Result<std::vector<Json>> Committer::Announce() {
-  std::vector<Json> announcements(sinks_.size());
+Result<std::vector<Json>> Committer::MakeBarrierMetadata() {
+  std::vector<Json> metadata(sinks_.size());
   for (size_t i = 0; i < sinks_.size(); ++i) {
-    if (!sinks_[i].committer) continue;
-    ARROW_ASSIGN_OR_RAISE(announcements[i], sinks_[i].committer->Announce(saved_sink(i).state));
+    auto* committer = FindAbility<SupportsBarrierMetadata>(sinks_[i].committer);
+    if (committer == nullptr) continue;
+    ARROW_ASSIGN_OR_RAISE(metadata[i], committer->MakeBarrierMetadata(saved_sink(i).state));
   }
-  return announcements;
+  return metadata;
 }
 
-Result<bool> Committer::Commit(const Barrier& barrier) {
+Result<bool> Committer::Commit(const BarrierReports& barrier) {
   Checkpoint next = checkpoint_;
   next.finished = barrier.finished;
   std::vector<SinkCommit> commits;
@@ -97,7 +107,7 @@ Result<bool> Committer::Commit(const Barrier& barrier) {
     SavedSink& saved = next.sinks[sinks_[i].key];
     const CommitContext& context = barrier.contexts[i];
     next.time = context.now_millis;
-    saved.watermark = context.watermark;
+    saved.watermark = context.watermark.millis;
     saved.has_rows = saved.has_rows || !barrier.flushed[i].empty();
     if (!barrier.sweeps.empty() && !barrier.sweeps[i].empty()) EndSweeps(saved);
     SinkCommitter* committer = sinks_[i].committer.get();
@@ -105,9 +115,10 @@ Result<bool> Committer::Commit(const Barrier& barrier) {
     ARROW_ASSIGN_OR_RAISE(saved.state,
                           committer->Prepare(saved.state, barrier.flushed[i], context));
     // A run that is interrupted now must go on with that work.
-    if (committer->HasBackgroundWork(saved.state)) next.finished = false;
-    if (!barrier.flushed[i].empty() || committer->HasWork(saved.state)) {
-      saved.mark.Raise(committer->MarkOf(saved.state));
+    if (HasWorkInBackground(committer, saved.state)) next.finished = false;
+    const auto* marks = FindAbility<SupportsWriteMarks>(committer);
+    if (marks != nullptr && (!barrier.flushed[i].empty() || committer->HasWork(saved.state))) {
+      saved.mark.Raise(marks->MarkOf(saved.state));
     }
     if (!committer->HasWork(saved.state)) continue;
     saved.published = false;
@@ -175,22 +186,22 @@ SinkStatus Committer::Describe(size_t sink_index, const CommitContext& context) 
 bool Committer::HasBackgroundWork() const {
   if (HasDueSweep(spec_, checkpoint_)) return true;
   return std::ranges::any_of(sinks_, [this](const SinkSlot& sink) {
-    return sink.committer &&
-           sink.committer->HasBackgroundWork(checkpoint_.sinks.at(sink.key).state);
+    return HasWorkInBackground(sink.committer.get(), checkpoint_.sinks.at(sink.key).state);
   });
 }
 
-std::string Committer::trouble() const {
+std::string Committer::last_error() const {
   for (const SinkSlot& sink : sinks_) {
-    std::string trouble = sink.committer ? sink.committer->trouble() : "";
-    if (!trouble.empty()) return trouble;
+    std::string last_error = StatusReportOf(sink.committer).last_error;
+    if (!last_error.empty()) return last_error;
   }
   return {};
 }
 
 Status Committer::Finish() {
   for (const SinkSlot& sink : sinks_) {
-    if (sink.committer) ARROW_RETURN_NOT_OK(sink.committer->Finish());
+    auto* background = FindAbility<SupportsBackgroundWork>(sink.committer);
+    if (background != nullptr) ARROW_RETURN_NOT_OK(background->Finish());
   }
   return Status::OK();
 }

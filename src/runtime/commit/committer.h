@@ -11,7 +11,7 @@
 namespace inlet {
 
 /// All that the tasks reported at one barrier.
-struct Barrier {
+struct BarrierReports {
   /// For each source of the plan, all its splits.
   std::vector<std::vector<SavedSplit>> splits;
   /// For each sink of the plan, what its writers flushed, and what is known of time.
@@ -35,9 +35,9 @@ class Committer {
                                                  const Attempt& attempt, StartDecision decision);
 
   /// For each sink, what its writers must know at the next barrier.
-  Result<std::vector<Json>> Announce();
+  Result<std::vector<Json>> MakeBarrierMetadata();
   /// Saves a checkpoint and then publishes it. False if there was nothing new to save.
-  Result<bool> Commit(const Barrier& barrier);
+  Result<bool> Commit(const BarrierReports& barrier);
 
   /// The last one saved.
   const Checkpoint& checkpoint() const { return checkpoint_; }
@@ -47,8 +47,8 @@ class Committer {
   const std::vector<SinkCommit>& last_commits() const { return last_commits_; }
   /// Returns whether a sink has work in the background to commit, or a sweep that is due.
   bool HasBackgroundWork() const;
-  /// The first trouble that a sink reports, or "".
-  std::string trouble() const;
+  /// Returns the first error that a sink is retrying, or "".
+  std::string last_error() const;
   /// After the run's last commit.
   Status Finish();
 

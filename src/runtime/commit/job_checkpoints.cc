@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/crash_point.h"
+#include "runtime/api/abilities/merging.h"
 
 namespace inlet {
 
@@ -50,7 +51,8 @@ Checkpoint JobCheckpoints::PartFor(const Checkpoint& checkpoint, const Folder& f
   return checkpoint.Select(belongs, [&](const std::string& key, const Json& position) {
     const auto own = tables.find(key);
     if (own == tables.end()) return position;
-    return joined_readers_.at(key).source->SelectTables(position, own->second);
+    return FindAbility<SupportsMerging>(joined_readers_.at(key).source)
+        ->SelectTables(position, own->second);
   });
 }
 

@@ -2,7 +2,7 @@
 
 #include <set>
 
-#include "runtime/json_text.h"
+#include "base/json_codec.h"
 #include "storage/uri.h"
 
 namespace inlet {

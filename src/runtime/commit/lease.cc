@@ -1,12 +1,11 @@
 #include "runtime/commit/lease.h"
 
 #include <algorithm>
-#include <random>
 
 #include "base/crash_point.h"
+#include "base/json_codec.h"
 #include "base/log.h"
 #include "base/sleep.h"
-#include "runtime/json_text.h"
 #include "storage/uri.h"
 
 namespace inlet {
@@ -114,8 +113,6 @@ Status DeleteOldDrafts(Storage& storage, const std::string& directory, Duration 
 }
 
 }  // namespace
-
-std::string RandomToken() { return fmt::format("{:08x}", std::random_device()()); }
 
 Lease::Lease(Storage& storage, const std::string& directory, std::string claim, Duration timeout,
              int64_t epoch)

@@ -8,8 +8,9 @@
 #include <thread>
 
 #include "base/units.h"
-#include "runtime/commit/numbered_files.h"
+#include "runtime/api/attempt.h"
 #include "runtime/process.h"
+#include "storage/numbered_files.h"
 
 namespace inlet {
 
@@ -67,8 +68,5 @@ class Lease {
   Status verdict_;
   std::jthread heartbeat_;
 };
-
-/// Hexadecimal digits that no other attempt will draw.
-std::string RandomToken();
 
 }  // namespace inlet

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/row_tag.h"
+#include "runtime/api/abilities/row_tags.h"
 
 namespace inlet {
 

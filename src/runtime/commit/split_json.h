@@ -1,8 +1,8 @@
 // The JSON of splits. Checkpoints keep it, so every later release must read it.
 #pragma once
 
+#include "base/json_codec.h"
 #include "runtime/commit/checkpoint.h"
-#include "runtime/json_text.h"
 
 namespace inlet {
 

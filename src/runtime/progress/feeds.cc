@@ -47,7 +47,7 @@ Result<std::vector<Feed>> SurveyFeeds(const JobPlan& plan, const std::string& jo
         const Source& table = *tables[branch.table].source;
         std::shared_ptr<const SourceSurvey>& survey = surveys[branch.table];
         if (!survey) {
-          ARROW_ASSIGN_OR_RAISE(survey, table.Survey());
+          ARROW_ASSIGN_OR_RAISE(survey, SurveySource(table));
         }
         std::set<std::string> streams = survey->streams();
         if (streams.empty()) streams = {survey->selector()};
@@ -56,6 +56,7 @@ Result<std::vector<Feed>> SurveyFeeds(const JobPlan& plan, const std::string& jo
                          .sink = branch.sink_index,
                          .key = {branch.query, branch.partition, job_id, "", plan.bounded()},
                          .traits = table.traits(),
+                         .snapshots = SnapshotTraitsOf(table),
                          .source_key = source_keys[source],
                          .slot = slots[branch.table],
                          .survey = survey,

@@ -5,9 +5,10 @@
 #include <string>
 #include <vector>
 
+#include "runtime/api/abilities/snapshots.h"
+#include "runtime/api/abilities/survey.h"
 #include "runtime/commit/load.h"
 #include "runtime/job_spec.h"
-#include "runtime/source_survey.h"
 
 namespace inlet {
 
@@ -23,6 +24,7 @@ struct Feed {
   /// Its `target` is not known until the sink is inspected.
   LoadKey key;
   SourceTraits traits;
+  SnapshotTraits snapshots;
   /// The keys of its source and its table if the plan keeps all its branches together.
   std::string source_key;
   std::string slot;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/crash_point.h"
+#include "runtime/api/abilities/hand_over.h"
 #include "runtime/commit/job_checkpoints.h"
 #include "runtime/progress/sink_checks.h"
 #include "runtime/status/status_file.h"
@@ -15,7 +16,8 @@ namespace {
 Result<std::unique_ptr<SinkCommitter>> CommitterOf(const JobSpec& spec, const StoredSink& sink,
                                                    Attempt attempt) {
   attempt.job_id = sink.saved().id;
-  return spec.plan.sinks[sink.sink].sink->MakeCommitter(attempt);
+  return spec.plan.sinks[sink.sink].sink->MakeCommitter(
+      spec.ContextForCommitter(std::move(attempt)));
 }
 
 Status PublishSaved(SinkCommitter* committer, SavedSink& saved) {
@@ -110,9 +112,10 @@ Result<std::optional<Handover>> Handover::Begin(const JobSpec& spec, const Attem
   CrashPoint("handover.released");
   const std::vector<std::string> keys = spec.SinkKeys();
   for (const StoredSink* sink : predecessor.inherited) {
+    const auto* heir = FindAbility<SupportsHandOver>(spec.plan.sinks[sink->sink].sink);
+    if (heir == nullptr) continue;
     Json& state = decision.checkpoint.sinks[keys[sink->sink]].state;
-    ARROW_ASSIGN_OR_RAISE(state,
-                          spec.plan.sinks[sink->sink].sink->Inherit(state, sink->saved().state));
+    ARROW_ASSIGN_OR_RAISE(state, heir->Inherit(state, sink->saved().state));
   }
   return std::optional(std::move(handover));
 }
@@ -161,8 +164,9 @@ Status Handover::Release(const Attempt& attempt) {
     if (decision_.discarded.contains(sink->sink)) saved.state = Json();
     ARROW_ASSIGN_OR_RAISE(const auto committer, CommitterOf(spec_, *sink, theirs));
     ARROW_RETURN_NOT_OK(PublishSaved(committer.get(), saved));
-    if (!committer) continue;
-    ARROW_ASSIGN_OR_RAISE(std::optional<Json> released, committer->Release(saved.state));
+    auto* releasing = FindAbility<SupportsReleasing>(committer);
+    if (releasing == nullptr) continue;
+    ARROW_ASSIGN_OR_RAISE(std::optional<Json> released, releasing->Release(saved.state));
     if (!released) continue;
     saved.state = std::move(*released);
     saved.published = false;

@@ -4,6 +4,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "runtime/api/abilities/merging.h"
 #include "runtime/commit/split_json.h"
 
 namespace inlet {
@@ -83,7 +84,8 @@ Result<std::vector<Cohort>> FormCohorts(const JobSpec& spec, size_t source,
 
 // A reader has one watermark for each split, so cohorts that need theirs do not share one.
 Result<std::vector<Pack>> FormPacks(const SourcePlan& source, std::vector<Cohort> cohorts) {
-  const bool can_share = !source.source->traits().join_key.empty() && !source.watermark;
+  const bool can_share =
+      FindAbility<SupportsMerging>(source.source) != nullptr && !source.watermark;
   std::vector<Pack> packs;
   std::map<std::optional<std::string>, size_t> by_key;
   for (Cohort& cohort : cohorts) {
@@ -161,7 +163,9 @@ Result<std::vector<ReaderPlan>> PlanReaders(const JobSpec& spec,
     if (!packs[i].front().splits) continue;
     std::vector<std::vector<Split>> tables;
     for (Cohort& cohort : packs[i]) tables.push_back(std::move(*cohort.splits));
-    ARROW_ASSIGN_OR_RAISE(auto splits, arranged.plan.sources[i].source->JoinPositions(tables));
+    const auto* merging = FindAbility<SupportsMerging>(arranged.plan.sources[i].source);
+    ARROW_ASSIGN_OR_RAISE(auto splits,
+                          merging != nullptr ? merging->MergePositions(tables) : tables.front());
     readers[i].splits = WithClocks(std::move(splits), packs[i]);
   }
   return readers;

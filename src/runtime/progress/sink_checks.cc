@@ -177,7 +177,7 @@ class SinkCheck {
     };
     if (spec_.resume || !saved.published || !lacks_rows(content_)) return Status::OK();
     // A running job may have committed since the table was inspected.
-    ARROW_ASSIGN_OR_RAISE(SinkContent now, spec_.plan.sinks[sink_].sink->Inspect(false));
+    ARROW_ASSIGN_OR_RAISE(SinkContent now, InspectSink(*spec_.plan.sinks[sink_].sink, false));
     if (!lacks_rows(std::move(now))) return Status::OK();
     return Error(
         "table {} is older than the checkpoint in {}: it lacks the job's last commit, so resuming "

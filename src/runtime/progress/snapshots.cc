@@ -62,7 +62,7 @@ std::set<TagFamily> FamiliesOfOthers(const FeedMatch& match, const SinkHistory& 
 bool AdoptsUntaggedRows(const JobSpec& spec, const Feed& feed, const SinkHistory& sink) {
   if (!sink.content.has_rows || feed.key.bounded || !sink.loads.empty()) return false;
   const auto& writers = sink.content.writers;
-  if (writers.empty()) return !feed.traits.starts_with_snapshot;
+  if (writers.empty()) return !feed.snapshots.starts_with_snapshot;
   return writers.size() == 1 && writers.contains(spec.plain_id) &&
          writers.begin()->second.time == 0;
 }
@@ -95,7 +95,7 @@ Result<LoadTags> DecideTags(const JobSpec& spec, const FeedMatch& match, const S
   const Feed& feed = *match.feed;
   // Each run of a query that reads the clock may be meant to add rows of its own.
   const Branch& branch = spec.plan.sources[feed.source].branches[feed.branches.front()];
-  if (!feed.traits.has_snapshots || !spec.plan.sinks[feed.sink].sink->traits().sweeps ||
+  if (!feed.snapshots.mirrors_tables || !CanSweep(*spec.plan.sinks[feed.sink].sink) ||
       (feed.key.bounded && !branch.is_repeatable)) {
     return LoadTags();
   }
@@ -144,7 +144,7 @@ Result<LoadTags> DecideTags(const JobSpec& spec, const FeedMatch& match, const S
   }
   tags.families.assign(own.begin(), own.end());
   tags.shared.assign(shared.begin(), shared.end());
-  if (starts && feed.traits.starts_with_snapshot) {
+  if (starts && feed.snapshots.starts_with_snapshot) {
     ARROW_RETURN_NOT_OK(BeginSnapshot(spec, feed.sink, tags));
   } else if (starts) {
     tags.sweeps = false;
@@ -190,7 +190,7 @@ std::vector<std::vector<Sweep>> FindDueSweeps(const JobSpec& spec, const Checkpo
           LoadOf(checkpoint, sinks[branch.sink_index], readers[reader], branch).tags;
       if (!tags.sweeps) continue;
       sweeps[branch.sink_index].push_back({tags.families, tags.current});
-      if (!source.source->FindSnapshot(splits, branch.table).is_complete) {
+      if (!SnapshotStateOf(*source.source, splits, branch.table).is_complete) {
         waiting.insert(branch.sink_index);
       }
     }

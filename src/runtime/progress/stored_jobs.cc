@@ -59,11 +59,11 @@ class RecordReader {
 
  private:
   Result<SinkContent> Inspect(size_t sink, const SinkTraits& traits) const {
-    if (!traits.location) return spec_.tables()[sink].sink->Inspect(/*thorough=*/false);
+    if (!traits.location) return InspectSink(*spec_.tables()[sink].sink, /*thorough=*/false);
     if (spec_.has_started) return SinkContent{.has_rows = true};
     ARROW_ASSIGN_OR_RAISE(const auto record,
                           ReadJobRecord(storage_, JobDirectory(*traits.location, spec_.id)));
-    return spec_.tables()[sink].sink->Inspect(/*thorough=*/!record && !spec_.plan.bounded());
+    return InspectSink(*spec_.tables()[sink].sink, /*thorough=*/!record && !spec_.plan.bounded());
   }
 
   bool IsOwn(const StoredJob& job) const { return job.id == spec_.id || job.id == spec_.plain_id; }

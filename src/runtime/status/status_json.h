@@ -1,9 +1,9 @@
 // The JSON of the status and the history. docs/monitoring.md promises these names.
 #pragma once
 
+#include "base/json_codec.h"
 #include "inlet/commit_record.h"
 #include "inlet/job_status.h"
-#include "runtime/json_text.h"
 
 namespace inlet {
 

@@ -23,14 +23,17 @@ BatchPtr NumbersFrom(int64_t first) {
 }
 
 /// Gives the numbers in order, a few at a time, from each task in turn.
-class Relay : public UnreadSource, public SourceReader {
+class Relay : public UnreadSource,
+              public SupportsWorkers,
+              public SourceReader,
+              public SupportsSourceEvents {
  public:
-  Relay() : UnreadSource({.takes_helpers = true}) {}
+  Relay() : UnreadSource(SourceTraits()) {}
 
   Result<std::unique_ptr<SourceReader>> MakeReader(const ReadContext&) const override {
     return std::make_unique<Relay>();
   }
-  Result<std::unique_ptr<SourceReader>> MakeHelper(const ReadContext& context) const override {
+  Result<std::unique_ptr<SourceReader>> MakeWorker(const ReadContext& context) const override {
     return MakeReader(context);
   }
   Status AddSplits(const std::vector<Split>&) override {
@@ -50,8 +53,8 @@ class Relay : public UnreadSource, public SourceReader {
     notes_.push_back({.task = giver, .body = next_});
     return std::nullopt;
   }
-  std::vector<ReaderNote> TakeNotes() override { return std::exchange(notes_, {}); }
-  Status OnNote(const ReaderNote& note) override {
+  std::vector<SourceEvent> TakeEvents() override { return std::exchange(notes_, {}); }
+  Status OnEvent(const SourceEvent& note) override {
     next_ = note.body;
     has_turn_ = next_ < kRelayRows;
     return Status::OK();
@@ -65,17 +68,21 @@ class Relay : public UnreadSource, public SourceReader {
   bool leads_ = false;
   bool has_turn_ = false;
   int64_t next_ = 0;
-  std::vector<ReaderNote> notes_;
+  std::vector<SourceEvent> notes_;
 };
 
 /// Each task gets one row of each batch.
 class DealtSink : public Sink, public SinkWriter, public Router {
  public:
-  SinkTraits traits() const override { return {.location = "/dealt", .upserts = true}; }
+  SinkTraits traits() const override {
+    return {.location = "/dealt", .upserts = true, .needs_total_order = false};
+  }
   Result<std::unique_ptr<SinkWriter>> MakeWriter(const WriteContext&) const override {
     return std::make_unique<DealtSink>();
   }
-  std::unique_ptr<Router> MakeRouter(int) const override { return std::make_unique<DealtSink>(); }
+  RouterFactory router_factory() const override {
+    return [](int) { return std::make_unique<DealtSink>(); };
+  }
   Result<std::vector<BatchPtr>> Route(const BatchPtr& batch) override {
     std::vector<BatchPtr> shares(kRelayTasks);
     for (int task = 0; task < kRelayTasks; ++task) shares[task] = batch->Slice(task, 1);
@@ -85,7 +92,7 @@ class DealtSink : public Sink, public SinkWriter, public Router {
     written_.push_back(arrow::Int64Array(batch->column_data(0)).Value(0));
     return Status::OK();
   }
-  Result<Json> Flush() override { return Json(std::exchange(written_, {})); }
+  Result<Json> Flush(const Barrier&) override { return Json(std::exchange(written_, {})); }
 
  private:
   std::vector<int64_t> written_;
@@ -122,7 +129,6 @@ class HelpersTest : public ::testing::TestWithParam<int> {
  protected:
   HelpersTest() {
     spec_.options.parallelism = kRelayTasks;
-    spec_.options.memory_bytes = 512 << 20;
     spec_.plan = {{{.source = std::make_shared<Relay>(), .branches = {{}}}},
                   {{.sink = std::make_shared<DealtSink>()}}};
     for (int task = 0; task < kRelayTasks; ++task) {
@@ -149,7 +155,7 @@ TEST_P(HelpersTest, EachCheckpointHasTheRowsBeforeItsPositionInOrder) {
   std::array<int64_t, kRelayTasks> counts{};
   for (int64_t position = 0; position < kRelayRows;) {
     std::this_thread::sleep_for(Duration(2));
-    Broadcast(TakeBarrier{.announcements = {nullptr}});
+    Broadcast(TakeBarrier{.metadata = {nullptr}});
     for (int flushed = 0; flushed < kRelayTasks;) {
       const auto report = std::get<TaskReport>(reports_.Receive(std::chrono::minutes(1)).value());
       if (!report.flushed) continue;

@@ -8,8 +8,11 @@
 #include <vector>
 
 #include "inlet/job_status.h"
+#include "runtime/api/abilities/row_tags.h"
+#include "runtime/api/abilities/schema_evolution.h"
+#include "runtime/api/abilities/workers.h"
+#include "runtime/api/source.h"
 #include "runtime/commit/checkpoint.h"
-#include "runtime/source.h"
 
 namespace inlet {
 
@@ -22,8 +25,8 @@ struct AssignSplits {
 struct TakeBarrier {
   /// Read nothing after it.
   bool last = false;
-  /// For each sink, what its committer announced.
-  std::vector<Json> announcements;
+  /// For each sink, its Barrier::metadata.
+  std::vector<Json> metadata;
   /// For each sink, unless this is empty, the sweeps that are due.
   std::vector<std::vector<Sweep>> sweeps = {};
 };
@@ -46,7 +49,7 @@ struct ExchangeMark {};
 /// From task to task, for a source with helpers.
 struct ExchangedNote {
   size_t source = 0;
-  ReaderNote note;
+  SourceEvent note;
   /// Of the rows that the sender has given, since only the task with the split reports it.
   std::string split_id;
   std::optional<int64_t> watermark;
@@ -89,9 +92,9 @@ struct TaskReport {
   /// Since the last report.
   TaskCounters counters;
   std::vector<BadRecord> bad_records;
-  /// For each sink, SinkWriter::OpenPartitions.
+  /// For each sink, StatusReport::open_partitions.
   std::vector<std::vector<std::string>> open_partitions;
-  std::string trouble;
+  std::string last_error;
   /// A sink wants no more rows.
   bool satisfied = false;
   std::optional<SourceStop> stop;

@@ -1,40 +1,9 @@
 #include "runtime/tasks/rejected_records.h"
 
-#include <arrow/array.h>
-#include <arrow/builder.h>
-#include <arrow/record_batch.h>
-#include <arrow/table_builder.h>
-
 #include "base/log.h"
 #include "base/text.h"
 
 namespace inlet {
-
-Fields DeadLetterColumns() {
-  return {{"raw", Type::Bytes()},
-          {"topic", Type::String()},
-          {"partition", Type::Of(TypeId::kInt)},
-          {"offset", Type::Of(TypeId::kBigInt)},
-          {"error", Type::String()}};
-}
-
-Result<BatchPtr> ToDeadLetters(const std::vector<RejectedRecord>& records) {
-  ARROW_ASSIGN_OR_RAISE(auto rows, arrow::RecordBatchBuilder::Make(ToArrow(DeadLetterColumns()),
-                                                                   arrow::default_memory_pool()));
-  const auto append_text = [&](int column, const std::string& text) {
-    return rows->GetFieldAs<arrow::StringBuilder>(column)->Append(Excerpt(text, text.size()));
-  };
-  for (const RejectedRecord& record : records) {
-    ARROW_RETURN_NOT_OK(rows->GetFieldAs<arrow::BinaryBuilder>(0)->Append(record.bytes));
-    ARROW_RETURN_NOT_OK(append_text(1, record.origin));
-    ARROW_RETURN_NOT_OK(rows->GetFieldAs<arrow::Int32Builder>(2)->AppendOrNull(record.partition));
-    const auto offset =
-        record.offset == kUnknownOffset ? std::nullopt : std::optional(record.offset);
-    ARROW_RETURN_NOT_OK(rows->GetFieldAs<arrow::Int64Builder>(3)->AppendOrNull(offset));
-    ARROW_RETURN_NOT_OK(append_text(4, record.error));
-  }
-  return rows->Flush();
-}
 
 BadRecordPolicy::BadRecordPolicy(std::string table, const SourceTraits& traits,
                                  bool has_dead_letters)

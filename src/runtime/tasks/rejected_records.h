@@ -4,14 +4,11 @@
 #include <utility>
 
 #include "inlet/job_status.h"
-#include "runtime/source.h"
+#include "runtime/api/dead_letters.h"
+#include "runtime/api/source.h"
 #include "types/type.h"
 
 namespace inlet {
-
-/// The columns of the dead-letter table.
-Fields DeadLetterColumns();
-Result<BatchPtr> ToDeadLetters(const std::vector<RejectedRecord>& records);
 
 /// What one task does about one source's bad records: stops, or goes on and logs examples.
 class BadRecordPolicy {

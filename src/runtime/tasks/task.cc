@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "base/exceptions.h"
+#include "runtime/api/abilities/spilling.h"
 #include "runtime/bad_rows.h"
 
 namespace inlet {
@@ -22,14 +23,6 @@ constexpr int64_t kMostWaitingBatches = 8;
 
 int LocalTaskCount(const JobSpec& spec) {
   return spec.submission.empty() ? spec.options.parallelism : 1;
-}
-
-// Of what the program itself leaves of the limit, readers get an eighth, writers a third and
-// inboxes a sixteenth. The rest is for batches in flight and the libraries' own buffers.
-int64_t MemoryShare(const JobSpec& spec, int64_t divisor, size_t users) {
-  constexpr int64_t kProgramBytes = 80 << 20;
-  return (spec.options.memory_bytes - kProgramBytes) / divisor / LocalTaskCount(spec) /
-         std::max<int64_t>(static_cast<int64_t>(users), 1);
 }
 
 /// Under a rate limit, a batch holds about a tenth of a second's rows.
@@ -53,7 +46,9 @@ void RunTask(const JobSpec& spec, const Attempt& attempt, int index, TaskLinks& 
   if (!status.ok()) links.SendToCoordinator(TaskFailure{status});
 }
 
-int64_t InboxLimit(const JobSpec& spec) { return MemoryShare(spec, 16, 1); }
+int64_t InboxLimit(const JobSpec& spec) {
+  return CapacityOf(spec.memory.get()) / 8 / LocalTaskCount(spec);
+}
 
 int64_t InboxWeight(const JobSpec& spec, const ExchangedRows& rows) {
   return std::max(arrow::util::TotalBufferSize(*rows.batch),
@@ -69,9 +64,10 @@ ReadContext MakeReadContext(const JobSpec& spec, int task_index) {
   return {.task_index = task_index,
           .task_count = spec.options.parallelism,
           .local_task_count = LocalTaskCount(spec),
+          .source_count = static_cast<int>(spec.plan.sources.size()),
           .catch_up = spec.catch_up,
           .batch_rows = BatchRows(spec),
-          .memory_bytes = MemoryShare(spec, 8, spec.plan.sources.size()),
+          .memory = spec.memory.get(),
           .keeps_records = spec.has_dead_letters};
 }
 
@@ -85,7 +81,7 @@ Task::Task(const JobSpec& spec, const Attempt& attempt, int index, TaskLinks& li
       notes_(index, links) {
   ReadContext context = MakeReadContext(spec, index);
   for (const SourcePlan& source : spec.plan.sources) {
-    context.has_helpers = spec.HasHelpers(source);
+    context.has_workers = spec.HasWorkers(source);
     sources_.emplace_back(source, context, spec.has_dead_letters,
                           WatermarkLimit{spec.options.watermark_max_ahead, spec.zone});
   }
@@ -93,14 +89,16 @@ Task::Task(const JobSpec& spec, const Attempt& attempt, int index, TaskLinks& li
 
 Status Task::OpenOutputs() {
   const int tasks = spec_.options.parallelism;
-  WriteContext context{attempt_, index_, tasks, MemoryShare(spec_, 3, spec_.tables().size())};
+  WriteContext context{attempt_, index_, tasks, spec_.memory.get()};
   for (const SinkPlan& sink : spec_.plan.sinks) {
     context.attempt.job_id = spec_.IdForSink(outputs_.size());
-    context.is_reloading = spec_.reloading_sinks.contains(outputs_.size());
     ARROW_ASSIGN_OR_RAISE(auto writer, sink.sink->MakeWriter(context));
+    auto* tags = FindAbility<SupportsRowTags>(writer);
+    if (tags != nullptr && spec_.reloading_sinks.contains(outputs_.size())) tags->ExpectSweep();
+    const RouterFactory make_router = sink.sink->router_factory();
     outputs_.push_back(
         {.writer = std::move(writer),
-         .router = tasks > 1 ? sink.sink->MakeRouter(tasks) : nullptr,
+         .router = tasks > 1 && make_router ? make_router(tasks) : nullptr,
          .rows_per_second = static_cast<double>(sink.sink->traits().rows_per_second) / tasks});
   }
   return Status::OK();
@@ -117,11 +115,20 @@ Status Task::Run() {
     } else if (may_read) {
       ARROW_RETURN_NOT_OK(ReadOnce());
     }
+    if (spec_.memory && spec_.memory->is_short()) ARROW_RETURN_NOT_OK(SpillExcess());
     const bool just_drained =
         has_input && !HasInput() && std::ranges::any_of(sources_, &TaskSource::has_splits);
     // Reports must not pile up while the coordinator is busy with a slow commit.
     const bool due = Clock::now() >= next_report_ && !links_.coordinator_is_busy();
     if (!in_barrier_ && (just_drained || due)) Report();
+  }
+  return Status::OK();
+}
+
+Status Task::SpillExcess() {
+  for (const Output& output : outputs_) {
+    auto* spilling = FindAbility<SupportsSpilling>(output.writer);
+    if (spilling != nullptr) ARROW_RETURN_NOT_OK(spilling->SpillExcess());
   }
   return Status::OK();
 }
@@ -162,7 +169,7 @@ Status Task::Handle(const ExchangeMark&) {
 
 Status Task::Handle(const ExchangedNote& message) {
   empty_reads_ = 0;
-  if (message.barriers == barriers_passed_) return sources_[message.source].OnNote(message);
+  if (message.barriers == barriers_passed_) return sources_[message.source].OnEvent(message);
   early_messages_.emplace_back(message);
   return Status::OK();
 }
@@ -206,7 +213,7 @@ Status Task::ReadOnce() {
     empty_reads_ = batch ? 0 : empty_reads_ + 1;
     if (batch) ARROW_RETURN_NOT_OK(Emit(source, batch->table, batch->decoded));
   } while (batch && batch->continues);
-  for (ExchangedNote& message : source.TakeNotes()) {
+  for (ExchangedNote& message : source.TakeEvents()) {
     message.source = next_source_;
     message.barriers = barriers_passed_;
     notes_.Send(std::move(message));
@@ -291,7 +298,7 @@ Status Task::Deliver(size_t sink, const BatchPtr& batch, RowTag tag) {
 
 Status Task::Write(size_t sink, const BatchPtr& batch, RowTag tag) {
   SinkWriter& writer = *outputs_[sink].writer;
-  writer.SetTag(tag);
+  if (auto* tags = FindAbility<SupportsRowTags>(&writer)) tags->SetTag(tag);
   ARROW_RETURN_NOT_OK(writer.Write(batch));
   counters_.rows_written[sink] += batch->num_rows();
   satisfied_ = satisfied_ || writer.satisfied();
@@ -311,11 +318,12 @@ Status Task::AdvanceBarrier() {
   if (peer_marks_ < peers_) return Status::OK();
   std::vector<Json> flushed;
   for (size_t sink = 0; sink < outputs_.size(); ++sink) {
-    outputs_[sink].writer->OnBarrier(barrier_.announcements[sink]);
     if (!barrier_.sweeps.empty() && !barrier_.sweeps[sink].empty()) {
-      ARROW_RETURN_NOT_OK(outputs_[sink].writer->SweepRows(barrier_.sweeps[sink]));
+      auto* tags = FindAbility<SupportsRowTags>(outputs_[sink].writer);
+      if (tags != nullptr) tags->ScheduleSweeps(barrier_.sweeps[sink]);
     }
-    ARROW_ASSIGN_OR_RAISE(flushed.emplace_back(), outputs_[sink].writer->Flush());
+    ARROW_ASSIGN_OR_RAISE(flushed.emplace_back(),
+                          outputs_[sink].writer->Flush({.metadata = barrier_.metadata[sink]}));
   }
   Report(std::move(flushed));
   in_barrier_ = has_marked_ = false;
@@ -335,12 +343,12 @@ void Task::Report(std::optional<std::vector<Json>> flushed) {
                     .flushed = std::move(flushed)};
   for (TaskSource& source : sources_) {
     report.splits.push_back(source.Report());
-    if (report.trouble.empty()) report.trouble = source.trouble();
+    if (report.last_error.empty()) report.last_error = source.last_error();
     if (!report.stop) report.stop = source.stop();
     std::ranges::move(source.TakeBadRecords(), std::back_inserter(report.bad_records));
   }
   for (const Output& output : outputs_) {
-    report.open_partitions.push_back(output.writer->OpenPartitions());
+    report.open_partitions.push_back(StatusReportOf(output.writer).open_partitions);
   }
   links_.SendToCoordinator(std::move(report));
   next_report_ = NextReportTime(start);

@@ -32,6 +32,7 @@ class Task {
   };
 
   Status OpenOutputs();
+  Status SpillExcess();
   Status Dispatch(const TaskMessage& message);
   Status Handle(const AssignSplits& message);
   Status Handle(const TakeBarrier& message);

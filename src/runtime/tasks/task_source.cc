@@ -96,9 +96,11 @@ Status TaskSource::Reject(DecodedBatch& batch, int64_t row, const Status& error)
   return Status::OK();
 }
 
-std::vector<ExchangedNote> TaskSource::TakeNotes() {
+std::vector<ExchangedNote> TaskSource::TakeEvents() {
   std::vector<ExchangedNote> messages;
-  for (ReaderNote& note : reader_->TakeNotes()) {
+  auto* events = FindAbility<SupportsSourceEvents>(reader_);
+  if (events == nullptr) return messages;
+  for (SourceEvent& note : events->TakeEvents()) {
     messages.push_back({.note = std::move(note),
                         .split_id = last_split_,
                         .watermark = clocks_[last_split_].watermark});
@@ -106,14 +108,15 @@ std::vector<ExchangedNote> TaskSource::TakeNotes() {
   return messages;
 }
 
-Status TaskSource::OnNote(const ExchangedNote& message) {
+Status TaskSource::OnEvent(const ExchangedNote& message) {
   if (!reader_) {
-    ARROW_ASSIGN_OR_RAISE(reader_, plan_->source->MakeHelper(context_));
+    ARROW_ASSIGN_OR_RAISE(reader_,
+                          FindAbility<SupportsWorkers>(plan_->source)->MakeWorker(context_));
   }
   SplitClock& clock = clocks_[message.split_id];
   clock.watermark = std::max(clock.watermark, message.watermark);
   clock.quiet_since = NowMillis();
-  return reader_->OnNote(message.note);
+  return FindAbility<SupportsSourceEvents>(reader_)->OnEvent(message.note);
 }
 
 std::vector<SplitReport> TaskSource::Report() {

@@ -3,6 +3,7 @@
 #include <memory>
 #include <unordered_map>
 
+#include "runtime/api/abilities/status_report.h"
 #include "runtime/job_plan.h"
 #include "runtime/source_state.h"
 #include "runtime/tasks/messages.h"
@@ -25,16 +26,16 @@ class TaskSource {
   /// stops the job with its place.
   Status Reject(DecodedBatch& batch, int64_t row, const Status& error);
   /// After Read. The caller fills in `source` and `barriers`.
-  std::vector<ExchangedNote> TakeNotes();
-  Status OnNote(const ExchangedNote& message);
+  std::vector<ExchangedNote> TakeEvents();
+  Status OnEvent(const ExchangedNote& message);
   std::vector<SplitReport> Report();
   std::vector<BadRecord> TakeBadRecords() { return bad_records_.TakeExamples(); }
 
   const SourcePlan& plan() const { return *plan_; }
   bool has_splits() const { return has_splits_; }
   bool drained() const { return !reader_ || reader_->drained(); }
-  std::string trouble() const { return reader_ ? reader_->trouble() : ""; }
-  std::optional<SourceStop> stop() const { return reader_ ? reader_->stop() : std::nullopt; }
+  std::string last_error() const { return StatusReportOf(reader_).last_error; }
+  std::optional<SourceStop> stop() const { return StopOf(reader_.get()); }
 
  private:
   struct SplitClock {

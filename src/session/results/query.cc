@@ -64,7 +64,7 @@ class QueueWriter : public SinkWriter {
     queue_->Push(batch);
     return Status::OK();
   }
-  Result<Json> Flush() override { return Json(); }
+  Result<Json> Flush(const Barrier&) override { return Json(); }
   bool satisfied() const override { return queue_->closed(); }
 
  private:

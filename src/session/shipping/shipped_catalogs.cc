@@ -1,7 +1,7 @@
 #include "session/shipping/shipped_catalogs.h"
 
+#include "base/json_codec.h"
 #include "catalog/flink_schema.h"
-#include "runtime/json_text.h"
 
 namespace inlet {
 

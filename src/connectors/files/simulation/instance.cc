@@ -148,7 +148,7 @@ Status Instance::RunAttempt(const JobSpec& spec, Lease& lease) {
     }
   }
   do {
-    ARROW_ASSIGN_OR_RAISE(const Barrier barrier, WriteSomeRows(writers, positions));
+    ARROW_ASSIGN_OR_RAISE(const BarrierReports barrier, WriteSomeRows(writers, positions));
     ARROW_ASSIGN_OR_RAISE(const bool saved, committer->Commit(barrier));
     world_.counts["commits"] += saved;
   } while (std::ranges::min(positions) < kRowsPerSplit);
@@ -156,9 +156,9 @@ Status Instance::RunAttempt(const JobSpec& spec, Lease& lease) {
 }
 
 // Each split has a task of its own, and each task a writer for each table.
-Result<Barrier> Instance::WriteSomeRows(const Writers& writers, Positions& positions) {
+Result<BarrierReports> Instance::WriteSomeRows(const Writers& writers, Positions& positions) {
   const size_t tables = world_.tables.size();
-  Barrier barrier{.splits = {{}}, .flushed = std::vector<std::vector<Json>>(tables)};
+  BarrierReports barrier{.splits = {{}}, .flushed = std::vector<std::vector<Json>>(tables)};
   for (int split = 0; split < kSplits; ++split) {
     const int from = positions[split];
     positions[split] = std::min(to_end_ ? INT_MAX : from + world_.random.Below(4), kRowsPerSplit);
@@ -167,13 +167,14 @@ Result<Barrier> Instance::WriteSomeRows(const Writers& writers, Positions& posit
     for (size_t table = 0; table < tables && rows->num_rows() > 0; ++table) {
       SinkWriter& writer = *writers[table * kSplits + split];
       ARROW_RETURN_NOT_OK(writer.Write(rows));
-      ARROW_ASSIGN_OR_RAISE(barrier.flushed[table].emplace_back(), writer.Flush());
+      ARROW_ASSIGN_OR_RAISE(barrier.flushed[table].emplace_back(), writer.Flush({}));
     }
   }
   // The watermark follows one split, so the other's rows are sometimes late.
-  barrier.contexts.assign(tables, {.now_millis = ++world_.clock,
-                                   .watermark = positions[0] * kHourMillis / kRowsPerHour,
-                                   .end_of_input = to_end_});
+  barrier.contexts.assign(tables,
+                          {.now_millis = ++world_.clock,
+                           .watermark = {.millis = positions[0] * kHourMillis / kRowsPerHour},
+                           .end_of_input = to_end_});
   return barrier;
 }
 

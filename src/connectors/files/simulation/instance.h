@@ -58,7 +58,7 @@ class Instance {
   Status Run();
   Result<JobSpec> MakeSpec();
   Status RunAttempt(const JobSpec& spec, Lease& lease);
-  Result<Barrier> WriteSomeRows(const Writers& writers, Positions& positions);
+  Result<BarrierReports> WriteSomeRows(const Writers& writers, Positions& positions);
   bool IsSuperseded(const JobSpec& spec, const Lease& lease) const;
 
   World& world_;

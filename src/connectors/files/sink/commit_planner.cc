@@ -57,7 +57,7 @@ Result<CommitState> CommitPlanner::Plan(CommitState last, std::vector<FlushedPar
     return Error("INSERT OVERWRITE stopped before its input ended; the table is unchanged");
   }
   // The job's watermark goes back only when it drops one that was too far ahead.
-  if (last.watermark > context.watermark) last.watermark.reset();
+  if (last.watermark > context.watermark.millis) last.watermark.reset();
   CommitState state{.totals = last.totals, .watermark = last.watermark};
   ARROW_ASSIGN_OR_RAISE(std::vector<Candidate> candidates,
                         Gather(std::move(last.waiting), std::move(flushed), context));
@@ -72,7 +72,7 @@ Result<CommitState> CommitPlanner::Plan(CommitState last, std::vector<FlushedPar
   if (config_.overwrite) {
     for (Publication& publication : state.publish) ARROW_RETURN_NOT_OK(ListReplaced(&publication));
   }
-  state.watermark = context.watermark;
+  state.watermark = context.watermark.millis;
   return state;
 }
 
@@ -210,7 +210,7 @@ Status CommitPlanner::ListReplaced(Publication* publication) const {
 }
 
 void CommitPlanner::WarnOnce(const CommitContext& context) {
-  if (!config_.trigger || !context.watermark || std::exchange(checked_zone_, true)) return;
+  if (!config_.trigger || !context.watermark.millis || std::exchange(checked_zone_, true)) return;
   if (const std::string warning = config_.trigger->CheckZone(context); !warning.empty()) {
     LogWarning("table {}: {}", table_.name.ToString(), warning);
   }

@@ -46,9 +46,9 @@ Status CommitTrigger::CheckTime(const PartitionValues& values) const {
 
 // West of UTC, Flink's default would mark a partition complete hours before it is.
 const TimeZone& CommitTrigger::ZoneFor(const CommitContext& context) const {
-  const bool would_be_early = !zone_is_given_ && context.watermark_is_instant &&
-                              context.watermark &&
-                              OffsetSeconds(session_zone_, *context.watermark) < 0;
+  const bool would_be_early = !zone_is_given_ && context.watermark.is_instant &&
+                              context.watermark.millis &&
+                              OffsetSeconds(session_zone_, *context.watermark.millis) < 0;
   return would_be_early ? session_zone_ : watermark_zone_;
 }
 
@@ -69,7 +69,7 @@ bool CommitTrigger::IsDue(std::optional<int64_t> deadline, const CommitContext& 
   if (!deadline || context.end_of_input) return true;
   if (!uses_watermark()) return context.now_millis > *deadline;
   if (idle_timeout_ && context.quiet_for >= *idle_timeout_) return true;
-  return context.watermark && *context.watermark > *deadline;
+  return context.watermark.millis && *context.watermark.millis > *deadline;
 }
 
 std::string CommitTrigger::Reason(std::optional<int64_t> deadline,
@@ -82,11 +82,11 @@ std::string CommitTrigger::Reason(std::optional<int64_t> deadline,
   }
   std::string reason = fmt::format(
       "{} must pass {} (partition time + {})",
-      context.watermark
-          ? fmt::format("the watermark is {} and", WallClock(*context.watermark, ZoneFor(context)))
-          : "there is no watermark yet, and it",
+      context.watermark.millis ? fmt::format("the watermark is {} and",
+                                             WallClock(*context.watermark.millis, ZoneFor(context)))
+                               : "there is no watermark yet, and it",
       WallClock(*deadline, ZoneFor(context)), delay);
-  if (!context.watermark_note.empty()) reason += "; " + context.watermark_note;
+  if (!context.watermark.note.empty()) reason += "; " + context.watermark.note;
   if (const std::string warning = CheckZone(context); !warning.empty()) reason += "; " + warning;
   return fmt::format("{}; '{}' commits it when the source stays quiet{}", reason,
                      kCommitIdleTimeout.name,
@@ -96,15 +96,15 @@ std::string CommitTrigger::Reason(std::optional<int64_t> deadline,
 // Partition values come from the session's wall clock. A TIMESTAMP's watermark is that wall clock
 // counted as UTC, while a TIMESTAMP_LTZ's is a true instant.
 std::string CommitTrigger::CheckZone(const CommitContext& context) const {
-  if (!uses_watermark() || !context.watermark) return "";
-  const TimeZone fitting = context.watermark_is_instant ? session_zone_ : TimeZone();
-  const int32_t late_seconds = OffsetSeconds(fitting, *context.watermark) -
-                               OffsetSeconds(ZoneFor(context), *context.watermark);
+  if (!uses_watermark() || !context.watermark.millis) return "";
+  const TimeZone fitting = context.watermark.is_instant ? session_zone_ : TimeZone();
+  const int32_t late_seconds = OffsetSeconds(fitting, *context.watermark.millis) -
+                               OffsetSeconds(ZoneFor(context), *context.watermark.millis);
   if (late_seconds == 0) return "";
   return fmt::format(
       "'{}' is '{}' while the watermark is a {}, so partitions commit {} too {}: set it to '{}'",
       kWatermarkZone.name, watermark_zone_.id(),
-      context.watermark_is_instant ? "TIMESTAMP_LTZ" : "TIMESTAMP",
+      context.watermark.is_instant ? "TIMESTAMP_LTZ" : "TIMESTAMP",
       FormatDuration(std::chrono::seconds(std::abs(late_seconds))),
       late_seconds > 0 ? "late" : "early", fitting.id());
 }

@@ -11,12 +11,14 @@
 #include "connectors/files/sink/partition_router.h"
 #include "connectors/files/sink/publisher.h"
 #include "connectors/files/sink/table_layout.h"
+#include "runtime/api/abilities/hand_over.h"
+#include "runtime/api/abilities/inspection.h"
 #include "storage/uri.h"
 
 namespace inlet::files {
 namespace {
 
-class FileCommitter : public SinkCommitter {
+class FileCommitter : public SinkCommitter, public SupportsReleasing, public SupportsWriteMarks {
  public:
   FileCommitter(std::shared_ptr<const SinkConfig> config, const Attempt& attempt)
       : config_(std::move(config)), planner_(*config_, attempt), publisher_(*config_, attempt) {}
@@ -112,29 +114,33 @@ class FileCommitter : public SinkCommitter {
   Publisher publisher_;
 };
 
-class FileSink : public Sink {
+class FileSink : public Sink, public SupportsHandOver, public SupportsInspection {
  public:
   explicit FileSink(SinkConfig config) : config_(std::make_shared<SinkConfig>(std::move(config))) {}
 
   SinkTraits traits() const override {
+    const bool is_changelog = config_->table.format->is_changelog();
     return {.identity = config_->table.location,
             .location = config_->table.location,
             .overwrites = config_->overwrite,
-            .accepts_changes = config_->table.format->is_changelog()};
+            .accepts_changes = is_changelog,
+            .records_changes = is_changelog,
+            .needs_total_order = is_changelog};
   }
 
   Result<std::unique_ptr<SinkWriter>> MakeWriter(const WriteContext& context) const override {
     return MakeFileSinkWriter(config_, context);
   }
 
-  Result<std::unique_ptr<SinkCommitter>> MakeCommitter(const Attempt& attempt) const override {
+  Result<std::unique_ptr<SinkCommitter>> MakeCommitter(
+      const CommitterContext& context) const override {
     ARROW_RETURN_NOT_OK(CheckStoredLayout(*config_));
-    return std::make_unique<FileCommitter>(config_, attempt);
+    return std::make_unique<FileCommitter>(config_, context.attempt);
   }
 
-  std::unique_ptr<Router> MakeRouter(int task_count) const override {
-    if (task_count == 1 || !config_->shuffle_by_partition) return nullptr;
-    return MakePartitionRouter(config_, task_count);
+  RouterFactory router_factory() const override {
+    if (!config_->shuffle_by_partition) return nullptr;
+    return [this](int task_count) { return MakePartitionRouter(config_, task_count); };
   }
 
   Result<SinkContent> Inspect(bool thorough) const override {

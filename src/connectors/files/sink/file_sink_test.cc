@@ -1,7 +1,9 @@
 #include <map>
 #include <random>
 
+#include "base/memory_budget.h"
 #include "connectors/files/files_testing.h"
+#include "runtime/api/abilities/inspection.h"
 #include "types/time_text.h"
 
 namespace inlet::files {
@@ -18,7 +20,7 @@ using ::testing::StartsWith;
 constexpr std::string_view kPolicy = "sink.partition-commit.policy.kind";
 
 CommitContext At(std::string_view watermark) {
-  return {.watermark = ParseSqlTimestamp(watermark)->millis()};
+  return {.watermark = {.millis = ParseSqlTimestamp(watermark)->millis()}};
 }
 
 /// Plays the runtime's part.
@@ -42,11 +44,12 @@ class FileSinkTest : public FilesTest {
   void Start(const WriteRequest& request = {}, int64_t memory_bytes = 64 << 20) {
     ASSERT_OK(Plan(request));
     ++attempt_.epoch;
-    committer_ = Must(sink_->MakeCommitter(attempt_));
+    committer_ = Must(sink_->MakeCommitter({attempt_}));
     ASSERT_OK(committer_->Recover(state_));
     writers_.clear();
+    memory_.emplace(3 * memory_bytes);
     for (int task = 0; task < 2; ++task) {
-      writers_.push_back(Must(sink_->MakeWriter({attempt_, task, 2, memory_bytes})));
+      writers_.push_back(Must(sink_->MakeWriter({attempt_, task, 2, &*memory_})));
     }
   }
 
@@ -56,7 +59,7 @@ class FileSinkTest : public FilesTest {
 
   Status Prepare(const CommitContext& context) {
     std::vector<Json> flushed;
-    for (const auto& writer : writers_) flushed.push_back(Must(writer->Flush()));
+    for (const auto& writer : writers_) flushed.push_back(Must(writer->Flush({})));
     ARROW_ASSIGN_OR_RAISE(const Json next, committer_->Prepare(state_, flushed, context));
     state_ = Json::parse(next.dump());
     return Status::OK();
@@ -83,6 +86,7 @@ class FileSinkTest : public FilesTest {
   }
 
   Attempt attempt_{.job_id = "ab12", .token = "f0"};
+  std::optional<MemoryBudget> memory_;
   std::shared_ptr<const Sink> sink_;
   std::unique_ptr<SinkCommitter> committer_;
   std::vector<std::unique_ptr<SinkWriter>> writers_;
@@ -94,7 +98,7 @@ TEST_F(FileSinkTest, APartitionCommitsOnceTheWatermarkHasPassedIt) {
   Start();
   Write(R"([[1, "2026-03-05", "10"], [2, "2026-03-05", "11"]])");
   CommitContext context = At("2026-03-05 11:00:00");
-  context.watermark_note = "orders-3 is slow";
+  context.watermark.note = "orders-3 is slow";
   ASSERT_OK(Prepare(context));
   EXPECT_THAT(Files("dt="), IsEmpty());
   ASSERT_OK(committer_->Publish(state_));
@@ -167,7 +171,7 @@ TEST_F(FileSinkTest, FindsThePartitionsTime) {
     CommitContext context = At(test.utc_deadline);
     Commit(context);
     EXPECT_THAT(Describe().waiting, SizeIs(1));
-    ++*context.watermark;
+    ++*context.watermark.millis;
     Commit(context);
     EXPECT_THAT(Describe().waiting, IsEmpty());
   }
@@ -227,7 +231,7 @@ TEST_F(FileSinkTest, ValuesOfEveryTypeNameADirectoryAndReadBack) {
     Commit();
     EXPECT_THAT(Files(""), ElementsAre(StartsWith("_p=" + test.directory + "/part-")));
     EXPECT_THAT(Must(Scan()), ElementsAre("1|" + test.read));
-    EXPECT_TRUE(Must(sink_->Inspect(true)).writers.contains("ab12"));
+    EXPECT_TRUE(Must(InspectSink(*sink_, true)).writers.contains("ab12"));
   }
   std::filesystem::remove_all(root_);
   UseFilesystemTable(Define({{"id", int_}, {"p", string_}}, 1, {}));
@@ -240,7 +244,7 @@ TEST_F(FileSinkTest, ValuesOfEveryTypeNameADirectoryAndReadBack) {
 TEST_F(FileSinkTest, EachPartitionGetsOneFileWithItsRowsInOrder) {
   UseFilesystemTable(Define({{"id", int_}, {"a", string_}, {"b", int_}}, 2, {}));
   Start({}, /*memory_bytes=*/8 << 20);
-  const std::unique_ptr<Router> router = sink_->MakeRouter(2);
+  const std::unique_ptr<Router> router = sink_->router_factory()(2);
   std::mt19937 random(7);
   const Strings texts = {"x", "xx", "xy", "xxx", "y", "ysame-tail", "zsame-tail"};
   std::map<std::string, Strings> expected;
@@ -292,11 +296,11 @@ TEST_F(FileSinkTest, RollsNearTheSizeLimit) {
 TEST_F(FileSinkTest, RecoveryDeletesOnlyWhatEarlierAttemptsLeft) {
   UseHiveTable(Hourly());
   Start();
-  EXPECT_FALSE(Must(sink_->Inspect(true)).has_rows);
+  EXPECT_FALSE(Must(InspectSink(*sink_, true)).has_rows);
   Write(R"([[1, "2026-03-05", "10"]])");
   Must(writers_[0]->Flush());
   PutFile("_inlet/ab12/staging/part-ab12-3-aa-0-0.parquet.inprogress", "a successor's");
-  EXPECT_FALSE(Must(sink_->Inspect(true)).has_rows);
+  EXPECT_FALSE(Must(InspectSink(*sink_, true)).has_rows);
   Start();
   EXPECT_THAT(Files("staging"), ElementsAre(HasSubstr("part-ab12-3-")));
 
@@ -326,7 +330,7 @@ TEST_F(FileSinkTest, RegistersAgainOnlyInATableThatWasCreatedAgain) {
   // Also when an unfinished publication comes first.
   ASSERT_OK(Prepare({.end_of_input = true}));
   UseHiveTable(Hourly());
-  ASSERT_OK(Must(sink_->MakeCommitter(attempt_))->Publish(state_));
+  ASSERT_OK(Must(sink_->MakeCommitter({attempt_}))->Publish(state_));
   EXPECT_THAT(Partitions(), SizeIs(3));
 }
 
@@ -342,8 +346,8 @@ TEST_F(FileSinkTest, APartitionWithItsOwnLocationGetsItsFilesThere) {
   EXPECT_THAT(Must(Scan()), ElementsAre("1|2026-03-05|10"));
   EXPECT_THAT(Files(""), IsEmpty());
   EXPECT_TRUE(std::filesystem::exists(elsewhere + "/_SUCCESS"));
-  EXPECT_TRUE(Must(sink_->Inspect(true)).writers.contains("ab12"));
-  EXPECT_EQ(Must(sink_->Inspect(true)).writers.size(), 1);
+  EXPECT_TRUE(Must(InspectSink(*sink_, true)).writers.contains("ab12"));
+  EXPECT_EQ(Must(InspectSink(*sink_, true)).writers.size(), 1);
   Write(R"([[2, "2026-03-05", "11"]])");
   EXPECT_ERROR(Prepare({}), "OrcSerde, unlike the table");
 }

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 
+#include "base/memory_budget.h"
 #include "base/text.h"
 #include "connectors/files/sink/partition_files.h"
 #include "connectors/files/sink/partition_grouper.h"
 #include "connectors/files/sink/partition_sorter.h"
 #include "connectors/files/sink/row_check.h"
+#include "runtime/api/abilities/status_report.h"
 
 namespace inlet::files {
 namespace {
@@ -27,12 +29,13 @@ std::shared_ptr<arrow::Schema> FileSchema(const SinkConfig& config) {
   return arrow::schema(std::move(fields));
 }
 
-class FileSinkWriter : public SinkWriter {
+class FileSinkWriter : public SinkWriter, public SupportsStatusReport {
  public:
   FileSinkWriter(std::shared_ptr<const SinkConfig> config, const WriteContext& context)
       : config_(std::move(config)),
         schema_(FileSchema(*config_)),
-        max_gathered_bytes_(std::min(kMaxGatheredBytes, context.memory_bytes / 8)),
+        max_gathered_bytes_(std::min(kMaxGatheredBytes,
+                                     CapacityOf(context.memory) * 2 / 3 / context.task_count / 8)),
         check_(*config_),
         grouper_(*config_),
         files_(*config_, context) {}
@@ -58,7 +61,7 @@ class FileSinkWriter : public SinkWriter {
     return is_full ? DrainSorter() : Status::OK();
   }
 
-  Result<Json> Flush() override {
+  Result<Json> Flush(const Barrier&) override {
     ARROW_RETURN_NOT_OK(DrainSorter());
     ARROW_ASSIGN_OR_RAISE(std::vector<std::vector<StagedFile>> files, files_.Finish());
     std::vector<FlushedPartition> flushed;
@@ -69,15 +72,15 @@ class FileSinkWriter : public SinkWriter {
     return FlushedToJson(flushed);
   }
 
-  std::vector<std::string> OpenPartitions() const override {
+  StatusReport ReportStatus() const override {
     constexpr size_t kMostShown = 24;
-    std::vector<std::string> names;
-    if (!config_->table.is_partitioned()) return names;
+    StatusReport report;
+    if (!config_->table.is_partitioned()) return report;
     for (size_t i = grouper_.size() - std::min(grouper_.size(), kMostShown); i < grouper_.size();
          ++i) {
-      names.push_back(config_->table.PartitionName(grouper_.values(i)));
+      report.open_partitions.push_back(config_->table.PartitionName(grouper_.values(i)));
     }
-    return names;
+    return report;
   }
 
  private:

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/memory_budget.h"
+
 namespace inlet::files {
 namespace {
 
@@ -33,12 +35,12 @@ int64_t MemoryPerOpenFile(const FileTable& table) {
 PartitionFiles::PartitionFiles(const SinkConfig& config, const WriteContext& context)
     : rolling_(config.rolling),
       staging_(config.table, context.attempt, std::to_string(context.task_index)),
-      max_buffered_bytes_(context.memory_bytes / 2),
+      max_buffered_bytes_(CapacityOf(context.memory) * 2 / 3 / context.task_count / 2),
       max_open_files_(
           std::max<int64_t>(1, std::min(kMaxOpenFilesPerJob / context.task_count,
                                         max_buffered_bytes_ / MemoryPerOpenFile(config.table)))),
       max_overflow_bytes_(kMaxOverflowBytesPerJob / context.task_count),
-      max_extents_(context.memory_bytes / 8 / kBytesPerExtent) {}
+      max_extents_(CapacityOf(context.memory) * 2 / 3 / context.task_count / 8 / kBytesPerExtent) {}
 
 Status PartitionFiles::Write(uint32_t partition, const arrow::RecordBatch& rows) {
   ARROW_RETURN_NOT_OK(CloseOldFiles());

@@ -8,7 +8,7 @@
 #include "base/log.h"
 #include "base/text.h"
 #include "connectors/files/sink/publisher.h"
-#include "runtime/bad_rows.h"
+#include "runtime/api/dead_letters.h"
 #include "storage/uri.h"
 
 namespace inlet::files {

@@ -3,7 +3,7 @@
 #include <arrow/io/memory.h>
 #include <arrow/record_batch.h>
 
-#include "runtime/job_plan.h"
+#include "runtime/api/transform.h"
 
 namespace inlet::files {
 

@@ -9,6 +9,7 @@
 
 #include "connectors/files/file_table.h"
 #include "connectors/files/sink/commit_state.h"
+#include "runtime/api/abilities/inspection.h"
 
 namespace inlet::files {
 

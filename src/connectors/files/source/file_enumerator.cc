@@ -12,6 +12,7 @@
 #include "connectors/files/partition_values.h"
 #include "connectors/files/source/file_scan.h"
 #include "connectors/files/source/file_split.h"
+#include "runtime/api/abilities/status_report.h"
 #include "storage/uri.h"
 
 namespace inlet::files {
@@ -39,7 +40,7 @@ Result<KnownFiles> GroupByFile(const std::vector<Split>& splits) {
   return files;
 }
 
-class FileEnumerator : public SplitEnumerator {
+class FileEnumerator : public SplitEnumerator, public SupportsStatusReport {
  public:
   explicit FileEnumerator(std::shared_ptr<const FileScan> scan)
       : scan_(std::move(scan)), table_(scan_->table) {}
@@ -72,7 +73,7 @@ class FileEnumerator : public SplitEnumerator {
   }
 
   std::optional<Duration> discovery_interval() const override { return scan_->monitor_interval; }
-  int64_t unread_files() const override { return unread_files_; }
+  StatusReport ReportStatus() const override { return {.unread_files = unread_files_}; }
 
  private:
   Status CheckUnfinished(const KnownFiles& files) const {

@@ -130,8 +130,8 @@ class FileSourceReader : public SourceReader {
           entry.finished ? 0 : std::max<int64_t>(1, is_open ? reader_->remaining_bytes() : total);
       progress.push_back(
           {.split = {.id = entry.id, .position = entry.range.ToJson(), .finished = entry.finished},
-           .place = fmt::format("{} of {}", FormatBytes(std::max<int64_t>(0, total - left)),
-                                FormatBytes(total)),
+           .position_text = fmt::format("{} of {}", FormatBytes(std::max<int64_t>(0, total - left)),
+                                        FormatBytes(total)),
            .backlog = left,
            .drained = entry.finished});
     }

@@ -5,7 +5,7 @@
 #include "connectors/files/files_options.h"
 #include "connectors/files/source/file_scan.h"
 #include "connectors/files/source/file_split.h"
-#include "runtime/source_survey.h"
+#include "runtime/api/abilities/survey.h"
 #include "storage/uri.h"
 
 namespace inlet::files {
@@ -48,7 +48,7 @@ class DirectorySurvey : public SourceSurvey {
   }
 };
 
-class FileSource : public Source {
+class FileSource : public Source, public SupportsSurvey {
  public:
   explicit FileSource(FileScan scan) : scan_(std::make_shared<FileScan>(std::move(scan))) {}
 
@@ -59,12 +59,13 @@ class FileSource : public Source {
             .backlog_noun = "byte",
             .bounded = !scan_->monitor_interval,
             .changelog = format.is_changelog(),
+            .may_repeat_changes = format.is_changelog(),
             .skips_bad_records = format.ignores_errors(),
             .skip_hint = scan_->table.hive ? "" : SkipOption(format.name())};
   }
 
   Result<std::unique_ptr<SourceSurvey>> Survey() const override {
-    if (!scan_->monitor_interval) return Source::Survey();
+    if (!scan_->monitor_interval) return std::make_unique<SourceSurvey>(scan_->table.location);
     return std::make_unique<DirectorySurvey>(scan_->table.location);
   }
 

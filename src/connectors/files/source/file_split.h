@@ -5,7 +5,7 @@
 #include <string>
 
 #include "connectors/files/file_table.h"
-#include "runtime/source.h"
+#include "runtime/api/source.h"
 
 namespace inlet::files {
 

@@ -5,14 +5,17 @@
 
 #include "base/crash_point.h"
 #include "base/log.h"
+#include "base/memory_budget.h"
 #include "connectors/hudi/sink/background_sync.h"
 #include "connectors/hudi/sink/compactor.h"
 #include "connectors/hudi/sink/sink_state.h"
 #include "connectors/hudi/sink/writer_claim.h"
 #include "hudi/services/table_keeper.h"
 #include "hudi/write/rewrite.h"
-#include "runtime/commit/job_record.h"
-#include "runtime/progress/stored_jobs.h"
+#include "runtime/api/abilities/background_work.h"
+#include "runtime/api/abilities/barrier_metadata.h"
+#include "runtime/api/abilities/status_report.h"
+#include "runtime/api/job_registry.h"
 #include "storage/uri.h"
 
 namespace inlet::hudi {
@@ -23,19 +26,25 @@ constexpr Duration kDrainWait{1'000};
 
 /// Another job may have stopped between saving a checkpoint and publishing it. Its rows are
 /// decided, so they go into the table first; when that job runs again it finds them there.
-Status FinishCommitOf(const JobRecord& job, const Table& table) {
-  ARROW_ASSIGN_OR_RAISE(const Json saved, ReadUnpublishedState(*table.storage, table.uri, job));
+Status FinishCommitOf(const OtherJob& job, const Table& table) {
+  ARROW_ASSIGN_OR_RAISE(const Json saved, job.unpublished_state);
   if (saved.is_null()) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const SinkState state, SinkState::Parse(saved));
   return Publish(table, state.publication);
 }
 
-class HudiCommitter : public SinkCommitter {
+class HudiCommitter : public SinkCommitter,
+                      public SupportsBackgroundWork,
+                      public SupportsBarrierMetadata,
+                      public SupportsStatusReport,
+                      public SupportsWriteMarks {
  public:
-  HudiCommitter(std::shared_ptr<const SinkSettings> settings, Attempt attempt, Table table,
-                WriterClaim claim)
+  HudiCommitter(std::shared_ptr<const SinkSettings> settings, const CommitterContext& context,
+                Table table, WriterClaim claim)
       : settings_(std::move(settings)),
-        attempt_(std::move(attempt)),
+        attempt_(context.attempt),
+        memory_(context.memory),
+        jobs_(context.jobs),
         table_(std::move(table)),
         claim_(std::move(claim)) {}
 
@@ -59,10 +68,10 @@ class HudiCommitter : public SinkCommitter {
     return settings_->sync ? StartSync(layout) : Status::OK();
   }
 
-  Result<Json> Announce(const Json&) override {
+  Result<Json> MakeBarrierMetadata(const Json&) override {
     ARROW_RETURN_NOT_OK(FollowOtherPrograms());
     instant_ = keeper_->NextInstant(NowMillis());
-    return Json(Announcement{instant_, std::exchange(unannounced_, {}), relists_});
+    return Json(BarrierMetadata{instant_, std::exchange(unsent_, {}), relists_});
   }
 
   Result<Json> Prepare(const Json& last, const std::vector<Json>& flushed,
@@ -125,7 +134,7 @@ class HudiCommitter : public SinkCommitter {
       if (sync_) sync_->Request(commit.instant, schema_.fields(), partitions);
     }
     for (const std::string& folder : folders) ARROW_RETURN_NOT_OK(table_.storage->Delete(folder));
-    unannounced_ = std::move(state.publication);
+    unsent_ = std::move(state.publication);
     return Status::OK();
   }
 
@@ -148,11 +157,12 @@ class HudiCommitter : public SinkCommitter {
     return compactor_ && !keeper_->pending_compactions().empty();
   }
 
-  std::string trouble() const override {
+  StatusReport ReportStatus() const override {
     const Status outcome = sync_ ? sync_->last_outcome() : Status::OK();
     if (outcome.ok()) return {};
-    return fmt::format("Hive sync of table {} failed, and is tried again while commits go on: {}",
-                       settings_->table.name.ToString(), outcome.message());
+    return {.last_error = fmt::format(
+                "Hive sync of table {} failed, and is tried again while commits go on: {}",
+                settings_->table.name.ToString(), outcome.message())};
   }
 
   Status Finish() override {
@@ -189,7 +199,7 @@ class HudiCommitter : public SinkCommitter {
 
   Result<RewriteContext> RewriteWith(const TableSchema& schema) {
     // A third for the open row group, the rest for the merge.
-    const int64_t memory = settings_->compaction_memory_bytes;
+    const int64_t memory = CapacityOf(memory_) * 3 / 10 / settings_->compaction_threads;
     CompactionTask common{.schema = schema,
                           .file_options = settings_->writing.base_file,
                           .memory_bytes = memory / 3 * 2};
@@ -215,9 +225,8 @@ class HudiCommitter : public SinkCommitter {
   }
 
   Status FinishOtherJobs() const {
-    ARROW_ASSIGN_OR_RAISE(const auto jobs, ListJobRecords(*table_.storage, table_.uri));
-    for (const JobRecord& job : jobs) {
-      if (job.id == attempt_.job_id) continue;
+    ARROW_ASSIGN_OR_RAISE(const auto jobs, jobs_->ListOtherJobs(table_.uri, attempt_.job_id));
+    for (const OtherJob& job : jobs) {
       const Status finished = FinishCommitOf(job, table_);
       // One that was overtaken can never be finished, and that job says so when it runs.
       if (finished.ok() || finished.IsAlreadyExists()) continue;
@@ -296,6 +305,8 @@ class HudiCommitter : public SinkCommitter {
 
   const std::shared_ptr<const SinkSettings> settings_;
   const Attempt attempt_;
+  MemoryBudget* const memory_;
+  const std::shared_ptr<const JobRegistry> jobs_;
   Table table_;
   const WriterClaim claim_;
 
@@ -306,16 +317,16 @@ class HudiCommitter : public SinkCommitter {
   std::optional<Compactor> compactor_;
   std::optional<BackgroundSync> sync_;
 
-  /// As last announced.
+  /// These are as in the last barrier's metadata.
   std::string instant_;
   bool relists_ = false;
-  Publication unannounced_;
+  Publication unsent_;
 };
 
 }  // namespace
 
 Result<std::unique_ptr<SinkCommitter>> MakeHudiCommitter(
-    std::shared_ptr<const SinkSettings> settings, const Attempt& attempt) {
+    std::shared_ptr<const SinkSettings> settings, const CommitterContext& context) {
   ARROW_ASSIGN_OR_RAISE(WriteLayout layout, settings->Settle());
   if (!layout.exists) {
     ARROW_RETURN_NOT_OK(CreateTable(layout.table.storage, layout.table.uri, layout.table.config));
@@ -324,9 +335,10 @@ Result<std::unique_ptr<SinkCommitter>> MakeHudiCommitter(
     // Another program may have created it first.
     ARROW_ASSIGN_OR_RAISE(layout, settings->Settle());
   }
-  ARROW_ASSIGN_OR_RAISE(WriterClaim claim, WriterClaim::Take(layout.table, attempt));
+  ARROW_ASSIGN_OR_RAISE(WriterClaim claim,
+                        WriterClaim::Take(layout.table, context.attempt, *context.jobs));
   CrashPoint("hudi.claimed");
-  return std::make_unique<HudiCommitter>(std::move(settings), attempt, std::move(layout.table),
+  return std::make_unique<HudiCommitter>(std::move(settings), context, std::move(layout.table),
                                          std::move(claim));
 }
 

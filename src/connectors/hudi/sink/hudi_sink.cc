@@ -4,11 +4,16 @@
 #include "connectors/hudi/sink/sink_state.h"
 #include "connectors/hudi/sink/task_writer.h"
 #include "connectors/hudi/table/options.h"
+#include "runtime/api/abilities/hand_over.h"
+#include "runtime/api/abilities/row_tags.h"
 
 namespace inlet::hudi {
 namespace {
 
-class HudiSink : public Sink {
+class HudiSink : public Sink,
+                 public SupportsHandOver,
+                 public SupportsInspection,
+                 public SupportsSweeps {
  public:
   explicit HudiSink(SinkSettings settings)
       : settings_(std::make_shared<const SinkSettings>(std::move(settings))) {}
@@ -21,7 +26,7 @@ class HudiSink : public Sink {
             // In append mode a change stream is refused with the settings, by the option's name.
             .accepts_changes = true,
             .upserts = !writing.appends,
-            .sweeps = !writing.appends && !writing.replaces,
+            .needs_total_order = writing.appends,
             .rows_per_second = settings_->rows_per_second};
   }
 
@@ -29,18 +34,24 @@ class HudiSink : public Sink {
     return MakeTaskWriter(*settings_, context);
   }
 
-  Result<std::unique_ptr<SinkCommitter>> MakeCommitter(const Attempt& attempt) const override {
-    return MakeHudiCommitter(settings_, attempt);
+  Result<std::unique_ptr<SinkCommitter>> MakeCommitter(
+      const CommitterContext& context) const override {
+    return MakeHudiCommitter(settings_, context);
   }
 
-  std::unique_ptr<Router> MakeRouter(int task_count) const override {
-    return MakeTaskRouter(*settings_, task_count);
+  RouterFactory router_factory() const override {
+    if (settings_->needs_no_router()) return nullptr;
+    return [this](int task_count) { return MakeTaskRouter(*settings_, task_count); };
+  }
+
+  bool can_sweep() const override {
+    return !settings_->writing.appends && !settings_->writing.replaces;
   }
 
   // Settling here lets `inlet check` find a conflict with the stored table too.
   Result<SinkContent> Inspect(bool) const override {
     SinkSettings settings = *settings_;
-    if (settings.gains_columns) {
+    if (settings.takes_added_columns) {
       ARROW_ASSIGN_OR_RAISE(settings.table, WithStoredColumns(settings.table));
     }
     ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings.Settle());

@@ -7,7 +7,6 @@
 #include "base/text.h"
 #include "connectors/hudi/table/option_checks.h"
 #include "connectors/hudi/table/options.h"
-#include "runtime/job_options.h"
 
 namespace inlet::hudi {
 namespace {
@@ -161,12 +160,17 @@ Result<WriteLayout> SinkSettings::Settle() const {
   return layout;
 }
 
+int SinkSettings::WriteThreads(int task_count) const {
+  return LimitThreads(write_tasks.value_or(task_count));
+}
+
 Result<SinkSettings> MakeSinkSettings(HudiTable table, const TableContext& context,
                                       const WriteRequest& request) {
   table.takes_changes = request.changelog;
   ARROW_RETURN_NOT_OK(CheckWriteOptions(table));
   ARROW_RETURN_NOT_OK(CheckDeclaredLayout(table));
-  SinkSettings settings{.table = std::move(table), .gains_columns = request.gains_columns};
+  SinkSettings settings{.table = std::move(table),
+                        .takes_added_columns = request.takes_added_columns};
   const Properties& options = settings.table.options;
   WriteConfig& writing = settings.writing;
   writing.declared = settings.table.columns;
@@ -187,9 +191,7 @@ Result<SinkSettings> MakeSinkSettings(HudiTable table, const TableContext& conte
   writing.is_index_assumed = !settings.table.Sets(option::kGlobalIndex) && !names_global_index;
   ARROW_ASSIGN_OR_RAISE(settings.rows_per_second, options.Get(option::kRateLimit));
 
-  ARROW_ASSIGN_OR_RAISE(const JobOptions job, JobOptions::Make(context.settings));
-  ARROW_ASSIGN_OR_RAISE(const auto write_tasks, options.Find(option::kWriteTasks));
-  settings.write_threads = LimitThreads(write_tasks.value_or(job.parallelism));
+  ARROW_ASSIGN_OR_RAISE(settings.write_tasks, options.Find(option::kWriteTasks));
 
   ARROW_RETURN_NOT_OK(ReadPolicies(options, settings.policies));
   ARROW_RETURN_NOT_OK(ReadTakeOver(options, settings.take_over));
@@ -202,7 +204,6 @@ Result<SinkSettings> MakeSinkSettings(HudiTable table, const TableContext& conte
   if (writing.replaces) settings.policies.compaction.enabled = false;
   ARROW_ASSIGN_OR_RAISE(const int64_t compaction_tasks, options.Get(option::kCompactionTasks));
   settings.compaction_threads = LimitThreads(compaction_tasks);
-  settings.compaction_memory_bytes = job.memory_bytes / 8 / settings.compaction_threads;
 
   ARROW_ASSIGN_OR_RAISE(settings.sync, ReadHiveSyncSettings(context.table));
   return settings;

@@ -25,8 +25,8 @@ struct SinkSettings {
   /// Whether the DDL asks for the bucket index.
   bool declares_buckets = false;
   /// As in the WriteRequest.
-  bool gains_columns = false;
-  int write_threads = 1;
+  bool takes_added_columns = false;
+  std::optional<int64_t> write_tasks;
   int64_t rows_per_second = 0;
 
   ServicePolicies policies;
@@ -34,14 +34,14 @@ struct SinkSettings {
   /// Whether this job runs the compactions that are planned.
   bool compacts = true;
   int compaction_threads = 1;
-  /// For each of those threads.
-  int64_t compaction_memory_bytes = 0;
   std::optional<HiveSyncSettings> sync;
 
   /// Whether any task may write any row.
   bool needs_no_router() const {
     return writing.appends && !writing.appends_to_small_files && !declares_buckets;
   }
+  /// Returns how many threads write files at a barrier, in all the job's tasks together.
+  int WriteThreads(int task_count) const;
   /// SettleLayout, and the checks that need both it and these settings.
   Result<WriteLayout> Settle() const;
 };

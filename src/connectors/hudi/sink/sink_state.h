@@ -10,7 +10,8 @@
 #include "base/json.h"
 #include "hudi/services/publication.h"
 #include "inlet/commit_record.h"
-#include "runtime/sink.h"
+#include "runtime/api/abilities/inspection.h"
+#include "runtime/api/sink.h"
 
 namespace inlet::hudi {
 
@@ -31,7 +32,7 @@ struct SinkState {
 SinkCommit DescribePublication(const Publication& publication);
 
 /// From the committer to every writer, at a barrier.
-struct Announcement {
+struct BarrierMetadata {
   /// The name of the commit.
   std::string instant;
   /// What was published since the last barrier.
@@ -39,7 +40,7 @@ struct Announcement {
   /// Whether another program has changed the table's files, so that writers must list them.
   bool relists = false;
 };
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Announcement, instant, published, relists)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BarrierMetadata, instant, published, relists)
 
 /// From a writer to the committer.
 struct FlushReport {

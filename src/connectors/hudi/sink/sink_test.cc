@@ -6,6 +6,7 @@
 #include "connectors/hudi/sink/sink_state.h"
 #include "connectors/hudi/sink/writer_claim.h"
 #include "runtime/commit/lease.h"
+#include "runtime/commit/stored_job_registry.h"
 #include "storage/local_storage.h"
 
 namespace inlet::hudi {
@@ -92,36 +93,37 @@ class WriterClaimTest : public ::testing::Test {
 
   const TemporaryDirectory temporary_;
   const std::shared_ptr<Storage> storage_ = MakeLocalStorage();
+  const std::shared_ptr<const JobRegistry> jobs_ = MakeStoredJobRegistry(storage_);
   const Table table_{.storage = storage_.get(), .uri = "file:" + temporary_.path()};
 };
 
 TEST_F(WriterClaimTest, AClaimLapsesWithItsLeaseEvenIfThatIsTakenAgain) {
   Job first = StartJob("a");
   const Job second = StartJob("b");
-  const WriterClaim claim = Must(WriterClaim::Take(table_, first.attempt));
-  EXPECT_ERROR(WriterClaim::Take(table_, second.attempt), "one writer at a time");
+  const WriterClaim claim = Must(WriterClaim::Take(table_, first.attempt, *jobs_));
+  EXPECT_ERROR(WriterClaim::Take(table_, second.attempt, *jobs_), "one writer at a time");
   EXPECT_OK(claim.Verify());
 
   // A script takes the leases of all its jobs before it runs the first.
   first.lease.reset();
   first = StartJob("a");
-  ASSERT_OK(WriterClaim::Take(table_, second.attempt));
+  ASSERT_OK(WriterClaim::Take(table_, second.attempt, *jobs_));
   EXPECT_ERROR(claim.Verify(), "taken over");
   EXPECT_ERROR(WriterClaim::Find(table_, first.attempt), "taken over");
 }
 
 TEST_F(WriterClaimTest, AStalledAttemptNeitherFencesNorRobsItsSuccessor) {
   const Job job = StartJob("a");
-  const WriterClaim stalled = Must(WriterClaim::Take(table_, job.attempt));
+  const WriterClaim stalled = Must(WriterClaim::Take(table_, job.attempt, *jobs_));
   Attempt next = job.attempt;
   ++next.epoch;
   next.token = RandomToken();
-  const WriterClaim successor = Must(WriterClaim::Take(table_, next));
+  const WriterClaim successor = Must(WriterClaim::Take(table_, next, *jobs_));
   for (const WriterClaim* claim : {&stalled, &successor}) {
     ASSERT_OK(storage_->Replace(claim->staging_uri() + "/file", ""));
   }
 
-  EXPECT_ERROR(WriterClaim::Take(table_, job.attempt), "one writer at a time");
+  EXPECT_ERROR(WriterClaim::Take(table_, job.attempt, *jobs_), "one writer at a time");
   ASSERT_OK(stalled.DeleteAbandoned());
   ASSERT_OK(successor.DeleteAbandoned());
   EXPECT_FALSE(Must(storage_->Stat(stalled.staging_uri())));
@@ -133,8 +135,8 @@ TEST_F(WriterClaimTest, OfRivalJobsExactlyOneGetsTheTable) {
   for (const char* id : {"a", "b", "c", "d"}) jobs.push_back(StartJob(id));
   std::vector<std::future<bool>> taken;
   for (const Job& job : jobs) {
-    taken.push_back(std::async(std::launch::async,
-                               [&] { return WriterClaim::Take(table_, job.attempt).ok(); }));
+    taken.push_back(std::async(
+        std::launch::async, [&] { return WriterClaim::Take(table_, job.attempt, *jobs_).ok(); }));
   }
   EXPECT_EQ(std::ranges::count(taken, true, &std::future<bool>::get), 1);
 }

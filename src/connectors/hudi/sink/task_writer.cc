@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/memory_budget.h"
 #include "base/text.h"
 #include "connectors/hudi/sink/partition_check.h"
 #include "connectors/hudi/sink/sink_state.h"
@@ -14,7 +15,8 @@
 #include "hudi/write/keys/row_check.h"
 #include "hudi/write/keys/row_router.h"
 #include "hudi/write/table_writer.h"
-#include "runtime/job_plan.h"
+#include "runtime/api/abilities/row_tags.h"
+#include "runtime/api/transform.h"
 
 namespace inlet::hudi {
 namespace {
@@ -29,7 +31,7 @@ bool HasOneWriter(const SinkSettings& settings, const KeyConfig& keys) {
          (settings.writing.global_index && !settings.writing.appends);
 }
 
-class TaskWriter : public SinkWriter {
+class TaskWriter : public SinkWriter, public SupportsRowTags {
  public:
   /// `writer` is null in a task that gets no rows.
   TaskWriter(const SinkSettings& settings, const WriteContext& context, RowCheck check,
@@ -51,27 +53,29 @@ class TaskWriter : public SinkWriter {
     return writer_->Write(batch);
   }
 
-  void OnBarrier(const Json& json) override {
-    if (!writer_) return;
-    Announcement announcement = json;
-    writer_->Follow(announcement.published);
-    instant_ = std::move(announcement.instant);
-    relists_ = announcement.relists;
+  Result<Json> Flush(const Barrier& barrier) override {
+    if (!writer_) return Json();
+    const BarrierMetadata metadata = barrier.metadata;
+    writer_->Follow(metadata.published);
+    if (!sweeps_.empty()) ARROW_RETURN_NOT_OK(SweepRows(std::exchange(sweeps_, {})));
+    if (metadata.relists) ARROW_RETURN_NOT_OK(writer_->Relist());
+    if (rows_ == 0) return Json();
+    ARROW_ASSIGN_OR_RAISE(std::vector<WriteStat> stats, writer_->Flush(metadata.instant));
+    return Json(FlushReport{std::exchange(rows_, 0), std::move(stats)});
   }
 
-  Result<Json> Flush() override {
-    if (relists_) ARROW_RETURN_NOT_OK(writer_->Relist());
-    if (rows_ == 0) return Json();
-    ARROW_ASSIGN_OR_RAISE(std::vector<WriteStat> stats, writer_->Flush(instant_));
-    return Json(FlushReport{std::exchange(rows_, 0), std::move(stats)});
+  void ExpectSweep() override {
+    if (writer_) writer_->OverwriteUntilSweep();
   }
 
   void SetTag(RowTag tag) override {
     if (writer_) writer_->SetTag(tag);
   }
 
-  Status SweepRows(const std::vector<Sweep>& sweeps) override {
-    if (!writer_) return Status::OK();
+  void ScheduleSweeps(std::vector<Sweep> sweeps) override { sweeps_ = std::move(sweeps); }
+
+ private:
+  Status SweepRows(const std::vector<Sweep>& sweeps) {
     const auto is_stale = [&](RowTag tag) {
       return std::ranges::any_of(sweeps, [&](const Sweep& sweep) { return sweep.Deletes(tag); });
     };
@@ -88,14 +92,12 @@ class TaskWriter : public SinkWriter {
     return Status::OK();
   }
 
- private:
   const SinkSettings settings_;
   const WriteContext context_;
   const std::string table_;
   RowCheck check_;
   const std::unique_ptr<TableWriter> writer_;
-  std::string instant_;
-  bool relists_ = false;
+  std::vector<Sweep> sweeps_;
   /// Since the last Flush.
   int64_t rows_ = 0;
 };
@@ -152,15 +154,15 @@ Result<std::unique_ptr<SinkWriter>> MakeTaskWriter(const SinkSettings& settings,
     if (config.rewrites_for_new_keys() && !settings.table.Sets(option::kSmallFileBytes)) {
       config.small_file_bytes = std::min(config.small_file_bytes, kLargestRewriteBytes);
     }
-    config.overwrites_until_sweep = context.is_reloading;
     // As in Flink, an insert into a merge-on-read table always starts new files.
     config.appends_to_small_files = config.appends_to_small_files && !has_logs;
     config.staging_uri = claim.staging_uri();
     config.task = context.task_index;
     config.task_count = writers;
     config.attempt = claim.number();
-    config.threads = (settings.write_threads + writers - 1) / writers;
-    config.memory_bytes = context.memory_bytes * context.task_count / writers;
+    config.threads = (settings.WriteThreads(context.task_count) + writers - 1) / writers;
+    config.memory_bytes =
+        CapacityOf(context.memory) * 2 / 3 / context.task_count * context.task_count / writers;
     config.base_file.row_group_bytes =
         std::min(config.base_file.row_group_bytes, config.memory_bytes / 4 / config.threads);
     ARROW_ASSIGN_OR_RAISE(writer, TableWriter::Open(std::move(config)));
@@ -169,7 +171,6 @@ Result<std::unique_ptr<SinkWriter>> MakeTaskWriter(const SinkSettings& settings,
 }
 
 std::unique_ptr<Router> MakeTaskRouter(const SinkSettings& settings, int task_count) {
-  if (settings.needs_no_router()) return nullptr;
   return std::make_unique<TaskRouter>(settings, task_count);
 }
 

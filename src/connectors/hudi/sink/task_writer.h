@@ -4,7 +4,7 @@
 #include <memory>
 
 #include "connectors/hudi/sink/sink_settings.h"
-#include "runtime/sink.h"
+#include "runtime/api/sink.h"
 
 namespace inlet::hudi {
 

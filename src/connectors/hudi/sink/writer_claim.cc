@@ -1,9 +1,8 @@
 #include "connectors/hudi/sink/writer_claim.h"
 
+#include "base/json_codec.h"
 #include "base/text.h"
-#include "runtime/commit/job_record.h"
-#include "runtime/commit/lease.h"
-#include "runtime/json_text.h"
+#include "storage/numbered_files.h"
 #include "storage/uri.h"
 
 namespace inlet::hudi {
@@ -35,21 +34,21 @@ Result<std::pair<int64_t, Claimant>> ReadLastClaim(const Table& table) {
   return std::pair(*highest, FromJsonText<Claimant>(text.value_or("")).ValueOr(Claimant()));
 }
 
-Status CheckLapsed(const Table& table, const Claimant& last, const Attempt& attempt) {
+Status CheckLapsed(const Table& table, const Claimant& last, const Attempt& attempt,
+                   const JobRegistry& jobs) {
   // A table that was copied brings a claim along whose job writes to the original.
   const bool is_copy = last.table != table.uri;
   if (is_copy || (last.job == attempt.job_id && last.epoch <= attempt.epoch)) return Status::OK();
   // An attempt claims the table in the name of each job that it takes over from.
   if (last.token == attempt.token) return Status::OK();
-  ARROW_ASSIGN_OR_RAISE(const auto token, Lease::FindToken(*table.storage, last.lease));
+  ARROW_ASSIGN_OR_RAISE(const auto token, jobs.FindLeaseToken(last.lease));
   if (token != last.holder) return Status::OK();
-  ARROW_ASSIGN_OR_RAISE(const auto process, Lease::FindHolder(*table.storage, last.lease));
-  ARROW_ASSIGN_OR_RAISE(const auto record, ReadJobRecord(*table.storage, last.lease));
+  ARROW_ASSIGN_OR_RAISE(const LeaseHolder holder, jobs.DescribeLeaseHolder(last.lease));
   return Error(
       "the Hudi table at {} can have one writer at a time, and job '{}' ({}) is writing to it, as "
       "{}. Stop that job first, or put both INSERTs into one statement set",
-      table.uri, record ? record->name : last.job, last.job,
-      process ? process->ToString() : "another process");
+      table.uri, holder.job_name.value_or(last.job), last.job,
+      holder.process.value_or("another process"));
 }
 
 Status ClaimLost(const std::string& table_uri) {
@@ -67,9 +66,10 @@ WriterClaim::WriterClaim(const Table& table, int64_t number)
       directory_(table.MetaUri(kClaimFolder)),
       number_(number) {}
 
-Result<WriterClaim> WriterClaim::Take(const Table& table, const Attempt& attempt) {
+Result<WriterClaim> WriterClaim::Take(const Table& table, const Attempt& attempt,
+                                      const JobRegistry& jobs) {
   Storage& storage = *table.storage;
-  ARROW_ASSIGN_OR_RAISE(const auto holder, Lease::FindToken(storage, attempt.directory));
+  ARROW_ASSIGN_OR_RAISE(const auto holder, jobs.FindLeaseToken(attempt.directory));
   ARROW_ASSIGN_OR_RAISE(const std::string text,
                         ToJsonText(Claimant{table.uri, attempt.job_id, attempt.epoch, attempt.token,
                                             attempt.directory, holder.value_or("")}));
@@ -82,7 +82,7 @@ Result<WriterClaim> WriterClaim::Take(const Table& table, const Attempt& attempt
       ARROW_RETURN_NOT_OK(claims.DeleteBelow(number));
       return WriterClaim(table, number);
     }
-    ARROW_RETURN_NOT_OK(CheckLapsed(table, last, attempt));
+    ARROW_RETURN_NOT_OK(CheckLapsed(table, last, attempt, jobs));
     ARROW_RETURN_NOT_OK(storage.WriteIfAbsent(claims.Uri(number + 1), text));
   }
 }

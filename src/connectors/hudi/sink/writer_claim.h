@@ -3,7 +3,8 @@
 #include <string>
 
 #include "hudi/timeline/table_config.h"
-#include "runtime/sink.h"
+#include "runtime/api/job_registry.h"
+#include "runtime/api/sink.h"
 
 namespace inlet::hudi {
 
@@ -16,7 +17,8 @@ namespace inlet::hudi {
 class WriterClaim {
  public:
   /// Another job that is running is an error that names it.
-  static Result<WriterClaim> Take(const Table& table, const Attempt& attempt);
+  static Result<WriterClaim> Take(const Table& table, const Attempt& attempt,
+                                  const JobRegistry& jobs);
   /// The claim that the attempt's committer took.
   static Result<WriterClaim> Find(const Table& table, const Attempt& attempt);
 

@@ -93,10 +93,11 @@ class BoundedReader : public SourceReader {
     std::vector<SplitProgress> progress;
     for (const auto& [id, position] : groups_) {
       const bool finished = position.parts.empty();
-      progress.push_back({.split = {.id = id, .position = position.ToJson(), .finished = finished},
-                          .place = finished ? "read" : Count(position.rows, "row") + " read",
-                          .backlog = finished ? 0 : 1,
-                          .drained = finished});
+      progress.push_back(
+          {.split = {.id = id, .position = position.ToJson(), .finished = finished},
+           .position_text = finished ? "read" : Count(position.rows, "row") + " read",
+           .backlog = finished ? 0 : 1,
+           .drained = finished});
     }
     return progress;
   }

@@ -17,7 +17,7 @@ class HudiSource : public Source {
             .backlog_noun = is_stream() ? "commit" : "file slice",
             .bounded = !is_stream() || !scan_->end.empty(),
             .changelog = scan_->gives_deletes,
-            .upserts = scan_->gives_deletes && !scan_->replays};
+            .omits_old_rows = scan_->gives_deletes && !scan_->replays};
   }
 
   Result<std::unique_ptr<SplitEnumerator>> MakeEnumerator(const ReadContext&) const override {
@@ -51,7 +51,7 @@ Result<std::shared_ptr<const Source>> MakeHudiSource(HudiTable table, const Tabl
                         source::DescribeScan(std::move(table), context, request));
   const auto made = std::make_shared<HudiSource>(std::move(scan));
   // A query over the whole of such a stream keeps each key's last row.
-  if (made->traits().bounded && made->traits().upserts &&
+  if (made->traits().bounded && made->traits().omits_old_rows &&
       context.table.definition.primary_key.empty()) {
     return Error("table {} needs a PRIMARY KEY to be a stream with deletes and with '{}'",
                  context.table.name.ToString(), option::kEndCommit.name);

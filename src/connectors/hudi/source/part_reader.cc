@@ -121,7 +121,7 @@ Result<RowStream> PartReader::OpenStream(const TableState& state, const Position
   Storage& storage = *state.table.storage;
   SliceRequest request{.columns = ColumnsToRead(scan_, position),
                        .batch_rows = context_.batch_rows,
-                       .memory_bytes = context_.memory_bytes};
+                       .memory_bytes = context_.max_buffer_bytes()};
   // Base files can be read whatever the payload class.
   if (!part.logs.empty() && part.kind != Part::Kind::kUnmerged &&
       state.table.config.type == TableType::kMergeOnRead) {

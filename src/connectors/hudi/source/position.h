@@ -10,7 +10,7 @@
 
 #include "base/json.h"
 #include "hudi/timeline/timeline.h"
-#include "runtime/source.h"
+#include "runtime/api/source.h"
 
 namespace inlet::hudi::source {
 

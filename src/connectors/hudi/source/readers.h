@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "connectors/hudi/source/scan.h"
-#include "runtime/source.h"
+#include "runtime/api/source.h"
 
 namespace inlet::hudi::source {
 

@@ -9,12 +9,13 @@
 #include "connectors/hudi/source/readers.h"
 #include "connectors/hudi/source/slice_plan.h"
 #include "connectors/hudi/table/options.h"
+#include "runtime/api/abilities/status_report.h"
 
 namespace inlet::hudi::source {
 namespace {
 
 /// Reads commit after commit, each to its end.
-class StreamReader : public SourceReader {
+class StreamReader : public SourceReader, public SupportsStatusReport {
   using Clock = std::chrono::steady_clock;
 
  public:
@@ -53,7 +54,7 @@ class StreamReader : public SourceReader {
     return {{.split = {.id = std::string(kStreamSplit),
                        .position = position_.ToJson(),
                        .finished = at_end_ && backlog == 0},
-             .place = Place(),
+             .position_text = Place(),
              .backlog = has_looked_ ? std::optional(backlog) : std::nullopt,
              .drained = drained()}};
   }
@@ -63,9 +64,9 @@ class StreamReader : public SourceReader {
            (has_looked_ && (catch_up_ || at_end_) && unread_.empty() && position_.parts.empty());
   }
 
-  std::string trouble() const override {
-    if (!has_looked_ || state_) return "";
-    return fmt::format("there is no Hudi table at {} yet", scan_->table.location);
+  StatusReport ReportStatus() const override {
+    if (!has_looked_ || state_) return {};
+    return {.last_error = fmt::format("there is no Hudi table at {} yet", scan_->table.location)};
   }
 
  private:

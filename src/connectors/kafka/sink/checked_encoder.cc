@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "runtime/job_plan.h"
+#include "runtime/api/transform.h"
 
 namespace inlet::kafka {
 

@@ -9,7 +9,7 @@
 #include "connectors/kafka/sink/refused_records.h"
 #include "connectors/kafka/sink/staging.h"
 #include "connectors/kafka/sink/transactor.h"
-#include "runtime/commit/lease.h"
+#include "runtime/api/attempt.h"
 
 namespace inlet::kafka {
 namespace {

@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/memory_budget.h"
 #include "connectors/kafka/requests.h"
 #include "connectors/kafka/sink/checked_encoder.h"
 #include "connectors/kafka/sink/committer.h"
 #include "connectors/kafka/sink/staging.h"
+#include "runtime/api/abilities/inspection.h"
 
 namespace inlet::kafka {
 namespace {
@@ -24,7 +26,8 @@ class DirectWriter : public SinkWriter {
       : target_(std::move(target)),
         task_index_(context.task_index),
         encoder_(std::move(encoder)),
-        sizes_{.memory_bytes = std::min(context.memory_bytes, kMaxUnflushedBytes)} {}
+        sizes_{.memory_bytes = std::min(CapacityOf(context.memory) * 2 / 3 / context.task_count,
+                                        kMaxUnflushedBytes)} {}
 
   Status Check(const BatchPtr& batch) override { return encoder_.Check(batch); }
 
@@ -35,7 +38,7 @@ class DirectWriter : public SinkWriter {
     return Explain(producer_->Send(*records, task_index_));
   }
 
-  Result<Json> Flush() override {
+  Result<Json> Flush(const Barrier&) override {
     if (record_count_ == 0) return Json();
     ARROW_RETURN_NOT_OK(Explain(producer_->Flush()));
     return Json(Flushed{.records = std::exchange(record_count_, 0)});
@@ -65,13 +68,15 @@ class DirectWriter : public SinkWriter {
   int64_t record_count_ = 0;
 };
 
-class KafkaSink : public Sink {
+class KafkaSink : public Sink, public SupportsInspection {
  public:
   explicit KafkaSink(Target target) : target_(std::make_shared<const Target>(std::move(target))) {}
 
   SinkTraits traits() const override {
     return {.identity = target_->topics.identity(),
-            .accepts_changes = target_->layout.is_changelog()};
+            .accepts_changes = target_->layout.is_changelog(),
+            .records_changes = target_->layout.is_changelog(),
+            .records_upserts = target_->layout.upserts};
   }
 
   Result<std::unique_ptr<SinkWriter>> MakeWriter(const WriteContext& context) const override {
@@ -80,8 +85,9 @@ class KafkaSink : public Sink {
     return std::make_unique<DirectWriter>(target_, context, std::move(encoder));
   }
 
-  Result<std::unique_ptr<SinkCommitter>> MakeCommitter(const Attempt& attempt) const override {
-    return kafka::MakeCommitter(target_, attempt);
+  Result<std::unique_ptr<SinkCommitter>> MakeCommitter(
+      const CommitterContext& context) const override {
+    return kafka::MakeCommitter(target_, context.attempt);
   }
 
   Result<SinkContent> Inspect(bool) const override {

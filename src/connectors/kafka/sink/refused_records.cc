@@ -2,6 +2,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "runtime/api/dead_letters.h"
 
 namespace inlet::kafka {
 namespace {

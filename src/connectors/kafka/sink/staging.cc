@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 #include "connectors/kafka/sink/checked_encoder.h"
-#include "runtime/commit/lease.h"
+#include "runtime/api/attempt.h"
 #include "storage/uri.h"
 
 namespace inlet::kafka {
@@ -37,7 +37,7 @@ class StagingWriter : public SinkWriter {
     return writer_->WriteRecordBatch(*records);
   }
 
-  Result<Json> Flush() override {
+  Result<Json> Flush(const Barrier&) override {
     if (!writer_) return Json();
     ARROW_RETURN_NOT_OK(std::exchange(writer_, nullptr)->Close());
     ARROW_RETURN_NOT_OK(std::exchange(file_, nullptr)->Close());

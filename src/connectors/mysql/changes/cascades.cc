@@ -26,7 +26,8 @@ class CascadeSearch {
     if (!capture.skips_deletes) ARROW_RETURN_NOT_OK(Visit({table}));
     for (const ForeignKey& key : keys) {
       for (const std::string& column : key.columns) {
-        if (capture.skips_updates || !(capture.Reads(column) || capture.gains_columns)) continue;
+        if (capture.skips_updates || !(capture.Reads(column) || capture.takes_added_columns))
+          continue;
         ARROW_RETURN_NOT_OK(Visit({table, column}));
       }
     }

@@ -14,6 +14,7 @@
 #include "connectors/mysql/changes/table_decoder.h"
 #include "connectors/mysql/changes/table_tracker.h"
 #include "mysql/binlog/log_cursor.h"
+#include "runtime/api/abilities/schema_evolution.h"
 
 namespace inlet::mysql {
 

@@ -65,7 +65,7 @@ bool ReplacesValues(const Capture& capture, const std::vector<ColumnChange>& cha
 
 void NoteAddedColumns(const Capture& capture, const Definition& before, const Definition& after,
                       const std::vector<ColumnChange>& changes, std::vector<Column>& added) {
-  if (!capture.gains_columns) return;
+  if (!capture.takes_added_columns) return;
   for (const Column& column : after.columns) {
     const auto is_it = [&](const std::string& name) { return SameColumnName(name, column.name); };
     // A column that the script left out stays out under a new name.

@@ -5,6 +5,7 @@
 
 #include "connectors/mysql/source_spec.h"
 #include "mysql/schema/statement.h"
+#include "runtime/api/abilities/schema_evolution.h"
 
 namespace inlet::mysql {
 

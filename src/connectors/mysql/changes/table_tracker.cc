@@ -206,7 +206,7 @@ Result<std::optional<SourceStop>> TableTracker::Apply(const LoggedStatement& sta
 void TableTracker::NoteUnplannedColumns() {
   for (const Capture& capture : spec_.captures) {
     for (const Column& column : state_.captures[capture.key].added) {
-      if (!capture.gains_columns || capture.Declares(column.name)) continue;
+      if (!capture.takes_added_columns || capture.Declares(column.name)) continue;
       widening_ = {Status::Cancelled(fmt::format("table {} gains column '{}'", capture.display_name,
                                                  column.name)),
                    /*reopens=*/true};

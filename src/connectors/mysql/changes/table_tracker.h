@@ -8,6 +8,7 @@
 #include "mysql/binlog/table_map.h"
 #include "mysql/client/server.h"
 #include "mysql/client/statement_reader.h"
+#include "runtime/api/abilities/schema_evolution.h"
 
 namespace inlet::mysql {
 

@@ -2,7 +2,7 @@
 
 #include <arrow/record_batch.h>
 
-#include "operators/rows.h"
+#include "types/take.h"
 
 namespace inlet::mysql {
 namespace {
@@ -36,16 +36,22 @@ Status RemoveChanges(const std::vector<bool>& is_removed, Changes& changes) {
 }
 
 Result<BatchPtr> AssembleRows(const Capture& capture, const Changes& changes) {
-  arrow::ArrayVector more;
+  arrow::ArrayVector columns = changes.data->columns();
   for (const Metadata key : capture.metadata) {
-    ARROW_ASSIGN_OR_RAISE(more.emplace_back(), MetadataColumn(key, changes.origins));
+    ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), MetadataColumn(key, changes.origins));
   }
-  if (capture.is_append_only) return AppendColumns(*changes.data, more);
-  ColumnBuffer kinds(Type::Of(TypeId::kTinyInt), "");
-  for (const RowOrigin& origin : changes.origins) kinds.Append(origin.kind);
-  ARROW_ASSIGN_OR_RAISE(const ArrayPtr last, kinds.Finish());
-  const BatchPtr rows = AppendColumns(*changes.data, more);
-  return rows->AddColumn(rows->num_columns(), std::string(kRowKindColumn), last);
+  arrow::FieldVector fields;
+  for (const ArrayPtr& column : columns) {
+    fields.push_back(arrow::field(std::to_string(fields.size()), column->type()));
+  }
+  if (!capture.is_append_only) {
+    ColumnBuffer kinds(Type::Of(TypeId::kTinyInt), "");
+    for (const RowOrigin& origin : changes.origins) kinds.Append(origin.kind);
+    ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), kinds.Finish());
+    fields.push_back(arrow::field(std::string(kRowKindColumn), arrow::int8()));
+  }
+  return arrow::RecordBatch::Make(arrow::schema(std::move(fields)), changes.data->num_rows(),
+                                  std::move(columns));
 }
 
 RowBuilder::RowBuilder(const Capture& capture, const ZoneOffsets& server_zone,

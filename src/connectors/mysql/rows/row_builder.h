@@ -9,6 +9,8 @@
 
 namespace inlet::mysql {
 
+using RowNumbers = std::vector<int64_t>;
+
 /// What a row has besides its columns.
 struct RowOrigin {
   /// Outlives the row.

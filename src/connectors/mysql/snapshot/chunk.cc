@@ -8,7 +8,7 @@
 
 #include "connectors/mysql/rows/query_text.h"
 #include "connectors/mysql/table_options.h"
-#include "operators/rows.h"
+#include "types/take.h"
 
 namespace inlet::mysql {
 namespace {
@@ -160,7 +160,7 @@ Result<BatchPtr> Chunk::Assemble(const Capture& capture, const TableId& table,
     ARROW_ASSIGN_OR_RAISE(patched, TakeRows(*rows, unchanged));
   }
   if (patch.rows) {
-    ARROW_ASSIGN_OR_RAISE(patched, ConcatenateRows({patched, patch.rows}));
+    ARROW_ASSIGN_OR_RAISE(patched, arrow::ConcatenateRecordBatches({patched, patch.rows}));
   }
   return AssembleRows(capture, {patched, std::vector(patched->num_rows(), RowOrigin{&table})});
 }

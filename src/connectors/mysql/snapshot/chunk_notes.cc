@@ -1,7 +1,7 @@
 #include "connectors/mysql/snapshot/chunk_notes.h"
 
-#include "runtime/json_text.h"
-#include "runtime/variant_json.h"
+#include "base/json_codec.h"
+#include "base/variant_json.h"
 
 namespace inlet::mysql {
 
@@ -17,12 +17,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReadAnswer, number, outline)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GiveOrder, patch)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(GiveAnswer, rows)
 
-ReaderNote ToReaderNote(int task, const ChunkNote& note) {
+SourceEvent ToReaderNote(int task, const ChunkNote& note) {
   const auto* order = std::get_if<GiveOrder>(&note);
   return {task, note, order != nullptr ? order->patch.rows : nullptr};
 }
 
-ChunkNote ToChunkNote(const ReaderNote& note) {
+ChunkNote ToChunkNote(const SourceEvent& note) {
   auto decoded = note.body.get<ChunkNote>();
   if (auto* order = std::get_if<GiveOrder>(&decoded)) order->patch.rows = note.rows;
   return decoded;

@@ -4,7 +4,7 @@
 #include <variant>
 
 #include "connectors/mysql/snapshot/chunk.h"
-#include "runtime/source.h"
+#include "runtime/api/abilities/workers.h"
 
 namespace inlet::mysql {
 
@@ -36,7 +36,7 @@ struct Dismissal {};
 
 using ChunkNote = std::variant<ReadOrder, ReadAnswer, GiveOrder, GiveAnswer, Dismissal>;
 
-ReaderNote ToReaderNote(int task, const ChunkNote& note);
-ChunkNote ToChunkNote(const ReaderNote& note);
+SourceEvent ToReaderNote(int task, const ChunkNote& note);
+ChunkNote ToChunkNote(const SourceEvent& note);
 
 }  // namespace inlet::mysql

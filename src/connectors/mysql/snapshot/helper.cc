@@ -12,11 +12,11 @@ namespace {
 /// Rows for the task's writers wait while Read does.
 constexpr Duration kLongestHelperWait{2};
 
-class SnapshotHelper : public SourceReader {
+class SnapshotHelper : public SourceReader, public SupportsSourceEvents {
  public:
   explicit SnapshotHelper(std::shared_ptr<const SourceSpec> spec) : spec_(std::move(spec)) {}
 
-  Status OnNote(const ReaderNote& note) override {
+  Status OnEvent(const SourceEvent& note) override {
     ChunkNote message = ToChunkNote(note);
     if (auto* give = std::get_if<GiveOrder>(&message)) {
       patch_ = std::move(give->patch);
@@ -41,7 +41,7 @@ class SnapshotHelper : public SourceReader {
     return std::nullopt;
   }
 
-  std::vector<ReaderNote> TakeNotes() override { return std::exchange(notes_, {}); }
+  std::vector<SourceEvent> TakeEvents() override { return std::exchange(notes_, {}); }
   bool drained() const override { return !patch_ && !(reader_ && reader_->is_running()); }
   std::vector<SplitProgress> Progress() override { return {}; }
   Status AddSplits(const std::vector<Split>&) override {
@@ -68,7 +68,7 @@ class SnapshotHelper : public SourceReader {
   Chunk chunk_;
   /// Set from the order to give until that is done.
   std::optional<ChunkPatch> patch_;
-  std::vector<ReaderNote> notes_;
+  std::vector<SourceEvent> notes_;
 };
 
 }  // namespace

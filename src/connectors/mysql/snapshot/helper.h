@@ -3,7 +3,7 @@
 #include <memory>
 
 #include "connectors/mysql/source_spec.h"
-#include "runtime/source.h"
+#include "runtime/api/source.h"
 
 namespace inlet::mysql {
 

@@ -39,11 +39,11 @@ Snapshot::Snapshot(const SourceSpec& spec, const ReadContext& context, SourceSta
       server_zone_(server_zone),
       batch_rows_(context.batch_rows),
       lanes_(std::min<int64_t>(context.task_count, spec.most_connections)),
-      most_helper_bytes_(context.memory_bytes / 3),
+      most_helper_bytes_(context.max_buffer_bytes() / 3),
       most_local_bytes_(std::min(
           most_helper_bytes_, most_helper_bytes_ * context.local_task_count / std::ssize(lanes_))) {
   for (int index = 0; index < std::ssize(lanes_); ++index) {
-    if (index > 0 && context.has_helpers) {
+    if (index > 0 && context.has_workers) {
       lanes_[index].helper = (context.task_index + index) % context.task_count;
     } else {
       lanes_[index].reader = std::make_unique<ChunkReader>(spec);
@@ -184,7 +184,7 @@ Result<std::optional<SplitBatch>> Snapshot::GiveChunks(const LogCursor& cursor) 
   return batch;
 }
 
-void Snapshot::OnNote(const ReaderNote& note) {
+void Snapshot::OnEvent(const SourceEvent& note) {
   const auto lane = std::ranges::find(lanes_, note.task, &Lane::helper);
   if (lane == lanes_.end() || !lane->query) return;
   const ChunkNote answer = ToChunkNote(note);

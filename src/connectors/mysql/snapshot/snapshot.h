@@ -36,8 +36,8 @@ class Snapshot {
   /// Has the chunks given whose head the cursor has reached. Gives one that was read here, if any.
   Result<std::optional<SplitBatch>> GiveChunks(const LogCursor& cursor);
 
-  void OnNote(const ReaderNote& note);
-  std::vector<ReaderNote> TakeNotes() { return std::exchange(notes_, {}); }
+  void OnEvent(const SourceEvent& note);
+  std::vector<SourceEvent> TakeEvents() { return std::exchange(notes_, {}); }
   bool has_notes() const { return !notes_.empty(); }
 
   /// Waits a while for a query or a helper, if there is nothing else to do.
@@ -92,7 +92,7 @@ class Snapshot {
   const int64_t most_helper_bytes_;
   const int64_t most_local_bytes_;
 
-  std::vector<ReaderNote> notes_;
+  std::vector<SourceEvent> notes_;
   int64_t queries_started_ = 0;
   int64_t rows_read_ = 0;
 };

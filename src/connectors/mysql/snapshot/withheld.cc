@@ -3,6 +3,8 @@
 #include <arrow/record_batch.h>
 #include <arrow/util/byte_size.h>
 
+#include "types/take.h"
+
 namespace inlet::mysql {
 
 Status WithheldChanges::Add(const Changes& changes, const RowNumbers& rows,
@@ -42,7 +44,7 @@ Result<ChunkPatch> WithheldChanges::MakePatch(Connection& connection, const KeyO
   for (const auto& [batch, rows] : by_batch) {
     ARROW_ASSIGN_OR_RAISE(parts.emplace_back(), TakeRows(*batches_[batch], rows));
   }
-  ARROW_ASSIGN_OR_RAISE(patch.rows, ConcatenateRows(parts));
+  ARROW_ASSIGN_OR_RAISE(patch.rows, arrow::ConcatenateRecordBatches(parts));
   return patch;
 }
 

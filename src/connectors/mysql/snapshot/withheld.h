@@ -5,7 +5,6 @@
 #include <vector>
 
 #include "connectors/mysql/snapshot/chunk.h"
-#include "operators/rows.h"
 
 namespace inlet::mysql {
 

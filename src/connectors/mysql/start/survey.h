@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "connectors/mysql/source_spec.h"
-#include "runtime/source_survey.h"
+#include "runtime/api/abilities/survey.h"
 
 namespace inlet::mysql {
 

@@ -1,31 +1,35 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
 #include <vector>
 
-#include "runtime/source.h"
+#include "runtime/api/abilities/ability.h"
+#include "runtime/api/source.h"
 
 namespace inlet {
 
-/// Where an earlier run had got to in one source table.
+/// A saved position says where an earlier run had got to in one source table.
 struct SavedPosition {
-  /// SourceSurvey::selector and SourceSurvey::server, as they were in that run.
+  /// These are SourceSurvey::selector and SourceSurvey::server, as they were in that run.
   std::string selector;
   std::string server;
-  /// The table's identity, numbered if its reader had it twice. One reader may serve many tables.
+  /// The slot tells the table from the others that its reader served. It is the table's identity,
+  /// numbered if the reader had it twice.
   std::string slot;
   std::vector<Split> splits;
 };
 
-/// Some streams of a table, and the position that they go on from.
+/// Resumed streams are some streams of a table that go on from one saved position.
 struct ResumedStreams {
   const SavedPosition* position = nullptr;
   std::set<std::string> streams;
 };
 
-/// What one source table stands for on its server now, and how saved positions apply to that.
+/// A source survey says what one source table stands for on its server now, and how saved
+/// positions apply to that.
 ///
 /// A stream is the unit that a script can add to a source or take out of it: a topic, a MySQL table
 /// or a directory. This class serves as it is for a source that is one stream.
@@ -67,7 +71,7 @@ class SourceSurvey {
     return std::string();
   }
 
-  /// Tables that can be joined share a reader if their splits have the same key.
+  /// Returns a key of the position. Tables that can be merged share a reader if theirs are equal.
   virtual std::string SharingKey(const std::vector<Split>& /*splits*/) const { return {}; }
   /// Returns splits with which a new table can begin in the reader of another table's `splits`, or
   /// nothing if it needs a reader of its own.
@@ -79,5 +83,17 @@ class SourceSurvey {
  private:
   const std::string selector_;
 };
+
+/// A Source with this ability reads several streams, and keeps the position of each when the script
+/// is edited to read more or fewer of them.
+class SupportsSurvey {
+ public:
+  virtual ~SupportsSurvey() = default;
+  /// Asks the server what this table stands for now. REQUIRES: the source is not a merged one.
+  virtual Result<std::unique_ptr<SourceSurvey>> Survey() const = 0;
+};
+
+/// Returns the source's survey. A source without the ability is one stream, named by its identity.
+Result<std::unique_ptr<SourceSurvey>> SurveySource(const Source& source);
 
 }  // namespace inlet

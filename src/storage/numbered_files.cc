@@ -1,4 +1,4 @@
-#include "runtime/commit/numbered_files.h"
+#include "storage/numbered_files.h"
 
 #include <algorithm>
 

@@ -31,7 +31,7 @@ inline bool IsWithinLimits(const Json& json, int depth_left = 64) {
          });
 }
 
-/// The job's records as text and back, with the JSON library's exceptions as errors.
+/// These turn a value into JSON text and back, with the JSON library's exceptions as errors.
 template <typename T>
 Result<std::string> ToJsonText(const T& value) {
   try {
