@@ -4,6 +4,8 @@ pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8>=10.45)
 inlet_module(functions
   SOURCES call.cc cast.cc cell.cc characters.cc coercion.cc column_writer.cc conversion.cc
     decimal.cc expression.cc kernel.cc literal.cc regex.cc registry.cc signature.cc
+    aggregates/accumulator.cc aggregates/accumulator_set.cc aggregates/counting_accumulators.cc
+    aggregates/numeric_accumulators.cc aggregates/value_accumulator.cc
     json/document.cc json/path.cc json/path_parser.cc
     builtin/arithmetic.cc builtin/arrays.cc builtin/comparison.cc builtin/conditional.cc
     builtin/encoding.cc builtin/hive.cc builtin/json_building.cc builtin/json_query.cc

@@ -1,9 +1,10 @@
-find_package(ArrowAcero REQUIRED)
-
 inlet_module(operators
-  SOURCES acero_plan.cc aggregate.cc cursor.cc final_rows.cc frames.cc
-    join.cc over.cc query_source.cc reduction.cc row_keys.cc rows.cc sort.cc
-    changelog/keyed_changes.cc
-    stateless/assign_windows.cc stateless/filter.cc stateless/project.cc stateless/unnest.cc
-  USES functions runtime
-  LIBRARIES ArrowAcero::arrow_acero_shared)
+  SOURCES cursor.cc query_source.cc
+    aggregate/aggregate.cc
+    changelog/final_rows.cc changelog/keep_last.cc changelog/keyed_changes.cc
+    join/hash_join.cc join/join_matcher.cc join/join_table.cc
+    over/frames.cc over/over.cc over/sorted_partitions.cc
+    sort/limit.cc sort/row_sorter.cc sort/run_merger.cc sort/sort.cc
+    stateless/assign_windows.cc stateless/concatenate.cc stateless/filter.cc stateless/project.cc
+    stateless/unnest.cc stateless/values.cc
+  USES functions runtime)

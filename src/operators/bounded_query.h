@@ -50,8 +50,7 @@ BoundedQuery SortRows(BoundedQuery input, std::vector<SortColumn> order,
                       std::optional<int64_t> limit);
 
 /// One row for each group: the keys, then the calls. Without keys, always one row.
-BoundedQuery AggregateRows(BoundedQuery input, std::vector<int> keys,
-                           std::vector<AggregateCall> calls);
+BoundedQuery AggregateRows(BoundedQuery input, AggregateSpec spec);
 
 /// Each row, followed by the calls.
 BoundedQuery AggregateOver(BoundedQuery input, OverSpec spec);

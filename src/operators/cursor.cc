@@ -3,93 +3,43 @@
 #include <arrow/api.h>
 
 #include <algorithm>
-#include <limits>
 
-#include "operators/rows.h"
+#include "operators/changelog/final_rows.h"
+#include "operators/sort/limit.h"
+#include "operators/stateless/values.h"
 #include "runtime/bad_rows.h"
+#include "types/rows.h"
 
 namespace inlet {
 namespace {
 
-class CollectingCursor : public Cursor {
+class OperatorCursor : public Cursor {
  public:
-  CollectingCursor(std::unique_ptr<Cursor> input, std::unique_ptr<Collector> collector,
-                   int64_t batch_rows)
-      : input_(std::move(input)), collector_(std::move(collector)), batch_rows_(batch_rows) {}
+  OperatorCursor(std::unique_ptr<Operator> step, std::vector<std::unique_ptr<Cursor>> inputs)
+      : step_(std::move(step)), inputs_(std::move(inputs)) {}
 
   Result<BatchPtr> Next() override {
-    if (input_ && !input_->done()) {
-      ARROW_ASSIGN_OR_RAISE(const BatchPtr batch, input_->Next());
-      if (batch) ARROW_RETURN_NOT_OK(collector_->Add(batch));
+    ARROW_ASSIGN_OR_RAISE(BatchPtr batch, step_->Pull());
+    if (batch) return batch->num_rows() > 0 ? batch : nullptr;
+    done_ = !step_->needs_input() || std::ranges::all_of(inputs_, std::logical_not());
+    if (done_) return nullptr;
+    const int input = step_->selected_input().value_or(0);
+    if (inputs_[input]->done()) {
+      inputs_[input].reset();
+      ARROW_RETURN_NOT_OK(step_->OnEndOfInput(input));
       return nullptr;
     }
-    if (input_) {
-      input_.reset();
-      ARROW_ASSIGN_OR_RAISE(result_, collector_->Finish());
-      collector_.reset();
-      return nullptr;
-    }
-    BatchPtr slice = result_->Slice(given_, batch_rows_);
-    given_ += slice->num_rows();
-    return slice;
+    ARROW_ASSIGN_OR_RAISE(batch, inputs_[input]->Next());
+    if (batch && batch->num_rows() > 0) ARROW_RETURN_NOT_OK(step_->Push(input, batch));
+    return nullptr;
   }
 
-  bool done() const override { return !input_ && (!result_ || given_ == result_->num_rows()); }
+  bool done() const override { return done_; }
 
  private:
-  std::unique_ptr<Cursor> input_;
-  std::unique_ptr<Collector> collector_;
-  int64_t batch_rows_;
-  BatchPtr result_;
-  int64_t given_ = 0;
-};
-
-class WholeCollector : public Collector {
- public:
-  explicit WholeCollector(std::function<Result<BatchPtr>(const BatchPtr&)> transform)
-      : transform_(std::move(transform)) {}
-
-  Status Add(const BatchPtr& batch) override {
-    batches_.push_back(batch);
-    return Status::OK();
-  }
-
-  Result<BatchPtr> Finish() override {
-    if (batches_.empty()) return nullptr;
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr whole, ConcatenateRows(batches_));
-    batches_.clear();
-    return transform_(whole);
-  }
-
- private:
-  std::function<Result<BatchPtr>(const BatchPtr&)> transform_;
-  std::vector<BatchPtr> batches_;
-};
-
-class ValuesCursor : public Cursor {
- public:
-  ValuesCursor(std::vector<Expressions> rows, int64_t batch_rows)
-      : rows_(std::move(rows)), batch_rows_(batch_rows) {}
-
-  Result<BatchPtr> Next() override {
-    const BatchPtr one_row = MakeBatch(1, {});
-    std::vector<BatchPtr> batches;
-    while (!done() && std::ssize(batches) < batch_rows_) {
-      arrow::ArrayVector values;
-      for (const ExpressionPtr& cell : rows_[next_++]) {
-        ARROW_ASSIGN_OR_RAISE(values.emplace_back(), cell->Evaluate(*one_row));
-      }
-      batches.push_back(MakeBatch(1, std::move(values)));
-    }
-    return ConcatenateRows(batches);
-  }
-
-  bool done() const override { return next_ == rows_.size(); }
-
- private:
-  std::vector<Expressions> rows_;
-  int64_t batch_rows_;
-  size_t next_ = 0;
+  std::unique_ptr<Operator> step_;
+  std::vector<std::unique_ptr<Cursor>> inputs_;
+  bool done_ = false;
 };
 
 class ChainCursor : public Cursor {
@@ -161,50 +111,22 @@ class ConcatenatingCursor : public Cursor {
   size_t finished_ = 0;
 };
 
-class LimitCursor : public Cursor {
- public:
-  LimitCursor(std::unique_ptr<Cursor> input, int64_t offset, int64_t limit)
-      : input_(std::move(input)), to_skip_(offset), to_give_(limit) {}
-
-  Result<BatchPtr> Next() override {
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr batch, input_->Next());
-    if (!batch) return nullptr;
-    const int64_t skipped = std::min(to_skip_, batch->num_rows());
-    const int64_t given = std::min(to_give_, batch->num_rows() - skipped);
-    to_skip_ -= skipped;
-    to_give_ -= given;
-    return given > 0 ? batch->Slice(skipped, given) : nullptr;
-  }
-
-  bool done() const override { return to_give_ == 0 || input_->done(); }
-
- private:
-  std::unique_ptr<Cursor> input_;
-  int64_t to_skip_;
-  int64_t to_give_;
-};
+BoundedQuery RunOperator(OperatorFactory make, std::vector<BoundedQuery> inputs) {
+  return [make = std::move(make),
+          inputs = std::move(inputs)](CursorContext& context) -> Result<std::unique_ptr<Cursor>> {
+    std::vector<std::unique_ptr<Cursor>> cursors;
+    for (const BoundedQuery& input : inputs) {
+      ARROW_ASSIGN_OR_RAISE(cursors.emplace_back(), input(context));
+    }
+    ARROW_ASSIGN_OR_RAISE(auto step, make({.batch_rows = context.read.batch_rows}));
+    return std::make_unique<OperatorCursor>(std::move(step), std::move(cursors));
+  };
+}
 
 }  // namespace
 
-BoundedQuery Collect(BoundedQuery input, std::function<std::unique_ptr<Collector>()> make) {
-  return [input = std::move(input),
-          make = std::move(make)](CursorContext& context) -> Result<std::unique_ptr<Cursor>> {
-    ARROW_ASSIGN_OR_RAISE(auto cursor, input(context));
-    return std::make_unique<CollectingCursor>(std::move(cursor), make(), context.read.batch_rows);
-  };
-}
-
-BoundedQuery TransformWhole(BoundedQuery input,
-                            std::function<Result<BatchPtr>(const BatchPtr&)> transform) {
-  return Collect(std::move(input), [transform = std::move(transform)] {
-    return std::make_unique<WholeCollector>(transform);
-  });
-}
-
 BoundedQuery ReadValues(std::vector<Expressions> rows) {
-  return [rows = std::move(rows)](CursorContext& context) -> Result<std::unique_ptr<Cursor>> {
-    return std::make_unique<ValuesCursor>(rows, context.read.batch_rows);
-  };
+  return RunOperator(MakeValues(std::move(rows)), {});
 }
 
 BoundedQuery ChainQuery(BoundedQuery input, TransformChain chain) {
@@ -228,12 +150,28 @@ BoundedQuery ConcatenateQueries(std::vector<BoundedQuery> inputs) {
 }
 
 BoundedQuery LimitRows(BoundedQuery input, int64_t offset, std::optional<int64_t> limit) {
-  return [input = std::move(input), offset,
-          limit](CursorContext& context) -> Result<std::unique_ptr<Cursor>> {
-    ARROW_ASSIGN_OR_RAISE(auto cursor, input(context));
-    return std::make_unique<LimitCursor>(std::move(cursor), offset,
-                                         limit.value_or(std::numeric_limits<int64_t>::max()));
-  };
+  return RunOperator(MakeLimit(offset, limit), {std::move(input)});
+}
+
+BoundedQuery FinalRows(BoundedQuery input, std::vector<int> key, bool unique) {
+  return RunOperator(MakeFinalRows(std::move(key), unique), {std::move(input)});
+}
+
+BoundedQuery SortRows(BoundedQuery input, std::vector<SortColumn> order,
+                      std::optional<int64_t> limit) {
+  return RunOperator(MakeSort({std::move(order), limit}), {std::move(input)});
+}
+
+BoundedQuery AggregateRows(BoundedQuery input, AggregateSpec spec) {
+  return RunOperator(MakeAggregate(std::move(spec)), {std::move(input)});
+}
+
+BoundedQuery AggregateOver(BoundedQuery input, OverSpec spec) {
+  return RunOperator(MakeOver(std::move(spec)), {std::move(input)});
+}
+
+BoundedQuery JoinRows(BoundedQuery left, BoundedQuery right, JoinSpec spec) {
+  return RunOperator(MakeHashJoin(std::move(spec)), {std::move(left), std::move(right)});
 }
 
 }  // namespace inlet

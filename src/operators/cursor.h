@@ -43,19 +43,4 @@ class Cursor {
   virtual Result<std::optional<RejectedRecord>> Trace(int64_t /*row*/) { return std::nullopt; }
 };
 
-/// An operator that answers only when it has seen all its input.
-class Collector {
- public:
-  virtual ~Collector() = default;
-  virtual Status Add(const BatchPtr& batch) = 0;
-  /// Null for no rows.
-  virtual Result<BatchPtr> Finish() = 0;
-};
-
-BoundedQuery Collect(BoundedQuery input, std::function<std::unique_ptr<Collector>()> make);
-
-/// Collects the input into one batch, and gives what `transform` makes of it.
-BoundedQuery TransformWhole(BoundedQuery input,
-                            std::function<Result<BatchPtr>(const BatchPtr&)> transform);
-
 }  // namespace inlet

@@ -10,12 +10,12 @@
 
 #include "base/text.h"
 #include "operators/cursor.h"
-#include "operators/rows.h"
 #include "runtime/api/abilities/commit_listening.h"
 #include "runtime/api/abilities/schema_evolution.h"
 #include "runtime/api/abilities/status_report.h"
 #include "runtime/api/dead_letters.h"
 #include "runtime/commit/split_json.h"
+#include "types/rows.h"
 
 namespace inlet {
 namespace {

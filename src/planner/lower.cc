@@ -115,7 +115,8 @@ class StepLowering {
     const Layout at(node_.inputs[0]->outputs);
     std::vector<AggregateCall> calls;
     for (const AggregateCall& call : aggregate.calls) calls.push_back(Place(call, at));
-    return FlowOf(AggregateRows(std::move(input), at(aggregate.keys), std::move(calls)),
+    return FlowOf(AggregateRows(std::move(input), {at(aggregate.keys), std::move(calls),
+                                                   FieldsOf(node_.inputs[0]->outputs)}),
                   Joined(aggregate.keys, node_.defines));
   }
 

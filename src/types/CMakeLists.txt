@@ -1,6 +1,7 @@
 inlet_module(types
-  SOURCES date_parser.cc date_pattern.cc hive_type.cc json_tokens.cc number_text.cc take.cc
-    time_text.cc time_zone.cc type.cc value_parser.cc value_text.cc
+  SOURCES date_parser.cc date_pattern.cc hive_type.cc json_tokens.cc key_encoder.cc key_hash.cc
+    key_table.cc number_text.cc row_store.cc rows.cc take.cc time_text.cc time_zone.cc type.cc
+    value_parser.cc value_text.cc
   USES base
   LIBRARIES absl::time ${CMAKE_DL_LIBS}
   TESTS take_test.cc types_test.cc)

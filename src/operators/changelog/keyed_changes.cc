@@ -5,16 +5,13 @@
 #include <algorithm>
 #include <span>
 
-#include "operators/row_keys.h"
-#include "operators/rows.h"
+#include "operators/changelog/keep_last.h"
+#include "types/key_encoder.h"
+#include "types/rows.h"
+#include "types/take.h"
 
 namespace inlet {
 namespace {
-
-std::span<const RowKind> RowKindsOf(const arrow::RecordBatch& changes) {
-  return {changes.column_data().back()->GetValues<RowKind>(1),
-          static_cast<size_t>(changes.num_rows())};
-}
 
 class DeleteOfOldRows : public Transform {
  public:
@@ -24,7 +21,7 @@ class DeleteOfOldRows : public Transform {
     const std::span<const RowKind> kinds = RowKindsOf(*batch);
     if (std::ranges::find(kinds, RowKind::kUpdateBefore) == kinds.end()) return batch;
     const int64_t rows = batch->num_rows();
-    ARROW_ASSIGN_OR_RAISE(const RowNumbers keys, RowKeys().Add(ColumnsAt(*batch, key_), rows));
+    const EncodedKeys keys = EncodeKeys(ColumnsAt(*batch, key_), rows);
     arrow::Int8Builder settled;
     ARROW_RETURN_NOT_OK(settled.Reserve(rows));
     for (int64_t row = 0; row < rows; ++row) {

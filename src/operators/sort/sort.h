@@ -12,10 +12,10 @@ namespace inlet {
 enum class SortPhase {
   /// Sorts all rows in one task.
   kComplete,
-  /// Sorts one task's share of the rows, and adds columns that only kGlobal understands.
+  /// Sorts one task's share of the rows, and adds a column that only kGlobal understands.
   kLocal,
-  /// Merges in one task what kLocal gave. The tasks' batches may be interleaved, but each must
-  /// arrive whole and in its task's order.
+  /// Merges in one task what kLocal gave. The tasks' rows may be interleaved, but each task's must
+  /// arrive in their order.
   kGlobal,
 };
 

@@ -1,8 +1,9 @@
 #include <arrow/api.h>
 
-#include "operators/rows.h"
 #include "operators/stateless/transforms.h"
 #include "types/calendar.h"
+#include "types/rows.h"
+#include "types/take.h"
 
 namespace inlet {
 namespace {

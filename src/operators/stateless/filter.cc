@@ -1,7 +1,7 @@
 #include <arrow/api.h>
 
-#include "operators/rows.h"
 #include "operators/stateless/transforms.h"
+#include "types/take.h"
 
 namespace inlet {
 namespace {
@@ -14,7 +14,7 @@ class Filter : public Transform {
   Result<BatchPtr> Apply(const BatchPtr& batch) const override {
     ARROW_ASSIGN_OR_RAISE(const ArrayPtr mask, condition_->Evaluate(*batch));
     ARROW_ASSIGN_OR_RAISE(const BatchPtr kept, batch->SelectColumns(kept_));
-    return FilterRows(kept, mask);
+    return FilterRows(*kept, static_cast<const arrow::BooleanArray&>(*mask));
   }
 
  private:
@@ -39,7 +39,7 @@ class NotNullCheck : public Transform {
       }
       const auto is_valid = std::make_shared<arrow::BooleanArray>(
           column->length(), column->null_bitmap(), nullptr, 0, column->offset());
-      ARROW_ASSIGN_OR_RAISE(rows, FilterRows(rows, is_valid));
+      ARROW_ASSIGN_OR_RAISE(rows, FilterRows(*rows, *is_valid));
     }
     return rows;
   }

@@ -1,7 +1,8 @@
 #include <arrow/api.h>
 
-#include "operators/rows.h"
 #include "operators/stateless/transforms.h"
+#include "types/rows.h"
+#include "types/take.h"
 
 namespace inlet {
 namespace {
@@ -44,7 +45,7 @@ class Unnest : public Transform {
 
     ARROW_ASSIGN_OR_RAISE(BatchPtr kept, batch->SelectColumns(spec_.kept));
     ARROW_ASSIGN_OR_RAISE(kept, TakeRows(*kept, parents));
-    ARROW_ASSIGN_OR_RAISE(values, TakeValues(values, elements));
+    ARROW_ASSIGN_OR_RAISE(values, TakeValues(*values, elements));
     ARROW_ASSIGN_OR_RAISE(const ArrayPtr ordinality, positions.Finish());
     return AppendColumns(*kept, {values, ordinality});
   }

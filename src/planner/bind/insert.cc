@@ -7,9 +7,9 @@
 
 #include "base/text.h"
 #include "catalog/hive_format.h"
-#include "operators/rows.h"
 #include "planner/bind/binder.h"
 #include "planner/scanned_table.h"
+#include "types/rows.h"
 #include "types/value_text.h"
 
 namespace inlet::planner {

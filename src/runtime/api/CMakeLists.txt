@@ -1,5 +1,5 @@
 inlet_module(runtime_api
   SOURCES
-    attempt.cc clock.cc dead_letters.cc source.cc transform.cc
+    attempt.cc clock.cc dead_letters.cc key_groups.cc source.cc transform.cc
     abilities/inspection.cc abilities/survey.cc
   USES storage types)

@@ -1,7 +1,6 @@
-#include "operators/rows.h"
+#include "types/rows.h"
 
 #include <arrow/api.h>
-#include <arrow/compute/api.h>
 
 namespace inlet {
 
@@ -23,38 +22,6 @@ arrow::ArrayVector ColumnsAt(const arrow::RecordBatch& batch, const std::vector<
   arrow::ArrayVector columns;
   for (const int position : positions) columns.push_back(batch.column(position));
   return columns;
-}
-
-Result<ArrayPtr> ToArray(const RowNumbers& rows) {
-  arrow::Int64Builder builder;
-  ARROW_RETURN_NOT_OK(builder.Reserve(std::ssize(rows)));
-  for (const int64_t row : rows) {
-    row == kNoRow ? builder.UnsafeAppendNull() : builder.UnsafeAppend(row);
-  }
-  return builder.Finish();
-}
-
-Result<ArrayPtr> TakeValues(const ArrayPtr& values, const RowNumbers& rows) {
-  ARROW_ASSIGN_OR_RAISE(const BatchPtr taken,
-                        TakeRows(*MakeBatch(values->length(), {values}), rows));
-  return taken->column(0);
-}
-
-Result<BatchPtr> TakeRows(const arrow::RecordBatch& batch, const RowNumbers& rows) {
-  ARROW_ASSIGN_OR_RAISE(const ArrayPtr indices, ToArray(rows));
-  arrow::ArrayVector columns = batch.columns();
-  for (ArrayPtr& column : columns) {
-    ARROW_ASSIGN_OR_RAISE(column, arrow::compute::Take(*column, *indices));
-  }
-  return arrow::RecordBatch::Make(batch.schema(), indices->length(), std::move(columns));
-}
-
-Result<BatchPtr> FilterRows(const BatchPtr& batch, const ArrayPtr& mask) {
-  const int64_t count = static_cast<const arrow::BooleanArray&>(*mask).true_count();
-  if (count == batch->num_rows()) return batch;
-  if (count == 0 || batch->num_columns() == 0) return batch->Slice(0, count);
-  ARROW_ASSIGN_OR_RAISE(const arrow::Datum filtered, arrow::compute::Filter(batch, mask));
-  return filtered.record_batch();
 }
 
 Result<BatchPtr> ConcatenateRows(const std::vector<BatchPtr>& batches) {

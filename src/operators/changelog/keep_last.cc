@@ -1,0 +1,34 @@
+#include "operators/changelog/keep_last.h"
+
+#include <arrow/api.h>
+
+#include <utility>
+
+namespace inlet {
+
+std::span<const RowKind> RowKindsOf(const arrow::RecordBatch& changes) {
+  return {changes.column_data().back()->GetValues<RowKind>(1),
+          static_cast<size_t>(changes.num_rows())};
+}
+
+void KeepLast::Apply(Slots keys, std::span<const RowKind> kinds) {
+  for (size_t at = 0; at < keys.size(); ++at) {
+    if (keys[at] >= top_.size()) top_.resize(size_t{keys[at]} + 1, kNoRow);
+    const bool adds = kinds[at] == RowKind::kInsert || kinds[at] == RowKind::kUpdateAfter;
+    int64_t& latest = top_[keys[at]];
+    if (latest != kNoRow && (unique_ || !adds)) {
+      stands_[latest] = false;
+      --standing_rows_;
+      latest = below_[latest];
+    }
+    below_.push_back(adds ? std::exchange(latest, std::ssize(stands_)) : kNoRow);
+    stands_.push_back(adds);
+    standing_rows_ += adds ? 1 : 0;
+  }
+}
+
+int64_t KeepLast::memory_bytes() const {
+  return static_cast<int64_t>((top_.capacity() + below_.capacity()) * sizeof(int64_t));
+}
+
+}  // namespace inlet

@@ -1,0 +1,58 @@
+#include "operators/join/join_table.h"
+
+#include <arrow/api.h>
+
+#include <numeric>
+
+namespace inlet {
+
+Status JoinTable::Add(const BatchPtr& rows, const std::vector<int>& key_columns) {
+  const int64_t earlier_rows = rows_.size();
+  ARROW_ASSIGN_OR_RAISE(const std::vector<Slot> slots,
+                        keys_.Add(ColumnsAt(*rows, key_columns), rows->num_rows()));
+  ARROW_RETURN_NOT_OK(rows_.Add(rows));
+  if (is_unique()) return Status::OK();
+  if (next_.empty()) {
+    next_.resize(earlier_rows);
+    std::iota(next_.begin(), next_.end(), 0);
+  }
+  next_.insert(next_.end(), slots.begin(), slots.end());
+  return Status::OK();
+}
+
+Status JoinTable::Finish() {
+  if (!is_unique()) first_.assign(keys_.size(), kNoRow);
+  for (int64_t row = std::ssize(next_) - 1; row >= 0; --row) {
+    next_[row] = std::exchange(first_[next_[row]], row);
+  }
+  return rows_.Finish();
+}
+
+RowPairs JoinTable::FindFirst(const arrow::ArrayVector& keys, int64_t count) const {
+  std::vector<Slot> slots = keys_.Find(keys, count);
+  for (const ArrayPtr& key : keys) {
+    if (key->null_count() == 0) continue;
+    for (int64_t row = 0; row < count; ++row) {
+      if (key->IsNull(row)) slots[row] = kNoSlot;
+    }
+  }
+  RowPairs pairs{std::vector<int32_t>(count), RowNumbers(count)};
+  size_t found = 0;
+  for (int32_t row = 0; row < count; ++row) {
+    pairs.left[found] = row;
+    pairs.right[found] = slots[row];
+    found += slots[row] != kNoSlot ? 1 : 0;
+  }
+  pairs.left.resize(found);
+  pairs.right.resize(found);
+  if (is_unique()) return pairs;
+  for (int64_t& slot : pairs.right) slot = first_[slot];
+  return pairs;
+}
+
+int64_t JoinTable::memory_bytes() const {
+  return rows_.memory_bytes() + keys_.memory_bytes() +
+         static_cast<int64_t>((first_.capacity() + next_.capacity()) * sizeof(int64_t));
+}
+
+}  // namespace inlet

@@ -1,0 +1,342 @@
+// Each value is a marker byte, followed by:
+//
+//   boolean, number, time   its bits, big-endian, changed so that they sort unsigned; zeros if NULL
+//   string, bytes           the bytes, with 00 as 01 01 and 01 as 01 02, and then 00
+//   array, map              the elements, and then 00
+//   row                     the fields
+//
+// A NULL of the last three is its marker alone. A descending column has all its bits inverted.
+#include "types/key_encoder.h"
+
+#include <arrow/api.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <cstring>
+
+#include "base/big_endian.h"
+
+namespace inlet {
+namespace {
+
+enum KeyMarker : char { kKeyEnd, kLowNull, kLowNan, kKeyValue, kHighNan, kHighNull };
+constexpr char kKeyEscape = 1;
+
+template <typename Bits>
+constexpr Bits kHighestBit = Bits{1} << (8 * sizeof(Bits) - 1);
+
+/// A key style says how a column's own values are encoded. Nested values take the default.
+struct KeyStyle {
+  /// Whether -0.0 equals 0.0, and NaN lies next to NULL.
+  bool for_sorting = false;
+  bool nulls_low = true;
+
+  char null_marker() const { return nulls_low ? kLowNull : kHighNull; }
+};
+
+EncodedKeys EncodeKeyColumn(const arrow::Array& column, KeyStyle style = {});
+
+/// Calls `write(row, out)` for each row, where `out` follows the marker and has `width` bytes.
+template <typename Write>
+EncodedKeys EncodeFixed(const arrow::Array& column, KeyStyle style, size_t width, Write write) {
+  const int64_t rows = column.length();
+  EncodedKeys keys{.rows = rows, .width = width + 1, .bytes = std::string(rows * (width + 1), 0)};
+  const bool has_nulls = column.null_count() > 0;
+  char* out = keys.bytes.data();
+  for (int64_t row = 0; row < rows; ++row, out += width + 1) {
+    if (has_nulls && column.IsNull(row)) {
+      *out = style.null_marker();
+    } else {
+      *out = kKeyValue;
+      write(row, out + 1);
+    }
+  }
+  return keys;
+}
+
+template <typename Bits>
+EncodedKeys EncodeIntegers(const arrow::Array& column, KeyStyle style) {
+  const Bits* values = column.data()->GetValues<Bits>(1);
+  return EncodeFixed(column, style, sizeof(Bits), [values](int64_t row, char* out) {
+    StoreBigEndian<Bits>(values[row] ^ kHighestBit<Bits>, out);
+  });
+}
+
+template <typename Float, typename Bits>
+EncodedKeys EncodeFloats(const arrow::Array& column, KeyStyle style) {
+  const Float* values = column.data()->GetValues<Float>(1);
+  return EncodeFixed(column, style, sizeof(Bits), [values, style](int64_t row, char* out) {
+    if (style.for_sorting && std::isnan(values[row])) {
+      out[-1] = style.nulls_low ? kLowNan : kHighNan;
+      return;
+    }
+    const auto bits = style.for_sorting && values[row] == 0 ? 0 : std::bit_cast<Bits>(values[row]);
+    StoreBigEndian<Bits>((bits & kHighestBit<Bits>) != 0 ? ~bits : bits | kHighestBit<Bits>, out);
+  });
+}
+
+EncodedKeys EncodeDecimals(const arrow::Array& column, KeyStyle style) {
+  const uint64_t* halves = column.data()->GetValues<uint64_t>(1, 2 * column.offset());
+  return EncodeFixed(column, style, 2 * sizeof(uint64_t), [halves](int64_t row, char* out) {
+    StoreBigEndian(halves[2 * row + 1] ^ kHighestBit<uint64_t>, out);
+    StoreBigEndian(halves[2 * row], out + sizeof(uint64_t));
+  });
+}
+
+/// Calls `write(row, out)` for each row that is not NULL, and continues where that returns.
+/// `most_bytes` bounds what all calls write together.
+template <typename Write>
+EncodedKeys EncodeVariable(const arrow::Array& column, KeyStyle style, size_t most_bytes,
+                           Write write) {
+  const int64_t rows = column.length();
+  EncodedKeys keys{.rows = rows,
+                   .offsets = std::vector<size_t>(rows + 1),
+                   .bytes = std::string(rows + most_bytes, 0)};
+  const bool has_nulls = column.null_count() > 0;
+  char* const begin = keys.bytes.data();
+  char* out = begin;
+  for (int64_t row = 0; row < rows; ++row) {
+    const bool is_null = has_nulls && column.IsNull(row);
+    *out++ = is_null ? style.null_marker() : char{kKeyValue};
+    if (!is_null) out = write(row, out);
+    keys.offsets[row + 1] = out - begin;
+  }
+  keys.bytes.resize(out - begin);
+  return keys;
+}
+
+char* CopyKeyBytes(std::string_view bytes, char* out) {
+  return std::copy(bytes.begin(), bytes.end(), out);
+}
+
+EncodedKeys EncodeStrings(const arrow::BinaryArray& column, KeyStyle style) {
+  const auto needs_escape = [](uint8_t byte) { return byte <= kKeyEscape; };
+  const int64_t length = column.total_values_length();
+  const uint8_t* all = length > 0 ? column.raw_data() + column.value_offset(0) : nullptr;
+  const int64_t escapes = std::count_if(all, all + length, needs_escape);
+  return EncodeVariable(column, style, length + escapes + column.length(),
+                        [&](int64_t row, char* out) {
+                          if (escapes == 0) {
+                            out = CopyKeyBytes(column.GetView(row), out);
+                          } else {
+                            for (const char byte : column.GetView(row)) {
+                              if (needs_escape(byte)) *out++ = kKeyEscape;
+                              *out++ = needs_escape(byte) ? static_cast<char>(byte + 1) : byte;
+                            }
+                          }
+                          *out = kKeyEnd;
+                          return out + 1;
+                        });
+}
+
+EncodedKeys EncodeLists(const arrow::ListArray& column, KeyStyle style) {
+  const int64_t rows = column.length();
+  const int32_t first = rows > 0 ? column.value_offset(0) : 0;
+  const int32_t last = rows > 0 ? column.value_offset(rows) : 0;
+  const EncodedKeys elements = EncodeKeyColumn(*column.values()->Slice(first, last - first));
+  return EncodeVariable(column, style, elements.bytes.size() + rows, [&](int64_t row, char* out) {
+    for (int32_t at = column.value_offset(row); at < column.value_offset(row + 1); ++at) {
+      out = CopyKeyBytes(elements[at - first], out);
+    }
+    *out = kKeyEnd;
+    return out + 1;
+  });
+}
+
+EncodedKeys EncodeStructs(const arrow::StructArray& column, KeyStyle style) {
+  const EncodedKeys fields = EncodeKeys(column.fields(), column.length());
+  return EncodeVariable(column, style, fields.bytes.size(),
+                        [&](int64_t row, char* out) { return CopyKeyBytes(fields[row], out); });
+}
+
+EncodedKeys EncodeKeyColumn(const arrow::Array& column, KeyStyle style) {
+  switch (column.type_id()) {
+    case arrow::Type::NA:
+      return EncodeFixed(column, style, 0, [](int64_t, char*) {});
+    case arrow::Type::BOOL:
+      return EncodeFixed(column, style, 1, [&](int64_t row, char* out) {
+        *out = static_cast<const arrow::BooleanArray&>(column).Value(row) ? 1 : 0;
+      });
+    case arrow::Type::INT8:
+      return EncodeIntegers<uint8_t>(column, style);
+    case arrow::Type::INT16:
+      return EncodeIntegers<uint16_t>(column, style);
+    case arrow::Type::INT32:
+    case arrow::Type::DATE32:
+    case arrow::Type::TIME32:
+      return EncodeIntegers<uint32_t>(column, style);
+    case arrow::Type::FLOAT:
+      return EncodeFloats<float, uint32_t>(column, style);
+    case arrow::Type::DOUBLE:
+      return EncodeFloats<double, uint64_t>(column, style);
+    case arrow::Type::DECIMAL128:
+      return EncodeDecimals(column, style);
+    case arrow::Type::STRING:
+    case arrow::Type::BINARY:
+      return EncodeStrings(static_cast<const arrow::BinaryArray&>(column), style);
+    case arrow::Type::LIST:
+    case arrow::Type::MAP:
+      return EncodeLists(static_cast<const arrow::ListArray&>(column), style);
+    case arrow::Type::STRUCT:
+      return EncodeStructs(static_cast<const arrow::StructArray&>(column), style);
+    default:
+      // What is left of the types in type.h are BIGINT, timestamps and durations.
+      return EncodeIntegers<uint64_t>(column, style);
+  }
+}
+
+/// Returns each row's parts, one after the other.
+EncodedKeys JoinKeyParts(std::vector<EncodedKeys> parts, int64_t rows) {
+  if (parts.size() == 1) return std::move(parts.front());
+  EncodedKeys keys{.rows = rows};
+  size_t size = 0;
+  for (const EncodedKeys& part : parts) {
+    size += part.bytes.size();
+    keys.width += part.width;
+    if (!part.offsets.empty()) keys.offsets.resize(rows + 1);
+  }
+  keys.bytes.resize(size);
+  char* const begin = keys.bytes.data();
+  char* out = begin;
+  for (int64_t row = 0; row < rows; ++row) {
+    for (const EncodedKeys& part : parts) out = CopyKeyBytes(part[row], out);
+    if (!keys.offsets.empty()) keys.offsets[row + 1] = out - begin;
+  }
+  return keys;
+}
+
+/// A key column decoder builds one column from its encoded values.
+class KeyColumnDecoder {
+ public:
+  explicit KeyColumnDecoder(std::shared_ptr<arrow::DataType> type) : type_(std::move(type)) {
+    for (const auto& field : type_->fields()) children_.emplace_back(field->type());
+  }
+
+  /// Reads one value, and returns where it ends.
+  const char* Read(const char* in) {
+    if (*in++ != kKeyValue) {
+      AppendNull();
+      return in + (type_->id() == arrow::Type::BOOL ? 1 : width_);
+    }
+    valid_.push_back(1);
+    if (width_ > 0) return ReadNumber(in);
+    if (type_->id() == arrow::Type::BOOL) {
+      data_.push_back(*in);
+      return in + 1;
+    }
+    if (type_->id() == arrow::Type::STRUCT) {
+      for (KeyColumnDecoder& field : children_) in = field.Read(in);
+      return in;
+    }
+    while (*in != kKeyEnd) {
+      if (children_.empty()) {
+        data_.push_back(*in == kKeyEscape ? static_cast<char>(*++in - 1) : *in);
+        ++in;
+      } else {
+        in = children_.front().Read(in);
+      }
+    }
+    offsets_.push_back(static_cast<int32_t>(element_count()));
+    return in + 1;
+  }
+
+  Result<std::shared_ptr<arrow::ArrayData>> Finish() {
+    const int64_t rows = std::ssize(valid_);
+    const int64_t nulls = std::ranges::count(valid_, 0);
+    auto array = arrow::ArrayData::Make(type_, rows, {nullptr}, nulls);
+    if (type_->id() == arrow::Type::NA) return array;
+    if (nulls > 0) {
+      ARROW_ASSIGN_OR_RAISE(array->buffers[0], PackBits(valid_));
+    }
+    if (has_offsets_) {
+      if (element_count() > INT32_MAX) {
+        return Error("a batch of keys or aggregated values is above 2 GB; aggregate fewer rows");
+      }
+      array->buffers.push_back(arrow::Buffer::FromVector(std::move(offsets_)));
+    }
+    if (type_->id() == arrow::Type::BOOL) {
+      ARROW_ASSIGN_OR_RAISE(array->buffers.emplace_back(), PackBits(data_));
+    } else if (!arrow::is_nested(type_->id())) {
+      array->buffers.push_back(arrow::Buffer::FromVector(std::move(data_)));
+    }
+    for (KeyColumnDecoder& child : children_) {
+      ARROW_ASSIGN_OR_RAISE(array->child_data.emplace_back(), child.Finish());
+    }
+    return array;
+  }
+
+ private:
+  static Result<std::shared_ptr<arrow::Buffer>> PackBits(const std::vector<uint8_t>& flags) {
+    arrow::TypedBufferBuilder<bool> bits;
+    ARROW_RETURN_NOT_OK(bits.Append(flags.data(), std::ssize(flags)));
+    return bits.Finish();
+  }
+
+  int64_t element_count() const {
+    return std::ssize(children_.empty() ? data_ : children_.front().valid_);
+  }
+
+  const char* ReadNumber(const char* in) {
+    data_.resize(data_.size() + width_);
+    const std::span<uint8_t> number = std::span(data_).last(width_);
+    std::reverse_copy(in, in + width_, number.begin());
+    if (arrow::is_floating(type_->id()) && number.back() < kHighestBit<uint8_t>) {
+      for (uint8_t& byte : number) byte = ~byte;
+    } else {
+      number.back() ^= kHighestBit<uint8_t>;
+    }
+    return in + width_;
+  }
+
+  void AppendNull() {
+    valid_.push_back(0);
+    data_.resize(data_.size() + (type_->id() == arrow::Type::BOOL ? 1 : width_));
+    if (has_offsets_) offsets_.push_back(offsets_.back());
+    if (type_->id() != arrow::Type::STRUCT) return;
+    for (KeyColumnDecoder& field : children_) field.AppendNull();
+  }
+
+  std::shared_ptr<arrow::DataType> type_;
+  /// The bytes of a number, or else 0.
+  int width_ = std::max(0, type_->byte_width());
+  bool has_offsets_ = arrow::is_binary_like(type_->id()) || arrow::is_list_like(type_->id());
+  std::vector<KeyColumnDecoder> children_;
+  std::vector<uint8_t> valid_;
+  std::vector<uint8_t> data_;
+  std::vector<int32_t> offsets_ = {0};
+};
+
+}  // namespace
+
+EncodedKeys EncodeKeys(const arrow::ArrayVector& columns, int64_t rows) {
+  std::vector<EncodedKeys> parts;
+  for (const auto& column : columns) parts.push_back(EncodeKeyColumn(*column));
+  return JoinKeyParts(std::move(parts), rows);
+}
+
+Result<arrow::ArrayVector> DecodeKeys(const arrow::DataTypeVector& types, std::string_view keys) {
+  std::vector<KeyColumnDecoder> decoders(types.begin(), types.end());
+  for (const char* in = keys.data(); in < keys.data() + keys.size();) {
+    for (KeyColumnDecoder& decoder : decoders) in = decoder.Read(in);
+  }
+  arrow::ArrayVector columns;
+  for (KeyColumnDecoder& decoder : decoders) {
+    ARROW_ASSIGN_OR_RAISE(const auto data, decoder.Finish());
+    columns.push_back(arrow::MakeArray(data));
+  }
+  return columns;
+}
+
+EncodedKeys EncodeSortKeys(const arrow::RecordBatch& batch, const std::vector<SortColumn>& order) {
+  std::vector<EncodedKeys> parts;
+  for (const SortColumn& key : order) {
+    const KeyStyle style{.for_sorting = true, .nulls_low = key.nulls_first != key.descending};
+    parts.push_back(EncodeKeyColumn(*batch.column(key.column), style));
+    if (!key.descending) continue;
+    for (char& byte : parts.back().bytes) byte = static_cast<char>(~byte);
+  }
+  return JoinKeyParts(std::move(parts), batch.num_rows());
+}
+
+}  // namespace inlet
