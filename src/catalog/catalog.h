@@ -15,36 +15,40 @@ struct HiveSite;
 struct Database {
   std::string name;
   std::string comment;
-  /// Empty in a database to create means the catalog's default.
+  /// In a database to create, an empty location means the catalog's default.
   std::string location;
   std::map<std::string, std::string> properties;
 };
 
-/// Databases, tables and partitions by name. Thread-safe. An unreachable server gives a
-/// transient error that names it. Lists are sorted. Creating what exists, and changing or listing
-/// what does not, are errors. A Hive table's name matches in any case and is kept in lower case.
+/// A Catalog holds databases, tables and partitions by name. It is thread-safe. An unreachable
+/// server gives a transient error that names it. Lists are sorted. Creating what exists, and
+/// changing or listing what does not, are errors. A Hive table's name matches in any case and is
+/// kept in lower case.
 class Catalog {
  public:
   virtual ~Catalog() = default;
 
   virtual std::string default_database() const = 0;
-  /// The directory name of a NULL or empty partition value.
+  /// Returns the directory name of a NULL or empty partition value.
   virtual std::string default_partition_name() const { return "__HIVE_DEFAULT_PARTITION__"; }
-  /// Whether the names of databases and of all tables are treated as those of Hive tables.
+  /// Returns whether the names of databases and of all tables are treated as those of Hive tables.
   virtual bool ignores_case() const { return false; }
-  /// The Hive metastore that keeps the catalog, or null.
+  /// Returns the Hive metastore that keeps the catalog, or null.
   virtual const HiveSite* metastore() const { return nullptr; }
 
-  /// The place that LOCATION means. A path with no scheme is on the catalog's own file system,
-  /// which for a metastore is often HDFS. Create, Alter and AddPartitions apply this themselves.
+  /// Returns the URI that LOCATION means. A path with no scheme is on the catalog's own file
+  /// system, which for a metastore is often HDFS. Create, Alter and AddPartitions apply this
+  /// themselves.
   virtual Result<std::string> ResolveLocation(const std::string& path_or_uri) = 0;
-  /// Where a database would be if it were created now without a location.
+  /// Returns where a database would be if it were created now without a location.
   virtual Result<std::string> DefaultDatabaseLocation(const std::string& name) = 0;
-  /// Where a Hive table of that database would be if it were created now without a location.
+  /// Returns where a Hive table of that database would be if it were created now without a
+  /// location.
   virtual Result<std::string> DefaultTableLocation(const Database& database,
                                                    const std::string& table) = 0;
-  /// A table as FindTable would give it after CreateTable, with the options that the catalog adds.
-  /// One that the catalog cannot keep is an error. Create and Alter expect its result.
+  /// Returns a table as FindTable would give it after CreateTable, with the options that the
+  /// catalog adds. One that the catalog cannot keep is an error. Create and Alter expect its
+  /// result.
   virtual Result<TableDefinition> CompleteTable(const Database&, const std::string& /*name*/,
                                                 TableDefinition table) {
     return table;
@@ -59,10 +63,10 @@ class Catalog {
   virtual Result<std::optional<Database>> FindDatabase(const std::string& name) = 0;
   virtual Status CreateDatabase(const Database& database) = 0;
   virtual Status AlterDatabase(const Database& database) = 0;
-  /// Drops its tables too.
+  /// Drops the database and its tables.
   virtual Status DropDatabase(const std::string& name) = 0;
 
-  /// Tables and views.
+  /// Lists tables and views.
   virtual Result<std::vector<std::string>> ListTables(const std::string& database) = 0;
   virtual Result<std::optional<TableDefinition>> FindTable(const TableName& name) = 0;
   /// Keeps the table in its normal form (catalog/normal_form.h), and creates its directory.
@@ -75,12 +79,12 @@ class Catalog {
   virtual Status DropTable(const TableName& name) = 0;
 
   virtual Result<std::vector<Partition>> ListPartitions(const TableName& name) = 0;
-  /// Those of the partitions with these values that exist.
+  /// Returns those of the partitions with these values that exist.
   virtual Result<std::vector<Partition>> FindPartitions(
       const TableName& name, const std::vector<std::vector<std::string>>& values) = 0;
-  /// Repeatable: a partition that exists stays as it is.
+  /// Adds partitions. It is idempotent: a partition that exists stays as it is.
   virtual Status AddPartitions(const TableName& name, const std::vector<Partition>& partitions) = 0;
-  /// Deletes its files too, unless the table is external.
+  /// Drops the partition, and deletes its files unless the table is external.
   virtual Status DropPartition(const TableName& name, const std::vector<std::string>& values) = 0;
 
   /// Tells the catalog that files were added or removed, so that Hive does not answer COUNT(*)

@@ -23,7 +23,7 @@ struct Expr;
 inline constexpr std::string_view kDefaultCatalog = "default_catalog";
 inline constexpr std::string_view kDefaultDatabase = "default_database";
 
-/// A table name with its catalog and database filled in.
+/// A QualifiedName is a table name with its catalog and database filled in.
 struct QualifiedName {
   std::string catalog;
   TableName name;
@@ -39,24 +39,25 @@ struct ResolvedTable {
   bool is_temporary = false;
 };
 
-/// What a table format that is built on the catalogs adds to them.
+/// A CatalogExtension is what a table format that is built on the catalogs adds to them.
 class CatalogExtension {
  public:
   virtual ~CatalogExtension() = default;
 
-  /// The `type` of its own catalog.
+  /// Returns the `type` by which CREATE CATALOG asks for this format's own catalog.
   virtual std::string type() const = 0;
   /// Connects, and changes nothing.
   virtual Result<std::shared_ptr<Catalog>> Open(
       const Properties& options, const std::string& default_database,
       const std::shared_ptr<StorageRouter>& storage) const = 0;
-  /// If a Hive table stands for a table of this format: the definition to read it by.
+  /// Returns the definition to read a Hive table by, if it is a table of this format.
   virtual Result<std::optional<TableDefinition>> TableBehind(const ResolvedTable& table,
                                                              Storage& storage) const = 0;
 };
 
-/// A session's catalogs, its temporary tables, and which database is current. One thread.
-/// Lists are sorted, and a missing catalog or database is an error with the nearest name.
+/// A CatalogManager holds a session's catalogs, its temporary tables, and which database is
+/// current. It is not thread-safe. Lists are sorted, and a missing catalog or database is an error
+/// with the nearest name.
 class CatalogManager {
  public:
   /// Starts with `default_catalog`, kept under `home`. Nothing is created until it is needed.
@@ -65,8 +66,8 @@ class CatalogManager {
                                      std::shared_ptr<StorageRouter> storage,
                                      std::vector<const CatalogExtension*> extensions = {});
 
-  /// A copy that reads the same catalogs and keeps every change in memory, touching no file and
-  /// no server; so do catalogs opened with it later. Scripts are rehearsed on it.
+  /// Returns a copy that reads the same catalogs and keeps every change in memory, changing no file
+  /// and no server; so do catalogs opened with it later. A script's dry run uses it.
   CatalogManager MakeScratch() const;
   bool is_scratch() const { return is_scratch_; }
   const std::shared_ptr<StorageRouter>& storage() const { return storage_; }
@@ -82,7 +83,7 @@ class CatalogManager {
   std::vector<std::string> ListCatalogs() const;
   bool HasCatalog(const std::string& name) const { return catalogs_.contains(name); }
   Result<std::shared_ptr<Catalog>> GetCatalog(const std::string& name) const;
-  /// What it was opened with.
+  /// Returns the options that the catalog was opened with.
   Result<Properties> GetCatalogOptions(const std::string& name) const;
   /// REQUIRES: HasCatalog(name).
   std::string& catalog_comment(const std::string& name) { return catalogs_.at(name).comment; }
@@ -96,52 +97,52 @@ class CatalogManager {
 
   /// Completes a name of one to three parts from the current catalog and database.
   Result<QualifiedName> Qualify(const std::vector<std::string>& parts) const;
-  /// Temporary tables come first.
+  /// Looks a table up. A temporary table comes before a stored one.
   Result<std::optional<ResolvedTable>> FindTable(const QualifiedName& name) const;
-  /// A missing table is an error with the nearest name.
+  /// GetTable is like FindTable, but a missing table is an error with the nearest name.
   Result<ResolvedTable> GetTable(const QualifiedName& name) const;
-  /// CatalogExtension::TableBehind, of the first extension that knows the table.
+  /// Asks each extension for CatalogExtension::UnderlyingTable, and returns the first answer.
   Result<std::optional<TableDefinition>> TableBehind(const ResolvedTable& table) const;
-  /// Tables and views, temporary ones included.
+  /// Lists tables and views, temporary ones included.
   Result<std::vector<std::string>> ListTables(const std::string& catalog,
                                               const std::string& database) const;
 
   /// Tells `watcher` of each table that GetTable gives, here and in later copies.
   void Watch(std::function<void(const ResolvedTable&)> watcher) { watcher_ = std::move(watcher); }
-  /// Has FindTable give this table, whatever its catalog holds by then.
+  /// Makes FindTable return this table, whatever its catalog holds by then.
   void Pin(const ResolvedTable& table) { pinned_.insert_or_assign(table.name, table); }
-  /// As UseDatabase, without asking whether it exists.
+  /// Acts as UseDatabase, without asking whether the database exists.
   void AssumeDatabase(const std::string& catalog, const std::string& database);
 
-  /// Temporary tables and views hide stored ones of the same name. Null if there is none.
+  /// Returns a temporary table or view, or null. It hides a stored one of the same name.
   const TableDefinition* FindTemporaryTable(const QualifiedName& name) const;
   /// Fails if there is one of that name.
   Status CreateTemporaryTable(const QualifiedName& name, TableDefinition table);
-  /// False if there is none.
+  /// Returns false if there is none.
   bool DropTemporaryTable(const QualifiedName& name);
 
   SecretVariables& secrets() { return secrets_; }
   const SecretVariables& secrets() const { return secrets_; }
 
-  /// `core`, which is loaded at the start, and `hive`.
+  /// The modules are `core`, which is loaded at the start, and `hive`.
   Status LoadModule(const std::string& name);
   Status UnloadModule(const std::string& name);
   /// Turns these loaded modules on, in this order, and the others off.
   Status UseModules(const std::vector<std::string>& names);
-  /// Those that are on, in the order in which functions are looked up.
+  /// Returns the modules that are on, in the order in which functions are looked up.
   const std::vector<std::string>& used_modules() const { return used_modules_; }
   const std::vector<std::string>& loaded_modules() const { return loaded_modules_; }
 
-  /// What this run has declared: a second CREATE of it is a mistake, while a CREATE of what an
-  /// earlier run left is not. A database is a name with an empty table. Case counts only where
-  /// it does for the catalog.
+  /// Records that this run has created an object. A second CREATE of it is then a mistake, while a
+  /// CREATE of what an earlier run left is not. A database is a name with an empty table. Case
+  /// counts only where it does for the catalog.
   void MarkCreated(const QualifiedName& name);
-  /// For a database, forgets its tables too.
+  /// Undoes MarkCreated. For a database, it forgets the tables too.
   void ForgetCreated(const QualifiedName& name);
   bool WasCreatedInThisRun(const QualifiedName& name) const;
 
-  /// The computed columns and the watermark that this run has declared for a table, by their stored
-  /// text. Unlike that text, the trees know their place in the script.
+  /// DeclaredExpressions holds the computed columns and the watermark that this run has declared
+  /// for a table, by their stored text. Unlike that text, the trees know their spans in the script.
   using DeclaredExpressions = std::map<std::string, std::shared_ptr<const sql::Expr>>;
   DeclaredExpressions& declared_expressions(const QualifiedName& name) {
     return declared_expressions_[Canonical(name)];
@@ -173,7 +174,7 @@ class CatalogManager {
   std::function<void(const ResolvedTable&)> watcher_;
 };
 
-/// The options of CREATE CATALOG.
+/// Returns the options of CREATE CATALOG.
 const OptionList& CatalogOptions();
 
 }  // namespace inlet

@@ -10,11 +10,11 @@ namespace inlet {
 
 using TextMap = std::map<std::string, std::string>;
 
-/// A table's columns, watermark, keys and comment under the keys that Flink stores them with, as
-/// in `schema.0.name`.
+/// Returns a table's columns, watermark, keys and comment under the keys that Flink stores them
+/// with, as in `schema.0.name`.
 TextMap EncodeFlinkSchema(const TableDefinition& table);
 
-/// The reverse. Whatever else `properties` holds becomes the table's options.
+/// Reverses EncodeFlinkSchema. Whatever else `properties` holds becomes the table's options.
 Result<TableDefinition> DecodeFlinkSchema(TextMap properties);
 
 }  // namespace inlet

@@ -8,7 +8,7 @@
 
 namespace inlet {
 
-/// How the files of a Hive table are encoded.
+/// A HiveFormat says how the files of a Hive table are encoded.
 enum class HiveFormat {
   kText,  // LazySimpleSerDe's delimited text
   kParquet,
@@ -20,18 +20,18 @@ enum class HiveFormat {
   kRcFile,
 };
 
-/// The word after STORED AS, in any case. An unknown one is an error with the nearest name.
+/// Parses the word after STORED AS, in any case. An unknown one is an error with the nearest name.
 Result<HiveFormat> ParseStoredAs(std::string_view name);
-/// The word after STORED AS, as in `PARQUET`. CSV is `TEXTFILE` with a SerDe of its own.
+/// Returns the word after STORED AS, as in `PARQUET`. CSV is `TEXTFILE` with a SerDe of its own.
 std::string_view StoredAsName(HiveFormat format);
 
-/// The three class names of a format, and `serialization.format` = `1` as Hive sets it.
+/// Returns the three class names of a format, and `serialization.format` = `1` as Hive sets it.
 HiveStorage MakeHiveStorage(HiveFormat format);
-/// The format that the class names stand for. Others, such as Hudi's or a RegexSerDe, are
+/// Returns the format that the class names stand for. Others, such as Hudi's or a RegexSerDe, are
 /// an error that names the class.
 Result<HiveFormat> DetectHiveFormat(const HiveStorage& storage);
 
-/// Whether a Hive table stands for a Hudi table, by its input format or by Spark's provider.
+/// Returns whether a Hive table is a Hudi table, by its input format or by Spark's provider.
 bool StandsForHudi(const TableDefinition& table);
 
 }  // namespace inlet

@@ -8,16 +8,17 @@
 
 namespace inlet {
 
-/// A table's definition holds a secret as the `${NAME}` that its statement wrote, so that no
-/// catalog stores the value. This keeps the values for one session. Tables go by their full names.
+/// SecretVariables keeps, for one session, the values of the secrets in tables' options. A table's
+/// definition holds a secret as the `${NAME}` that its statement wrote, so that no catalog stores
+/// the value. Tables go by their full names.
 class SecretVariables {
  public:
   using Values = std::map<std::string, std::string>;
 
-  /// Takes the variables of the statements that follow. Those of other names stay.
+  /// Sets the variables of the statements that follow. Those of other names stay.
   void Give(const Values& values);
-  /// Has the table keep today's values of the variables that the options refer to. A program may
-  /// give each CREATE TABLE another password under one name.
+  /// Binds the table to the current values of the variables that its options refer to. A program
+  /// may so give each CREATE TABLE another password under one name.
   void Bind(const std::string& table, const Properties& options);
 
   /// Replaces the references in a table's options. A secret that has no value is an error.

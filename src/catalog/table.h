@@ -24,9 +24,9 @@ struct Column {
   std::string name;
   Type type;
   Kind kind = Kind::kPhysical;
-  /// Computed: the expression, as SQL.
+  /// A computed column has this expression, as SQL.
   std::string expression;
-  /// Metadata: the key, and whether INSERT leaves the column out.
+  /// A metadata column has this key. INSERT leaves it out if it is virtual.
   std::string metadata_key;
   bool is_virtual = false;
   std::string comment;
@@ -36,18 +36,18 @@ struct Column {
 
 struct WatermarkSpec {
   std::string column;
-  /// As SQL.
+  /// The expression is SQL.
   std::string expression;
   Type type;
 
   bool operator==(const WatermarkSpec&) const = default;
 };
 
-/// Where and how a Hive table, or one of its partitions, keeps its files.
+/// A HiveStorage says where and how a Hive table, or one of its partitions, keeps its files.
 struct HiveStorage {
-  /// A normalised URI. Empty in a table to create means the catalog's default.
+  /// The location is a normalised URI. In a table to create, "" means the catalog's default.
   std::string location;
-  /// Java class names, as the metastore has them.
+  /// These are Java class names, as the metastore has them.
   std::string serde;
   std::string input_format;
   std::string output_format;
@@ -57,7 +57,7 @@ struct HiveStorage {
   bool operator==(const HiveStorage&) const = default;
 };
 
-/// A table or a view, as a catalog keeps it.
+/// A TableDefinition is a table or a view, as a catalog keeps it.
 struct TableDefinition {
   /// A Hive table's partition keys come last.
   std::vector<Column> columns;
@@ -65,21 +65,21 @@ struct TableDefinition {
   std::vector<std::string> primary_key;
   std::string primary_key_name;
   std::vector<std::string> partition_keys;
-  /// WITH or TBLPROPERTIES. A Hive table has `connector` = `hive`.
+  /// The options come from WITH or TBLPROPERTIES. A Hive table has `connector` = `hive`.
   Properties options;
   std::string comment;
 
-  /// Set for Hive tables only.
+  /// Only a Hive table has this.
   std::optional<HiveStorage> hive;
   /// Whether DROP leaves a Hive table's files.
   bool is_external = false;
 
-  /// Set for views only: the query as SQL, whose names are looked up in the view's own database.
+  /// Only a view has this: its query as SQL, whose names are looked up in the view's own database.
   std::optional<std::string> view_query;
 };
 
 struct Partition {
-  /// One for each partition key, not escaped.
+  /// There is one value for each partition key, not escaped.
   std::vector<std::string> values;
   /// In a partition to add, empty fields mean the table's, and the usual path under it.
   HiveStorage storage;

@@ -8,7 +8,8 @@ class App;
 
 namespace inlet {
 
-/// Completes the application's commands, flags and their choices, in bash and zsh.
+/// Returns a script that completes the application's commands, flags and their choices, in bash and
+/// zsh.
 std::string CompletionScript(const CLI::App& app);
 
 }  // namespace inlet

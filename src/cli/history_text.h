@@ -8,8 +8,8 @@
 
 namespace inlet {
 
-/// What `inlet history` prints. CSV has a line for each position, table, partition, instant and
-/// file.
+/// Returns what `inlet history` prints. CSV has a line for each position, table, partition, instant
+/// and file.
 std::string FormatHistory(std::span<const CommitRecord> commits, OutputFormat format);
 
 }  // namespace inlet

@@ -15,7 +15,7 @@ void BlockStopSignals();
 void ExitIfStillRunningAfter(
     std::chrono::milliseconds timeout, std::function<void()> before_exit = [] {});
 
-/// Calls a function, on a thread of its own, at each SIGINT or SIGTERM.
+/// A SignalWatcher calls a function, on a thread of its own, at each SIGINT or SIGTERM.
 class SignalWatcher {
  public:
   explicit SignalWatcher(std::function<void(int signal)> on_signal);

@@ -9,14 +9,14 @@
 
 namespace inlet {
 
-/// What `inlet status` prints. CSV has a line for each job, split and waiting partition.
+/// Returns what `inlet status` prints. CSV has a line for each job, split and waiting partition.
 std::string FormatStatuses(const std::vector<JobStatus>& jobs, OutputFormat format);
 
-/// Nothing if no split's lag is known.
+/// Returns the sum of the splits' lags, or nothing if none is known.
 std::optional<int64_t> TotalLag(const SourceStatus& source);
-/// `1,500 records`, `12 MB` or `unknown`.
+/// Returns `1,500 records`, `12 MB` or `unknown`.
 std::string DescribeLag(const SourceStatus& source);
-/// `3 s ago` or `never`.
+/// Returns `3 s ago` or `never`.
 std::string DescribeAge(std::optional<int64_t> time);
 
 }  // namespace inlet

@@ -11,11 +11,11 @@
 
 namespace inlet {
 
-/// All that the command writes. Results go to standard output and the log to standard error,
-/// where on a terminal one live line stays below them. Thread-safe.
+/// A Terminal writes all of the command's output. Results go to standard output and the log to
+/// standard error, where on a terminal one live status line stays below them. It is thread-safe.
 class Terminal {
  public:
-  /// Takes over the log while it lives.
+  /// A Terminal handles the log while it lives.
   Terminal();
   ~Terminal();
 
@@ -24,7 +24,7 @@ class Terminal {
   arrow::Status CheckOutput() const;
   /// Replaces the live line; "" removes it.
   void ShowLive(std::string line);
-  /// Whether standard error is a terminal.
+  /// Returns whether standard error is a terminal.
   bool is_live() const { return is_live_; }
 
  private:

@@ -1,4 +1,4 @@
-// What a format gives the registry.
+// A format registers itself with a FormatDefinition.
 #pragma once
 
 #include <functional>
@@ -11,16 +11,16 @@ namespace inlet {
 
 struct FormatRequest {
   std::string name;
-  /// The format's own options, without their prefix.
+  /// These are the format's own options, without their prefix.
   Properties options;
   std::string prefix;
-  /// Every option of the table.
+  /// These are all options of the table.
   Properties table_options;
   FormatContext context;
 };
 
 struct FormatDefinition {
-  /// What becomes of an option with the format's prefix that is not declared.
+  /// This says what becomes of an option with the format's prefix that is not declared.
   enum class UnknownKeys { kRefuse, kWarn, kIgnore };
 
   FormatInfo info;

@@ -22,7 +22,7 @@ inline constexpr int64_t kMaxRecordBytes = 64 << 20;
 /// A batch ends once it has taken in about this much.
 inline constexpr int64_t kFullBatchBytes = 16 << 20;
 
-/// Turns messages into columns. One thread.
+/// A MessageDecoder turns messages into columns. It is not thread-safe.
 class MessageDecoder {
  public:
   virtual ~MessageDecoder() = default;
@@ -30,75 +30,77 @@ class MessageDecoder {
   /// can go on. Only an error that IsInvalid is the message's fault. A message that is null, and
   /// not just empty, has no data pointer.
   virtual Result<int> Append(std::string_view message) = 0;
-  /// Whether the batch is as large in bytes as one should get: call Finish before more Appends.
+  /// Returns whether the batch is as large in bytes as one should get: call Finish before more
+  /// Appends.
   virtual bool full() const { return false; }
-  /// The rows since the last call. `rejected` is the caller's to fill.
+  /// Returns the rows since the last call. The caller fills in `rejected`.
   virtual Result<DecodedBatch> Finish() = 0;
 };
 
-/// Turns rows into messages. One thread.
+/// A MessageEncoder turns rows into messages. It is not thread-safe.
 class MessageEncoder {
  public:
   virtual ~MessageEncoder() = default;
-  /// A binary array with one message for each row.
+  /// Returns a binary array with one message for each row.
   virtual Result<ArrayPtr> Encode(const arrow::RecordBatch& batch) = 0;
 };
 
-/// The part of a file to read: the records that start in [begin, end).
+/// A FileRange is the part of a file to read: the records that start in [begin, end).
 struct FileRange {
   std::string uri;
   int64_t begin = 0;
   int64_t end = std::numeric_limits<int64_t>::max();
-  /// From FileReader::position, to go on from there; 0 at the start.
+  /// Reading resumes from this value of FileReader::position. It is 0 at the start.
   int64_t position = 0;
   int64_t batch_rows = 8192;
   /// Whether FileReader::Trace must give the record's bytes.
   bool keeps_records = false;
 };
 
-/// One thread.
+/// A FileReader reads a range of a file in batches. It is not thread-safe.
 class FileReader {
  public:
   virtual ~FileReader() = default;
-  /// The next rows; null `rows` at the end.
+  /// Returns the next rows. At the end, `rows` is null.
   virtual Result<DecodedBatch> Next() = 0;
-  /// Just after the rows returned so far, in a unit of the format's own.
+  /// Returns just after the rows returned so far, in a unit of the format's own.
   virtual int64_t position() const = 0;
-  /// About how many bytes of the range are left.
+  /// Returns about how many bytes of the range are left.
   virtual int64_t remaining_bytes() const = 0;
-  /// The line that gave a row of the last batch; nothing in a format without lines.
+  /// Returns the line that gave a row of the last batch, or nothing in a format without lines.
   virtual Result<std::optional<RejectedRecord>> Trace(int64_t /*row*/) { return std::nullopt; }
 };
 
-/// One thread.
+/// A FileWriter writes batches to one file. It is not thread-safe.
 class FileWriter {
  public:
   virtual ~FileWriter() = default;
   virtual Status Write(const arrow::RecordBatch& batch) = 0;
-  /// About the size that the file would have if closed now.
+  /// Returns about the size that the file would have if closed now.
   virtual int64_t file_bytes() const = 0;
-  /// About how much memory the writer holds, which Spill writes out.
+  /// Returns about how much memory the writer holds, which Spill writes out.
   virtual int64_t buffered_bytes() const = 0;
   virtual Status Spill() = 0;
   /// Ends the file and closes its stream.
   virtual Status Close() = 0;
 };
 
-/// A format with its options set. Immutable. What a format cannot do is refused by name.
+/// A Format is a format with its options set. It is immutable. What a format cannot do is refused
+/// by name.
 ///
-/// `columns` are the ones wanted, in the order wanted, and may be none. `declared` are all that
-/// the table stores in this format, which formats that go by position need.
+/// `columns` are the ones wanted, in the order wanted, and may be none. `declared` are all that the
+/// table stores in this format, which formats that go by position need.
 class Format {
  public:
   virtual ~Format() = default;
 
   virtual std::string name() const = 0;
-  /// Whether batches have a row kind, read or written.
+  /// Returns whether batches have a row kind, read or written.
   virtual bool is_changelog() const { return false; }
-  /// Whether the user asked that bad records be skipped.
+  /// Returns whether the user asked that bad records be skipped.
   virtual bool ignores_errors() const { return false; }
-  /// What a METADATA column can take from a message. A decoder fills such a column when it is
-  /// among `columns` as kMetadataPrefix plus its key.
+  /// Returns what a METADATA column can take from a message. A decoder fills such a column when it
+  /// is among `columns` as kMetadataPrefix plus its key.
   virtual Fields metadata() const { return {}; }
   static constexpr std::string_view kMetadataPrefix = "$metadata.";
 
@@ -106,9 +108,9 @@ class Format {
                                                               const Fields& columns) const;
   virtual Result<std::unique_ptr<MessageEncoder>> MakeEncoder(const Fields& declared) const;
 
-  /// With the dot, and the codec's where readers need it: `.parquet`, `.json.gz`.
+  /// Returns the extension with its dot, and the codec's where readers need it: `.json.gz`.
   virtual std::string file_extension() const;
-  /// Whether ranges of this file can be read apart.
+  /// Returns whether ranges of this file can be read separately.
   virtual bool is_splittable(std::string_view uri) const;
   virtual Result<std::unique_ptr<FileReader>> OpenReader(
       std::shared_ptr<arrow::io::RandomAccessFile> file, const FileRange& range,
@@ -120,13 +122,14 @@ class Format {
 };
 
 struct FormatContext {
-  /// The zone that Parquet's and ORC's timestamps are shifted by: the host's, as in Flink.
+  /// Parquet's and ORC's timestamps are shifted by this zone: the host's, as in Flink.
   TimeZone writer_zone = TimeZone::Host();
   /// Whether the files belong to a Hive table, whose readers expect Hive's conventions.
   bool hive_table = false;
 };
 
-/// A table option, without prefix, that MakeFormat reads for the formats that write lines of text.
+/// Returns a table option, without prefix, that MakeFormat reads for the formats that write lines
+/// of text.
 const Option<std::string>& TextCompressionOption();
 
 /// Makes the format `name` from a table's options, of which it reads and checks those that start
@@ -139,7 +142,7 @@ Result<std::shared_ptr<const Format>> MakeFormat(std::string_view name, const Pr
 struct FormatInfo {
   std::string name;
   std::string summary;
-  /// Their names lack the prefix.
+  /// The options' names lack the prefix.
   OptionList options;
 };
 std::vector<FormatInfo> ListFormats();

@@ -1,4 +1,4 @@
-// For the formats' tests only.
+// Only the formats' tests include this.
 #pragma once
 
 #include <arrow/api.h>
@@ -23,7 +23,7 @@ inline FormatPtr NewFormat(const std::string& name, const Properties& options = 
   return Must(MakeFormat(name, options, name + ".", {.writer_zone = Must(TimeZone::Find(zone))}));
 }
 
-/// Each row as `1|abc|NULL`, after its kind if it has one.
+/// Returns each row as `1|abc|NULL`, after its kind if it has one.
 inline Lines Show(const arrow::RecordBatch& batch, const Fields& fields) {
   EXPECT_OK(batch.ValidateFull());
   const bool has_kind = batch.num_columns() > std::ssize(fields);
@@ -48,7 +48,7 @@ inline BatchPtr DecodeBatch(const FormatPtr& format, const Fields& fields, const
   return Must(decoder->Finish()).rows;
 }
 
-/// The rows, and then `error: ...` for each message that was rejected.
+/// Returns the rows, and then `error: ...` for each message that was rejected.
 inline Lines Decode(const FormatPtr& format, const Fields& declared, const Fields& columns,
                     const Lines& messages) {
   const auto decoder = Must(format->MakeDecoder(declared, columns));
@@ -72,7 +72,7 @@ inline Lines Encode(const FormatPtr& format, const Fields& fields, const BatchPt
   return messages;
 }
 
-/// With a Spill after each batch.
+/// Returns the bytes of a file, written with a Spill after each batch.
 inline std::string WriteFile(const FormatPtr& format, const Fields& fields,
                              const std::vector<BatchPtr>& batches) {
   const auto bytes = std::shared_ptr(Must(arrow::AllocateResizableBuffer(0)));
@@ -90,7 +90,7 @@ inline std::shared_ptr<arrow::io::BufferReader> AsFile(std::string bytes) {
   return std::make_shared<arrow::io::BufferReader>(arrow::Buffer::FromString(std::move(bytes)));
 }
 
-/// The rows, with `line N: ...` for each rejected record and `error: ...` if reading fails.
+/// Returns the rows, with `line N: ...` for each rejected record and `error: ...` if reading fails.
 /// It stops after every batch, and opens the file again at that position.
 inline Lines ReadFile(const FormatPtr& format, const std::string& bytes, const Fields& declared,
                       const Fields& columns, FileRange range = {}) {
@@ -112,7 +112,7 @@ inline Lines ReadFile(const FormatPtr& format, const std::string& bytes, const F
   return lines;
 }
 
-/// A column of every type that all formats with a schema can hold.
+/// Returns a column of every type that all formats with a schema can hold.
 inline Fields EveryType() {
   const Type point = Type::Row({{"x", Of(TypeId::kInt)}, {"at", Type::Timestamp(3)}});
   return {{"flag", Of(TypeId::kBoolean)},
@@ -133,7 +133,7 @@ inline Fields EveryType() {
           {"point", point}};
 }
 
-/// As Inlet writes them.
+/// Returns rows of EveryType as Inlet writes them.
 inline Lines EveryTypeAsJson() {
   return {R"({"flag":true,"tiny":-128,"small":32767,"whole":-2147483648,"big":9223372036854775807,)"
           R"("single":0.1,"twice":1.0E-300,"price":-12345678.91,)"

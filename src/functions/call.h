@@ -15,15 +15,16 @@
 
 namespace inlet {
 
-/// An expression, or why it could not be made.
+/// A Term is an expression, or why it could not be made.
 using Term = Result<ExpressionPtr>;
 
-/// A call whose arguments match a signature. A Binder turns it into an expression.
+/// A Call is a call whose arguments match a signature. A Binder turns it into an expression.
 struct Call {
   std::string name;
   Expressions arguments;
   const FunctionContext& context;
-  /// From the signature, if it names a type. Nullable if an argument is.
+  /// The result's type comes from the signature, if that names one. It is nullable if an argument
+  /// is.
   Type result;
   bool deterministic = true;
   bool foldable = true;
@@ -31,7 +32,7 @@ struct Call {
   size_t size() const { return arguments.size(); }
   const Type& type(size_t index) const { return arguments[index]->type(); }
   const std::string& symbol(size_t index) const { return arguments[index]->name(); }
-  /// If the argument is a literal of that kind, and not NULL.
+  /// These return the argument's value if it is a literal of that kind, and not NULL.
   std::optional<std::string_view> ConstantText(size_t index) const;
   std::optional<int64_t> ConstantInteger(size_t index) const;
 
@@ -52,7 +53,7 @@ struct Call {
     return Finish(Rowwise(std::move(function)));
   }
 
-  /// Another function, in the same context.
+  /// Calls another function, in the same context.
   Term Invoke(std::string_view function, const std::vector<Term>& terms) const;
   Term Cast(const Term& term, const Type& type) const;
 
@@ -63,17 +64,17 @@ struct Call {
 
 using Binder = std::function<Term(Call&)>;
 
-/// For a function that needs nothing but its arguments.
+/// Returns a Binder for a function of one row that needs nothing but its arguments.
 template <typename Function>
 Binder PerRow(Function function) {
   return [function](Call& call) { return call.PerRow(function); };
 }
 
-/// For one that is one of Arrow's.
+/// Returns a Binder for one of Arrow's compute functions.
 Binder ByArrow(std::string function);
 
-/// An argument that is compiled before use, such as a pattern: once if it is constant, otherwise
-/// whenever it differs from that of the row before.
+/// Compiled holds an argument that is compiled before use, such as a pattern: once if it is
+/// constant, otherwise whenever it differs from that of the row before.
 template <typename T>
 class Compiled {
  public:
@@ -84,7 +85,7 @@ class Compiled {
     if (constant) Compile(*constant);
   }
 
-  /// What is wrong with the constant, if there is one.
+  /// Returns what is wrong with the constant, if there is one.
   Status status() const { return is_constant_ ? value_->status() : Status::OK(); }
 
   const Result<T>& For(std::string_view text) {

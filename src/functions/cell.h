@@ -10,7 +10,7 @@
 
 namespace inlet {
 
-/// One value of any type, where it lies in an array. By default, a NULL.
+/// A Cell refers to one value of any type, where it lies in an array. By default it is NULL.
 class Cell {
  public:
   Cell() = default;
@@ -38,17 +38,18 @@ class Cell {
   }
   std::string_view text() const { return As<std::string_view>(); }
 
-  /// Of an array or a map, whose elements are rows of a key and a value.
+  /// These access an array, or a map, whose elements are rows of a key and a value.
   int32_t size() const { return offsets()[1] - offsets()[0]; }
   Cell operator[](int64_t element) const { return {array_->child_data[0], offsets()[0] + element}; }
   void AppendElementsTo(std::vector<Cell>* cells) const;
 
-  /// Of a row.
+  /// Returns a field of a row.
   Cell field(size_t position) const {
     return {array_->child_data[position], array_->offset + index_};
   }
 
-  /// A total order on values of one type: NULL comes first and equals itself, NaN comes last.
+  /// This is a total order on values of one type: NULL comes first and equals itself, NaN comes
+  /// last.
   std::weak_ordering operator<=>(const Cell& other) const;
   bool operator==(const Cell& other) const { return std::is_eq(*this <=> other); }
 

@@ -1,4 +1,4 @@
-// Valid UTF-8, by characters.
+// These handle valid UTF-8 by characters.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@ namespace inlet {
 
 int32_t CountCharacters(std::string_view text);
 
-/// The first `count` characters, or all if there are fewer; and what follows them.
+/// These return the first `count` characters, or all if there are fewer, and what follows them.
 std::string_view FirstCharacters(std::string_view text, int64_t count);
 std::string_view SkipCharacters(std::string_view text, int64_t count);
 

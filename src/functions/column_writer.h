@@ -1,4 +1,5 @@
-// The columns that Rowwise fills, by the C++ type of their values. Rows are written in order.
+// These are the columns that Rowwise fills, by the C++ type of their values. Rows are written in
+// order.
 #pragma once
 
 #include <arrow/array/builder_base.h>
@@ -19,10 +20,11 @@
 
 namespace inlet {
 
-/// The elements of an ARRAY<STRING>, or the keys and values of a MAP<STRING, STRING> in turn.
+/// Texts holds the elements of an ARRAY<STRING>, or the keys and values of a MAP<STRING, STRING> in
+/// turn.
 using Texts = std::vector<std::optional<std::string_view>>;
 
-/// Which rows have a value, and for values of a fixed size, those values.
+/// ColumnBuffers holds which rows have a value and, for values of a fixed size, those values.
 class ColumnBuffers {
  public:
   /// Rows outside `rows` are NULL from the start.
@@ -124,14 +126,14 @@ class ColumnWriter<std::string_view> : public ColumnBuffers {
   size_t capacity_ = 0;
 };
 
-/// Builds a column of any type from parts of others.
+/// A NestedWriter builds a column of any type from parts of others.
 class NestedWriter : public ColumnBuffers {
  public:
   Status Start(const Selection& rows, const Type& type);
   Result<ArrayPtr> Finish() { return builder_->Finish(); }
 
   Status Put(int64_t row, Cell value);
-  /// The elements of an array, the fields of a row, or the keys and values of a map in turn.
+  /// Writes the elements of an array, the fields of a row, or the keys and values of a map in turn.
   Status Put(int64_t row, std::span<const Cell> parts);
   Status Put(int64_t row, std::span<const Texts::value_type> parts);
   Status PutNull(int64_t /*row*/) { return builder_->AppendNull(); }

@@ -10,20 +10,20 @@
 
 namespace inlet {
 
-/// Converts a whole column from one type to another.
+/// A Conversion converts a whole column from one type to another.
 using Conversion = std::function<Result<ArrayPtr>(const ArrayPtr&)>;
 
 struct ConversionRules {
   TimeZone zone;
-  /// Cut or pad strings and bytes to the length of their type.
+  /// Whether to cut or pad strings and bytes to the length of their type.
   bool fit_length = false;
-  /// Give NULL for a value that cannot be converted, and do not fail.
+  /// Whether a value that cannot be converted gives NULL rather than an error.
   bool null_on_error = false;
   /// See TextStyle.
   bool legacy_text = false;
 };
 
-/// Nothing if Flink has no cast between the types.
+/// Returns nothing if Flink has no cast between the types.
 std::optional<Conversion> FindConversion(const Type& from, const Type& to,
                                          const ConversionRules& rules);
 

@@ -1,4 +1,4 @@
-// Flink's rules for DECIMAL. A result that does not fit its type is NULL.
+// These are Flink's rules for DECIMAL. A result that does not fit its type is NULL.
 #pragma once
 
 #include <compare>
@@ -11,7 +11,7 @@ namespace inlet {
 
 inline constexpr int kMaxDecimalPrecision = 38;
 
-/// The DECIMAL that holds every value of an integer type; a DECIMAL as it is.
+/// Returns the DECIMAL that holds every value of an integer type, or a DECIMAL as it is.
 Type AsDecimal(const Type& type);
 
 Type DecimalSumType(const Type& left, const Type& right);
@@ -19,7 +19,8 @@ Type DecimalProductType(const Type& left, const Type& right);
 Type DecimalQuotientType(const Type& left, const Type& right);
 Type DecimalRemainderType(const Type& left, const Type& right);
 
-/// Exact arithmetic on unscaled values of two types, rounded half up to a third.
+/// DecimalArithmetic computes exactly with unscaled values of two types, and rounds half up to a
+/// third.
 class DecimalArithmetic {
  public:
   DecimalArithmetic(const Type& left, const Type& right, const Type& result)

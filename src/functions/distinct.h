@@ -7,8 +7,8 @@
 
 namespace inlet {
 
-/// Removes repeats from the parts of an array or a map, keeping each where it first appears.
-/// Takes n log n steps, and reuses its memory from row to row.
+/// Distinct removes repeats from the parts of an array or a map, keeping each where it first
+/// appears. Takes n log n steps, and reuses its memory from row to row.
 class Distinct {
  public:
   template <typename Part>
@@ -16,7 +16,7 @@ class Distinct {
     return RemoveRepeats(elements, 1);
   }
 
-  /// Keys and values in turn. A key keeps its last value.
+  /// Takes keys and values in turn. A key keeps its last value.
   template <typename Part>
   std::span<const Part> Entries(std::vector<Part>* entries) {
     return RemoveRepeats(entries, 2);

@@ -16,7 +16,7 @@
 
 namespace inlet {
 
-/// The settings of a session that change what functions give.
+/// A FunctionContext holds the settings of a session that change what functions give.
 struct FunctionContext {
   /// `table.local-time-zone`.
   TimeZone zone;
@@ -37,8 +37,8 @@ using Expressions = std::vector<ExpressionPtr>;
 
 struct BoundCall;
 
-/// A typed scalar expression over the columns of a batch. Immutable and thread-safe.
-/// The factories below make them, and fold constants as they go.
+/// An Expression is a typed scalar expression over the columns of a batch. It is immutable and
+/// thread-safe. The factories below make them, and fold constants as they go.
 class Expression {
  public:
   enum class Kind { kColumn, kLiteral, kSymbol, kCall };
@@ -48,26 +48,28 @@ class Expression {
 
   Kind kind() const { return kind_; }
   const Type& type() const { return type_; }
-  /// A column's label, a symbol, or a function in upper case (`CAST` for a cast).
+  /// Returns a column's label, a symbol, or a function in upper case (`CAST` for a cast).
   const std::string& name() const { return name_; }
-  /// kColumn only: its position in the batch.
+  /// Returns a kColumn's position in the batch.
   int column() const { return column_; }
-  /// kLiteral only: an array of one value.
+  /// Returns a kLiteral's value, as an array of one.
   const ArrayPtr& value() const { return value_; }
-  /// kCall only: after coercion.
+  /// Returns a kCall's arguments, after coercion.
   const Expressions& arguments() const { return arguments_; }
-  /// False if it reads the clock or a random number.
+  /// Returns false if it reads the clock or a random number.
   bool is_deterministic() const { return deterministic_; }
 
-  /// One value for each row, in the form `ToArrow(type())`. Fails as a whole if one row does.
+  /// Returns one value for each row, in the form `ToArrow(type())`. Fails as a whole if one row
+  /// does.
   Result<ArrayPtr> Evaluate(const arrow::RecordBatch& batch) const;
 
-  /// The positions of the columns that it reads.
+  /// Returns the positions of the columns that it reads.
   std::set<int> UsedColumns() const;
 
-  /// As SQL, with columns by their labels: for EXPLAIN and messages.
+  /// Returns the expression as SQL, with columns by their labels, for EXPLAIN and messages.
   std::string ToString() const;
-  /// With columns by position and literals with their types: equal keys mean equal expressions.
+  /// Returns a text with columns by position and literals with their types, so that equal keys mean
+  /// equal expressions.
   std::string Key() const;
 
  private:
@@ -89,22 +91,23 @@ ExpressionPtr MakeColumn(int position, Type type, std::string label);
 
 /// `value` is an array of one value of the form `ToArrow(type)`.
 ExpressionPtr MakeLiteral(ArrayPtr value, Type type);
-/// A bare NULL, which takes its type from where it is used, or a typed one.
+/// Returns a bare NULL, which takes its type from where it is used, or a typed one.
 ExpressionPtr MakeNullLiteral(Type type = {});
 ExpressionPtr MakeBooleanLiteral(bool value);
-/// INT if it fits, else BIGINT.
+/// Returns INT if it fits, else BIGINT.
 ExpressionPtr MakeIntegerLiteral(int64_t value);
-/// As written, with any minus sign: `-1` is an INT, `1.50` a DECIMAL(3, 2), `1e3` a DOUBLE.
+/// Parses a number as written, with any minus sign: `-1` is an INT, `1.50` a DECIMAL(3, 2), and
+/// `1e3` a DOUBLE.
 Result<ExpressionPtr> MakeNumberLiteral(std::string_view text);
-/// A CHAR(n) of valid UTF-8, and a BINARY(n).
+/// These return a CHAR(n) of valid UTF-8, and a BINARY(n).
 ExpressionPtr MakeStringLiteral(std::string_view value);
 ExpressionPtr MakeBinaryLiteral(std::string_view bytes);
-/// `DATE '...'`, `TIME '...'` or `TIMESTAMP '...'`.
+/// Parses `DATE '...'`, `TIME '...'` or `TIMESTAMP '...'`.
 Result<ExpressionPtr> MakeTemporalLiteral(TypeId type, std::string_view text);
 /// `amount` is in months or in milliseconds, as `type` says.
 ExpressionPtr MakeIntervalLiteral(TypeId type, int64_t amount);
 
-/// A keyword that is an argument, in upper case: `YEAR`, `BOTH`.
+/// Returns a keyword that is an argument, in upper case: `YEAR`, `BOTH`.
 ExpressionPtr MakeSymbol(std::string name);
 
 /// Resolves a function or operator by its name, in any case, and coerces its arguments. Errors
@@ -117,22 +120,23 @@ ExpressionPtr MakeSymbol(std::string name);
 Result<ExpressionPtr> MakeCall(std::string_view name, Expressions arguments,
                                const FunctionContext& context);
 
-/// CAST. The result is nullable if the input is, whatever `type` says.
+/// Returns a CAST. The result is nullable if the input is, whatever `type` says.
 Result<ExpressionPtr> MakeCast(ExpressionPtr input, const Type& type,
                                const FunctionContext& context);
-/// TRY_CAST, which gives NULL where CAST fails.
+/// Returns a TRY_CAST, which gives NULL where CAST fails.
 Result<ExpressionPtr> MakeTryCast(ExpressionPtr input, const Type& type,
                                   const FunctionContext& context);
-/// The conversion of a query's column to a sink's. Fails if Flink would need an explicit CAST.
-/// As in Flink, a string is cut or padded only if its declared length does not fit the column.
+/// Returns the conversion of a query's column to a sink's. Fails if Flink would need an explicit
+/// CAST. As in Flink, a string is cut or padded only if its declared length does not fit the
+/// column.
 Result<ExpressionPtr> MakeAssignment(ExpressionPtr input, const Type& type,
                                      const FunctionContext& context);
 
-/// Returns the expression with its place in the script, with which its errors at run time then
-/// start. One that has a place keeps it.
+/// Returns the expression with its span in the script, with which its errors at run time then
+/// start. One that has a span keeps it.
 ExpressionPtr WithPlace(ExpressionPtr expression, const Span& span);
 
-/// `row.name`.
+/// Returns `row.name`.
 Result<ExpressionPtr> MakeFieldAccess(ExpressionPtr row, std::string_view name);
 
 /// Replaces each column with what `replace` gives for it, which has the same type. Renumbering
@@ -141,22 +145,23 @@ Result<ExpressionPtr> ReplaceColumns(
     const ExpressionPtr& expression,
     const std::function<ExpressionPtr(const Expression& column)>& replace);
 
-/// The narrowest type that holds values of all the types, as for UNION and CASE, if there is one.
+/// Returns the narrowest type that holds values of all the types, as for UNION and CASE, if there
+/// is one.
 std::optional<Type> CommonType(const std::vector<Type>& types);
 
-/// One function or operator, for the reference page and for completion.
+/// A FunctionInfo describes one function or operator, for the reference page and for completion.
 struct FunctionInfo {
   std::string name;
-  /// The heading under which it is listed: `Strings`.
+  /// The family is the heading under which the function is listed: `Strings`.
   std::string family;
-  /// `(STRING, STRING, INT) -> STRING`.
+  /// A signature reads `(STRING, STRING, INT) -> STRING`.
   std::vector<std::string> signatures;
   std::string summary;
-  /// A condition that is true: `SPLIT_INDEX('eu/2026/05', '/', 1) = '2026'`.
+  /// The example is a condition that is true: `SPLIT_INDEX('eu/2026/05', '/', 1) = '2026'`.
   std::string example;
 };
 
-/// By family, then by name.
+/// Returns the functions by family, then by name.
 std::vector<FunctionInfo> ListFunctions();
 
 }  // namespace inlet

@@ -12,13 +12,13 @@ struct pcre2_real_code_8;
 
 namespace inlet {
 
-/// A regular expression in Java's syntax, over valid UTF-8. Immutable and thread-safe.
-/// A search fails only if it backtracks too much.
+/// A Regex is a regular expression in Java's syntax, over valid UTF-8. It is immutable and
+/// thread-safe. A search fails only if it backtracks too much.
 class Regex {
  public:
   static Result<Regex> Compile(std::string_view pattern);
 
-  /// A group of the first match at or after a byte offset; nothing if either is missing.
+  /// Returns a group of the first match at or after a byte offset, or nothing if either is missing.
   Result<std::optional<std::string_view>> Find(std::string_view text, size_t from = 0,
                                                int group = 0) const;
 

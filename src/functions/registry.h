@@ -13,18 +13,20 @@ struct Overload {
   Binder bind;
 };
 
-/// Everything about one function or operator. Resolution, errors and the manual come from this.
+/// A Function holds everything about one function or operator. Resolution, errors and the manual
+/// come from this.
 struct Function {
-  /// In upper case. Other names for it follow, each after a comma and a space.
+  /// The name is in upper case. Other names for it follow, each after a comma and a space.
   std::string_view names;
   std::string_view summary;
-  /// A condition that is true. A test runs it.
+  /// The example is a condition that is true. A test runs it.
   std::string_view example;
-  /// The first that matches is taken.
+  /// The first overload that matches is taken.
   std::vector<Overload> overloads;
 };
 
-/// The functions of one file of builtin/, and the heading under which they are listed.
+/// A Family holds the functions of one file of builtin/, and the heading under which they are
+/// listed.
 struct Family {
   std::string_view heading;
   std::vector<Function> functions;

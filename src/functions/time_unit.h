@@ -11,7 +11,7 @@ namespace inlet {
 inline constexpr int64_t kNanosPerMilli = 1'000'000;
 inline constexpr int64_t kNanosPerDay = kSecondsPerDay * kNanosPerSecond;
 
-/// A length of time from MILLENNIUM to NANOSECOND. One of the two amounts is zero.
+/// A TimeUnit is a length of time from MILLENNIUM to NANOSECOND. One of the two amounts is zero.
 struct TimeUnit {
   std::string_view name;
   int64_t months = 0;

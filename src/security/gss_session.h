@@ -11,8 +11,8 @@ struct gss_name_struct;
 
 namespace inlet {
 
-/// The client's side of SASL's GSSAPI mechanism (RFC 4752), for one connection. One thread at a
-/// time.
+/// A GssSession is the client's side of SASL's GSSAPI mechanism (RFC 4752), for one connection. It
+/// is not thread-safe.
 class GssSession {
  public:
   GssSession(std::shared_ptr<KerberosLogin> login, std::string server_principal);
@@ -20,11 +20,12 @@ class GssSession {
   GssSession(const GssSession&) = delete;
   GssSession& operator=(const GssSession&) = delete;
 
-  /// The answer to the server's challenge, which is empty the first time.
+  /// Returns the answer to the server's challenge, which is empty the first time.
   Result<std::string> Step(std::string_view challenge);
   bool is_complete() const { return is_complete_; }
 
-  /// Once complete: these add and remove the strongest protection that the server offered.
+  /// These add and remove the strongest protection that the server offered. Call them only once the
+  /// handshake is complete.
   Result<std::string> Protect(std::string_view message);
   Result<std::string> Unprotect(std::string_view message);
 

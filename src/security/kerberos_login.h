@@ -9,11 +9,12 @@
 
 namespace inlet {
 
-/// Who logs in: a principal with its keytab or, without a keytab, whoever a ticket cache holds.
+/// A KerberosIdentity says who logs in: a principal with its keytab or, without a keytab, whoever a
+/// ticket cache holds.
 struct KerberosIdentity {
   std::string principal;
   std::string keytab;
-  /// Empty for the one that `kinit` fills.
+  /// An empty name means the cache that `kinit` fills.
   std::string ticket_cache;
 
   auto operator<=>(const KerberosIdentity&) const = default;
@@ -21,12 +22,12 @@ struct KerberosIdentity {
 
 class TicketCache;
 
-/// Keeps an identity's ticket valid for as long as it lives. Thread-safe.
+/// A KerberosLogin keeps an identity's ticket valid for as long as it lives. It is thread-safe.
 class KerberosLogin {
  public:
   /// Logs in, or shares the identity's login. A KDC that does not answer is a transient error.
   static Result<std::shared_ptr<KerberosLogin>> Of(const KerberosIdentity& identity);
-  /// The login for the metastore and HDFS, and for Kafka tables that name none.
+  /// Returns the login for the metastore and HDFS, and for Kafka tables that name none.
   static Result<std::shared_ptr<KerberosLogin>> OfProcess();
 
   /// Makes GSSAPI use this login on the calling thread, also inside libcurl and Cyrus SASL.
@@ -43,8 +44,8 @@ class KerberosLogin {
   std::jthread renewer_;
 };
 
-/// Takes `security.kerberos.*` for OfProcess. As in Flink, a process has one such login, so
-/// settings that name none leave it as it is.
+/// Sets the `security.kerberos.*` settings that OfProcess uses. As in Flink, a process has one such
+/// login, so settings that name none leave it as it is.
 void ConfigureKerberos(const Properties& settings);
 OptionList KerberosSettings();
 

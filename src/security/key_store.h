@@ -1,5 +1,5 @@
-// Java's key and trust stores. Java opens either kind of file as type JKS or PKCS12, so what
-// counts is the content.
+// These read Java's key and trust stores. Java opens either kind of file as type JKS or PKCS12, so
+// what counts is the content.
 #pragma once
 
 #include <string>
@@ -16,7 +16,7 @@ struct KeyStore {
 /// Fails unless the password opens it as PKCS#12. For JKS, the error has the command to convert it.
 Status CheckKeyStore(const KeyStore& store);
 
-/// All its certificates as PEM. Fails as CheckKeyStore does.
+/// Returns all of the store's certificates as PEM. Fails as CheckKeyStore does.
 Result<std::string> ReadCertificates(const KeyStore& store);
 
 }  // namespace inlet

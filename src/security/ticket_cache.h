@@ -10,16 +10,17 @@
 
 namespace inlet {
 
-/// Where an identity's ticket is: in memory if a keytab gives it, else in the user's cache.
-/// One thread at a time.
+/// A TicketCache holds an identity's ticket: in memory if a keytab gives it, else in the user's
+/// cache. It is not thread-safe.
 class TicketCache {
  public:
   static Result<std::unique_ptr<TicketCache>> Open(const KerberosIdentity& identity);
   ~TicketCache();
 
-  /// As KRB5CCNAME would give it.
+  /// Returns the cache's name as KRB5CCNAME would give it.
   std::string name() const;
-  /// Gets or renews the ticket if half of its life has passed. Gives the time until the next call.
+  /// Gets or renews the ticket if half of its life has passed. Returns the time until the next
+  /// call.
   Result<Duration> Refresh();
 
  private:
@@ -34,7 +35,7 @@ class TicketCache {
   const KerberosIdentity identity_;
   krb5_context context_ = nullptr;
   krb5_ccache cache_ = nullptr;
-  /// The end of the last ticket that was found not to be renewable.
+  /// This is the expiry of the last ticket that could not be renewed, so that it is warned of once.
   krb5_timestamp warned_end_ = 0;
 };
 

@@ -1,4 +1,4 @@
-// The syntax tree: statements here, and what they hold in query.h and expression.h.
+// This is the syntax tree of statements. What they hold is in query.h and expression.h.
 #pragma once
 
 #include <map>
@@ -16,7 +16,8 @@ namespace inlet::sql {
 
 enum class Dialect { kDefault, kHive };
 
-/// A tree with the text to store it as: default dialect, variables filled in, no comments.
+/// A StoredExpr is a tree with the text to store it as: default dialect, variables filled in, no
+/// comments.
 struct StoredExpr {
   ExprPtr tree;
   std::string sql;
@@ -27,10 +28,10 @@ struct StoredQuery {
   std::string sql;
 };
 
-/// One entry of `PARTITION (dt = '2026-03-01', hr)`.
+/// A PartitionValue is one entry of `PARTITION (dt = '2026-03-01', hr)`.
 struct PartitionValue {
   Identifier key;
-  /// A literal; null for a dynamic key.
+  /// The value is a literal, or null for a dynamic key.
   ExprPtr value;
 };
 using PartitionSpec = std::vector<PartitionValue>;
@@ -43,7 +44,7 @@ struct QueryStatement {
 
 struct Insert {
   Name table;
-  /// From `/*+ OPTIONS(...) */`.
+  /// The options come from `/*+ OPTIONS(...) */`.
   Properties options;
   bool overwrite = false;
   PartitionSpec partition;
@@ -51,7 +52,7 @@ struct Insert {
   std::vector<Identifier> columns;
   QueryPtr query;
   Span span;
-  /// The column list and the query, by TokenStream::FingerprintFrom.
+  /// The fingerprint identifies the column list and the query; see TokenStream::FingerprintFrom.
   std::string fingerprint = {};
 };
 
@@ -65,7 +66,7 @@ struct Statement;
 struct Explain {
   /// Such as CHANGELOG_MODE.
   std::vector<std::string> details;
-  /// A QueryStatement, an Insert or a StatementSet.
+  /// The statement is a QueryStatement, an Insert or a StatementSet.
   std::shared_ptr<const Statement> statement;
 };
 
@@ -158,11 +159,11 @@ struct ColumnDefinition {
   /// Exactly one of these two is set.
   std::optional<Type> type;
   std::optional<StoredExpr> expression;
-  /// Set for METADATA: the key after FROM, else the column's name.
+  /// A METADATA column has a key: the one after FROM, else the column's name.
   std::optional<std::string> metadata_key;
   bool is_virtual = false;
   std::string comment;
-  /// In ALTER TABLE.
+  /// Only ALTER TABLE can say FIRST or AFTER.
   bool first = false;
   std::optional<Identifier> after;
 };
@@ -178,14 +179,14 @@ struct PrimaryKey {
   Span span;
 };
 
-/// What stands between a table's parentheses.
+/// TableElements is what stands between a table's parentheses.
 struct TableElements {
   std::vector<ColumnDefinition> columns;
   std::optional<WatermarkDefinition> watermark;
   std::optional<PrimaryKey> primary_key;
 };
 
-/// Hive's clauses about files. What is absent is empty.
+/// HiveClauses holds Hive's clauses about files. What is absent is empty.
 struct HiveClauses {
   /// STORED AS, in upper case.
   Identifier stored_as;
@@ -210,7 +211,7 @@ struct CreateTable {
   Name name;
   bool temporary = false;
   bool if_not_exists = false;
-  /// REPLACE TABLE sets the first, CREATE OR REPLACE TABLE both.
+  /// REPLACE TABLE sets `replace`, and CREATE OR REPLACE TABLE sets both.
   bool replace = false;
   bool or_create = false;
   /// Hive's `PARTITIONED BY (dt STRING)` adds its columns to the end of these.
@@ -332,14 +333,14 @@ struct Show {
     kCreateView,
   };
   struct Filter {
-    /// As for LIKE.
+    /// The pattern is that of LIKE.
     std::string pattern;
     bool negated = false;
     bool ignore_case = false;
   };
 
   Kind kind = Kind::kTables;
-  /// The object, or what follows FROM. May have no parts.
+  /// The name is the object, or what follows FROM. It may have no parts.
   Name name;
   PartitionSpec partition;
   std::optional<Filter> filter;
@@ -357,13 +358,14 @@ struct Statement {
                ShellCommand, CreateCatalog, CreateDatabase, AlterDatabase, Drop, Use,
                ModuleStatement, CreateTable, CreateView, AlterTable, Truncate, Show, Describe>
       node;
-  /// Without the semicolon.
+  /// The span leaves out the semicolon.
   Span span;
   Dialect dialect = Dialect::kDefault;
-  /// Set by the session: with these, its text can be parsed again on a cluster.
+  /// The session sets the variables, with which the statement's text can be parsed again on a
+  /// cluster.
   std::map<std::string, std::string> variables = {};
 
-  /// The node if it is a T, else null.
+  /// Returns the node if it is a T, else null.
   template <typename T>
   const T* As() const {
     return std::get_if<T>(&node);

@@ -10,13 +10,13 @@
 
 namespace inlet::sql {
 
-/// An identifier, without its quotes and in the case that it was written in.
+/// An Identifier lacks its quotes, and keeps the case that it was written in.
 struct Identifier {
   std::string text;
   Span span;
 };
 
-/// `a`, `a.b`, `a.b.c`.
+/// A Name is `a`, `a.b`, `a.b.c`.
 struct Name {
   std::vector<std::string> parts;
   Span span;
@@ -42,16 +42,16 @@ struct FrameBound {
   ExprPtr offset;
 };
 
-/// What follows OVER.
+/// A Window is what follows OVER.
 struct Window {
   struct Frame {
-    /// ROWS, not RANGE.
+    /// Whether the frame is ROWS, and not RANGE.
     bool rows = false;
     FrameBound start;
     FrameBound end;
   };
 
-  /// The entry of the WINDOW clause that this one is or extends, or empty.
+  /// The base is the entry of the WINDOW clause that this one is or extends, or empty.
   std::string base;
   std::vector<ExprPtr> partition_by;
   std::vector<SortKey> order_by;
@@ -146,7 +146,7 @@ struct Expr {
   /// and arrays count from 0.
   bool hive = false;
   Span span;
-  /// The number of nodes on the longest way down, at most kMaxDepth.
+  /// The height is the number of nodes on the longest way down, at most kMaxDepth.
   int height = 1;
 };
 

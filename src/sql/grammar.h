@@ -1,5 +1,5 @@
-// The productions that one file of the parser needs from another. Each starts at the next token,
-// and throws SyntaxError.
+// These are the productions that one file of the parser needs from another. Each starts at the next
+// token, and throws SyntaxError.
 #pragma once
 
 #include <optional>
@@ -14,13 +14,13 @@ namespace inlet::sql {
 
 // parse_clause.cc
 
-/// `a.b.c`, of at most `max_parts` parts.
+/// Parses `a.b.c`, of at most `max_parts` parts.
 Name ParseName(TokenStream& in, std::string_view what, size_t max_parts);
 Name ParseTableName(TokenStream& in);
 Identifier ParseColumnName(TokenStream& in);
-/// `(a, b)`.
+/// Parses `(a, b)`.
 std::vector<Identifier> ParseColumnNames(TokenStream& in);
-/// `('key' = 'value', ...)`.
+/// Parses `('key' = 'value', ...)`.
 Properties ParseProperties(TokenStream& in);
 /// These give nothing if their clause is not next.
 Properties ParseOptionsHint(TokenStream& in);
@@ -33,9 +33,9 @@ Type ParseDataType(TokenStream& in);
 
 // parse_literal.cc
 
-/// Null if no literal is next.
+/// Parses a literal, or returns null if none is next.
 ExprPtr ParseLiteral(TokenStream& in);
-/// `DAY(3) TO SECOND`, as its one or two units.
+/// Parses `DAY(3) TO SECOND`, as its one or two units.
 std::vector<std::string> ParseIntervalUnits(TokenStream& in);
 bool IsYearMonthUnit(std::string_view unit);
 
@@ -44,7 +44,7 @@ bool IsYearMonthUnit(std::string_view unit);
 ExprPtr ParseExpr(TokenStream& in);
 /// Stops before a comparison, so that `POSITION(a IN b)` can be read.
 ExprPtr ParseArithmetic(TokenStream& in);
-/// A column, literal, call or the like, with its subscripts and fields.
+/// Parses a column, literal, call or the like, with its subscripts and fields.
 ExprPtr ParseOperand(TokenStream& in);
 StoredExpr ParseStoredExpr(TokenStream& in);
 
@@ -54,13 +54,13 @@ ExprPtr MakeCall(const TokenStream& in, size_t start, std::string_view name,
                  std::vector<ExprPtr> args);
 ExprPtr MakeSymbol(const TokenStream& in, size_t start, std::string_view name);
 ExprPtr MakeSubquery(const TokenStream& in, size_t start, QueryPtr query);
-/// The greatest height. Null expressions are passed over.
+/// Returns the greatest height, skipping null expressions.
 int HeightOf(const std::vector<ExprPtr>& exprs);
 int HeightOf(const Window& window);
 
 // parse_call.cc
 
-/// `name(...)`, with the clauses that may follow. Given `partition_by`, an argument may be
+/// Parses `name(...)`, with the clauses that may follow. Given `partition_by`, an argument may be
 /// `TABLE t [PARTITION BY ...]`.
 ExprPtr ParseCall(TokenStream& in, std::vector<ExprPtr>* partition_by = nullptr);
 std::vector<SortKey> ParseSortKeys(TokenStream& in);
@@ -73,22 +73,22 @@ bool ParseJsonArguments(TokenStream& in, Expr& call);
 
 // parse_query.cc
 
-/// Whether SELECT, WITH, VALUES or TABLE is so many tokens ahead.
+/// Returns whether SELECT, WITH, VALUES or TABLE is so many tokens ahead.
 bool AtQuery(const TokenStream& in, size_t ahead = 0);
-/// Whether the next token is a parenthesis around a query, not an expression or a join.
+/// Returns whether the next token is a parenthesis around a query, not an expression or a join.
 bool AtParenthesisedQuery(const TokenStream& in);
 QueryPtr ParseQueryExpression(TokenStream& in);
 QueryPtr ParseParenthesisedQuery(TokenStream& in);
-/// `TABLE t`.
+/// Parses `TABLE t`.
 QueryPtr ParseExplicitTable(TokenStream& in);
 StoredQuery ParseStoredQuery(TokenStream& in);
 
 // parse_from.cc
 
 TableRefPtr ParseFrom(TokenStream& in);
-/// A table's name and hints.
+/// Parses a table's name and hints.
 TableRefPtr ParseNamedTable(TokenStream& in);
-/// `[AS] name`, or empty.
+/// Parses `[AS] name`, or empty.
 std::string ParseAlias(TokenStream& in);
 
 // parse_table.cc. These start after the word TABLE, and fill in what follows.
@@ -98,7 +98,8 @@ void ParseAlterTable(TokenStream& in, AlterTable& alter);
 
 // parse_table_element.cc
 
-/// `(column, ..., WATERMARK ..., PRIMARY KEY ...)`. With `placed`, columns may say FIRST or AFTER.
+/// Parses `(column, ..., WATERMARK ..., PRIMARY KEY ...)`. With `allows_position`, columns may say
+/// FIRST or AFTER.
 void ParseTableElements(TokenStream& in, TableElements& elements, bool placed = false);
 void ParseTableElement(TokenStream& in, TableElements& elements, bool placed);
 
@@ -108,7 +109,7 @@ Statement ParseStatement(TokenStream& in);
 
 // parse_catalog_statement.cc
 
-/// Nothing if no statement about catalogs or their contents is next.
+/// Returns nothing if no statement about catalogs or their contents is next.
 std::optional<Statement> ParseCatalogStatement(TokenStream& in);
 
 }  // namespace inlet::sql

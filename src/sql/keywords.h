@@ -6,10 +6,10 @@
 
 namespace inlet::sql {
 
-/// Whether the word, in upper case, must be quoted to be a name.
+/// Returns whether the word, in upper case, must be quoted to be a name.
 bool IsReserved(std::string_view word, Dialect dialect);
 
-/// Whether the word gives a query its shape, and so is no name in any dialect or position.
+/// Returns whether the word gives a query its shape, and so is no name in any dialect or position.
 bool IsStructural(std::string_view word);
 
 }  // namespace inlet::sql

@@ -29,16 +29,16 @@ struct Token {
   size_t length = 0;
   /// If variables were replaced in a string, this is its value with their references.
   std::optional<std::string> with_references = {};
-  /// The first `${NAME}` of a string for which no value was given, or "".
+  /// This is the first `${NAME}` of a string for which no value was given, or "".
   std::string unset_variable = {};
 
-  /// Whether it is this keyword or symbol.
+  /// Returns whether it is this keyword or symbol.
   bool Is(std::string_view word) const {
     return (kind == Kind::kWord || kind == Kind::kSymbol) && text == word;
   }
 };
 
-/// Cuts a script into statements and those into tokens. It never fails: a mistake becomes a
+/// A Lexer cuts a script into statements and those into tokens. It never fails: a mistake becomes a
 /// kInvalid token. The text and the variables must outlive it.
 class Lexer {
  public:
@@ -47,11 +47,11 @@ class Lexer {
 
   bool done() const { return offset_ == text_.size(); }
 
-  /// The next statement, or statement set. The last token is kEnd, whose length is 1 if it is a
-  /// semicolon. The unquoted arguments of SET, RESET and ADD JAR become strings.
+  /// Returns the next statement, or statement set. The last token is kEnd, whose length is 1 if it
+  /// is a semicolon. The unquoted arguments of SET, RESET and ADD JAR become strings.
   std::vector<Token> NextStatement(Dialect dialect);
 
-  /// Where a comment seen so far holds what looks like an INSERT.
+  /// Returns where a comment seen so far holds what looks like an INSERT.
   std::optional<size_t> commented_insert() const { return commented_insert_; }
 
  private:

@@ -16,7 +16,8 @@ using TableRefPtr = std::shared_ptr<const TableRef>;
 
 struct NamedTable {
   Name name;
-  /// From `/*+ OPTIONS(...) */`. Other hints only steer Flink's optimiser, and are dropped.
+  /// The options come from `/*+ OPTIONS(...) */`. Other hints only steer Flink's optimiser, and are
+  /// dropped.
   Properties options;
   /// FOR SYSTEM_TIME AS OF, or null.
   ExprPtr as_of;
@@ -27,7 +28,8 @@ struct DerivedTable {
   bool lateral = false;
 };
 
-/// Also Hive's `LATERAL VIEW [OUTER] explode(x) t AS c`, as the right side of a cross or left join.
+/// An Unnest is UNNEST, or Hive's `LATERAL VIEW [OUTER] explode(x) t AS c` as the right side of a
+/// cross or left join.
 struct Unnest {
   std::vector<ExprPtr> args;
   bool with_ordinality = false;
@@ -54,7 +56,7 @@ struct Join {
   bool natural = false;
 };
 
-/// Something after FROM.
+/// A TableRef is anything that can follow FROM.
 struct TableRef {
   std::variant<NamedTable, DerivedTable, Unnest, TableFunction, Join> node;
   /// Empty if there is none.

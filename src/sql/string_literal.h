@@ -10,11 +10,11 @@ namespace inlet::sql {
 
 // Each takes what stood between the quotes.
 
-/// Hive's `\t`, `\001` and `\u0001`.
+/// Decodes Hive's `\t`, `\001` and `\u0001`.
 Result<std::string> DecodeHiveEscapes(std::string_view text);
-/// `U&'\0009'` and `U&'\+01F600'`.
+/// Decodes `U&'\0009'` and `U&'\+01F600'`.
 Result<std::string> DecodeUnicodeEscapes(std::string_view text, char escape);
-/// `X'4142'`.
+/// Decodes `X'4142'`.
 Result<std::string> DecodeHex(std::string_view text);
 
 /// Replaces each `${NAME}` whose name is given. Values are not searched again.

@@ -12,13 +12,14 @@
 
 namespace inlet::sql {
 
-/// Unwinds the grammar's functions. parser.cc turns it into a Status.
+/// A SyntaxError unwinds the grammar's functions. parser.cc turns it into a Status.
 struct SyntaxError {
   Status status;
 };
 
-/// The tokens of one statement and a position in them. A phrase is keywords or symbols with one
-/// space between them, and must be a constant: those tried are kept, to explain a misspelling.
+/// A TokenStream holds the tokens of one statement and a position in them. A phrase is keywords or
+/// symbols with one space between them, and must be a constant: those tried are kept, to explain a
+/// misspelling.
 class TokenStream {
  public:
   using Phrases = std::initializer_list<std::string_view>;
@@ -37,15 +38,15 @@ class TokenStream {
   bool At(std::string_view phrase);
   bool Accept(std::string_view phrase);
   void Expect(std::string_view phrase);
-  /// The first of the phrases that is next, or empty.
+  /// These take and return the first of the phrases that is next. AcceptAny gives "" if none is.
   std::string_view AcceptAny(Phrases phrases);
   std::string_view ExpectAny(Phrases phrases);
   void ExpectEnd();
 
-  /// Whether a quoted name, or a word that is not reserved, is next.
+  /// Returns whether a quoted name, or a word that is not reserved, is next.
   bool AtIdentifier() const;
   Identifier ExpectIdentifier(std::string_view what);
-  /// Takes a reserved word too, for places where it can mean nothing else.
+  /// Takes an identifier or a reserved word, where the word can mean nothing else.
   Identifier ExpectAnyWord(std::string_view what);
   std::string ExpectString(std::string_view what);
   /// A value that holds a secret keeps its `${NAME}` references, here and in SqlFrom, so that no
@@ -56,21 +57,21 @@ class TokenStream {
   /// Notes that the name just taken may be one of these keywords, misspelt.
   void MarkSuspect(Phrases keywords);
 
-  /// Notes that a `${NAME}` in the string that starts at `place` may be meant as text.
+  /// Notes that a `${NAME}` in the string at `span` may be meant as text.
   void AllowUnsetVariable(const Span& place);
   /// Fails at the first other `${NAME}` that has no value.
   void RequireVariables() const;
 
-  /// The next token, or what was taken since `start`.
+  /// These return the span of the next token, and of what was taken since `start`.
   Span NextSpan() const;
   Span SpanFrom(size_t start) const;
-  /// What was taken since `start`, as SQL of the default dialect.
+  /// Returns what was taken since `start`, as SQL of the default dialect.
   std::string SqlFrom(size_t start) const;
   /// Returns the same tokens as text that spaces, comments, quotes around names and the case of
   /// words do not change. Checkpoints know queries by it, so it must not change between releases.
   std::string FingerprintFrom(size_t start) const;
 
-  /// The next token is not `expected`.
+  /// Throws the error that the next token is not `expected`.
   [[noreturn]] void Fail(std::string_view expected) const;
   /// If one of the phrases is next, refuses it by name.
   void RefuseAny(Phrases phrases, std::string_view advice = {});
@@ -81,7 +82,7 @@ class TokenStream {
   void AddCopies(size_t tokens, size_t times);
   size_t copies() const { return copies_; }
 
-  /// Bounds the parser's own recursion while it lives.
+  /// A Nesting bounds the parser's own recursion while it lives.
   class Nesting {
    public:
     explicit Nesting(TokenStream& in);
@@ -123,7 +124,7 @@ template <typename... Args>
   throw SyntaxError{ErrorAt(span, format, std::forward<Args>(args)...)};
 }
 
-/// `item, item, ...`, at least one.
+/// Parses `item, item, ...`, at least one.
 template <typename Parse>
 auto ParseList(TokenStream& in, Parse parse) {
   std::vector<decltype(parse(in))> items;
@@ -133,7 +134,7 @@ auto ParseList(TokenStream& in, Parse parse) {
   return items;
 }
 
-/// `(item, item, ...)`.
+/// Parses `(item, item, ...)`.
 template <typename Parse>
 auto ParseParenthesisedList(TokenStream& in, Parse parse) {
   in.Expect("(");

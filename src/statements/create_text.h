@@ -1,4 +1,4 @@
-// Definitions as SQL that creates them again. The values of secret options are masked.
+// These print definitions as SQL that creates them again. The values of secret options are masked.
 #pragma once
 
 #include <string>
@@ -8,9 +8,9 @@
 
 namespace inlet::statements {
 
-/// What makes a column computed or metadata, as in `AS a + 1`; empty for a physical one.
+/// Returns what makes a column computed or metadata, as in `AS a + 1`; empty for a physical one.
 std::string ColumnExtras(const Column& column);
-/// What follows a column's name, with the short names of types.
+/// Returns what follows a column's name, with the short names of types.
 std::string ColumnTypeText(const Column& column);
 
 /// Only a Hive table is written in Hive's dialect.

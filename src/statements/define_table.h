@@ -4,7 +4,8 @@
 
 namespace inlet::statements {
 
-/// The table that the statement describes, with LIKE or AS SELECT worked in. Changes nothing.
+/// Returns the table that the statement describes, with LIKE or AS SELECT worked in. Changes
+/// nothing.
 Result<TableDefinition> DefineTable(const sql::CreateTable& create, PlanContext& context);
 
 }  // namespace inlet::statements

@@ -1,4 +1,4 @@
-// What runs each kind of statement, and the file that it is in.
+// These run each kind of statement. They are grouped by the file that defines them.
 #pragma once
 
 #include <string>
@@ -42,7 +42,7 @@ Status ChangePartitions(const sql::AlterTable::DropPartitions& drop, const Resol
                         const PlanContext& context);
 Status ChangePartitions(const sql::AlterTable::RepairPartitions& repair, const ResolvedTable& table,
                         const PlanContext& context);
-/// The sorted names of the partitions that have the values of `spec`.
+/// Returns the sorted names of the partitions that have the values of `spec`.
 Result<std::vector<std::string>> ListPartitionNames(const ResolvedTable& table,
                                                     const sql::PartitionSpec& spec,
                                                     const PlanContext& context);

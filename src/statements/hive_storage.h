@@ -1,4 +1,4 @@
-// A Hive table's files, as each dialect describes them.
+// These convert between a Hive table's storage and the way that each dialect describes it.
 #pragma once
 
 #include "catalog/table.h"
@@ -13,7 +13,7 @@ Status ApplyHiveClauses(const sql::HiveClauses& clauses, HiveStorage& storage);
 /// takes the keys that stand for Hive's clauses in the default dialect, such as
 /// `hive.location-uri`.
 Status ApplyOptions(const Properties& options, TableDefinition& table);
-/// The reverse, for a Hive table.
+/// Reverses ApplyOptions, for a Hive table.
 Properties OptionsWithStorage(const TableDefinition& table);
 
 }  // namespace inlet::statements

@@ -10,17 +10,17 @@
 
 namespace inlet {
 
-/// What a statement answers. DDL has no columns, and null rows.
+/// A StatementResult is what a statement answers. DDL has no columns, and null rows.
 struct StatementResult {
   Fields columns;
   BatchPtr rows;
 };
 
-/// Each value as CAST would read it, or nothing for NULL.
+/// A TextRow holds each value as CAST would read it, or nothing for NULL.
 using TextRow = std::vector<std::optional<std::string>>;
 
 Result<StatementResult> MakeResult(Fields columns, const std::vector<TextRow>& rows);
-/// Every column is a STRING.
+/// Returns a result in which every column is a STRING.
 Result<StatementResult> TextResult(const std::vector<std::string>& names,
                                    const std::vector<std::vector<std::string>>& rows);
 

@@ -19,11 +19,11 @@ Result<StatementResult> RunCatalogStatement(const sql::Statement& statement, Pla
 /// fills it; or nothing, if Hive's IF NOT EXISTS found the table.
 Result<std::optional<sql::Insert>> CreateTableAs(const sql::Statement& statement,
                                                  PlanContext& context);
-/// That INSERT alone.
+/// Returns the INSERT of CreateTableAs, without creating the table.
 sql::Insert InsertThatFills(const sql::Statement& statement);
 
-/// The locations of the Hive and filesystem tables whose definition or data the statement would
-/// drop or move. Changes nothing.
+/// Returns the locations of the Hive and filesystem tables whose definition or data the statement
+/// would drop or move. Changes nothing.
 Result<std::vector<std::string>> DoomedLocations(const sql::Statement& statement,
                                                  PlanContext& context);
 

@@ -8,26 +8,27 @@
 
 namespace inlet::statements {
 
-/// A table while a statement defines or changes it. Errors point at what the statement wrote.
+/// A TableDraft is a table while a statement defines or changes it. Errors point at what the
+/// statement wrote.
 struct TableDraft {
   TableDefinition table;
   TableSyntax syntax;
 
   /// Hive tables ignore the case of column names.
   bool IsSameName(std::string_view left, std::string_view right) const;
-  /// A missing column is an error with the nearest name.
+  /// Finds a column. A missing one is an error with the nearest name.
   Result<std::vector<Column>::iterator> FindColumn(const sql::Identifier& name);
 
-  /// The column, for the caller to put in its place.
+  /// Returns the column that is defined. The caller inserts it into the table.
   Column Define(const sql::ColumnDefinition& definition);
   /// Sets the watermark and the primary key, if `elements` has them.
   Status SetConstraints(const sql::TableElements& elements);
   Status SetPartitionKeys(const std::vector<sql::Identifier>& keys);
 
-  /// Adds the expressions that the statement wrote.
+  /// Adds the expressions that the statement wrote to `declared`.
   void RememberExpressions(CatalogManager::DeclaredExpressions& declared) const;
 
-  /// Checks the whole, and gives it in normal form with the types of its expressions.
+  /// Checks the whole table, and returns it in normal form with the types of its expressions.
   Result<TableDefinition> Finish(PlanContext& context) &&;
 };
 

@@ -9,9 +9,9 @@
 
 namespace inlet {
 
-/// A file being written, which gathers small writes and holds little memory. After a failure every
-/// call fails, so that a file with a hole is never reported as written. One that is destroyed
-/// before Close is left incomplete or absent.
+/// A BufferedOutput writes a file, gathering small writes and holding little memory. After a
+/// failure every call fails, so that a file with a hole is never reported as written. One that is
+/// destroyed before Close is left incomplete or absent.
 class BufferedOutput : public arrow::io::OutputStream {
  public:
   using OutputStream::Write;

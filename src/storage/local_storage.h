@@ -6,7 +6,7 @@
 
 namespace inlet {
 
-/// The local disk. Takes normalised `file:` URIs.
+/// Returns the storage of the local disk. It takes normalised `file:` URIs.
 std::shared_ptr<Storage> MakeLocalStorage();
 
 }  // namespace inlet

@@ -6,11 +6,12 @@
 
 namespace inlet {
 
-/// Hive's and Flink's `%XX` escaping, which keeps any value inside one directory name.
+/// These apply and undo Hive's and Flink's `%XX` escaping, which keeps any value inside one
+/// directory name.
 std::string EscapePathName(std::string_view text);
 std::string UnescapePathName(std::string_view text);
 
-/// `dt=2026-03-01/hr=09`.
+/// Returns a partition's relative path, such as `dt=2026-03-01/hr=09`.
 std::string PartitionPath(const std::vector<std::string>& keys,
                           const std::vector<std::string>& values);
 

@@ -8,10 +8,11 @@
 
 namespace inlet {
 
-/// "cannot <action> '<path>': <what errno says>". Never transient: a full disk needs a person.
+/// Returns "cannot <action> '<path>': <what errno says>". The error is never transient: a full disk
+/// needs a person.
 Status SystemError(std::string_view action, std::string_view path);
 
-/// An open file descriptor, whose errors name the file.
+/// A PosixFile is an open file descriptor, whose errors name the file.
 class PosixFile {
  public:
   static Result<PosixFile> Open(const std::string& path, int flags, int mode = 0666);

@@ -20,7 +20,8 @@ struct FileInfo {
   int64_t modified_millis = 0;
 };
 
-/// Files by URI, with the guarantees that the commit protocol needs. Thread-safe.
+/// A Storage holds files by URI, with the guarantees that the commit protocol needs. It is
+/// thread-safe.
 ///
 /// URIs are in Hadoop's form, with nothing percent-decoded (see storage/uri.h). Missing parent
 /// directories are created. A call that failed may still have taken effect. An unreachable server
@@ -29,42 +30,43 @@ class Storage {
  public:
   virtual ~Storage() = default;
 
-  /// As NormalizeUri, and also settles what only the configuration knows, such as which NameNode
-  /// `hdfs:///t` means. Two spellings of one place give the same result. Asks no server.
+  /// Normalises the URI, and fills in what only the configuration knows, such as which NameNode
+  /// `hdfs:///t` means. Two spellings of one location give the same result. Asks no server.
   virtual Result<std::string> Resolve(const std::string& path_or_uri);
 
-  /// Nothing if there is no such file or directory.
+  /// Returns nothing if there is no such file or directory.
   virtual Result<std::optional<FileInfo>> Stat(const std::string& uri) = 0;
-  /// A directory's children, sorted by name; none if it is missing.
+  /// Returns a directory's children, sorted by name, or none if it is missing.
   virtual Result<std::vector<FileInfo>> List(const std::string& uri) = 0;
   virtual Result<std::shared_ptr<arrow::io::RandomAccessFile>> Open(const std::string& uri) = 0;
 
   /// Starts a file, replacing any other. Its bytes are durable once Close returns, and its name
   /// after SyncDirectory.
   virtual Result<std::shared_ptr<arrow::io::OutputStream>> Create(const std::string& uri) = 0;
-  /// Moves a closed file. `to` appears whole or not at all, and is durable after SyncDirectory.
-  /// Repeatable: succeeds if `to` exists, whether or not `from` still does. Fails if neither does.
-  /// `to` is never replaced, and `from` is gone afterwards. Both must be on one file system.
-  /// A directory can be moved too, to a name that is free, except on S3.
+  /// Moves a closed file. `to` appears whole or not at all, and is durable after SyncDirectory. The
+  /// call is idempotent: it succeeds if `to` exists, whether or not `from` still does, and fails if
+  /// neither does. `to` is never replaced, and `from` is gone afterwards. Both must be on one file
+  /// system. A directory can be moved too, to a name that is free, except on S3.
   virtual Status Move(const std::string& from, const std::string& to) = 0;
   /// Makes the names in a directory, and the directory itself, survive a power loss.
   virtual Status SyncDirectory(const std::string& uri) = 0;
 
-  /// Writes a small file atomically and durably. False, with nothing changed, if it exists.
+  /// Writes a small file atomically and durably. Returns false, with nothing changed, if it exists.
   /// Of several racing callers, on any hosts, exactly one gets true.
   virtual Result<bool> WriteIfAbsent(const std::string& uri, std::string_view content) = 0;
-  /// Writes or replaces a small file atomically. Not durable.
+  /// Writes or replaces a small file atomically, but not durably.
   virtual Status Replace(const std::string& uri, std::string_view content) = 0;
 
   virtual Status MakeDirectory(const std::string& uri) = 0;
   /// Deletes a file, or a directory with all that it holds. Succeeds if it is missing.
   virtual Status Delete(const std::string& uri) = 0;
 
-  /// A small file's content, or nothing if it is missing.
+  /// Returns a small file's content, or nothing if it is missing.
   Result<std::optional<std::string>> Read(const std::string& uri);
 
  protected:
-  /// Settles a Move that an earlier call began or finished. Gives `from` if it is still to move.
+  /// Completes a Move that an earlier call began or finished. Returns `from` if it is still to
+  /// move.
   Result<std::optional<FileInfo>> BeginMove(const std::string& from, const std::string& to);
 };
 

@@ -5,7 +5,7 @@
 
 namespace inlet::web {
 
-/// A file of the page, as it is in assets/.
+/// An Asset is a file of the page, as it is in assets/.
 struct Asset {
   const char* path;
   const char* type;

@@ -11,18 +11,18 @@ namespace inlet::web {
 
 struct ListenAddress {
   std::string host;
-  /// 0 for any that is free.
+  /// Port 0 means any that is free.
   int port = 0;
 
-  /// `HOST:PORT`, `[IPv6]:PORT`, or `PORT` for loopback.
+  /// Parses `HOST:PORT`, `[IPv6]:PORT`, or `PORT` for loopback.
   static std::optional<ListenAddress> Parse(std::string_view text);
 };
 
-/// Serves the page, its API, metrics and probes for a session's jobs while it lives. Nothing that
-/// it serves changes anything.
+/// A Dashboard serves the page, its API, metrics and probes for a session's jobs while it lives.
+/// Nothing that it serves changes anything.
 class Dashboard {
  public:
-  /// Logs its address. The environment must outlive it.
+  /// Starts serving, and logs the address. The environment must outlive the dashboard.
   static arrow::Result<std::unique_ptr<Dashboard>> Start(const TableEnvironment& environment,
                                                          const ListenAddress& address);
   virtual ~Dashboard() = default;

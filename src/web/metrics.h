@@ -7,7 +7,7 @@
 
 namespace inlet::web {
 
-/// In Prometheus's text format. docs/monitoring.md lists them.
+/// Returns the jobs' metrics in Prometheus's text format. docs/monitoring.md lists them.
 std::string FormatMetrics(const std::vector<JobStatus>& jobs);
 
 }  // namespace inlet::web

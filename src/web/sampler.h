@@ -13,22 +13,22 @@
 
 namespace inlet::web {
 
-/// A job at one moment, for the charts.
+/// A Sample is a job at one moment, for the charts.
 struct Sample {
   int64_t time = 0;
-  /// For each source and each sink, in the order of the job's status.
+  /// These have an entry for each source or each sink, in the order of the job's status.
   std::vector<int64_t> rows_read;
   std::vector<std::optional<int64_t>> lag;
   std::vector<int64_t> rows_received;
   std::optional<int64_t> watermark_delay_millis;
 };
 
-/// Looks at each live job once a second, and remembers half an hour. Thread-safe.
+/// A Sampler looks at each live job once a second, and remembers half an hour. It is thread-safe.
 class Sampler {
  public:
   explicit Sampler(std::function<std::vector<JobStatus>()> statuses);
 
-  /// Oldest first.
+  /// Returns a job's samples after a time, oldest first.
   std::vector<Sample> After(const std::string& job_id, int64_t time) const;
 
  private:

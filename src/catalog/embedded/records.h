@@ -7,8 +7,8 @@
 
 namespace inlet {
 
-/// What a row of `catalog.db` holds beside its name and location: JSON, as
-/// docs/internals/catalog-format.md describes it. Tables are Hive tables.
+/// These convert the JSON that a row of `catalog.db` holds beside its name and location. The tables
+/// there are Hive tables.
 Result<std::string> EncodeRecord(const Database& database);
 Result<std::string> EncodeRecord(const TableDefinition& table);
 Result<std::string> EncodeRecord(const HiveStorage& partition);

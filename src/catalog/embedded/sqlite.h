@@ -11,14 +11,15 @@ struct sqlite3;
 
 namespace inlet {
 
-/// A connection to a SQLite file that exists. Values go in and out as text. One thread at a time.
+/// Sqlite is a connection to a SQLite file that exists. Values go in and out as text. It is not
+/// thread-safe.
 class Sqlite {
  public:
   using Row = std::vector<std::string>;
 
   static Result<Sqlite> Open(const std::string& path);
 
-  /// One statement, with a value for each `?`. If another process holds the file for long, the
+  /// Runs one statement, with a value for each `?`. If another process holds the file for long, the
   /// error is transient.
   Result<std::vector<Row>> Query(std::string_view sql, const Row& values = {});
   Status Execute(std::string_view sql, const Row& values = {}) {

@@ -11,8 +11,8 @@
 
 namespace inlet {
 
-/// Does to a store's records, and to tables' files, what a metastore does to its own.
-/// A subclass says where things go by default.
+/// A StoreCatalog does to a store's records, and to tables' files, what a metastore does to its
+/// own. A subclass says where things go by default.
 class StoreCatalog : public Catalog {
  public:
   using Values = std::vector<std::string>;
@@ -35,7 +35,7 @@ class StoreCatalog : public Catalog {
                                                 const std::vector<Values>& values) override;
   Status AddPartitions(const TableName& name, const std::vector<Partition>& partitions) override;
   Status DropPartition(const TableName& name, const Values& values) override;
-  /// It keeps none.
+  /// A StoreCatalog keeps no statistics.
   Status InvalidateStatistics(const TableName&, const std::vector<Values>&) override {
     return Status::OK();
   }
@@ -51,12 +51,12 @@ class StoreCatalog : public Catalog {
     TableDefinition table;
   };
 
-  // These expect the mutex to be held.
+  // These helpers serve the calls above, which hold the mutex.
   std::string Fold(const std::string& name) const;
   Result<Database> RequireDatabase(const std::string& name);
   Result<std::optional<Stored>> Lookup(const TableName& name);
   Result<Stored> RequireTable(const TableName& name);
-  /// The name under which `table` would be kept, if that is free.
+  /// Returns the name under which `table` would be kept, if that is free.
   Result<TableName> ClaimName(const TableName& name, const TableDefinition& table);
   Result<std::string> PlaceOf(const TableName& name);
   Result<std::string> LocationOr(const std::string& written, const Result<std::string>& otherwise);

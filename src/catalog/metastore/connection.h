@@ -15,8 +15,8 @@ namespace hms {
 class MetastoreClient;
 }
 
-/// One connection to whichever of a site's metastores answers, made again when it breaks.
-/// Thread-safe: calls take turns.
+/// A MetastoreConnection reaches whichever of a site's metastores answers, and reconnects when it
+/// breaks. It is thread-safe: calls take turns.
 class MetastoreConnection {
  public:
   using Call = std::function<void(hms::MetastoreClient&)>;
@@ -24,11 +24,11 @@ class MetastoreConnection {
   explicit MetastoreConnection(HiveSite site);
   ~MetastoreConnection();
 
-  /// For a call that may be made twice: it is, if the connection turns out to be dead.
-  /// `action` completes "cannot ...". A missing object gives a KeyError, one that exists gives
+  /// Makes an idempotent call, and repeats it if the connection turns out to be dead. `action`
+  /// completes "cannot ...". A missing object gives a KeyError, one that exists gives
   /// AlreadyExists, and a call that the server lacks gives NotImplemented.
   Status Repeatable(std::string_view action, const Call& call);
-  /// As Repeatable, but makes the call once, on a new connection, and waits longer.
+  /// Acts as Repeatable, but makes the call only once, on a new connection, and waits longer.
   Status Once(std::string_view action, const Call& call);
 
  private:
@@ -41,7 +41,7 @@ class MetastoreConnection {
   const HiveSite site_;
   std::mutex mutex_;
   size_t current_ = 0;
-  /// Null without Kerberos.
+  /// The login is null without Kerberos.
   std::shared_ptr<KerberosLogin> login_;
   std::unique_ptr<Link> link_;
 };

@@ -10,7 +10,7 @@
 
 namespace inlet {
 
-/// What hive-site.xml says about the metastore.
+/// A HiveSite is what hive-site.xml says about the metastore.
 struct HiveSite {
   struct Address {
     std::string host;
@@ -19,19 +19,19 @@ struct HiveSite {
     std::string ToString() const;
   };
 
-  /// In the order in which to try them; never empty.
+  /// There is at least one address. They are tried in this order.
   std::vector<Address> addresses;
-  /// Where the user wrote them, for errors.
+  /// This says where the user wrote the addresses, for errors.
   std::string addresses_origin = "'hive.metastore.uris' in hive-site.xml";
   bool is_framed = false;
   bool is_compact = false;
   bool sends_user = true;
-  /// The metastore's own, where `_HOST` stands for its host. Empty without Kerberos.
+  /// This is the metastore's principal, where `_HOST` stands for its host, or "" without Kerberos.
   std::string kerberos_principal;
   std::optional<Duration> socket_timeout;
   size_t batch_size = 300;
   std::string default_partition_name = "__HIVE_DEFAULT_PARTITION__";
-  /// As written; empty if the file does not say.
+  /// The warehouse is as written, or empty if the file does not say.
   std::string warehouse;
 };
 
@@ -39,9 +39,9 @@ struct HiveSite {
 /// TLS is refused. `overrides` replace the file's settings.
 Result<HiveSite> ReadHiveSite(Storage& storage, const std::string& directory,
                               const Properties& overrides = {});
-/// The same from settings alone.
+/// Returns the site that the settings alone describe.
 Result<HiveSite> MakeHiveSite(const Properties& settings);
-/// Whether HIVE_CONF_DIR or HIVE_HOME is set.
+/// Returns whether HIVE_CONF_DIR or HIVE_HOME is set.
 bool EnvironmentNamesHiveSite();
 
 }  // namespace inlet

@@ -12,8 +12,8 @@
 
 namespace inlet {
 
-/// The metastore's calls on its own structs, the same for every version and for any number of
-/// partitions. Names are in lower case. Thread-safe.
+/// MetastoreCalls makes the metastore's calls on its own structs, the same for every version and
+/// for any number of partitions. Names are in lower case. It is thread-safe.
 class MetastoreCalls {
  public:
   using Names = std::vector<std::string>;
@@ -29,17 +29,18 @@ class MetastoreCalls {
   Result<Names> ListTables(const std::string& database);
   Result<std::optional<hms::Table>> GetTable(const TableName& name);
   Status CreateTable(const hms::Table& table);
-  /// Renames it if `table` has another name. With `cascade`, partitions get its columns too.
+  /// Alters a table, and renames it if `table` has another name. With `cascade`, partitions get its
+  /// columns too.
   Status AlterTable(const TableName& name, const hms::Table& table, bool cascade);
   /// Gives a transient error if another client has altered the table since it was read. Servers
   /// before 2.3.10, and those of version 3, do not check that.
   Status AlterTableIfUnchanged(const hms::Table& table);
   Status DropTable(const TableName& name);
 
-  /// As in `dt=2026-03-01/hr=09`.
+  /// Returns names such as `dt=2026-03-01/hr=09`.
   Result<Names> ListPartitionNames(const TableName& name);
   Result<std::vector<hms::Partition>> GetPartitions(const TableName& name, const Names& names);
-  /// Passes over those that exist.
+  /// Adds the partitions, skipping those that exist.
   Status AddPartitions(const TableName& name, const std::vector<hms::Partition>& partitions);
   Status AlterPartitions(const TableName& name, const std::vector<hms::Partition>& partitions);
   Status DropPartition(const TableName& name, const std::vector<std::string>& values);

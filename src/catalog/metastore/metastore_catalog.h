@@ -8,8 +8,9 @@
 
 namespace inlet {
 
-/// A Hive metastore of version 1.2 to 4, which Flink, Hive and Spark can share. It connects at its
-/// first use. `storage` only spells locations: the server itself creates and deletes directories.
+/// Returns the catalog of a Hive metastore of version 1.2 to 4, which Flink, Hive and Spark can
+/// share. It connects at its first use. `storage` only resolves locations: the server itself
+/// creates and deletes directories.
 std::shared_ptr<Catalog> MakeMetastoreCatalog(HiveSite site, const std::string& default_database,
                                               std::shared_ptr<Storage> storage);
 

@@ -9,14 +9,14 @@
 
 namespace inlet {
 
-/// Thrift's SASL transport with Kerberos, which its C++ library lacks. Like any transport, it
-/// throws when the connection breaks.
+/// A SaslTransport is Thrift's SASL transport with Kerberos, which its C++ library lacks. Like any
+/// transport, it throws when the connection breaks.
 class SaslTransport : public apache::thrift::transport::TVirtualTransport<SaslTransport> {
  public:
   SaslTransport(std::shared_ptr<TTransport> socket, std::shared_ptr<KerberosLogin> login,
                 std::string server_principal);
 
-  /// Once the socket is open.
+  /// Runs the SASL handshake. The socket must be open.
   Status LogIn();
 
   uint32_t read(uint8_t* data, uint32_t size);

@@ -10,7 +10,7 @@
 
 namespace inlet {
 
-/// Edits one statement at a time on the terminal, over as many lines as it takes.
+/// A LineEditor edits one statement at a time on the terminal, over as many lines as it takes.
 class LineEditor {
  public:
   struct Language {
@@ -23,7 +23,7 @@ class LineEditor {
   LineEditor(Language language, std::string history_path);
   ~LineEditor();
 
-  /// Empty after Ctrl-C, and nothing at the end of input.
+  /// Returns the next statement: "" after Ctrl-C, and nothing at the end of input.
   std::optional<std::string> Read(const std::string& prompt);
   /// Adds to the history, and to its file.
   void Remember(const std::string& text);

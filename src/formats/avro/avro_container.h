@@ -1,4 +1,4 @@
-// Avro's files: a header with the schema, then blocks of records.
+// An Avro file is a header with the schema, then blocks of records.
 #pragma once
 
 #include <memory>
@@ -20,7 +20,7 @@ Result<std::unique_ptr<FileWriter>> OpenAvroFileWriter(
     std::shared_ptr<arrow::io::OutputStream> file, const std::string& schema,
     std::unique_ptr<RowEncoder> encoder, const std::string& codec);
 
-/// Records in Avro's binary encoding, one after another.
+/// An AvroBlock holds records in Avro's binary encoding, one after another.
 struct AvroBlock {
   int64_t count = 0;
   std::string bytes;
@@ -31,7 +31,7 @@ struct FirstAvroBlock {
   AvroBlock block;
 };
 
-/// For small files that are held in memory whole. A file without a block is an error.
+/// Reads a small file that is held in memory whole. A file without a block is an error.
 Result<FirstAvroBlock> ReadFirstAvroBlock(std::string_view file);
 std::string FormatAvroFile(std::string_view schema, const AvroBlock& block);
 

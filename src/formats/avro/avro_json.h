@@ -1,4 +1,4 @@
-// Small Avro values as Json, for metadata. Never rows.
+// These convert small Avro values to and from Json, for metadata and never for rows.
 //
 // A record or a map is an object, an enum is its symbol, bytes and fixed are binary, and a union is
 // the value of its branch.
@@ -19,9 +19,9 @@ Result<Json> TakeAvroValue(const AvroType& type, std::string_view* bytes);
 /// ignores those that the schema lacks.
 Result<std::string> EncodeAvroValue(const AvroType& type, const Json& value);
 
-/// The first record of an Avro file.
+/// Returns the first record of an Avro file.
 Result<Json> ParseAvroDocument(std::string_view file);
-/// An Avro file of one record.
+/// Returns an Avro file of one record.
 Result<std::string> FormatAvroDocument(const AvroSchema& schema, const Json& value);
 
 }  // namespace inlet

@@ -11,9 +11,9 @@
 
 namespace inlet {
 
-/// Reads Avro's binary encoding into columns. The writer's fields match the table's by name: others
-/// are skipped, and missing ones are NULL. A type that does not match is an error once a value of
-/// it is met. One thread.
+/// An AvroReader reads Avro's binary encoding into columns. The writer's fields match the table's
+/// by name: others are skipped, and missing ones are NULL. A type that does not match is an error
+/// once a value of it is met. It is not thread-safe.
 class AvroReader {
  public:
   /// `rows` must outlive it. A field that the writer lacks gets its default in `reader`, if any.
@@ -26,22 +26,24 @@ class AvroReader {
   Status ReadWholeRecord(std::string_view bytes);
 
  private:
-  /// The commonest cases of a record's field, which need no recursion and no conversion.
+  /// A Shortcut is a common kind of field, which needs no recursion and no conversion.
   enum class Shortcut { kNone, kSkipNumber, kSkipSized, kBytes, kInt, kLong, kMillis, kDouble };
 
-  /// Where the values of one of the writer's types go.
+  /// A Step says where the values of one of the writer's types go.
   struct Step {
     const AvroType* type = nullptr;
-    /// Null if they are skipped.
+    /// The column is null if the values are skipped.
     ColumnBuffer* column = nullptr;
     bool matches = false;
-    /// For the type, or for its second branch if it is a union of null and one other.
+    /// The shortcut is for the type, or for its second branch if it is a union of null and one
+    /// other.
     Shortcut shortcut = Shortcut::kNone;
-    /// One for each child of the type, made at the first value, as types may be recursive.
+    /// Each child of the type has a step. They are made at the first value, as types may be
+    /// recursive.
     std::vector<Step*> children;
     /// Whether it is a number or a boolean that a union mixes with other types in a STRING.
     bool prints = false;
-    /// The columns of a record that the writer lacks and that have a default.
+    /// These are the columns of a record that the writer lacks and that have a default.
     std::vector<ColumnBuffer*> defaulted = {};
   };
   struct Default {
@@ -50,7 +52,7 @@ class AvroReader {
   };
 
   static Shortcut ChooseShortcut(const AvroType& field, const ColumnBuffer* column);
-  /// False, with nothing read, if the value needs ReadValue.
+  /// Reads a value by its shortcut. Returns false, with nothing read, if it needs ReadValue.
   bool TakeShortcut(const Step& step);
   Step* FindStep(const AvroType* type, ColumnBuffer* column);
   void FindChildren(Step* step);
@@ -75,7 +77,7 @@ class AvroReader {
   std::string_view rest_;
   /// Nulls and empty records take no bytes, so a few bytes could stand for any number of values.
   int64_t values_left_;
-  /// How many of the root's fields ReadWholeRecord decodes.
+  /// ReadWholeRecord decodes this many of the root's fields.
   size_t fields_wanted_ = 0;
 };
 

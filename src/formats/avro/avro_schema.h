@@ -16,10 +16,10 @@ namespace inlet {
 /// A schema or a value that nests deeper is refused.
 inline constexpr int kMaxAvroDepth = 200;
 
-/// Whether a field or a type may be called so.
+/// Returns whether a field or a type may be called so.
 bool IsAvroName(std::string_view name);
 
-/// A node of a schema. A record may refer to itself.
+/// An AvroType is a node of a schema. A record may refer to itself.
 struct AvroType {
   enum class Kind {
     kNull,
@@ -41,42 +41,42 @@ struct AvroType {
 
   Kind kind = Kind::kNull;
   Logical logical = Logical::kNone;
-  /// For messages: `long`, `timestamp-millis`.
+  /// The description is for messages: `long`, `timestamp-millis`.
   std::string description;
-  /// A record's fields, a union's branches, or the one type in an array or map.
+  /// These are a record's fields, a union's branches, or the one type in an array or map.
   std::vector<const AvroType*> children;
-  /// Of a record's fields or an enum's symbols.
+  /// These name a record's fields or an enum's symbols.
   std::vector<std::string> names;
-  /// The default values of a record's fields, by name.
+  /// These are the default values of a record's fields, by name.
   std::map<std::string, Json> defaults;
-  /// The earlier names of a record's fields, by name.
+  /// These are the earlier names of a record's fields, by name.
   std::map<std::string, std::vector<std::string>> aliases;
-  /// Bytes of a fixed, boolean, float or double.
+  /// A fixed, boolean, float or double takes this many bytes.
   int64_t fixed_size = 0;
-  /// Of a decimal.
+  /// Only a decimal has these.
   int precision = 0;
   int scale = 0;
-  /// Of a time or timestamp. Flink takes a plain number for milliseconds.
+  /// This is the unit of a time or timestamp. Flink takes a plain number for milliseconds.
   int64_t ticks_per_second = 1'000;
 
-  /// Whether its values and the SQL type's can become each other, as far as they fit. The children
-  /// are not compared.
+  /// Returns whether its values and the SQL type's can become each other, as far as they fit. The
+  /// children are not compared.
   bool Matches(const Type& type) const;
 };
 
 struct AvroMapping {
   /// Whether TIMESTAMP is Avro's instant, which leaves nothing for TIMESTAMP_LTZ.
   bool is_legacy = true;
-  /// How to get what the legacy mapping refuses.
+  /// The advice tells the user how to get what the legacy mapping refuses.
   std::string advice;
 };
 
-/// Immutable once parsed.
+/// An AvroSchema owns its types, and is immutable once parsed.
 class AvroSchema {
  public:
   /// The last text is the schema, which may use the names that the earlier ones define.
   static Result<std::shared_ptr<const AvroSchema>> Parse(const std::vector<std::string>& texts);
-  /// The schema that Flink gives a table.
+  /// Returns the schema that Flink gives a table.
   static Result<std::shared_ptr<const AvroSchema>> Derive(const Fields& fields,
                                                           const AvroMapping& mapping);
 

@@ -14,7 +14,7 @@ namespace inlet {
 Result<std::unique_ptr<RowEncoder>> MakeAvroWriter(std::shared_ptr<const AvroSchema> schema,
                                                    const Fields& fields);
 
-/// Writes only the column at `index`, as the field of the schema's record that is in that place.
+/// Writes only the column at `index`, as the field at that index of the schema's record.
 Result<std::unique_ptr<RowEncoder>> MakeAvroFieldWriter(std::shared_ptr<const AvroSchema> schema,
                                                         int index, const Field& field);
 

@@ -9,8 +9,8 @@
 
 namespace inlet {
 
-/// Reads Confluent's messages: a zero byte, the schema's id in four bytes, then the record.
-/// One thread.
+/// A ConfluentReader reads Confluent's messages: a zero byte, the schema's id in four bytes, then
+/// the record. It is not thread-safe.
 class ConfluentReader {
  public:
   /// `schema` gives default values, and may be null. `rows` must outlive the reader.

@@ -1,4 +1,4 @@
-// Debezium's changes as Avro records of the old row, the new row and the operation.
+// Debezium writes a change as an Avro record of the old row, the new row and the operation.
 #pragma once
 
 #include <memory>

@@ -11,8 +11,8 @@
 
 namespace inlet {
 
-/// A client of Confluent's schema registry. Only an error that IsInvalid is a message's fault.
-/// Thread-safe.
+/// A SchemaRegistry is a client of Confluent's schema registry. Only an error that IsInvalid is a
+/// message's fault. It is thread-safe.
 class SchemaRegistry {
  public:
   /// The URLs are tried in turn, and hold no secret. `authorization` is that header's value, or "".
@@ -20,14 +20,14 @@ class SchemaRegistry {
       : urls_(std::move(urls)), authorization_(std::move(authorization)) {}
 
   Result<std::shared_ptr<const AvroSchema>> Fetch(uint32_t id);
-  /// The schema's id, new or not.
+  /// Registers the schema, unless it is known, and returns its id.
   Result<uint32_t> Register(const std::string& subject, const std::string& schema);
 
  private:
   /// Appends the schemas that the one at `path` refers to, and then that one.
   Status FetchTexts(const std::string& path, std::set<std::string>* seen,
                     std::vector<std::string>* texts);
-  /// A POST if there is a body.
+  /// Sends a GET, or a POST if there is a body.
   Result<Json> Call(const std::string& path, const std::string& body);
 
   std::vector<std::string> urls_;

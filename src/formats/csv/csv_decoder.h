@@ -6,7 +6,7 @@
 
 namespace inlet {
 
-/// Of a message only the first record counts, but in a file a lone CR starts another.
+/// Of a message only the first record counts, but in a file's line a lone CR starts another record.
 enum class CsvInput { kMessages, kLines };
 
 /// The types must have passed CheckCsvTypes.

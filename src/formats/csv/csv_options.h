@@ -12,7 +12,7 @@ struct CsvOptions {
   static OptionList All();
   static Result<CsvOptions> Read(const FormatRequest& request);
 
-  /// One character each, in UTF-8. The last two are empty if there is none.
+  /// Each of these is one character, in UTF-8. The last two are empty if there is none.
   std::string delimiter;
   std::string element_delimiter;
   std::string quote;
@@ -23,7 +23,7 @@ struct CsvOptions {
   bool has_header = false;
   FieldStyle style;
 
-  /// The options' full names, for messages.
+  /// These are the options' full names, for messages.
   std::string ignore_errors_name;
   std::string null_literal_name;
   std::string delimiter_name;

@@ -8,23 +8,23 @@
 
 namespace inlet {
 
-/// Cuts text into fields as Jackson does, which Flink uses. One thread.
+/// A CsvScanner cuts text into fields as Jackson does, which Flink uses. It is not thread-safe.
 class CsvScanner {
  public:
   explicit CsvScanner(const CsvOptions& options);
 
   void Start(std::string_view text) { rest_ = text; }
-  /// Passes comments and blanks, if comments are allowed. False if no text is left.
+  /// Skips comments and blanks, if comments are allowed. Returns false if no text is left.
   bool StartRecord();
-  /// Without its quotes and escapes, and valid until the next call.
+  /// Returns the next field without its quotes and escapes. It is valid until the next call.
   std::string_view NextField();
 
-  /// Whether the last field was followed by a delimiter.
+  /// Returns whether the last field was followed by a delimiter.
   bool has_field() const { return has_field_; }
-  /// What is wrong with the record so far, or "".
+  /// Returns what is wrong with the record so far, or "".
   std::string_view fault() const { return fault_; }
 
-  /// As LineRules::find_record_end.
+  /// Implements LineRules::find_record_end.
   size_t FindRecordEnd(std::string_view text, char line_end);
 
  private:
@@ -35,7 +35,7 @@ class CsvScanner {
   void TakeQuotedText();
 
   CsvOptions options_;
-  /// The first bytes of the characters that mean something.
+  /// This marks the first bytes of the characters that have a meaning in CSV.
   std::array<bool, 256> is_special_ = {};
   std::string_view rest_;
   std::string field_;

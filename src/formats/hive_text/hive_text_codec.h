@@ -1,4 +1,4 @@
-// Rows as Hive's LazySimpleSerDe spells them.
+// These read and write rows as Hive's LazySimpleSerDe spells them.
 #pragma once
 
 #include <memory>
@@ -11,7 +11,7 @@
 namespace inlet {
 
 struct HiveTextLayout {
-  /// One byte for each level of nesting, the columns' first. A map takes two levels.
+  /// There is one byte for each level of nesting, the columns' first. A map takes two levels.
   std::string separators;
   std::string null_text;
   std::optional<char> escape;

@@ -1,4 +1,4 @@
-// Kafka Connect's logical types, in which Debezium writes times as numbers and decimals as bytes.
+// Debezium uses Kafka Connect's logical types, which write times as numbers and decimals as bytes.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,7 @@
 namespace inlet {
 
 struct ConnectType {
-  /// DECIMAL, DATE, TIME or TIMESTAMP.
+  /// The type is DECIMAL, DATE, TIME or TIMESTAMP.
   TypeId id;
   /// The unit of a TIME or TIMESTAMP.
   int64_t ticks_per_second = 1;
@@ -23,13 +23,13 @@ struct ConnectType {
   std::optional<std::string> Spell(std::string_view value, TimestampStandard standard) const;
 };
 
-/// Holds the type of each column that has one and is declared as the same kind of value.
+/// ConnectTypes maps a column to its logical type, if it has one and is declared as that kind.
 using ConnectTypes = std::map<std::string, ConnectType>;
 
 /// Reads the `schema` member of a message. Without one only a DATE's unit is certain.
 ConnectTypes FindConnectTypes(std::string_view schema, const Fields& columns);
 
-/// Returns the way to read such a value that came without its schema, or "".
+/// Returns advice on how to read a value that came without its schema, or "".
 std::string AdviseOnConnectValue(std::string_view text, const Type& type);
 
 }  // namespace inlet

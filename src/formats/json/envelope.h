@@ -1,4 +1,4 @@
-// Changes of rows, each wrapped in a JSON object that says what happened.
+// A CDC tool wraps each change of a row in an envelope: a JSON object that says what happened.
 #pragma once
 
 #include <array>
@@ -15,19 +15,19 @@ class RE2;
 
 namespace inlet {
 
-/// What one tool's messages look like.
+/// An Envelope describes what one tool's messages look like.
 struct Envelope {
-  /// One row of a change.
+  /// An Image is the old or the new row of a change.
   struct Image {
     RowKind kind;
-    /// The member that holds the row.
+    /// This member holds the row.
     std::string_view member;
-    /// If not empty, a member whose fields replace the row's.
+    /// If a member is named here, its fields replace the row's.
     std::string_view overrides = {};
   };
   struct Operation {
     std::string_view name;
-    /// None for a message that changes no row.
+    /// A message that changes no row has no images.
     std::vector<Image> images;
     /// If not empty, the operation takes rows away without naming them, and this is its name in
     /// SQL.
@@ -46,7 +46,7 @@ struct Envelope {
     std::string_view member;
     std::shared_ptr<const re2::RE2> pattern;
   };
-  /// The text around a row that is written.
+  /// A Wrapping is the text around a row that is written.
   struct Wrapping {
     std::string_view before;
     std::string_view after;
@@ -56,7 +56,8 @@ struct Envelope {
   std::vector<Operation> operations;
   /// A message with no operation and one of these sets of members is not about a row.
   std::vector<std::vector<std::string_view>> notices;
-  /// The member that holds a statement's SQL. It is skipped only if it leaves the rows alone.
+  /// This member holds a statement's SQL. The message is skipped only if that leaves the rows
+  /// alone.
   std::string_view ddl_member;
   /// Whether values are in Kafka Connect's logical types.
   bool has_connect_types = false;
@@ -66,13 +67,13 @@ struct Envelope {
   std::string_view payload_member;
   std::vector<Filter> filters;
   std::vector<Metadata> metadata;
-  /// The option that says whether messages have a `payload`, if the format has one.
+  /// This option says whether messages have a `payload`, if the format has one.
   std::string payload_option;
-  /// Ends the error for a message that lacks the old row.
+  /// This ends the error for a message that lacks the old row.
   std::string no_row_advice;
-  /// By RowKind.
+  /// The wrappings are indexed by RowKind.
   std::array<Wrapping, 4> wrappings;
-  /// If not empty, the error for a table that is written.
+  /// If this is not empty, the format cannot be written, and this is the error.
   std::string write_refusal;
 };
 

@@ -1,4 +1,4 @@
-// Walks one JSON text with simdjson. For the JSON reader alone, as the header is costly.
+// Only the JSON reader includes this, as simdjson's header is costly.
 #pragma once
 
 #include <simdjson.h>
@@ -15,13 +15,13 @@ namespace inlet {
 
 using JsonValue = simdjson::ondemand::value;
 
-/// simdjson's On-Demand parser checks only what is asked for. Visiting every value through this
-/// class checks the whole text.
+/// A JsonCursor walks one JSON text. simdjson's On-Demand parser checks only what is asked for;
+/// visiting every value through this class checks the whole text.
 class JsonCursor {
  public:
   struct Token {
     JsonToken kind;
-    /// A string's is unescaped, and valid until the next call of the cursor.
+    /// A string's text is unescaped, and valid until the next call of the cursor.
     std::string_view text;
   };
 
@@ -34,7 +34,7 @@ class JsonCursor {
     return Check(Index(FirstJsonValue(json), root));
   }
 
-  /// Whether text may follow the root, once that has been read.
+  /// Returns whether text may follow the root, once that has been read.
   bool has_more_text() { return is_cut_ || !document_.at_end(); }
 
   /// Consumes the value, unless it is an object or array.
@@ -112,7 +112,7 @@ class JsonCursor {
     return Original(Trimmed({first.data(), next}));
   }
 
-  /// The key last visited, as it stands in the text given to Open.
+  /// Returns the key last visited, as it stands in the text given to Open.
   std::string_view written_key() const { return Original(escaped_key_); }
 
   static Status Invalid(std::string_view token) {

@@ -7,14 +7,14 @@
 
 namespace inlet {
 
-/// The options of `json` and of the formats built on it.
+/// JsonOptions holds the options of `json` and of the formats built on it.
 struct JsonOptions {
-  /// The options that all of those formats have.
+  /// Returns the options that all of those formats have.
   static OptionList Shared();
   static OptionList All();
   static Result<JsonOptions> Read(const FormatRequest& request);
 
-  /// The options' full names, for messages.
+  /// These are the options' full names, for messages.
   std::string ignore_errors_name;
   std::string fail_on_missing_name;
   std::string standard_name;

@@ -13,15 +13,16 @@ namespace inlet {
 /// A document that nests deeper is rejected. Jackson has the same limit.
 inline constexpr int kMaxJsonDepth = 1'000;
 
-/// A member of an object or an element of an array, as written. A key lacks its quotes.
+/// A JsonPart is a member of an object or an element of an array, as written. A key lacks its
+/// quotes.
 struct JsonPart {
   std::string_view key;
   std::string_view value;
 };
 
-/// Reads JSON into columns. Every call checks the whole of its text, wanted or not. As in Flink,
-/// whatever follows the first object or array is ignored, but another record there is counted.
-/// One thread.
+/// A JsonReader reads JSON into columns. Every call checks the whole of its text, wanted or not. As
+/// in Flink, whatever follows the first object or array is ignored, but another record there is
+/// counted. It is not thread-safe.
 class JsonReader {
  public:
   /// Fills those columns of `rows` that are among `declared`. The pointers must outlive it.

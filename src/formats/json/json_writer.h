@@ -9,7 +9,7 @@
 
 namespace inlet {
 
-/// Prints rows as JSON objects. The types must have passed CheckJsonTypes.
+/// A JsonWriter prints rows as JSON objects. The types must have passed CheckJsonTypes.
 class JsonWriter {
  public:
   JsonWriter(const JsonOptions& options, Fields fields)

@@ -8,8 +8,8 @@
 
 namespace inlet {
 
-/// Rewrites text that Jackson reads, and a strict parser refuses, as strict JSON in UTF-8. Each
-/// result is valid until the next call of the same function. One thread.
+/// LenientJsonText rewrites text that Jackson reads, and a strict parser refuses, as strict JSON in
+/// UTF-8. Each result is valid until the next call of the same function. It is not thread-safe.
 class LenientJsonText {
  public:
   /// Converts UTF-16 and UTF-32, which the zero bytes at their start give away.

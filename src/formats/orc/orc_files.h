@@ -1,4 +1,4 @@
-// ORC files, through liborc. Arrow's adapter would do, but that it reads timestamps only as
+// These read and write ORC files through liborc. Arrow's adapter reads timestamps only as
 // nanoseconds, which end at the years 1677 and 2262, and hides how much memory a writer holds.
 #pragma once
 
@@ -14,14 +14,14 @@ namespace inlet {
 inline constexpr int kOrcShortDecimalDigits = 18;
 
 struct OrcOptions {
-  /// As Hive spells it.
+  /// The codec is named as Hive spells it.
   std::string compression;
   int64_t compression_block_bytes = 0;
   int64_t stripe_bytes = 0;
   int64_t row_index_stride = 0;
 };
 
-/// Carries the error of a read or write through liborc.
+/// An OrcStreamFailure carries the error of a read or write through liborc.
 class OrcStreamFailure {
  public:
   explicit OrcStreamFailure(Status status) : status_(std::move(status)) {}

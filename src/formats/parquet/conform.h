@@ -10,13 +10,13 @@
 
 namespace inlet {
 
-/// A column as a Parquet file has it.
+/// A StoredColumn is a column as a Parquet file has it.
 struct StoredColumn {
   ArrayPtr values;
   /// Whether its timestamps are INT96, read as microseconds.
   bool is_int96 = false;
-  /// Null, or the same column read as nanoseconds. Those wrap outside the years 1677 to 2262, so
-  /// they give only the last three digits.
+  /// If set, this is the same column read as nanoseconds. Those wrap outside the years 1677 to
+  /// 2262, so they give only the last three digits.
   ArrayPtr nanos;
 };
 

@@ -1,4 +1,4 @@
-// Keys of a Parquet footer by which Hive and Spark tell how to read dates and timestamps.
+// Hive and Spark tell by these keys of a Parquet footer how to read dates and timestamps.
 #pragma once
 
 namespace inlet::footer_keys {

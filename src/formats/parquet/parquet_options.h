@@ -12,7 +12,7 @@ namespace inlet {
 struct ParquetOptions {
   /// INT96 holds a wall clock of this zone as an instant.
   TimeZone zone;
-  /// Set if timestamps are written as INT64, and not as INT96.
+  /// The unit is set if timestamps are written as INT64, and not as INT96.
   std::optional<int64_t> int64_ticks_per_second;
   arrow::Compression::type compression = arrow::Compression::SNAPPY;
   std::optional<int64_t> zstd_level;

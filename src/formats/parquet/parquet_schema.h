@@ -9,7 +9,7 @@
 
 namespace inlet {
 
-/// The schema that Flink's writer gives these columns, which Hive 2 can read.
+/// Returns the schema that Flink's writer gives these columns, which Hive 2 can read.
 Result<std::shared_ptr<parquet::schema::GroupNode>> ToParquetSchema(const Fields& fields,
                                                                     const ParquetOptions& options);
 

@@ -11,15 +11,16 @@
 
 namespace inlet {
 
-/// For a table format that has its own rules for a file.
+/// A ParquetLayout lets a table format apply its own rules to a file.
 struct ParquetLayout {
-  /// One node for each field, and ToParquetSchema's if null. Unlike there, a node may be required,
-  /// a list may have two levels (its repeated node is then named `array`), a decimal may be a byte
-  /// array, and bytes may have a fixed size. A top-level string may come as a dictionary array.
+  /// The schema has one node for each field, and is ToParquetSchema's if null. Unlike there, a node
+  /// may be required, a list may have two levels (its repeated node is then named `array`), a
+  /// decimal may be a byte array, and bytes may have a fixed size. A top-level string may come as a
+  /// dictionary array.
   std::shared_ptr<parquet::schema::GroupNode> schema;
   /// Changes the properties that the options gave.
   std::function<void(parquet::WriterProperties::Builder*)> tune;
-  /// More keys for the footer, asked for by Close.
+  /// Close calls this for more keys to put in the footer.
   std::function<std::shared_ptr<arrow::KeyValueMetadata>()> footer_keys;
 };
 

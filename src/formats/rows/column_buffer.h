@@ -16,7 +16,7 @@
 
 namespace inlet {
 
-/// Growing bytes in Arrow's pool. Like std::vector, it throws if memory runs out.
+/// A ByteBuffer grows in Arrow's pool. Like std::vector, it throws if memory runs out.
 class ByteBuffer {
  public:
   void Append(const void* bytes, int64_t count) {
@@ -25,7 +25,7 @@ class ByteBuffer {
     if (count > 0) std::memcpy(data_ + size_, bytes, count);
     size_ += count;
   }
-  /// For bytes after which kPadding more may be read. A short copy is then one of a fixed size.
+  /// AppendPadded may read this many bytes past its input, so that a short copy has a fixed size.
   static constexpr int64_t kPadding = 32;
   void AppendPadded(const char* bytes, int64_t count) {
     if (count > kPadding || kPadding > capacity_ - size_) [[unlikely]]
@@ -50,8 +50,9 @@ class ByteBuffer {
   int64_t expected_size_ = 0;
 };
 
-/// One column under construction. Unlike Arrow's builders it can take values back, which is how
-/// a record that turns out bad leaves no trace, and a value that is not null costs one store.
+/// A ColumnBuffer is one column under construction. Unlike Arrow's builders it can take values
+/// back, which is how a record that turns out bad leaves no trace, and a value that is not null
+/// costs one store.
 class ColumnBuffer {
  public:
   /// `path` names the column in errors.
@@ -61,7 +62,7 @@ class ColumnBuffer {
   const std::string& path() const { return path_; }
   int64_t length() const { return length_; }
   bool last_is_null() const { return !nulls_.empty() && nulls_.back() + 1 == length_; }
-  /// A ROW's fields, an ARRAY's elements, or a MAP's or MULTISET's keys and values.
+  /// Returns a ROW's fields, an ARRAY's elements, or a MAP's or MULTISET's keys and values.
   std::vector<ColumnBuffer>& children() { return children_; }
 
   /// T is the C type of the Arrow form: bool for BOOLEAN, Int128 for DECIMAL.
@@ -79,7 +80,7 @@ class ColumnBuffer {
     values_.Append(bytes.data(), std::ssize(bytes));
     AppendOffset(values_.size());
   }
-  /// As ByteBuffer::AppendPadded.
+  /// Appends bytes after which ByteBuffer::kPadding more may be read.
   void AppendPaddedBytes(std::string_view bytes) {
     values_.AppendPadded(bytes.data(), std::ssize(bytes));
     AppendOffset(values_.size());
@@ -103,7 +104,7 @@ class ColumnBuffer {
     ++length_;
   }
 
-  /// The string at an index.
+  /// Returns the string at an index.
   std::string_view BytesAt(int64_t index) const;
   /// Keeps the first `length` values, and drops whatever was appended after them.
   void Truncate(int64_t length);
@@ -131,13 +132,13 @@ class ColumnBuffer {
   Type type_;
   std::string path_;
   std::shared_ptr<arrow::DataType> arrow_type_;
-  /// Bytes of one value, or 0 if that varies.
+  /// The width is the bytes of one value, or 0 if that varies.
   int width_ = 0;
   bool has_offsets_ = false;
   int64_t length_ = 0;
   ByteBuffer values_;
   ByteBuffer offsets_;
-  /// The indexes of the nulls, ascending.
+  /// These are the indexes of the nulls, ascending.
   std::vector<uint32_t> nulls_;
   std::vector<ColumnBuffer> children_;
 };

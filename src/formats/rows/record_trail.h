@@ -9,12 +9,12 @@
 
 namespace inlet {
 
-/// Remembers which record each row of one batch was decoded from.
+/// RecordOrigins remembers which record each row of one batch was decoded from.
 class RecordTrail {
  public:
   explicit RecordTrail(bool keeps_bytes) : keeps_bytes_(keeps_bytes) {}
 
-  /// The next record, which gave `rows` rows.
+  /// Adds the next record, which gave `rows` rows.
   void Add(int64_t offset, std::string_view bytes, int rows) {
     if (keeps_bytes_) bytes_.append(bytes);
     records_.push_back({rows_ += rows, offset, bytes_.size()});
@@ -26,7 +26,7 @@ class RecordTrail {
     rows_ = 0;
   }
 
-  /// The offset of a row's record, and its bytes if they are kept.
+  /// Returns the offset of a row's record, and its bytes if they are kept.
   RejectedRecord Find(int64_t row) const {
     const auto record = std::ranges::upper_bound(records_, row, {}, &Record::rows_end);
     const size_t begin = record == records_.begin() ? 0 : std::prev(record)->bytes_end;

@@ -10,7 +10,7 @@
 
 namespace inlet {
 
-/// Decides what a field that does not fit its column does to its record.
+/// BadFields decides what a field that does not fit its column does to its record.
 class BadFields {
  public:
   /// `ignore_option` is the option that turns such fields into NULL, if the format has one.
@@ -34,7 +34,7 @@ class BadFields {
     if (count_++ == 0) example_ = describe();
   }
 
-  /// As Handle, for a text that ParseField refused and that Flink may still read with a loss.
+  /// Acts as Handle, for a text that ParseField refused and that Flink may still read with a loss.
   template <typename Advise>
   Status HandleText(std::string_view text, ColumnBuffer* column, const Advise& advise) {
     const std::string_view outcome = ParseLossyField(text, column);
@@ -54,7 +54,7 @@ class BadFields {
   std::string example_;
 };
 
-/// The part of a decoder that no format differs in: limits, and undoing a bad message.
+/// A RowDecoder does what all decoders share: it keeps the limits, and undoes a bad message.
 class RowDecoder : public MessageDecoder {
  public:
   Result<int> Append(std::string_view message) final;
@@ -67,9 +67,9 @@ class RowDecoder : public MessageDecoder {
   /// Appends the message's rows. It may stop anywhere, in the middle of a row too.
   virtual Status Decode(std::string_view message) = 0;
 
-  /// A ROW of the columns.
+  /// Returns the buffer of the rows, which is a ROW of the columns.
   ColumnBuffer& rows() { return rows_; }
-  /// The buffer of the column with that name, or null if it is not wanted.
+  /// Returns the buffer of the column with that name, or null if it is not wanted.
   ColumnBuffer* FindColumn(std::string_view name);
   BadFields& bad_fields() { return bad_fields_; }
 
@@ -86,11 +86,11 @@ Fields WithRowKind(Fields columns);
 /// Returns the refusal of a change that takes rows away without naming them, such as a TRUNCATE.
 Status UnnamedRowsChanged(std::string_view statement);
 
-/// Ends the error for one of Debezium's changes that lacks its old row.
+/// This ends the error for one of Debezium's changes that lacks its old row.
 inline constexpr std::string_view kNoOldRowAdvice =
     "; PostgreSQL sends old rows only with REPLICA IDENTITY FULL";
 
-/// The refusal of a record of more than kMaxRecordBytes.
+/// Returns the refusal of a record of more than kMaxRecordBytes.
 Status RecordTooLarge();
 
 }  // namespace inlet

@@ -12,7 +12,7 @@
 
 namespace inlet {
 
-/// An encoder that goes row by row, for messages and for the records of a file alike.
+/// A RowEncoder encodes row by row, for messages and for the records of a file alike.
 class RowEncoder : public MessageEncoder {
  public:
   Result<ArrayPtr> Encode(const arrow::RecordBatch& batch) final;
@@ -21,11 +21,11 @@ class RowEncoder : public MessageEncoder {
   virtual Status AppendRow(const arrow::ArrayVector& columns, int64_t row, std::string* out) = 0;
 
  protected:
-  /// Whether the row's message is null, and not just empty.
+  /// Returns whether the row's message is null, and not just empty.
   virtual bool IsNullMessage(const arrow::ArrayVector& columns, int64_t row) const;
 };
 
-/// A value of an array of fixed width. T is its C type, Int128 for DECIMAL.
+/// Returns a value of an array of fixed width. T is its C type, Int128 for DECIMAL.
 template <typename T>
 T ValueAt(const arrow::Array& array, int64_t row) {
   const arrow::ArrayData& data = *array.data();
@@ -38,7 +38,7 @@ inline bool BooleanAt(const arrow::Array& array, int64_t row) {
   return static_cast<const arrow::BooleanArray&>(array).Value(row);
 }
 
-/// Of a string or binary array.
+/// Returns a value of a string or binary array.
 inline std::string_view BytesAt(const arrow::Array& array, int64_t row) {
   return static_cast<const arrow::BinaryArray&>(array).GetView(row);
 }
@@ -47,18 +47,18 @@ inline EpochTime TimestampAt(const arrow::Array& array, int64_t row, const Type&
   return EpochTime::FromTicks(ValueAt<int64_t>(array, row), TicksPerSecond(type.precision));
 }
 
-/// Of any array whose values are integers: dates, times and intervals too.
+/// Returns a value of any array whose values are integers: dates, times and intervals too.
 int64_t IntegerAt(const arrow::Array& array, int64_t row);
 
-/// The indexes, in its child arrays, of the elements or entries of an ARRAY or MAP.
+/// Returns the indexes, in its child arrays, of the elements or entries of an ARRAY or MAP.
 inline auto ElementsAt(const arrow::Array& array, int64_t row) {
   const auto& list = static_cast<const arrow::ListArray&>(array);
   return std::views::iota(list.value_offset(row), list.value_offset(row + 1));
 }
 
-/// The array of a nested type's child, numbered as in ColumnBuffer::children.
+/// Returns the array of a nested type's child, numbered as in ColumnBuffer::children.
 const arrow::Array& ChildArray(const arrow::Array& array, int index);
-/// The type of that child. A MULTISET is a MAP to INT.
+/// Returns the type of that child. A MULTISET is a MAP to INT.
 const Type& ChildType(const Type& type, int index);
 
 }  // namespace inlet

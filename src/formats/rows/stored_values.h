@@ -1,4 +1,4 @@
-// Rules shared by the formats whose files have a schema of their own.
+// The formats whose files have a schema of their own share these rules.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@
 
 namespace inlet {
 
-/// What a file's dates and times mean.
+/// A StoredCalendar says what a file's dates and times mean.
 struct StoredCalendar {
   /// Instants become wall clocks of this zone.
   TimeZone zone;
@@ -22,13 +22,13 @@ struct StoredCalendar {
   bool is_hybrid = false;
 };
 
-/// The index of the name: an exact match, else the first in another case.
+/// Returns the index of the name: an exact match, else the first in another case.
 std::optional<int> FindStoredName(const std::vector<std::string>& names, std::string_view name);
 
 /// Returns the names of a file's `count` columns if they are the table's in order.
 std::vector<std::string> NamesByPosition(size_t count, const Fields& declared);
 
-/// The error for a stored type that cannot become the declared one.
+/// Returns the error for a stored type that cannot become the declared one.
 Status StoredTypeMismatch(std::string_view path, std::string_view stored_type, const Type& type);
 
 /// These append a value, or fail if the column's type cannot hold it.
@@ -39,12 +39,14 @@ Status AppendStoredTimestamp(EpochTime time, ColumnBuffer* column);
 /// In a string, broken UTF-8 becomes U+FFFD, as in Java.
 void AppendStoredBytes(std::string_view bytes, ColumnBuffer* column);
 
-/// The day with the same name as one counted by the Julian calendar before 15 October 1582.
+/// Returns the proleptic day with the same year, month and day as one that is counted by the Julian
+/// calendar before 15 October 1582.
 int64_t HybridToProlepticDays(int64_t days);
-/// The reverse. The ten days that the change of calendars left out become 15 October 1582.
+/// Reverses HybridToProlepticDays. The ten days that the change of calendars left out become 15
+/// October 1582.
 int64_t ProlepticToHybridDays(int64_t days);
 
-/// The wall clock that the writer of an instant meant.
+/// Returns the wall clock that the writer of an instant meant.
 EpochTime ToWallClock(EpochTime instant, const TimeZone& zone, bool is_hybrid);
 
 }  // namespace inlet

@@ -1,4 +1,4 @@
-// Integers in groups of seven bits, as Avro, Snappy and Protocol Buffers write them.
+// These handle integers in groups of seven bits, as Avro, Snappy and Protocol Buffers write them.
 #pragma once
 
 #include <cstdint>
@@ -10,7 +10,7 @@ namespace inlet {
 
 inline constexpr size_t kMaxVarintBytes = 10;
 
-/// Removes one from the start of the bytes, if they start with one.
+/// Removes a varint from the start of the bytes, if they start with one.
 inline std::optional<uint64_t> TakeVarint(std::string_view* bytes) {
   uint64_t value = 0;
   for (size_t i = 0; i < bytes->size() && i < kMaxVarintBytes; ++i) {
@@ -24,7 +24,7 @@ inline std::optional<uint64_t> TakeVarint(std::string_view* bytes) {
   return std::nullopt;
 }
 
-/// With the sign in the lowest bit.
+/// Removes a varint that has its sign in the lowest bit.
 inline std::optional<int64_t> TakeZigzag(std::string_view* bytes) {
   const std::optional<uint64_t> value = TakeVarint(bytes);
   if (!value) return std::nullopt;

@@ -1,4 +1,4 @@
-// Single values as the text formats spell them, by Flink's rules.
+// These read and write single values as the text formats spell them, by Flink's rules.
 #pragma once
 
 #include <arrow/type_fwd.h>
@@ -11,8 +11,8 @@
 
 namespace inlet {
 
-/// `2026-03-01 09:15:00` or `2026-03-01T09:15:00`. A TIMESTAMP_LTZ is written with a final `Z`, and
-/// read in either form with any offset.
+/// The standards are `2026-03-01 09:15:00` or `2026-03-01T09:15:00`. A TIMESTAMP_LTZ is written
+/// with a final `Z`, and read in either form with any offset.
 enum class TimestampStandard { kSql, kIso8601 };
 
 /// Appends the value that the text spells. If it spells none, or the column is nested, returns
@@ -27,8 +27,8 @@ std::string_view ParseLossyField(std::string_view text, ColumnBuffer* column);
 /// March.
 bool ParseLenientDate(std::string_view text, ColumnBuffer* column);
 
-/// What to change so that ParseField accepts a text that it refused, or "". `standard_option` is
-/// the option that chooses the standard, if the format has one.
+/// Returns what to change so that ParseField accepts a text that it refused, or "".
+/// `standard_option` is the option that chooses the standard, if the format has one.
 std::string AdviseOnField(std::string_view text, const Type& type, TimestampStandard standard,
                           std::string_view standard_option);
 

@@ -10,7 +10,7 @@
 
 namespace inlet {
 
-/// A format for messages whose files hold one message on each line.
+/// A LineFormat is a format for messages whose files hold one message on each line.
 class LineFormat : public Format {
  public:
   std::string name() const final { return name_; }

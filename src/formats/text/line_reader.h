@@ -9,10 +9,10 @@
 namespace inlet {
 
 struct LineRules {
-  /// Where the record at the start of the text ends: the index of its `line_end`, or npos if that
-  /// is not in the text. Unset if every line is a record.
+  /// Returns the index of the `line_end` that ends the text's first record, or npos if that is not
+  /// in the text. It is unset if every line is a record.
   std::function<size_t(std::string_view text, char line_end)> find_record_end;
-  /// Lines at the start of each file that are not data.
+  /// This many lines at the start of each file are not data.
   int64_t header_lines = 0;
 };
 

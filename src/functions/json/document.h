@@ -9,37 +9,39 @@
 
 namespace inlet {
 
-/// A JSON value. Those inside it follow it in memory, so copying a stretch of nodes copies a value.
+/// A JsonNode is a JSON value. Those inside it follow it in memory, so copying a range of nodes
+/// copies a value.
 struct JsonNode {
   JsonToken token = JsonToken::kNull;
-  /// A number or a word as written, or what a string means.
+  /// The text is a number or a word as written, or what a string means.
   std::string_view text = "null";
-  /// If it is a member of an object.
+  /// Only a member of an object has a key.
   std::string_view key;
-  /// This node and all inside it.
+  /// The size counts this node and all inside it.
   size_t size = 1;
 
   bool is_container() const { return token == JsonToken::kObject || token == JsonToken::kArray; }
   bool is_number() const { return token == JsonToken::kInteger || token == JsonToken::kFraction; }
 
-  /// The elements or members. Of members with one key, the last counts, in the place of the first.
+  /// Appends the elements or members. Of members with one key, the last counts, at the position of
+  /// the first.
   void AppendChildrenTo(std::vector<const JsonNode*>* children) const;
-  /// Null if it is not an object with that key.
+  /// Returns the member with that key, or null if there is none or this is not an object.
   const JsonNode* Member(std::string_view name) const;
 
-  /// As Jackson writes it: no spaces, and each fraction as a double.
+  /// Appends the value as Jackson writes it: no spaces, and each fraction as a double.
   void AppendJson(std::string* out) const;
-  /// The same, but a string without its quotes.
+  /// Acts as AppendJson, but appends a string without its quotes.
   void AppendText(std::string* out) const;
 };
 
-/// Parses one text after another, reusing its memory. The nodes refer to the text.
+/// A JsonDocument parses one text after another, reusing its memory. The nodes refer to the text.
 class JsonDocument {
  public:
   /// Deeper text counts as broken.
   static constexpr int kMaxDepth = 1'000;
 
-  /// The first value, or null if that is broken. As in Flink, what follows it is ignored.
+  /// Returns the first value, or null if that is broken. As in Flink, what follows it is ignored.
   const JsonNode* Parse(std::string_view text);
 
  private:

@@ -1,4 +1,4 @@
-// JSON paths, in the dialect of the Jayway library, which Flink uses.
+// These evaluate JSON paths, in the dialect of the Jayway library, which Flink uses.
 #pragma once
 
 #include <cstdint>
@@ -18,10 +18,10 @@ struct JsonStep {
   enum class Kind { kKeys, kIndexes, kSlice, kAll, kFilter };
 
   Kind kind = Kind::kAll;
-  /// After `..`: applies to everything inside the value as well.
+  /// A deep step follows `..`, and applies to everything inside the value as well.
   bool is_deep = false;
   std::vector<std::string> keys;
-  /// Of a slice, its start and its end. Negative ones count from the end.
+  /// A slice has its start and its end here. Negative indexes count from the end.
   std::vector<int64_t> indexes;
   std::function<bool(const JsonNode& candidate, const JsonNode& root)> filter;
 };
@@ -32,21 +32,22 @@ struct JsonPath {
 
   bool is_lax = false;
   std::vector<JsonStep> steps;
-  /// At the end: `length`, `size`, `sum`, `avg`, `min` or `max`.
+  /// A path may end with the function `length`, `size`, `sum`, `avg`, `min` or `max`.
   std::string function;
 };
 
-/// Follows paths, reusing its memory. A result lasts until the next call.
+/// A JsonSelector follows paths, reusing its memory. A result lasts until the next call.
 class JsonSelector {
  public:
-  /// The value, or an array of them if the path may match several. Null if there is none.
+  /// Returns the value, or an array of them if the path may match several, or null if there is
+  /// none.
   const JsonNode* Select(const JsonPath& path, const JsonNode& start, const JsonNode& root);
 
-  /// A new array or object of these values.
+  /// Returns a new array or object of these values.
   const JsonNode* Collect(JsonToken token, std::span<const JsonNode* const> values);
 
  private:
-  /// False if the value is not of the kind that the step needs.
+  /// Returns false if the value is not of the kind that the step needs.
   bool Apply(const JsonStep& step, const JsonNode& value, const JsonNode& root, bool is_last);
   void TakeElements(const JsonStep& step);
   const JsonNode* Summarize(std::string_view function, const JsonNode& value);

@@ -1,4 +1,4 @@
-// Base files: Parquet as parquet-avro writes it, with Hudi's keys in the footer.
+// A base file is Parquet as parquet-avro writes it, with Hudi's keys in the footer.
 #pragma once
 
 #include <arrow/io/type_fwd.h>
@@ -25,7 +25,7 @@ struct BaseFileOptions {
   int64_t page_bytes = 1 << 20;
 };
 
-/// A value of `hoodie.parquet.compression.codec`, in any case.
+/// Parses a value of `hoodie.parquet.compression.codec`, in any case.
 Result<arrow::Compression::type> ParseBaseFileCodec(std::string_view name);
 
 /// Creates the file. Its last path segment fills `_hoodie_file_name`, so it must be the final one.
@@ -39,14 +39,15 @@ Result<std::unique_ptr<FileWriter>> CreateBaseFile(Storage& storage, const std::
                                                    const TableSchema& schema,
                                                    const BaseFileOptions& options = {});
 
-/// Next() gives a batch that has rows, or null at the end. One thread. Errors name the file.
+/// A RowStream's Next() gives a batch that has rows, or null at the end. Errors name the file. It
+/// is not thread-safe.
 using RowStream = std::unique_ptr<arrow::RecordBatchReader>;
 
 /// Reads `columns`, meta or data, in that order and those types, from a file of any writer. Others
 /// are not read, and one that the file lacks is NULL. Starts after `skip_rows` rows.
 Result<RowStream> ReadBaseFile(Storage& storage, const std::string& uri, const Fields& columns,
                                int64_t batch_rows = 8192, int64_t skip_rows = 0);
-/// The same for an open file. `uri` is for messages.
+/// Reads a file that is already open. `uri` is for messages.
 Result<RowStream> ReadBaseFile(std::shared_ptr<arrow::io::RandomAccessFile> file,
                                const std::string& uri, const Fields& columns,
                                int64_t batch_rows = 8192, int64_t skip_rows = 0);
@@ -55,7 +56,8 @@ struct BaseFileFooter {
   int64_t rows = 0;
   /// Whether it has the `_hoodie_operation` column.
   bool has_operation = false;
-  /// For TableSchema::Parse. Files written without Avro, as by a bulk insert, have none.
+  /// The schema is for TableSchema::Parse. Files written without Avro, as by a bulk insert, have
+  /// none.
   std::optional<std::string> avro_json;
   std::optional<std::string> min_key;
   std::optional<std::string> max_key;

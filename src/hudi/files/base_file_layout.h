@@ -1,4 +1,4 @@
-// The Parquet schema and footer keys of a base file.
+// These are the Parquet schema and footer keys of a base file.
 #pragma once
 
 #include <parquet/schema.h>
@@ -16,12 +16,12 @@ inline constexpr char kMinRecordKey[] = "hoodie_min_record_key";
 inline constexpr char kMaxRecordKey[] = "hoodie_max_record_key";
 
 enum class ListLayout {
-  /// What Hudi writes, and all that its oldest releases merge. An element cannot be NULL.
+  /// Hudi writes two levels, and its oldest releases merge nothing else. An element cannot be NULL.
   kTwoLevels,
   kThreeLevels,
 };
 
-/// As parquet-avro converts the stored Avro schema. Throws what the Parquet library throws.
+/// Converts the stored Avro schema as parquet-avro does. Throws what the Parquet library throws.
 Result<std::shared_ptr<parquet::schema::GroupNode>> ToBaseFileSchema(const TableSchema& schema,
                                                                      ListLayout lists);
 

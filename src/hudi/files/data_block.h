@@ -1,4 +1,4 @@
-// The content of a data block.
+// These read the content of a data block.
 #pragma once
 
 #include <arrow/buffer.h>
@@ -19,7 +19,7 @@ namespace inlet::hudi {
 Result<std::shared_ptr<arrow::Buffer>> ReadExactly(arrow::io::RandomAccessFile& file,
                                                    int64_t offset, int64_t size);
 
-/// The records of an Avro block, read a megabyte at a time.
+/// BlockRecords gives the records of an Avro block, read a megabyte at a time.
 class BlockRecords {
  public:
   BlockRecords(std::shared_ptr<arrow::io::RandomAccessFile> file, const LogBlock& block);
@@ -34,13 +34,13 @@ class BlockRecords {
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
   std::shared_ptr<arrow::Buffer> window_;
   std::string_view unread_;
-  /// In the file, just past the window and just past the content.
+  /// These are the file's offsets just past the window and just past the content.
   int64_t window_end_;
   int64_t content_end_;
   std::optional<int32_t> records_left_;
 };
 
-/// The rows of an Avro or a Parquet block. `place` names the block in errors.
+/// Returns the rows of an Avro or a Parquet block. `location` names the block in errors.
 Result<RowStream> ReadDataBlock(std::shared_ptr<arrow::io::RandomAccessFile> file,
                                 const LogBlock& block, const std::string& place,
                                 const Fields& columns, int64_t batch_rows);

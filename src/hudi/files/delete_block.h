@@ -1,4 +1,4 @@
-// The content of a delete block.
+// These write and read the content of a delete block.
 #pragma once
 
 #include <arrow/array.h>
@@ -16,21 +16,22 @@ namespace inlet::hudi {
 enum class DeleteEncoding {
   /// Every Java release reads it, and hudi-rs does not.
   kKryo = 1,
-  /// Hudi 0.14 and later, and hudi-rs.
+  /// Hudi 0.14 and later read it, and so does hudi-rs.
   kAvro = 3,
 };
 
-/// Arrays of one length.
+/// DeletedKeys holds a delete block's entries, as arrays of one length.
 struct DeletedKeys {
-  /// Strings, never NULL.
+  /// Keys and paths are strings, never NULL.
   ArrayPtr keys;
   ArrayPtr partition_paths;
-  /// In the ordering column's type; null if no type was given. A value is NULL where the delete is
-  /// unconditional: it has no ordering value, Hudi's default (the int 0), or one of another type.
+  /// The ordering values have the ordering column's type; the array is null if no type was given. A
+  /// value is NULL where the delete is unconditional: it has no ordering value, Hudi's default (the
+  /// int 0), or one of another type.
   ArrayPtr ordering;
 };
 
-/// Unconditional deletes of these keys.
+/// Returns the content of a block that deletes these keys unconditionally.
 std::string EncodeDeletes(const arrow::StringArray& keys, std::string_view partition_path,
                           DeleteEncoding encoding);
 

@@ -1,4 +1,4 @@
-// Gathers the entries of a delete block, whichever way they are encoded.
+// A DeleteList gathers the entries of a delete block, whichever way they are encoded.
 #pragma once
 
 #include <cstdint>
@@ -13,23 +13,24 @@
 namespace inlet::hudi {
 
 struct StoredDecimal {
-  /// Big-endian, in two's complement.
+  /// The digits are big-endian, in two's complement.
   std::string_view unscaled;
   int64_t scale = 0;
 };
 
-/// Dates are days and times milliseconds, both as integers. Hudi's default is the monostate.
+/// A DeleteOrdering is a delete's ordering value. Dates are days and times milliseconds, both as
+/// integers. Hudi's default is the monostate.
 using DeleteOrdering =
     std::variant<std::monostate, bool, int64_t, double, std::string_view, StoredDecimal, EpochTime>;
 
-/// A Java int, of which 0 is the default.
+/// Returns the ordering value of a Java int, of which 0 is Hudi's default.
 inline DeleteOrdering OrderingOfInt(int64_t value) {
   return value != 0 ? DeleteOrdering(value) : DeleteOrdering();
 }
 
 class DeleteList {
  public:
-  /// See DecodeDeletes.
+  /// The arguments are those of DecodeDeletes.
   DeleteList(const std::optional<Type>& ordering, int64_t ticks_per_second);
 
   Status Add(std::string_view key, std::string_view partition_path, const DeleteOrdering& ordering);

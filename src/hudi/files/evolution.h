@@ -1,4 +1,4 @@
-// Compares the columns that a script declares with those that a table stores.
+// These compare the columns that a script declares with those that a table stores.
 #pragma once
 
 #include "hudi/files/avro_mapping.h"
@@ -10,7 +10,7 @@ namespace inlet::hudi {
 /// See TableSchema::Evolve for what it refuses.
 Status EvolveRecord(const Fields& stored, const Fields& declared, SchemaJson* record);
 
-/// See TableSchema::CheckReadable.
+/// Implements TableSchema::CheckReadable.
 Status CheckFieldsReadable(const Fields& stored, const Fields& declared);
 
 /// Returns whether a column of `stored` has a wider type among the fields that Evolve gave for it.

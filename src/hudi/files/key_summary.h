@@ -1,4 +1,4 @@
-// What a base file's footer says of its record keys, for the bloom index of a Java writer.
+// A base file's footer sums up its record keys, for the bloom index of a Java writer.
 #pragma once
 
 #include <arrow/array.h>
@@ -10,18 +10,19 @@
 
 namespace inlet::hudi {
 
-/// Hudi's own filter takes 30 hashes a key and 431 KB, however small the file. Readers take both
-/// numbers from the filter, so this one has 4 hashes and 32 bits a key, which is wrong about 1 in
-/// 5,000 absent keys. It stops growing at 1 MB.
+/// A KeySummary gathers the range and the bloom filter of a file's keys. Hudi's own filter takes 30
+/// hashes a key and 431 KB, however small the file. Readers take both numbers from the filter, so
+/// this one has 4 hashes and 32 bits a key, which is wrong about 1 in 5,000 absent keys. It stops
+/// growing at 1 MB.
 class KeySummary {
  public:
   /// The keys are never NULL.
   void Add(const arrow::StringArray& keys);
 
-  /// In the order of Java's strings. Nothing if there was no key.
+  /// These go by the order of Java's strings, and return nothing if there was no key.
   const std::optional<std::string>& min_key() const { return min_key_; }
   const std::optional<std::string>& max_key() const { return max_key_; }
-  /// A SIMPLE filter, in Base64.
+  /// Returns a SIMPLE filter, in Base64.
   std::string BloomFilter() const;
 
   int64_t filter_bytes() const;
@@ -30,9 +31,9 @@ class KeySummary {
  private:
   void AddToRange(const arrow::StringArray& keys);
 
-  /// Kept until the filter's size is known.
+  /// The hashes are kept until the filter's size is known.
   std::vector<uint32_t> hashes_;
-  /// Empty until the filter has reached its largest size.
+  /// The bits are empty until the filter has reached its largest size.
   std::string full_bits_;
   std::optional<std::string> min_key_;
   std::optional<std::string> max_key_;

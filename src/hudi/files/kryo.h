@@ -1,4 +1,4 @@
-// The numbers and strings of Kryo 4, the Java serialiser.
+// These write and read the numbers and strings of Kryo 4, the Java serialiser.
 #pragma once
 
 #include <cstdint>
@@ -12,7 +12,8 @@ void AppendKryoNumber(uint64_t number, std::string* out);
 /// `text` is valid UTF-8.
 void AppendKryoString(std::string_view text, std::string* out);
 
-/// Once the bytes have run out or made no sense, every call gives zero or nothing.
+/// A KryoInput reads Kryo's values. Once the bytes have run out or made no sense, every call gives
+/// zero or nothing.
 class KryoInput {
  public:
   explicit KryoInput(std::string_view bytes) : rest_(bytes) {}
@@ -23,11 +24,11 @@ class KryoInput {
 
   std::string_view TakeBytes(uint64_t size);
   uint8_t TakeByte();
-  /// Big-endian.
+  /// Reads a big-endian number of `size` bytes.
   uint64_t TakeFixed(int size);
   uint64_t TakeNumber();
   int64_t TakeSignedNumber();
-  /// As UTF-8. Java's null is empty.
+  /// Returns a string as UTF-8. Java's null is empty.
   std::string TakeString();
 
  private:

@@ -1,4 +1,4 @@
-// Deletes as Hudi wrote them before 0.14: a Java array, serialised by Kryo.
+// Before 0.14, Hudi wrote deletes as a Java array, serialised by Kryo.
 #pragma once
 
 #include <arrow/array.h>

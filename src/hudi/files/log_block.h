@@ -1,4 +1,4 @@
-// The frame of a block, which log files and the archive share.
+// This is the frame of a block, which log files and the archive share.
 #pragma once
 
 #include <cstdint>
@@ -11,16 +11,17 @@ namespace inlet::hudi {
 
 inline constexpr std::string_view kLogMagic = "#HUDI#";
 
-/// The numbers are stored.
+/// The numbers are those in the files.
 enum class BlockType { kCommand, kDelete, kCorrupt, kAvroData, kHFileData, kParquetData, kCdcData };
 
-/// The numbers are stored. Write only the first four: a reader fails on a key that it lacks.
+/// The numbers are those in the files. Write only the first four: a reader fails on a key that it
+/// lacks.
 enum class HeaderKey {
   kInstantTime,
   kTargetInstantTime,
   kSchema,
   kCommandType,
-  /// Log compaction: the instants, joined by commas, whose blocks this one replaces.
+  /// After a log compaction, this lists the instants, joined by commas, whose blocks it replaces.
   kCompactedBlockTimes,
   kRecordPositions,
   kBlockIdentifier,
@@ -30,26 +31,26 @@ enum class HeaderKey {
 
 using BlockHeader = std::map<HeaderKey, std::string>;
 
-/// A block whose content has not been read.
+/// A LogBlock is a block whose content has not been read.
 struct LogBlock {
   BlockType type = BlockType::kCommand;
   BlockHeader header;
-  /// Of the magic, and just past the block.
+  /// These are the offsets of the magic, and just past the block.
   int64_t offset = 0;
   int64_t end = 0;
   int64_t content_offset = 0;
   int64_t content_size = 0;
 
-  /// Empty if the header lacks it.
+  /// Returns a header's value, or "" if the block lacks it.
   std::string_view Get(HeaderKey key) const;
   std::string_view instant() const { return Get(HeaderKey::kInstantTime); }
-  /// Rows of the table: Avro, Parquet or HFile.
+  /// Returns whether the block holds rows of the table: Avro, Parquet or HFile.
   bool is_data() const { return type >= BlockType::kAvroData && type <= BlockType::kParquetData; }
-  /// It undoes the earlier blocks of the instant in kTargetInstantTime.
+  /// Returns whether the block undoes the earlier blocks of the instant in kTargetInstantTime.
   bool is_rollback() const { return type == BlockType::kCommand; }
 };
 
-/// What goes before and after a block's content.
+/// A BlockFrame is what goes before and after a block's content.
 struct BlockFrame {
   std::string head;
   std::string tail;

@@ -1,4 +1,4 @@
-// Log files: the changes to a file group since its base file.
+// Log files hold the changes to a file group since its base file.
 #pragma once
 
 #include <arrow/io/type_fwd.h>
@@ -17,8 +17,8 @@
 
 namespace inlet::hudi {
 
-/// Lists a file's blocks, and reads the content of those asked for, in any order. One thread.
-/// Errors name the file and the block's offset.
+/// A LogFileReader lists a file's blocks, and reads the content of those asked for, in any order.
+/// It is not thread-safe. Errors name the file and the block's offset.
 class LogFileReader {
  public:
   static Result<std::unique_ptr<LogFileReader>> Open(Storage& storage, const std::string& uri);
@@ -26,21 +26,21 @@ class LogFileReader {
   static Result<std::unique_ptr<LogFileReader>> Open(
       std::shared_ptr<arrow::io::RandomAccessFile> file, std::string uri);
 
-  /// The next block, or nothing at the end. As in Java, a torn block, whose lengths disagree or run
-  /// past the end, is skipped up to the next magic. Other damage is an error.
+  /// Returns the next block, or nothing at the end. As in Java, a torn block, whose lengths
+  /// disagree or run past the end, is skipped up to the next magic. Other damage is an error.
   Result<std::optional<LogBlock>> Next();
-  /// How many torn blocks Next has skipped.
+  /// Returns how many torn blocks Next has skipped.
   int64_t corrupt_blocks() const { return corrupt_blocks_; }
 
-  /// The rows of a data block, as ReadBaseFile gives them. Holds one batch in memory, not the
-  /// block, and may outlive this reader. HFile blocks and partial updates are refused by name.
+  /// Returns the rows of a data block, as ReadBaseFile gives them. Holds one batch in memory, not
+  /// the block, and may outlive this reader. HFile blocks and partial updates are refused by name.
   Result<RowStream> ReadRows(const LogBlock& block, const Fields& columns,
                              int64_t batch_rows = 8192) const;
-  /// The keys of a delete block. `ordering` is the table's ordering column, if it has one; a nested
-  /// one is named by its path, with dots.
+  /// Returns the keys of a delete block. `ordering` is the table's ordering column, if it has one;
+  /// a nested one is named by its path, with dots.
   Result<DeletedKeys> ReadDeletes(const LogBlock& block,
                                   const std::optional<Field>& ordering = std::nullopt) const;
-  /// The records of an Avro block, undecoded, as for the archive.
+  /// Returns the records of an Avro block, undecoded, as for the archive.
   Result<std::vector<std::string>> ReadRecords(const LogBlock& block) const;
 
  private:
@@ -59,17 +59,18 @@ class LogFileReader {
 };
 
 struct LogFileOptions {
-  /// Of the deltacommit.
+  /// This is the deltacommit's instant time.
   std::string instant;
   std::string partition_path;
-  /// Fills `_hoodie_file_name`.
+  /// The file id fills `_hoodie_file_name`.
   std::string file_id;
   DeleteEncoding delete_encoding = DeleteEncoding::kKryo;
   /// A data block stays in memory until it is this large.
   int64_t block_bytes = 4 << 20;
 };
 
-/// Writes one instant's changes to a new file, in the order given. One thread.
+/// A LogFileWriter writes one instant's changes to a new file, in the order given. It is not
+/// thread-safe.
 class LogFileWriter {
  public:
   static Result<std::unique_ptr<LogFileWriter>> Create(Storage& storage, const std::string& uri,
@@ -83,7 +84,7 @@ class LogFileWriter {
   /// data block and writes a block of its own, so gather the keys first.
   virtual Status Delete(const arrow::Array& keys) = 0;
   virtual Status Close() = 0;
-  /// About the size so far; exact after Close.
+  /// Returns about the size so far, and the exact size after Close.
   virtual int64_t file_bytes() const = 0;
 };
 

@@ -1,4 +1,4 @@
-// Completes rows with the meta columns that are the same throughout a file.
+// Two meta columns are the same throughout a file: the partition path and the file's name.
 #pragma once
 
 #include <arrow/record_batch.h>
@@ -10,7 +10,7 @@
 
 namespace inlet::hudi {
 
-/// One thread.
+/// FileColumns adds those two columns to rows. It is not thread-safe.
 class FileColumns {
  public:
   enum class Form { kPlain, kDictionary };
@@ -18,13 +18,13 @@ class FileColumns {
   /// `form` is that of the two columns that it adds.
   FileColumns(TableSchema schema, std::string partition_path, std::string file_name, Form form);
 
-  /// From a batch with the schema's row_fields(), checked, to one of its stored_fields().
+  /// Checks a batch of the schema's row_fields(), and returns it as one of its stored_fields().
   Result<BatchPtr> Complete(const arrow::RecordBatch& rows);
 
  private:
   struct Constant {
     std::string value;
-    /// As long as the longest batch so far.
+    /// The array is as long as the longest batch so far.
     ArrayPtr array;
   };
 

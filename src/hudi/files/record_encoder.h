@@ -1,4 +1,4 @@
-// Rows to the records of an Avro data block.
+// This encodes rows as the records of an Avro data block.
 #pragma once
 
 #include <arrow/buffer_builder.h>
@@ -14,8 +14,8 @@
 
 namespace inlet::hudi {
 
-/// Copies the usual scalar columns straight from Arrow's buffers, and leaves the others to the
-/// general Avro writer. One thread.
+/// A RecordEncoder copies the usual scalar columns straight from Arrow's buffers, and leaves the
+/// others to the general Avro writer. It is not thread-safe.
 class RecordEncoder {
  public:
   static Result<RecordEncoder> Make(const TableSchema& schema);
@@ -30,12 +30,12 @@ class RecordEncoder {
 
   struct Column {
     Form form = Form::kGeneral;
-    /// A union of null and the type, in that order.
+    /// An optional column is a union of null and the type, in that order.
     bool is_optional = false;
     int fixed_size = 0;
     std::unique_ptr<RowEncoder> general;
 
-    /// Of the batch at hand. `validity` is null if no value is.
+    /// These point into the current batch. `validity` is null if the column has no NULL.
     const uint8_t* validity = nullptr;
     int64_t offset = 0;
     const uint8_t* values = nullptr;

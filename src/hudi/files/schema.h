@@ -1,4 +1,4 @@
-// A table's schema as Hudi stores it: Avro's JSON, and the meta columns in front of the data.
+// Hudi stores a table's schema as Avro's JSON, and puts meta columns in front of the data.
 #pragma once
 
 #include <cstdint>
@@ -17,50 +17,51 @@ inline constexpr std::string_view kCommitSeqnoColumn = "_hoodie_commit_seqno";
 inline constexpr std::string_view kRecordKeyColumn = "_hoodie_record_key";
 inline constexpr std::string_view kPartitionPathColumn = "_hoodie_partition_path";
 inline constexpr std::string_view kFileNameColumn = "_hoodie_file_name";
-/// Changelog mode only: `I`, `-U`, `U` or `D`.
+/// Only changelog mode has this column, which holds `I`, `-U`, `U` or `D`.
 inline constexpr std::string_view kOperationColumn = "_hoodie_operation";
 
-/// Whether it is one of the six above.
+/// Returns whether the name is one of the six above.
 bool IsMetaColumn(std::string_view name);
-/// The five, or six, in their stored order. All are nullable strings.
+/// Returns the five or six meta columns in their stored order. All are nullable strings.
 Fields MetaFields(bool with_operation);
 
-/// Immutable, cheap to copy and thread-safe. The Avro schema decides how values are written.
+/// A TableSchema holds a table's Avro schema, which decides how values are written. It is
+/// immutable, cheap to copy and thread-safe.
 class TableSchema {
  public:
-  /// Holds nothing, and may only be assigned to.
+  /// A default schema holds nothing, and may only be assigned to.
   TableSchema() = default;
 
-  /// The schema that Flink's Hudi gives a new table. A type or name that Avro cannot hold is
-  /// refused. Give key columns as NOT NULL where Flink would.
+  /// Returns the schema that Flink's Hudi gives a new table. A type or name that Avro cannot hold
+  /// is refused. Give key columns as NOT NULL where Flink would.
   static Result<TableSchema> Derive(const Fields& declared, std::string_view table_name);
-  /// From a commit, hoodie.properties or a file; with or without the meta columns.
+  /// Parses the schema of a commit, hoodie.properties or a file, with or without the meta columns.
   static Result<TableSchema> Parse(std::string_view avro_json);
 
-  /// The schema with which to write rows of `declared` to a table that has this one. Columns match
-  /// by name and keep their stored order and Avro types. New nullable columns, nested ones too, go
-  /// last. A type that holds every stored value widens its column. Any other changed type, a
-  /// missing column or a new NOT NULL column is refused by name.
+  /// Returns the schema with which to write rows of `declared` to a table that has this one.
+  /// Columns match by name and keep their stored order and Avro types. New nullable columns, nested
+  /// ones too, go last. A type that holds every stored value widens its column. Any other changed
+  /// type, a missing column or a new NOT NULL column is refused by name.
   Result<TableSchema> Evolve(const Fields& declared) const;
   /// Fails if a declared column is stored with a type that cannot be read as the declared one.
   /// Columns that either side lacks are fine.
   Status CheckReadable(const Fields& declared) const;
-  /// The same with or without `_hoodie_operation`.
+  /// Returns this schema with or without `_hoodie_operation`.
   TableSchema WithOperation(bool with_operation) const;
 
-  /// The data columns, as the Avro schema gives them: a declared TINYINT is INT here, a VARCHAR(9)
-  /// STRING, a MULTISET a MAP, and a timestamp's precision is 3 or 6, as it is stored.
+  /// Returns the data columns, as the Avro schema gives them: a declared TINYINT is INT here, a
+  /// VARCHAR(9) STRING, a MULTISET a MAP, and a timestamp's precision is 3 or 6, as it is stored.
   const Fields& fields() const;
-  /// The meta columns, then the data columns: what a file holds.
+  /// Returns the meta columns, then the data columns: what a file holds.
   const Fields& stored_fields() const;
-  /// What the writers of base and log files need in a batch: the stored columns but for the
+  /// Returns what the writers of base and log files need in a batch: the stored columns but for the
   /// partition path and the file name, which are the same throughout a file.
   const Fields& row_fields() const;
   bool has_operation() const;
 
-  /// Without meta columns: for commits and hoodie.properties.
+  /// Returns the schema without meta columns, for commits and hoodie.properties.
   const std::string& avro_json() const;
-  /// With them: for footers and log blocks.
+  /// Returns the schema with meta columns, for footers and log blocks.
   const std::string& stored_avro_json() const;
   const std::shared_ptr<const AvroSchema>& stored_avro() const;
 
@@ -77,17 +78,19 @@ class TableSchema {
   std::shared_ptr<const Parts> parts_;
 };
 
-/// What a commit puts on the rows that it writes.
+/// A RowStamp is what a commit puts on the rows that it writes.
 struct RowStamp {
   std::string instant;
   /// Sequence numbers are `<instant>_<task>_<counter>`, counted from `first_sequence`.
   int task = 0;
   int64_t first_sequence = 0;
-  /// Each row's tag, or none. One that is not 0 ends the sequence number, as `_t<hexadecimal>`.
+  /// These are the rows' load tags, or empty. A load tag says which load of a source wrote a row,
+  /// so that a later load can delete what it did not write again. One that is not 0 ends the
+  /// sequence number, as `_t<hexadecimal>`.
   std::vector<uint64_t> tags = {};
 };
 
-/// Returns the tag in a row's sequence number, or 0.
+/// Returns the load tag in a row's sequence number, or 0.
 uint64_t TagOfRow(std::string_view sequence_number);
 
 /// Turns rows of schema.fields() into rows of schema.row_fields(). `keys` are strings. `kinds` are

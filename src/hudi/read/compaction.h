@@ -1,4 +1,4 @@
-// Runs one operation of a compaction plan.
+// This runs one operation of a compaction plan.
 #pragma once
 
 #include <cstdint>
@@ -14,23 +14,23 @@
 namespace inlet::hudi {
 
 struct CompactionTask {
-  // From the plan's operation.
+  // These come from the plan's operation.
   std::string partition_path;
   std::string file_id;
   std::string base_instant;
-  /// The operation's files, as URIs.
+  /// These are the operation's files, as URIs.
   SliceFiles files;
 
-  /// Where to write. The last segment is the base file's final name, with the plan's instant.
+  /// The new base file goes here. The last segment is its final name, with the plan's instant.
   std::string output_uri;
-  /// The table's newest schema, with the operation column in changelog mode.
+  /// This is the table's newest schema, with the operation column in changelog mode.
   TableSchema schema;
   MergeRule rule;
-  /// Whether a deltacommit is completed, or older than the timeline. Null for all. It is called on
-  /// the compacting thread, so give it a copy of what it needs.
+  /// Returns whether a deltacommit is completed, or older than the timeline. If null, all are. It
+  /// is called on the compacting thread, so give it a copy of what it needs.
   std::function<bool(std::string_view instant)> counts;
   BaseFileOptions file_options;
-  /// For the merge. The open row group comes on top.
+  /// This limits the merge. The open row group comes on top.
   int64_t memory_bytes = int64_t{64} << 20;
 };
 

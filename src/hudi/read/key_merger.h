@@ -13,29 +13,30 @@
 
 namespace inlet::hudi {
 
-/// What a merge decided, by the versions' numbers.
+/// A MergeResult says which versions won, by their numbers.
 struct Verdicts {
-  /// Log entries that beat all others of their key, base rows included.
+  /// These log entries beat all others of their key, base rows included.
   RowSet log_winners;
-  /// Base rows that lost, and probes whose key ends deleted.
+  /// These are the base rows that lost, and the probes whose key ends deleted.
   RowSet base_losers;
-  /// What the winners did to the base file.
+  /// These count what the winners did to the base file.
   int64_t inserts = 0;
   int64_t updates = 0;
   int64_t deletes = 0;
 };
 
-/// Finds each key's winning version in a hash table. When that outgrows its memory, versions are
-/// parted by hash into a temporary file, and each part is merged by itself.
+/// A KeyMerger finds each key's winning version in a hash table. When that outgrows its memory,
+/// versions are partitioned by hash into a temporary file, and each part is merged by itself.
 class KeyMerger {
  public:
   /// `rule` and `verdicts` must outlive it.
   KeyMerger(const MergeRule& rule, int64_t memory_bytes, std::stop_token stop, Verdicts* verdicts,
             int depth = 0);
 
-  /// All log entries come first, in their order.
+  /// Adds versions. All log entries must come first, in their order.
   Status Add(const Versions& versions);
-  /// Unless this is so, the verdict on a base row is known as soon as it is added.
+  /// Returns whether versions have gone to disk. Until then, the result for a base row is known as
+  /// soon as it is added.
   bool spilled() const { return runs_ != nullptr; }
   /// Completes the verdicts, and frees the memory.
   Status Finish();
@@ -63,7 +64,7 @@ class KeyMerger {
   Verdicts* verdicts_;
   int depth_;
 
-  /// Open addressing; the size is a power of two.
+  /// The table uses open addressing, and its size is a power of two.
   std::vector<Slot> slots_;
   size_t key_count_ = 0;
   std::pmr::monotonic_buffer_resource arena_;

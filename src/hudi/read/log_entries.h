@@ -13,18 +13,18 @@
 
 namespace inlet::hudi {
 
-/// The rows and deleted keys in a slice's logs, numbered in their order. They are read first for
-/// their versions, and then for the columns requested.
+/// LogEntries gives the rows and deleted keys in a slice's logs, numbered in their order. They are
+/// read first for their versions, and then for the columns requested.
 class LogEntries {
  public:
-  /// Entries of one block.
+  /// A Batch holds entries of one block.
   struct Batch {
     /// The columns requested come first.
     BatchPtr rows;
     std::vector<RowKind> kinds;
     int64_t first = 0;
   };
-  /// Whether any of these entries is needed.
+  /// A Wants says whether any of these entries is needed.
   using Wants = std::function<bool(int64_t first, int64_t count)>;
 
   /// `request` must outlive it.
@@ -32,22 +32,22 @@ class LogEntries {
                                                   const SliceRequest& request);
 
   bool empty() const { return scan_.blocks().empty(); }
-  /// False if the headers show that no entry deletes.
+  /// Returns false if the headers show that no entry deletes.
   bool may_delete() const;
 
   /// Gives every entry's version, in order. Keeps up to `cache_bytes` of rows for later calls.
   Status VisitVersions(int64_t cache_bytes, const std::function<Status(Versions)>& visit);
 
-  /// The next entries, or nothing at the end. `wants` may be null, and otherwise needs an earlier
-  /// VisitVersions. Delete blocks are passed over unless `with_delete_blocks`.
+  /// Returns the next entries, or nothing at the end. `wants` may be null, and otherwise needs an
+  /// earlier VisitVersions. Delete blocks are skipped unless `with_delete_blocks`.
   Result<std::optional<Batch>> Next(const Wants& wants, bool with_delete_blocks);
 
  private:
-  /// What is known of a block once it was visited.
+  /// Visited is what VisitVersions learned of a block.
   struct Visited {
     int64_t first = 0;
     int64_t count = 0;
-    /// All its rows, or none.
+    /// The cache has all of the block's rows, or none.
     std::vector<BatchPtr> cached;
   };
 
@@ -64,21 +64,22 @@ class LogEntries {
 
   LogScan scan_;
   const SliceRequest& request_;
-  /// The columns that can mark a row as deleted, if the blocks have them.
+  /// These columns can mark a row as deleted, if the blocks have them.
   Fields markers_;
-  /// With the markers: the version columns, the ones requested, and both if that can be.
+  /// These add the markers to the version columns, to those requested, and to both together. The
+  /// last is unset if the two give one column different types.
   Fields narrow_;
   Fields wide_;
   std::optional<Fields> both_;
   std::vector<Visited> visited_;
 
-  // Where Next is.
+  // These are the position of Next.
   size_t next_block_ = 0;
   int64_t next_number_ = 0;
   RowStream stream_;
 };
 
-/// Whether a log row of this kind leaves its key deleted.
+/// Returns whether a log row of this kind leaves its key deleted.
 inline bool Deletes(RowKind kind, const MergeRule& rule) {
   return kind == RowKind::kDelete || (kind == RowKind::kUpdateBefore && rule.deletes_compete);
 }

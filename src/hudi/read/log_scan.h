@@ -11,7 +11,7 @@
 
 namespace inlet::hudi {
 
-/// The data and delete blocks that count in a slice's logs, found by their headers alone.
+/// A LogScan finds the valid data and delete blocks in a slice's logs, by their headers alone.
 class LogScan {
  public:
   struct Block {
@@ -19,15 +19,15 @@ class LogScan {
     LogBlock frame;
   };
 
-  /// A torn block is what a failed write leaves, and is skipped. It is an error if it is of an
-  /// instant that counts and was not written again. `counts` may be null.
+  /// Scans the logs. A torn block is what a failed write leaves, and is skipped. It is an error if
+  /// its instant is valid and it was not written again. `is_valid_instant` may be null.
   static Result<LogScan> Open(Storage& storage, std::vector<std::string> uris,
                               const std::function<bool(std::string_view)>& counts);
 
-  /// In their order.
+  /// Returns the blocks in reading order.
   const std::vector<Block>& blocks() const { return blocks_; }
   const std::string& uri(const Block& block) const { return uris_[block.file]; }
-  /// Valid until the next call.
+  /// Returns the reader of a block's file, which is valid until the next call.
   Result<const LogFileReader*> ReaderOf(const Block& block);
 
  private:
@@ -40,9 +40,9 @@ class LogScan {
   Storage* storage_;
   std::vector<std::string> uris_;
   std::vector<Block> blocks_;
-  /// Of their frames, only the offset and the instant are known.
+  /// Only the offset and the instant of a torn block are known.
   std::vector<Block> torn_;
-  /// By file. Only a few stay open, as a slice may have thousands.
+  /// Readers are keyed by file. Only a few stay open, as a slice may have thousands.
   std::map<size_t, std::unique_ptr<LogFileReader>> open_;
 };
 

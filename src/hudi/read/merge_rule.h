@@ -1,4 +1,4 @@
-// Which of two versions of one key counts.
+// This decides which of two versions of one key wins.
 #pragma once
 
 #include <arrow/array.h>
@@ -16,24 +16,24 @@ namespace inlet::hudi {
 
 struct TableConfig;
 
-/// A table's payload class or merge mode, as Hudi's readers apply it to a file slice.
+/// A MergeRule is a table's payload class or merge mode, as Hudi's readers apply it to a slice.
 ///
-/// Log entries meet in their order, and the survivor then meets the base row. The higher ordering
-/// value wins and a tie goes to the later. A delete without an ordering value always wins, and
-/// always loses to the next log row, which then still has to beat the base row.
+/// Log entries are merged in their order, and the survivor is then merged with the base row. The
+/// higher ordering value wins and a tie goes to the later. A delete without an ordering value
+/// always wins, and always loses to the next log row, which then still has to beat the base row.
 struct MergeRule {
-  /// The precombine column; several from table version 9. With none, the later version wins.
-  /// A nested one is named by its path, with dots.
+  /// This is the precombine column, or several from table version 9. With none, the later version
+  /// wins. A nested one is named by its path, with dots.
   Fields ordering;
-  /// False for OverwriteWithLatestAvroPayload: a log row beats the base row whatever their values,
-  /// but log rows still compete with each other.
+  /// This is false for OverwriteWithLatestAvroPayload: a log row beats the base row whatever their
+  /// values, but log rows still compete with each other.
   bool orders_against_base = true;
   /// From table version 8, a delete's ordering value also counts against the base row and against
   /// later rows, and a `-U` row deletes.
   bool deletes_compete = false;
   /// Whether the table has the boolean column `_hoodie_is_deleted`.
   bool has_deleted_flag = false;
-  /// The column that tells rows apart. Another only in a table without meta columns.
+  /// This column tells rows apart. It is the record key, except in a table without meta columns.
   Field key = {std::string(kRecordKeyColumn), Type::String()};
 
   /// `columns` are the table's data columns. An unknown payload class, a custom merger and partial
@@ -43,9 +43,9 @@ struct MergeRule {
 
 inline constexpr std::string_view kDeletedFlagColumn = "_hoodie_is_deleted";
 
-/// Each row's ordering value as bytes that compare, as std::string_view does, in the order of the
-/// values. NULL is empty, and so the lowest. A lone number, date or time takes 8 bytes, a decimal
-/// 16. `columns` are one or more arrays of one length.
+/// Returns each row's ordering value as bytes that compare, as std::string_view does, in the order
+/// of the values. NULL is empty, and so the lowest. A lone number, date or time takes 8 bytes, a
+/// decimal 16. `columns` are one or more arrays of one length.
 Result<std::shared_ptr<arrow::BinaryArray>> EncodeOrdering(const std::vector<ArrayPtr>& columns);
 
 }  // namespace inlet::hudi

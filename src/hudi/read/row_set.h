@@ -5,7 +5,7 @@
 
 namespace inlet::hudi {
 
-/// Row numbers, at one bit each.
+/// A RowSet holds row numbers, at one bit each.
 class RowSet {
  public:
   void Add(int64_t row) {

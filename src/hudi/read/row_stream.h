@@ -1,4 +1,4 @@
-// Builds streams of rows, and their batches.
+// These build streams of rows, and their batches.
 #pragma once
 
 #include <cstdint>
@@ -10,14 +10,15 @@
 
 namespace inlet::hudi {
 
-/// `next` gives null at the end. Batches without rows are passed over.
+/// Returns a stream of what `next` gives until it gives null. Batches without rows are skipped.
 RowStream MakeRowStream(std::shared_ptr<arrow::Schema> schema,
                         std::function<Result<BatchPtr>()> next);
 
-/// The schema of these columns and the row kind.
+/// Returns the schema of these columns and the row kind.
 std::shared_ptr<arrow::Schema> ChangeSchema(const Fields& columns);
 
-/// The first `columns` columns of the rows whose flag is not 0. Copies nothing if all are kept.
+/// Returns the first `columns` columns of the rows whose flag is not 0. Copies nothing if all are
+/// kept.
 Result<BatchPtr> KeepRows(const arrow::RecordBatch& rows, int columns,
                           const std::vector<uint8_t>& flags);
 

@@ -10,17 +10,18 @@
 
 namespace inlet::hudi {
 
-/// Merges a slice without moving a row: keys and ordering values decide which rows count, and
-/// the base file and the logs are then filtered. So the order of rows never depends on memory.
+/// A SliceMerge merges a slice without moving a row: keys and ordering values decide which rows
+/// count, and the base file and the logs are then filtered. So the order of rows never depends on
+/// memory.
 class SliceMerge {
  public:
-  /// Reads the logs. With `with_hidden`, the rows are those of ReadMergedWithHidden.
+  /// Reads the logs. With `with_shadowed`, the rows are those of ReadMergedWithShadowed.
   static Result<std::unique_ptr<SliceMerge>> Open(Storage& storage, SliceFiles files,
                                                   SliceRequest request, bool with_hidden);
 
-  /// Null at the end. A batch may have no rows.
+  /// Returns the next batch, which may have no rows, or null at the end.
   Result<BatchPtr> Next();
-  /// Complete once Next has ended.
+  /// The result is complete once Next has returned null.
   const Verdicts& verdicts() const { return verdicts_; }
 
  private:
@@ -40,7 +41,7 @@ class SliceMerge {
   bool orders_base_;
   std::unique_ptr<LogEntries> logs_;
   Verdicts verdicts_;
-  /// Only while verdicts are still to come.
+  /// The merger exists only while the result is incomplete.
   std::optional<KeyMerger> merger_;
   RowStream base_;
   int64_t base_rows_ = 0;

@@ -16,7 +16,7 @@ class VersionRuns {
   explicit VersionRuns(size_t count) : runs_(count) {}
 
   Status Append(size_t run, const Version& version);
-  /// Gives a run's versions in the order in which they came.
+  /// Visits a run's versions in the order in which they were appended.
   Status Replay(size_t run, const std::function<Status(const Version&)>& visit) const;
 
  private:

@@ -1,4 +1,4 @@
-// What a merge looks at in a row: its key, its ordering value, and whether it deletes.
+// A version is what a merge looks at in a row: its key, its ordering value, and whether it deletes.
 #pragma once
 
 #include <arrow/array.h>
@@ -15,9 +15,9 @@ namespace inlet::hudi {
 
 enum class VersionKind : uint8_t {
   kLogRow,
-  /// A log row that `_hoodie_operation` or `_hoodie_is_deleted` marks.
+  /// This is a log row that `_hoodie_operation` or `_hoodie_is_deleted` marks.
   kDeletedRow,
-  /// Entries of a delete block, with and without an ordering value.
+  /// These are entries of a delete block, with and without an ordering value.
   kOrderedDelete,
   kPlainDelete,
   /// These two follow all log entries. A probe only asks whether its key ends deleted.
@@ -33,24 +33,25 @@ struct Version {
   VersionKind kind = VersionKind::kLogRow;
 };
 
-/// Versions with consecutive numbers.
+/// Versions holds a batch of versions with consecutive numbers.
 struct Versions {
   std::shared_ptr<arrow::BinaryArray> keys;
-  /// Null where order is by arrival.
+  /// The ordering values are null if the later version always wins.
   std::shared_ptr<arrow::BinaryArray> ordering;
   std::vector<VersionKind> kinds;
   int64_t first = 0;
 };
 
-/// The columns to read for these fields, which may be named by paths with dots.
+/// Returns the columns to read for these fields, which may be named by paths with dots.
 Fields RootColumns(const Fields& fields);
-/// The key column, and the ordering columns if `ordered`.
+/// Returns the key column, and the ordering columns if `ordered`.
 Fields VersionColumns(const MergeRule& rule, bool ordered);
-/// `rows` has those columns. All versions get one kind.
+/// Returns the versions of rows that have the VersionColumns. All get one kind.
 Result<Versions> VersionsOf(const arrow::RecordBatch& rows, const MergeRule& rule, bool ordered,
                             VersionKind kind, int64_t first);
 
-/// `columns`, then those of `more` that it lacks. Nothing if they give one column two types.
+/// Returns `columns`, then those of `more` that it lacks, or nothing if they give a column two
+/// types.
 std::optional<Fields> UniteColumns(Fields columns, const Fields& more);
 
 }  // namespace inlet::hudi

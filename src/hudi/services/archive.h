@@ -1,4 +1,4 @@
-// The archived timeline of layout 1: log files whose records are `HoodieArchivedMetaEntry`.
+// These write the archived timeline of layout 1: log files of `HoodieArchivedMetaEntry` records.
 #pragma once
 
 #include <cstdint>
@@ -12,14 +12,14 @@
 namespace inlet::hudi {
 
 struct ArchivePlan {
-  /// The new file in the archive's folder.
+  /// This is the new file in the archive's folder.
   std::string file;
-  /// The timeline files that it replaces, oldest first.
+  /// The new file replaces these timeline files, oldest first.
   std::vector<std::string> instant_files;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ArchivePlan, file, instant_files)
 
-/// The archive's files by number.
+/// Returns the archive's files by number.
 Result<std::multimap<int64_t, std::string>> ListArchiveFiles(const Table& table);
 
 /// Writes the archive's file of that number, with every state of these instants, into
@@ -27,7 +27,7 @@ Result<std::multimap<int64_t, std::string>> ListArchiveFiles(const Table& table)
 Result<ArchivePlan> StageArchive(const Table& table, const std::vector<Instant>& instants,
                                  int64_t number, const std::string& staging_uri);
 
-/// Moves the file in, then deletes the instants' own files. Repeatable.
+/// Moves the staged file into the archive, then deletes the instants' own files. It is idempotent.
 Status PublishArchive(const Table& table, const ArchivePlan& plan, const std::string& staging_uri);
 
 }  // namespace inlet::hudi

@@ -1,5 +1,5 @@
-// Hudi's metadata table, which Inlet does not keep current. Left stale, it would hide new files
-// from the readers that use it.
+// Inlet does not keep Hudi's metadata table current. Left stale, it would hide new files from the
+// readers that use it, so it is dropped.
 #pragma once
 
 #include "hudi/services/take_over.h"
@@ -7,12 +7,12 @@
 
 namespace inlet::hudi {
 
-/// Fails if the table has a metadata table that is not Inlet's to drop. One that a table service
-/// has made since Inlet's last commit, and that only lists files, needs no leave.
+/// Fails if the table has a metadata table that Inlet may not drop. Dropping needs no permission if
+/// a table service made it since Inlet's last commit, and it only lists files.
 Status CheckMetadataTable(const Table& table, const Timeline& timeline, const TakeOver& take_over);
 
 /// Takes the metadata table out of use, and deletes it unless another program is at work in the
-/// table. Repeatable. Crash point: `hudi.metadata-table`.
+/// table. It is idempotent. Crash point: `hudi.metadata-table`.
 Status DropMetadataTable(Table* table, const Timeline& timeline);
 
 }  // namespace inlet::hudi

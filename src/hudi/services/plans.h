@@ -1,4 +1,4 @@
-// The services' decisions. Each is a pure function of the timeline and the file view.
+// These plan the table services. Each is a pure function of the timeline and the file view.
 #pragma once
 
 #include <map>
@@ -13,8 +13,8 @@
 
 namespace inlet::hudi {
 
-/// Nothing unless the trigger has fired and a group has logs and no pending compaction. `instant`
-/// is the plan's, and stands for the present.
+/// Returns a plan if the trigger has fired and a group has logs and no pending compaction.
+/// `instant` is the plan's time, and also serves as the current time.
 std::optional<CompactionPlan> PlanCompaction(const Timeline& timeline, const FileView& view,
                                              const CompactionPolicy& policy,
                                              const std::string& instant);
@@ -23,25 +23,25 @@ CompactionOperation OperationFor(const FileSlice& slice);
 
 struct CleanPlan {
   std::string instant;
-  /// Hudi's name for it.
+  /// This is Hudi's name for the policy.
   std::string policy;
-  /// The oldest time as of which the table can still be read; "" when versions are counted.
+  /// The table can still be read as of this time. It is "" when the policy counts versions.
   std::string earliest_retained;
-  /// Names by partition.
+  /// These are the names of the files to clean, by partition.
   std::map<std::string, std::vector<std::string>> files;
-  /// Those of them that hold only changes, and are kept for streams.
+  /// These are those of `files` that hold only changes, and are kept for streaming reads.
   std::map<std::string, std::set<std::string>> kept;
-  /// What was kept before this time is deleted.
+  /// Changes that were kept before this time are deleted.
   std::string changes_from;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CleanPlan, instant, policy, earliest_retained,
                                                 files, kept, changes_from)
 
-/// Nothing if no file can go. `instant` is the plan's, and stands for the present.
+/// Returns nothing if no file can go. `instant` is the plan's time, and also the current time.
 std::optional<CleanPlan> PlanClean(const Timeline& timeline, const FileView& view,
                                    const CleanPolicy& policy, const std::string& instant);
 
-/// The completed instants that leave the active timeline now, oldest first.
+/// Returns the completed instants that leave the active timeline now, oldest first.
 std::vector<Instant> PlanArchive(const Timeline& timeline, const FileView& view,
                                  const ServicePolicies& policies);
 

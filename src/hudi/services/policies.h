@@ -1,4 +1,4 @@
-// When the table services run. The defaults are those of Hudi's Flink connector.
+// These say when the table services run. The defaults are those of Hudi's Flink connector.
 #pragma once
 
 #include <cstdint>
@@ -28,7 +28,7 @@ struct CleanPolicy {
   int64_t commits = 30;
   int64_t file_versions = 5;
   int64_t hours = 24;
-  /// How long cleaned files that hold only changes are kept for streams; see kept_changes.h.
+  /// Cleaned files that hold only changes are kept this long for streams; see kept_changes.h.
   int64_t change_millis = 0;
 };
 

@@ -1,4 +1,4 @@
-// All that one checkpoint changes in a table, and carrying it out.
+// A publication is all that one checkpoint changes in a table.
 #pragma once
 
 #include <optional>
@@ -10,10 +10,10 @@
 
 namespace inlet::hudi {
 
-/// A write or a finished compaction. Each stat has its `staged_uri`.
+/// A Commit is a write or a finished compaction. Each stat has its `staged_uri`.
 struct Commit {
   std::string instant;
-  /// kCommit, kDeltaCommit, kReplaceCommit or kCompaction.
+  /// The action is kCommit, kDeltaCommit, kReplaceCommit or kCompaction.
   Action action = Action::kCommit;
   CommitMetadata metadata;
 
@@ -24,16 +24,16 @@ struct Commit {
   }
 };
 
-/// Made by TableKeeper::Prepare, and carried out in the order of its fields.
+/// A Publication is made by TableServices::Prepare, and carried out in the order of its fields.
 struct Publication {
-  /// The hidden folder where its timeline files wait.
+  /// Its timeline files are staged in this folder.
   std::string staging_uri;
-  /// The greatest time that its writer had used. A later write on the timeline is another's.
+  /// This is the greatest time that its writer had used. A later write is another writer's.
   std::string latest_time;
-  /// Partitions that the commits are the first to write, sorted.
+  /// The commits are the first to write these partitions, which are sorted.
   std::vector<std::string> new_partitions;
   std::vector<Commit> commits;
-  /// Newly requested.
+  /// This compaction is newly requested.
   std::optional<CompactionPlan> compaction;
   std::optional<CleanPlan> clean;
   std::optional<ArchivePlan> archive;
@@ -45,18 +45,19 @@ struct Publication {
 void to_json(Json& json, const Publication& publication);
 void from_json(const Json& json, Publication& publication);
 
-/// Makes it visible, durably. Repeatable after a crash at any step. Every timeline file is moved
-/// from staging, which can happen only once, so a stalled instance that repeats it cannot bring an
-/// archived instant back. If another writer has rolled a commit back, or has changed rows that it
-/// builds on, the error IsAlreadyExists, and no more is changed. A later table service is no
-/// obstacle; see MendMissedWrites. A compaction that another program has begun is left to it.
+/// Makes the publication visible, durably. It can be repeated after a crash at any step. Every
+/// timeline file is moved from staging, which can happen only once, so a stalled instance that
+/// repeats it cannot bring an archived instant back. If another writer has rolled a commit back, or
+/// has changed rows that it builds on, the error IsAlreadyExists, and no more is changed. A later
+/// table service is no obstacle; see RepairMissedWrites. A compaction that another program has
+/// begun is left to it.
 ///
 /// Crash points: `hudi.requested`, `hudi.inflight`, `hudi.markers`, `hudi.partition`, `hudi.move`,
 /// `hudi.completed`, `hudi.compaction-requested`, `hudi.clean-requested`, `hudi.clean-file`,
 /// `hudi.clean-completed`, `hudi.archive-written`, `hudi.archive-file`.
 Status Publish(const Table& table, const Publication& publication);
 
-/// Brings another view of the table, such as a writer's, up to date. Repeatable.
+/// Brings another view of the table, such as a writer's, up to date. It is idempotent.
 void UpdateView(const Publication& publication, FileView* view);
 
 }  // namespace inlet::hudi

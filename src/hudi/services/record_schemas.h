@@ -1,5 +1,5 @@
-// The Avro schemas of the timeline's files. Hudi resolves them against its own by name, so they
-// have only the fields that Hudi 0.10 knows and that are filled in.
+// These are the Avro schemas of the timeline's files. Hudi resolves them against its own by name,
+// so they have only the fields that Hudi 0.10 knows and that are filled in.
 #pragma once
 
 #include "formats/avro/avro_schema.h"

@@ -1,4 +1,5 @@
-// Undoing a write that never completed. Its files would turn into data once archiving passed it.
+// A rollback undoes a write that never completed. Otherwise readers would take its files for data,
+// once its instant is older than the active timeline.
 #pragma once
 
 #include <map>
@@ -11,16 +12,16 @@
 namespace inlet::hudi {
 
 struct Rollback {
-  /// The rollback's own.
+  /// This is the rollback's own instant time.
   std::string instant;
   Instant target;
-  /// Names by partition: files that hold nothing else, and new logs with a rollback block for
-  /// slices where the target appended to a log that must stay.
+  /// These are file names by partition. A file that holds only the target's rows is deleted. Where
+  /// the target appended to a log that must stay, a new log holds a rollback block.
   std::map<std::string, std::vector<std::string>> deleted_files;
   std::map<std::string, std::vector<std::string>> new_logs;
 };
 
-/// Where a writer lists the files of a pending instant.
+/// Returns where a writer lists the files of a pending instant.
 std::string MarkersUri(const Table& table, std::string_view instant);
 
 /// Finds the files by listing, as the other writer may have kept no markers. Gives one Rollback for
@@ -28,7 +29,7 @@ std::string MarkersUri(const Table& table, std::string_view instant);
 Result<std::vector<Rollback>> PlanRollbacks(const Table& table, const Timeline& timeline,
                                             const std::vector<Instant>& targets);
 
-/// Repeatable. A compaction keeps its plan, so that it runs again.
+/// Carries out the rollback. It is idempotent. A compaction keeps its plan, so that it runs again.
 Status ApplyRollback(const Table& table, const Rollback& rollback);
 
 }  // namespace inlet::hudi

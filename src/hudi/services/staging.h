@@ -1,4 +1,4 @@
-// Writing the timeline files that a Publication moves into the table.
+// These write the timeline files that Publish later moves into the table.
 #pragma once
 
 #include <string>
@@ -8,11 +8,12 @@
 
 namespace inlet::hudi {
 
-/// The file's name is durable after SyncDirectory.
+/// Writes one staged file. Its name is durable after SyncDirectory.
 Status StageFile(Storage& storage, const std::string& staging_uri, std::string_view name,
                  std::string_view content);
 
-/// Writes all but the archive's file, which StageArchive has, and makes them durable.
+/// Writes and syncs a publication's timeline files, but for the archive's, which StageArchive
+/// writes.
 Status StageTimelineFiles(const Table& table, const Publication& publication);
 
 }  // namespace inlet::hudi

@@ -9,10 +9,10 @@
 
 namespace inlet::hudi {
 
-/// The one writer's picture of a table, from which it names instants and decides what each
-/// checkpoint publishes. It lists the table's files only when it opens, and after another program's
-/// table service. One thread. After an error
-/// it is only destroyed.
+/// TableServices keeps the one writer's timeline and file view. From them it names instants, and
+/// plans the compaction, cleaning and archiving that each checkpoint publishes with its commits. It
+/// lists the table's files only when it opens, and after another program's table service. It is not
+/// thread-safe, and after an error it may only be destroyed.
 class TableKeeper {
  public:
   /// Takes a table over, once the last checkpoint's Publication is carried out: checks that it can
@@ -28,24 +28,25 @@ class TableKeeper {
   /// no other program. Each stays until Prepare is given its commit.
   const std::map<std::string, CompactionPlan>& pending_compactions() const { return compactions_; }
 
-  /// A time after every instant on the timeline and every earlier result.
+  /// Returns a time after every instant on the timeline and every earlier result.
   std::string NextInstant(int64_t now_millis);
 
-  /// What other programs' table services have done since the last look.
+  /// ExternalChanges says what other programs' table services have done since the last Refresh.
   struct News {
     bool any = false;
     /// A clustering has completed, so keys are in other file groups.
     bool moved_rows = false;
   };
-  /// Lists the timeline, and takes in what table services have done. Fails, naming the instant, if
-  /// another writer has changed rows. Call it only when all that Prepare gave is published.
+  /// Lists the timeline, and applies what other programs' table services have done. Fails, naming
+  /// the instant, if another writer has changed rows. Call it only when all that Prepare gave is
+  /// published.
   Result<News> Follow();
-  /// Looks as Follow does just before Prepare, but leaves the news to the next Follow. `write` may
-  /// be null. The error is transient if a service has got in the write's way. `has_relisted` says
-  /// that the writers have listed the table since the last Follow.
+  /// Checks the timeline for conflicts just before Prepare, but leaves applying the changes to the
+  /// next Refresh. `write` may be null. The error is transient if a table service conflicts with
+  /// the write. `has_relisted` says that the writers have listed the table since the last Refresh.
   Status CheckBeforeCommit(const Commit* write, bool has_relisted);
 
-  /// Takes in `commits` (none is fine), and plans the compaction, cleaning and archiving that are
+  /// Adds `commits`, which may be empty, and plans the compaction, cleaning and archiving that are
   /// then due. Cleaning and archiving go by the table as it was before these commits, which is all
   /// that the writers know. Writes the timeline files that Publish will move into `staging_uri`,
   /// and changes nothing else on storage. A result that is not empty must be published before the
@@ -70,10 +71,10 @@ class TableKeeper {
   FileView view_;
   std::map<std::string, CompactionPlan> compactions_;
   std::string latest_time_;
-  /// The last instant that this object has planned to archive.
+  /// This object has planned to archive the instants up to this one.
   std::string archived_through_;
   int64_t last_archive_number_ = 0;
-  /// The table has news that Follow has yet to take in, so no service is planned.
+  /// The table has changes that Refresh has yet to apply, so no service is planned.
   bool is_outdated_ = false;
 };
 

@@ -1,4 +1,4 @@
-// What a completed commit, deltacommit or replacecommit holds.
+// This is what the file of a completed commit, deltacommit or replacecommit holds.
 #pragma once
 
 #include <cstdint>
@@ -12,22 +12,23 @@
 
 namespace inlet::hudi {
 
-/// One file that an instant wrote. For a log, Hudi's `logVersion` and `logFiles` follow from
-/// `path`.
+/// A WriteStat describes one file that an instant wrote. For a log, Hudi's `logVersion` and
+/// `logFiles` follow from `path`.
 struct WriteStat {
   std::string partition;
   std::string file_id;
-  /// Relative to the table: `<partition>/<name>`, or the name alone.
+  /// The path is relative to the table: `<partition>/<name>`, or the name alone.
   std::string path;
-  /// Where the file waits until its commit is published. Never in the table's own records.
+  /// The file is staged here until its commit is published. The table's own records never have
+  /// this.
   std::string staged_uri;
-  /// A log's base instant, or the instant of the base file that this one follows; "" if none.
+  /// This is a log's base instant, or the instant of the base file that this one follows, or "".
   std::string previous_commit;
-  /// For a log: the name of its slice's base file, or "".
+  /// For a log, this is the name of its slice's base file, or "".
   std::string base_file;
-  /// Must be true: readers skip a file that seems empty.
+  /// The size must be right: readers skip a file that seems empty.
   int64_t file_bytes = 0;
-  /// Rows in the file.
+  /// This counts the rows in the file.
   int64_t writes = 0;
   int64_t inserts = 0;
   int64_t updates = 0;
@@ -42,11 +43,11 @@ struct CommitMetadata {
   std::string operation = "UNKNOWN";
   bool compacted = false;
   std::vector<WriteStat> stats;
-  /// Of a replacecommit: the file ids that it hides, by partition.
+  /// A replacecommit replaces these file ids, by partition.
   std::map<std::string, std::vector<std::string>> replaced;
   /// `schema` is the table's Avro schema without meta columns. Other keys are the writer's.
   std::map<std::string, std::string> extra;
-  /// See ReadCommit.
+  /// Whether the stats were rebuilt from a listing; see ReadCommit.
   bool is_rebuilt = false;
 
   bool operator==(const CommitMetadata&) const = default;
@@ -55,15 +56,15 @@ struct CommitMetadata {
 /// Returns whether a job of Inlet's made the commit, which then has keys of its own in `extra`.
 bool IsInletsCommit(const CommitMetadata& metadata);
 
-/// Hudi's own field names. Reading takes a missing or null field as its default.
+/// These use Hudi's field names. Reading takes a missing or null field as its default.
 void to_json(Json& json, const WriteStat& stat);
 void from_json(const Json& json, WriteStat& stat);
 void to_json(Json& json, const CommitMetadata& metadata);
 void from_json(const Json& json, CommitMetadata& metadata);
 
-/// A completed file's content: JSON, or from version 8 Avro. An empty one is an error.
+/// Parses a completed file's content: JSON, or from version 8 Avro. An empty one is an error.
 Result<CommitMetadata> ParseCommitFile(std::string_view content);
-/// JSON, without the staged places.
+/// Returns the completed file's JSON, which leaves out each `staged_uri`.
 std::string FormatCommitFile(CommitMetadata metadata);
 
 }  // namespace inlet::hudi

@@ -1,4 +1,4 @@
-// What the requested file of a compaction or a clustering holds.
+// This is what the requested file of a compaction or a clustering holds.
 #pragma once
 
 #include <cstdint>
@@ -12,15 +12,16 @@
 
 namespace inlet::hudi {
 
-/// Merges one slice into a new base file, which is named after the plan's instant.
+/// A CompactionOperation merges one slice into a new base file, which is named after the plan's
+/// instant.
 struct CompactionOperation {
   std::string partition;
   std::string file_id;
   std::string base_instant;
-  /// Names without the partition. The base file is "" if there is none; logs are in reading order.
+  /// Names lack the partition. The base file is "" if there is none; logs are in reading order.
   std::string base_file;
   std::vector<std::string> log_files;
-  /// Only for the plan's metrics, without which Hudi cannot run it.
+  /// The size serves only the plan's metrics, without which Hudi cannot run it.
   int64_t log_bytes = 0;
 
   bool operator==(const CompactionOperation& other) const {
@@ -43,16 +44,16 @@ struct CompactionPlan {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CompactionPlan, instant, operations)
 
-/// Nothing if the file is missing, empty or torn.
+/// Returns nothing if the file is missing, empty or torn.
 Result<std::optional<CompactionPlan>> ReadCompactionPlan(const Table& table,
                                                          const std::string& instant);
 
-/// Returns the slices that a clustering replaces. Nothing for any other replacecommit.
+/// Returns the slices that a clustering replaces, or nothing for any other replacecommit.
 Result<std::optional<CompactionPlan>> ReadClusteringPlan(const Table& table,
                                                          const std::string& instant);
 /// Returns whether the write only rearranges rows: a compaction or a clustering, in any state.
 Result<bool> RearrangesRows(const Table& table, const Instant& write);
-/// A `HoodieCompactionPlan` record.
+/// Returns the plan as a `HoodieCompactionPlan` record.
 Json CompactionPlanRecord(const CompactionPlan& plan);
 
 }  // namespace inlet::hudi

@@ -1,4 +1,4 @@
-// The archived timeline of layout 2: Parquet files that a manifest names.
+// This reads the archived timeline of layout 2: Parquet files that a manifest names.
 #pragma once
 
 #include <functional>

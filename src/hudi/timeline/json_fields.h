@@ -1,4 +1,4 @@
-// Reading records that other writers made, whose fields may be missing, null or of any kind.
+// These read records that other writers made, whose fields may be missing, null or of any kind.
 #pragma once
 
 #include <cstdint>
@@ -8,7 +8,7 @@
 
 namespace inlet::hudi {
 
-/// Null if there is no such field. Iterating over null gives nothing.
+/// Returns null if there is no such field. Iterating over null gives nothing.
 inline const Json& FieldOf(const Json& record, const char* name) {
   static const Json kMissing;
   const auto field = record.find(name);

@@ -1,5 +1,6 @@
-// Each commit's changes, kept out of the way of Hudi's readers for longer than cleaning keeps whole
-// files, so that a stream can fall behind without the table being stored many times over.
+// Inlet can keep each commit's changes after cleaning has removed their files, in a folder that
+// Hudi's readers ignore. So a streaming read can fall behind without the table being stored many
+// times over.
 #pragma once
 
 #include <optional>
@@ -10,7 +11,7 @@
 
 namespace inlet::hudi {
 
-/// A base file that repeats stored rows has a log of its own changes, named so after it.
+/// A base file that repeats stored rows has a log of its own changes, with this after its name.
 inline constexpr std::string_view kChangeLogSuffix = ".changes";
 
 /// Returns the folder for what the commit or the clean `instant` keeps: one for each hour.
@@ -18,7 +19,7 @@ std::string KeptChangesFolder(const Table& table, std::string_view instant);
 std::string KeptFileUri(const Table& table, std::string_view instant, std::string_view partition,
                         std::string_view name);
 
-/// Returns the URI of a change log, or of a file that cleaning has kept. Nothing if it is gone.
+/// Returns the URI of a change log, or of a file that cleaning has kept, or nothing if it is gone.
 Result<std::optional<std::string>> FindKeptFile(const Table& table, std::string_view partition,
                                                 std::string_view name);
 

@@ -1,4 +1,4 @@
-// Partition folders, which readers know by their `.hoodie_partition_metadata`.
+// These handle partition folders, which readers know by their `.hoodie_partition_metadata`.
 #pragma once
 
 #include <functional>
@@ -13,15 +13,15 @@
 
 namespace inlet::hudi {
 
-/// Whether to look at a partition.
+/// A PartitionPredicate says whether to look at a partition.
 using PartitionPredicate = std::function<bool(const std::string& partition)>;
 
-/// Each partition's path ("" in a table without partitions) with all its data files, committed or
-/// not. One listing for each folder.
+/// Returns each partition's path ("" in a table without partitions) with all its data files,
+/// committed or not. It lists each folder once.
 Result<std::map<std::string, std::vector<DataFile>>> ListDataFiles(
     const Table& table, const PartitionPredicate& filter = nullptr);
 
-/// Sorted.
+/// Returns the partitions' paths, sorted.
 Result<std::vector<std::string>> ListPartitions(const Table& table);
 
 /// Refuses a path that would leave the table or hide among its records: one with an empty, `.`,

@@ -1,4 +1,4 @@
-// Java's properties text.
+// These read and write Java's properties text.
 #pragma once
 
 #include <map>
@@ -15,7 +15,7 @@ std::string PropertyOr(const JavaProperties& properties, std::string_view key,
                        std::string_view otherwise = "");
 
 JavaProperties ParseProperties(std::string_view text);
-/// ASCII, one entry a line.
+/// Returns ASCII text with one entry a line.
 std::string FormatProperties(const JavaProperties& properties);
 
 }  // namespace inlet::hudi

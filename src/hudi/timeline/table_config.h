@@ -1,4 +1,4 @@
-// A table's `.hoodie/hoodie.properties`.
+// These read and write a table's `.hoodie/hoodie.properties`.
 #pragma once
 
 #include <optional>
@@ -15,7 +15,7 @@ namespace inlet::hudi {
 
 enum class TableType { kCopyOnWrite, kMergeOnRead };
 
-/// `COPY_ON_WRITE` or `MERGE_ON_READ`.
+/// Returns `COPY_ON_WRITE` or `MERGE_ON_READ`.
 std::string_view TableTypeName(TableType type);
 
 /// A text or a list is empty where the file does not say.
@@ -26,12 +26,12 @@ struct TableConfig {
   int version = 6;
   std::vector<std::string> key_fields;
   std::vector<std::string> partition_fields;
-  /// The precombine field. From version 9 it may be a comma list.
+  /// This is the precombine field. From version 9 it may be a comma list.
   std::string ordering_field;
-  /// Java's full class names. From version 8 the generator is derived from its type.
+  /// These are Java's full class names. From version 8 the generator is derived from its type.
   std::string payload_class;
   std::string key_generator;
-  /// From version 8: `EVENT_TIME_ORDERING`, `COMMIT_TIME_ORDERING` or `CUSTOM`.
+  /// From version 8 this is `EVENT_TIME_ORDERING`, `COMMIT_TIME_ORDERING` or `CUSTOM`.
   std::string merge_mode;
   /// Old writers did not record these.
   std::optional<bool> hive_style;
@@ -40,50 +40,51 @@ struct TableConfig {
   bool drops_partition_columns = false;
   /// Whether instants are in UTC rather than in the writer's zone.
   bool utc_timeline = false;
-  /// Avro's JSON, without meta columns. ReadTableSchema gives the current one.
+  /// The schema is Avro's JSON, without meta columns. ReadTableSchema gives the current one.
   std::string create_schema;
-  /// Every entry of the file. CreateTable adds these to the fields above.
+  /// These are all entries of the file. CreateTable writes them along with the fields above.
   JavaProperties properties;
 };
 
-/// A table on a storage, which must outlive it.
+/// A Table is a table on a storage, which must outlive it.
 struct Table {
   Storage* storage = nullptr;
   std::string uri;
   TableConfig config;
 
-  /// `<uri>/.hoodie/<name>`.
+  /// Returns `<uri>/.hoodie/<name>`.
   std::string MetaUri(std::string_view name) const;
-  /// A partition's folder ("" is the table's own), or a file in it.
+  /// Returns a partition's folder ("" is the table's own), or a file in it.
   std::string PartitionUri(std::string_view partition) const;
   std::string FileUri(std::string_view partition, std::string_view name) const;
   std::string TimelineUri() const;
   std::string InstantUri(const Instant& instant) const;
   std::string ArchiveUri() const;
-  /// From version 8: completion times, Avro commits, and logs named after their own instant.
+  /// Returns whether the table has the layout of version 8: completion times, Avro commits, and
+  /// logs named after their own instant.
   bool has_layout_2() const { return config.version >= 8; }
-  /// The zone of new instants.
+  /// Returns the zone of new instants.
   TimeZone zone() const { return config.utc_timeline ? TimeZone() : TimeZone::Host(); }
 
   /// Deletes the checksum that Hadoop keeps beside a local file, which would fail the reading of
   /// other content under that name.
   Status DeleteChecksum(const std::string& file_uri) const;
-  /// With its checksum.
+  /// Deletes a file and its checksum.
   Status DeleteFile(const std::string& file_uri) const;
 };
 
-/// Nothing if there is no table there. Falls back on the backup of an interrupted update.
+/// Returns nothing if there is no table there. Falls back on the backup of an interrupted update.
 /// Refuses by name what cannot be read: a version outside 3 to 9, a bootstrapped table, base files
 /// other than Parquet.
 Result<std::optional<Table>> FindTable(Storage* storage, const std::string& uri);
-/// As FindTable, but a missing table is an error.
+/// OpenTable is like FindTable, but a missing table is an error.
 Result<Table> OpenTable(Storage* storage, const std::string& uri);
 
 /// Creates a table of version 3 or 6, unless there is one. Gives whichever is there afterwards.
 Result<Table> CreateTable(Storage* storage, const std::string& uri, const TableConfig& config);
 
 /// Sets entries; an empty value removes one. A crash at any step leaves a readable table, and the
-/// next call repairs it, even with no changes. For the table's one writer.
+/// next call repairs it, even with no changes. Only the table's one writer may call it.
 Status UpdateProperties(const JavaProperties& changes, Table* table);
 
 /// Refuses, by the name of the feature, a table that a write would damage. Changes nothing.

@@ -1,4 +1,4 @@
-// For tests only.
+// Only tests include this.
 #pragma once
 
 #include <memory>

@@ -11,28 +11,30 @@
 
 namespace inlet::hudi {
 
-/// The active timeline at one moment: each action in its highest state. A plain value.
+/// A Timeline is a plain value that holds the active timeline at one moment: each action in its
+/// highest state.
 class Timeline {
  public:
   /// Reads either layout. A last replacecommit whose file is torn counts as inflight.
   static Result<Timeline> Load(const Table& table);
 
-  /// By time. A savepoint follows the commit whose time it shares.
+  /// Returns the instants by time. A savepoint follows the commit whose time it shares.
   const std::vector<Instant>& instants() const { return instants_; }
-  /// Commits, deltacommits and replacecommits, by Instant::order_time.
+  /// Returns the commits, deltacommits and replacecommits, by Instant::order_time.
   std::vector<Instant> CompletedWrites() const;
   std::vector<Instant> Pending(Action action) const;
-  /// Null if there is none. Never a savepoint.
+  /// Returns the instant of that time, never a savepoint, or null.
   const Instant* Find(std::string_view time) const;
-  /// The greatest time of any action, completion times included; "" if there is none.
+  /// Returns the greatest time of any action, completion times included; "" if there is none.
   std::string LatestTime() const;
 
-  /// Whether files and log blocks of this time are data: it is a completed write, or archived.
+  /// Returns whether files and log blocks of this time are data: it is a completed write, or
+  /// archived.
   bool IsCommitted(std::string_view time) const;
-  /// Whether it is older than the completed writes here, and not pending.
+  /// Returns whether the time is older than the completed writes here, and not pending.
   bool IsArchived(std::string_view time) const;
 
-  /// The timeline as it was: writes whose order_time is later count as inflight.
+  /// Returns the timeline as it was at `time`: writes whose order_time is later count as inflight.
   Timeline AsOf(std::string_view time) const;
 
   /// These change only this object. Put keeps the higher of two states.
@@ -42,28 +44,28 @@ class Timeline {
   bool operator==(const Timeline&) const = default;
 
  private:
-  /// The time of the oldest completed write after which the archiver has left no hole.
+  /// Returns the time of the oldest completed write after which the archiver has left no hole.
   std::string_view Start() const;
 
   std::vector<Instant> instants_;
-  /// Set by AsOf.
+  /// Only AsOf sets these.
   std::string as_of_;
   std::string start_;
 };
 
-/// Every state's file, as they were at one moment, in no order.
+/// Returns an instant for every state's file, as they were at one moment, in no order.
 Result<std::vector<Instant>> ListInstantFiles(const Table& table);
 
-/// The file of this very state. Nothing if it is missing, as when it was archived meanwhile.
+/// Reads the file of this very state. Returns nothing if it is missing, as when it was archived.
 Result<std::optional<std::string>> ReadInstantFile(const Table& table, const Instant& instant);
 
-/// What a completed write did. If its file is empty or torn, the stats are rebuilt from a listing
-/// and `is_rebuilt` is set; they may then name logs that hold no block of this instant.
-/// If it was archived meanwhile the error is transient: load the timeline again.
+/// Returns what a completed write did. If its file is empty or torn, the stats are rebuilt from a
+/// listing and `is_rebuilt` is set; they may then name logs that hold no block of this instant. If
+/// it was archived meanwhile the error is transient: load the timeline again.
 Result<CommitMetadata> ReadCommit(const Table& table, const Instant& instant);
 
-/// The Avro schema of the newest completed write that has one, else the one that the table was
-/// created with, else "". Some writers include the meta columns.
+/// Returns the Avro schema of the newest completed write that has one, else the one that the table
+/// was created with, else "". Some writers include the meta columns.
 Result<std::string> ReadTableSchema(const Table& table, const Timeline& timeline);
 
 }  // namespace inlet::hudi

@@ -13,18 +13,18 @@
 
 namespace inlet::hudi {
 
-/// What a row does to one file group. One byte.
+/// A ChangeTag says, in one byte, what a row does to one file group.
 struct ChangeTag {
   RowKind kind : 3 = RowKind::kInsert;
   /// The group's files do not hold the key.
   bool is_new : 1 = false;
-  /// The key's first change in this commit.
+  /// This is the key's first change in this commit.
   bool is_first : 1 = false;
 };
 
-/// Some changes of one file group, in the order they came.
+/// Changes holds some changes of one file group, in the order they came.
 struct Changes {
-  /// The table's data columns, then the record key, the change's number and its tag.
+  /// The batch has the table's data columns, then the record key, the change's number and its tag.
   BatchPtr batch;
 
   int64_t size() const;
@@ -34,30 +34,31 @@ struct Changes {
   const ChangeTag* tags() const;
 };
 
-/// One commit's changes by file group. Rows wait here because they are stamped with the commit's
-/// name, which only the barrier brings. Beyond the memory given they go to a temporary file.
+/// A ChangeBuffer holds one commit's changes by file group. Rows wait here because they are stamped
+/// with the commit's instant time, which only the barrier brings. Beyond the memory given they
+/// spill to a temporary file.
 class ChangeBuffer {
  public:
-  /// A change to `group` by a row of the batch that TakeBatch is given next. Changes are numbered
-  /// from 1, across commits. One to kNoGroup only takes a number.
+  /// Adds a change to `group`, by a row of the batch that TakeBatch is given next, and returns its
+  /// number. Changes are numbered from 1, across commits. One to kNoGroup only takes a number.
   uint64_t Add(int64_t row, uint32_t group, ChangeTag tag);
   Status TakeBatch(const BatchPtr& data, const ArrayPtr& keys, int64_t memory_bytes);
 
-  /// The changes that are added from now on have this tag.
+  /// Gives the changes that are added from now on this load tag (see RowStamp::tags).
   void SetTag(uint64_t tag);
-  /// Returns the tag of each of these changes, or none if no change of this commit has one.
+  /// Returns the load tag of each of these changes, or none if no change of this commit has one.
   std::vector<uint64_t> TagsOf(const Changes& changes) const;
 
   bool IsInCommit(uint64_t change) const { return change >= first_change_; }
-  /// For a change in this commit: a later one of its key makes it needless.
+  /// Marks a change of this commit as needless, because a later one has the same key.
   void Supersede(uint64_t change) { superseded_[change - first_change_] = true; }
   bool IsSuperseded(uint64_t change) const { return superseded_[change - first_change_]; }
   /// Superseded changes may be dropped at any time, unless this is called.
   void KeepSuperseded() { keeps_superseded_ = true; }
 
-  /// Ends the commit's changes, and gives the groups that have some, the one with most first.
+  /// Ends the commit's changes, and returns the groups that have some, the one with most first.
   Result<std::vector<uint32_t>> Finish();
-  /// After Finish, on any threads.
+  /// Any thread may call these two after Finish.
   int64_t CountChanges(uint32_t group) const;
   Status Read(uint32_t group, const std::function<Status(const Changes&)>& visit) const;
   /// Starts the next commit.
@@ -65,12 +66,13 @@ class ChangeBuffer {
 
  private:
   struct Unsorted {
-    /// Among the rows of `open_batches_`.
+    /// The row is counted across `open_batches_`.
     int32_t row = 0;
     uint32_t group = 0;
     ChangeTag tag;
   };
-  /// One group's part of a run: rows of `runs_[run]`, or bytes of the file once that is spilled.
+  /// A Piece is one group's part of a run: rows of `runs_[run]`, or bytes of the file once that is
+  /// spilled.
   struct Piece {
     size_t run = 0;
     int64_t first_row = 0;
@@ -78,11 +80,11 @@ class ChangeBuffer {
     int64_t file_offset = 0;
     int64_t file_bytes = 0;
   };
-  /// Changes sorted by group.
+  /// A Run holds changes sorted by group.
   struct Run {
     BatchPtr batch;
     int64_t bytes = 0;
-    /// The group, and the index among its pieces.
+    /// Each entry is a group, and the index among its pieces.
     std::vector<std::pair<uint32_t, size_t>> pieces;
   };
 
@@ -92,13 +94,13 @@ class ChangeBuffer {
   Result<BatchPtr> ReadPiece(const Piece& piece) const;
 
   uint64_t first_change_ = 1;
-  /// Each tag is by the first change that has it.
+  /// This maps the first change that has a load tag to that tag.
   std::map<uint64_t, uint64_t> tags_ = {{0, 0}};
   std::vector<bool> superseded_;
   bool keeps_superseded_ = false;
 
   std::vector<Unsorted> unsorted_;
-  /// Data columns, then the key.
+  /// Each batch has the data columns, then the key.
   std::vector<BatchPtr> open_batches_;
   int32_t open_rows_ = 0;
   int64_t open_bytes_ = 0;

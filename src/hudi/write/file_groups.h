@@ -14,15 +14,15 @@
 
 namespace inlet::hudi {
 
-/// A random UUID.
+/// Returns a random UUID.
 std::string NewFileId();
-/// The bucket that a file id starts with. Fails if it names none below `buckets`.
+/// Returns the bucket that a file id starts with. Fails if it names none below `buckets`.
 Result<uint32_t> BucketOf(const std::string& file_id, int buckets);
 
 /// Returns the transient error for a group that a clustering has replaced under the writer.
 Status GroupHasLeft(const std::string& file_id);
 
-/// The file groups that a writer knows, numbered from 0, and the choice of one for a new key.
+/// FileGroups numbers the file groups that a writer knows, from 0, and chooses one for a new key.
 /// Partitions go by their numbers in PartitionPaths.
 class FileGroups {
  public:
@@ -33,13 +33,14 @@ class FileGroups {
     bool is_stored = false;
     /// Whether the index holds its keys.
     bool is_indexed = true;
-    /// Merge-on-read: a log cannot express this commit's changes, so the base file is rewritten.
+    /// In merge-on-read, this says that a log cannot express this commit's changes, so the base
+    /// file is rewritten.
     bool needs_rewrite = false;
-    /// A pending clustering holds it, so it takes no new key.
+    /// A group that a pending clustering will replace takes no new key.
     bool is_held = false;
-    /// Live keys, this commit's included.
+    /// This counts the live keys, this commit's included.
     int64_t rows = 0;
-    /// Its size when it was last measured.
+    /// These are the group's size when it was last measured.
     int64_t measured_rows = 0;
     int64_t measured_bytes = 0;
   };
@@ -50,23 +51,23 @@ class FileGroups {
   bool Knows(uint32_t partition) const {
     return partition < partitions_.size() && partitions_[partition].is_known;
   }
-  /// Must come before any other use of the partition. Gives the numbers of its groups.
+  /// Registers a partition before any other use of it, and returns the numbers of its groups.
   Result<std::vector<uint32_t>> AddPartition(uint32_t partition,
                                              const std::vector<FileSlice>& slices);
 
   Group& operator[](uint32_t group) { return groups_[group]; }
   std::span<Group> all() { return groups_; }
 
-  /// The group of a bucket, which is made if there is none.
+  /// Returns the group of a bucket, which is made if there is none.
   Result<uint32_t> ForBucket(uint32_t partition, uint32_t bucket);
-  /// A group with room for one more key: the smallest of the small ones, else a new one.
+  /// Returns a group with room for one more key: the smallest of the small ones, else a new one.
   Result<uint32_t> ForNewKey(uint32_t partition);
 
-  /// A row's size before compression, which stands in until a file shows the true one.
+  /// Sets a row's size before compression, which serves until a file shows the true one.
   void GuessRowBytes(double bytes) { guessed_row_bytes_ = bytes; }
-  /// Takes the size of a group's new base file.
+  /// Records the size of a group's new base file.
   void Measure(uint32_t group, int64_t rows, int64_t bytes);
-  /// Nothing if it is not known.
+  /// Returns the group's number, or nothing if it is not known.
   std::optional<uint32_t> Find(uint32_t partition, const std::string& file_id) const;
   void EndCommit();
 
@@ -75,7 +76,7 @@ class FileGroups {
     bool is_known = false;
     std::map<std::string, uint32_t> by_file_id;
     std::map<uint32_t, uint32_t> by_bucket;
-    /// The group that takes new keys in this commit, and how many more.
+    /// These are the group that takes new keys in this commit, and how many more it takes.
     uint32_t filling = kNoGroup;
     int64_t room = 0;
   };

@@ -1,4 +1,4 @@
-// Writing one commit's files for a file group or, in append mode, for a partition.
+// These write one commit's files for a file group or, in append mode, for a partition.
 #pragma once
 
 #include <cstdint>
@@ -9,12 +9,13 @@
 
 namespace inlet::hudi {
 
-/// A base file, a log, both, or nothing if the group's changes cancel out.
+/// Writes a base file, a log, both, or nothing if the group's changes cancel out.
 Result<std::vector<WriteStat>> WriteGroup(FlushContext& context, const KeyIndex& index,
                                           uint32_t number, const FileGroups::Group& group,
                                           const FilePlace& place);
 
-/// As many base files as the size limit needs. The partition's number is its group in the buffer.
+/// Writes as many base files as the size limit needs. The partition's number is its group in the
+/// buffer.
 Result<std::vector<WriteStat>> AppendToPartition(FlushContext& context, uint32_t number,
                                                  const std::string& partition);
 

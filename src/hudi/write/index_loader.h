@@ -12,18 +12,19 @@
 
 namespace inlet::hudi {
 
-/// Rebuilds the index from the table as rows need it: all of it for a global index, and otherwise a
-/// partition or a bucket at a time. All that it is given must outlive it.
+/// An IndexLoader bootstraps the index from the table as rows need it: all of it for a global
+/// index, and otherwise a partition or a bucket at a time. All that it is given must outlive it.
 class IndexLoader {
  public:
   IndexLoader(const WriteConfig& config, const StoredTable& table, PartitionPaths* paths,
               FileGroups* groups, KeyIndex* index)
       : config_(config), table_(table), paths_(*paths), groups_(*groups), index_(*index) {}
 
-  /// Makes the groups and the index complete for rows of these partitions and buckets.
+  /// Loads the groups and the keys that rows of these partitions and buckets need.
   Status Cover(const std::vector<uint32_t>& partitions, const std::vector<uint32_t>& buckets);
 
-  /// For a key that another release of Hudi may have put into any bucket. After Cover.
+  /// Loads a whole partition, for a key that another release of Hudi may have put into any bucket.
+  /// Call it after LoadFor.
   Status CoverEveryBucket(uint32_t partition);
 
  private:
@@ -44,7 +45,7 @@ class IndexLoader {
   bool has_warned_ = false;
 };
 
-/// The groups with the live rows of a key that is_doubled. One that has several is there twice.
+/// Returns the group of each live row of a key that has_duplicates. A group may so appear twice.
 Result<std::vector<uint32_t>> FindCopies(const KeyIndex& index, const IndexKey& key);
 
 }  // namespace inlet::hudi

@@ -1,5 +1,5 @@
-// Commits that write stored rows again and change none. They need no checkpoint: one that a crash
-// cuts off is rolled back, and made again.
+// These make commits that write stored rows again and change none. They need no checkpoint: one
+// that a crash cuts off is rolled back, and made again.
 #pragma once
 
 #include <string>
@@ -12,16 +12,17 @@ namespace inlet::hudi {
 struct RewriteContext {
   /// All that it has prepared must be published.
   TableKeeper& keeper;
-  /// What all new files share: the schema, the rule and the limits.
+  /// This task holds what all new files share: the schema, the rule and the limits.
   CompactionTask common;
   std::string staging_uri;
   std::string write_token;
 };
 
-/// Mends what a table service of another program missed. Without a lock, its plan may predate a
-/// commit to one of its file groups, whose changes its output would then hide. Such a compaction is
-/// followed by a base file with all the changes, and such a clustering, once complete, is replaced
-/// by copies of the groups that it read. Returns whether there was anything to mend.
+/// Restores the writes that a table service of another program missed. Without a lock, its plan may
+/// predate a commit to one of its file groups, whose changes its output would then hide. Such a
+/// compaction is followed by a base file with all the changes, and such a clustering, once
+/// complete, is replaced by copies of the groups that it read. Returns whether there was anything
+/// to repair.
 Result<bool> MendMissedWrites(const RewriteContext& context);
 
 /// Gives every file group a new base file in the context's schema, in one commit. Not all of Hudi's

@@ -13,13 +13,13 @@
 
 namespace inlet::hudi {
 
-/// What the index needs of a batch, by row.
+/// KeyedRows holds what the index needs of a batch, by row.
 struct KeyedRows {
   std::shared_ptr<arrow::StringArray> keys;
   std::vector<uint32_t> partitions;
   std::vector<uint32_t> buckets;
   std::vector<RowKind> kinds;
-  /// The precombine column and its EncodeOrdering; both null if the table has none.
+  /// These are the precombine column and its EncodeOrdering. Both are null if the table has none.
   ArrayPtr ordering_column;
   std::shared_ptr<arrow::BinaryArray> ordering;
 
@@ -31,11 +31,12 @@ struct KeyedRows {
   }
 };
 
-/// Decides which rows win and where they go. All that it is given must outlive it.
+/// An UpsertResolver decides which rows win, and which file group they go to. All that it is given
+/// must outlive it.
 ///
 /// Among the rows of a key in one commit, deletes included, the highest ordering value wins and a
-/// tie goes to the later. That row then replaces the stored one, unless this has a higher value and
-/// the payload cares. A deleted key takes any row of a later commit.
+/// tie goes to the later. That row then replaces the stored one, unless the stored one has a higher
+/// value and the payload class compares them. A deleted key takes any row of a later commit.
 ///
 /// Readers merge a group's files by ordering value again, so a winner with a lower value than a
 /// dead row of its key in the same group would lose there. Such a group's base file is rewritten.
@@ -43,9 +44,9 @@ class Settler {
  public:
   Settler(const WriteConfig& config, FileGroups* groups, KeyIndex* index, ChangeBuffer* changes);
 
-  /// Adds the winners' changes. The index must cover the rows' partitions and buckets.
+  /// Adds the winners' changes. The index must be loaded for the rows' partitions and buckets.
   Status Settle(const KeyedRows& rows);
-  /// Whether this commit has changed the key.
+  /// Returns whether this commit has changed the key.
   Result<bool> HasChanged(const IndexKey& key);
   void BeginOverwriting() { overwrites_stored_ = true; }
   void EndOverwriting() { overwrites_stored_ = config_.overwrites_stored; }
@@ -66,7 +67,7 @@ class Settler {
   FileGroups& groups_;
   KeyIndex& index_;
   ChangeBuffer& changes_;
-  /// Of the batch, and of the row at hand.
+  /// These are the keys of the current batch, and the entry of the current row.
   std::vector<IndexKey> keys_;
   KeyIndex::Entry entry_;
 };

@@ -17,32 +17,33 @@
 
 namespace inlet::hudi {
 
-/// What the threads of one Flush share.
+/// A FlushContext is what the threads of one Flush share.
 struct FlushContext {
   const WriteConfig& config;
   const StoredTable& table;
   const ChangeBuffer& changes;
   std::string instant;
-  /// How many files may be open at once, and so share the memory.
+  /// This many files may be open at once, and so share the memory.
   int threads = 1;
   std::atomic<int64_t> next_sequence = 0;
   std::atomic<bool> has_change_logs = false;
   std::mutex names_mutex;
   std::map<std::string, int> name_uses;
 
-  /// Where to stage a file. Another writer's file ids may repeat among partitions, and so names.
+  /// Returns where to stage a file. Names can repeat, since another writer may have used one file
+  /// id in several partitions.
   std::string StagedUri(const std::string& name);
-  /// Rows of schema.row_fields().
+  /// Adds the meta columns, and so returns rows of schema.row_fields().
   Result<BatchPtr> Stamp(const Changes& rows);
 };
 
-/// The file group that a file belongs to.
+/// A FileGroupId names the file group that a file belongs to.
 struct FilePlace {
   std::string partition;
   std::string file_id;
 };
 
-/// A base file of the flush's instant, which the first Write or Open creates.
+/// A StagedBaseFile is a base file of the flush's instant, which the first Write or Open creates.
 class StagedBaseFile {
  public:
   /// `previous_commit` is the instant of the slice that it follows, or "".
@@ -50,7 +51,7 @@ class StagedBaseFile {
 
   Status Open();
   Status Write(const arrow::RecordBatch& rows);
-  /// Adds its stat, if it was created.
+  /// Closes the file and adds its stat, if it was created.
   Status Close(std::vector<WriteStat>* stats);
 
   int64_t file_bytes() const { return file_ == nullptr ? 0 : file_->file_bytes(); }
@@ -63,22 +64,22 @@ class StagedBaseFile {
   std::unique_ptr<FileWriter> file_;
 };
 
-/// A log of the flush's instant, which is created only if something is written.
+/// A StagedLog is a log of the flush's instant, which is created only if something is written.
 class StagedLog {
  public:
-  /// It joins the slice `base_instant`, whose base file is `base_file` or "".
+  /// The log joins the slice `base_instant`, whose base file is `base_file` or "".
   StagedLog(FlushContext& context, const FilePlace& place, const std::string& base_instant,
             int version, std::string base_file);
 
-  /// The log of the changes in a base file that follows a slice. It is in no commit, and it writes
-  /// nothing unless the table keeps changes.
+  /// Makes the change log of a rewritten base file (see kept_changes.h). It is in no commit, and it
+  /// writes nothing unless the table keeps changes.
   StagedLog(FlushContext& context, const WriteStat& base);
 
   Status Write(const arrow::RecordBatch& rows);
-  /// Deletes gather, and are written by EndDeletes or Close.
+  /// Deletes are buffered, and written by EndDeletes or Close.
   Status Delete(std::string_view key);
   Status EndDeletes();
-  /// Adds its stat, if it was created and is no change log.
+  /// Closes the file and adds its stat, if it was created and is no change log.
   Status Close(std::vector<WriteStat>* stats);
 
   WriteStat& stat() { return stat_; }
@@ -94,7 +95,7 @@ class StagedLog {
   arrow::StringBuilder deleted_keys_;
 };
 
-/// `<task>-<task count>-<attempt>`.
+/// Returns `<task>-<task count>-<attempt>`.
 std::string WriteTokenOf(const WriteConfig& config);
 
 }  // namespace inlet::hudi

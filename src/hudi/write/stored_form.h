@@ -5,8 +5,9 @@
 
 namespace inlet::hudi {
 
-/// `config.keys`, with what Hudi's releases and engines do differently settled by a sample of the
-/// stored rows. Fails if no choice gives their keys, partitions or buckets.
+/// Returns `config.keys`, adjusted to the way that the table's rows spell their keys, which differs
+/// among Hudi's releases and engines. It reads a sample of the stored rows, and fails if no choice
+/// gives their keys, partitions or buckets.
 Result<KeyConfig> FollowStoredForm(const WriteConfig& config, const StoredTable& table);
 
 }  // namespace inlet::hudi

@@ -10,7 +10,8 @@ namespace inlet::hudi {
 
 struct Publication;
 
-/// The files that a writer builds on. Any threads may read while none calls Follow.
+/// A StoredTable holds the committed files that a writer builds on. Any threads may read while none
+/// calls ApplyPublication.
 class StoredTable {
  public:
   /// `config` must outlive it.
@@ -19,7 +20,7 @@ class StoredTable {
   const FileView& view() const { return view_; }
   void Follow(const Publication& publication);
 
-  /// As ReadMerged, ReadMergedWithHidden and ReadUnmerged.
+  /// These call ReadMerged, ReadMergedWithShadowed and ReadUnmerged on a slice of this table.
   Result<RowStream> Merged(const FileSlice& slice, Fields columns) const;
   Result<RowStream> MergedWithHidden(const FileSlice& slice, Fields columns) const;
   Result<RowStream> Unmerged(const FileSlice& slice, Fields columns, int64_t batch_rows) const;
@@ -29,7 +30,7 @@ class StoredTable {
   SliceRequest Request(Fields columns, int64_t memory_bytes) const;
 
   const WriteConfig* config_;
-  /// As it was at Load.
+  /// The timeline stays as it was at Load.
   Timeline timeline_;
   FileView view_;
   MergeRule rule_;

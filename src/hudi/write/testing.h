@@ -1,4 +1,4 @@
-// For tests only.
+// Only tests include this.
 #pragma once
 
 #include <arrow/api.h>
@@ -27,8 +27,8 @@ struct TestRow {
   RowKind kind = RowKind::kInsert;
 };
 
-/// A local table of TestRows with a writer, and the commit protocol around them. Compactions are
-/// planned at every second commit, and run only when Compact is called.
+/// A WrittenTable is a local table of TestRows with a writer, and the commit protocol around them.
+/// Compactions are planned at every second commit, and run only when Compact is called.
 class WrittenTable {
  public:
   explicit WrittenTable(TableType type, const std::function<void(WriteConfig&)>& adjust = nullptr,
@@ -113,12 +113,12 @@ class WrittenTable {
     PublishCommit({plan.instant, Action::kCompaction, metadata});
   }
 
-  /// From a new listing.
+  /// Returns the slices of a new listing.
   std::vector<FileSlice> Slices() const {
     return Must(FileView::Load(config.table, Must(Timeline::Load(config.table)))).Snapshot();
   }
 
-  /// The snapshot, sorted, each row as `id ts partition value`.
+  /// Returns the snapshot, sorted, each row as `id ts partition value`.
   std::vector<std::string> Rows() const {
     const Fields columns = {config.declared[0],
                             config.declared[1],
@@ -134,7 +134,7 @@ class WrittenTable {
     return lines;
   }
 
-  /// The rows of a committed base file or log, each as `operation id ts`.
+  /// Returns the rows of a committed base file or log, each as `operation id ts`.
   std::vector<std::string> Operations(const WriteStat& stat) const {
     const Fields columns = {
         {std::string(kOperationColumn), Type::String()}, config.declared[0], config.declared[1]};

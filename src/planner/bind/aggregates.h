@@ -1,4 +1,4 @@
-// Flink's aggregate functions, each as scalar expressions around a few reductions.
+// Each of Flink's aggregate functions is bound as scalar expressions around a few reductions.
 #pragma once
 
 #include <functional>
@@ -10,14 +10,14 @@
 
 namespace inlet::planner {
 
-/// Adds a reduction to a GROUP BY or an OVER, and gives the column of its result.
+/// An AddReduction adds a reduction to a GROUP BY or an OVER, and gives the column of its result.
 using AddReduction = std::function<ExpressionPtr(const AggregateCall&)>;
 
 bool IsAggregate(std::string_view name);
-/// Their names, for messages.
+/// Returns the aggregates' names, for messages.
 std::vector<std::string> ListAggregates();
 
-/// `input` is where the arguments stand.
+/// Binds a call of an aggregate. Its arguments are bound in the clause `input`.
 Term BindAggregate(const Clause& input, const sql::Expr& call, const AddReduction& add);
 
 }  // namespace inlet::planner

@@ -1,4 +1,4 @@
-// From syntax to the logical plan: names are looked up, and expressions get their types.
+// The binder turns syntax into the logical plan: it looks names up, and gives expressions types.
 #pragma once
 
 #include <map>
@@ -15,50 +15,51 @@ namespace inlet::planner {
 struct Clause;
 class Grouping;
 
-/// What a subquery reads of the query around it: `proxies[i]` stands for `values[i]`.
+/// A Correlation is what a subquery reads of the query around it: `proxies[i]` stands for
+/// `values[i]`.
 struct Correlation {
   const Clause* outer = nullptr;
   Expressions values;
   Expressions proxies;
 };
 
-/// The tables of one WITH, and those further out.
+/// CommonTables holds the tables of one WITH, and those further out.
 struct CommonTables {
   std::map<std::string, Relation> tables;
   const CommonTables* outer = nullptr;
 };
 
-/// Where a query stands.
+/// An Environment is the context in which a query is bound.
 struct Environment {
   Planning& planning;
   const CommonTables* common_tables = nullptr;
   Correlation* correlation = nullptr;
-  /// Inside a view: its name, whose catalog and database complete other names.
+  /// Inside a view, this is the view's name, whose catalog and database complete other names.
   const QualifiedName* view = nullptr;
-  /// The heights of the views around it, added up.
+  /// This adds up the heights of the enclosing views, to limit recursion.
   int view_depth = 0;
 };
 
-/// Where an expression stands.
+/// A Clause is the context in which an expression is bound.
 struct Clause {
   Environment environment;
-  /// For messages: `WHERE`.
+  /// The name is for messages: `WHERE`.
   std::string_view name;
   const Scope* scope = nullptr;
-  /// Takes the steps that subqueries and OVER need. Null where they are not allowed.
+  /// Subqueries and OVER add their nodes to this plan. It is null where they are not allowed.
   PlanBuilder* plan = nullptr;
-  /// Set after GROUP BY, where aggregates are allowed and only keys may be named.
+  /// The grouping is set after GROUP BY, where aggregates are allowed and only keys may be named.
   Grouping* grouping = nullptr;
-  /// Set where OVER is allowed.
+  /// The named windows are set where OVER is allowed.
   const std::vector<sql::NamedWindow>* windows = nullptr;
-  /// In ORDER BY: the select list, whose names come first.
+  /// In ORDER BY, this is the select list, whose names come first.
   const Scope* selected = nullptr;
 
   Planning& planning() const { return environment.planning; }
 };
 
 Result<Relation> BindQuery(const Environment& environment, const sql::Query& query);
-/// With the ORDER BY and LIMIT of `query`, whose body it is.
+/// Binds a SELECT with the ORDER BY and LIMIT of `query`, whose body it is.
 Result<Relation> BindSelect(const Environment& environment, const sql::Select& select,
                             const sql::Query& query);
 Result<Relation> BindSetOperation(const Environment& environment,
@@ -70,33 +71,34 @@ Result<Scope> BindUnnest(const Environment& environment, const sql::TableRef& ta
                          const Scope& scope, bool outer, PlanBuilder& plan);
 Status ApplyAlias(const sql::TableRef& table, Scope& columns);
 
-/// One row without columns.
+/// Returns one row without columns.
 NodePtr SingleRow();
-/// The rows of all inputs, under new columns of their common types.
+/// Returns the rows of all inputs, under new columns of their common types.
 Result<Relation> UnionAll(Planning& planning, const std::vector<Relation>& inputs);
 /// Adds the ORDER BY and LIMIT of `query` to the clause's plan. After a DISTINCT, the keys must be
 /// among the selected columns.
 Status BindOrder(const Clause& clause, const sql::Query& query, const Origin* distinct);
 
 Term BindExpression(const Clause& clause, const sql::Expr& expr);
-/// A boolean of which only TRUE counts.
+/// Binds a boolean of which only TRUE counts, as in WHERE.
 Term BindCondition(const Clause& clause, const sql::Expr& expr);
 /// Binds the expression and gives a column that holds it.
 Term BindToColumn(const Clause& clause, const sql::Expr& expr);
 Result<SortColumn> MakeSortColumn(const ExpressionPtr& column, const sql::SortKey& key);
-/// The expressions directly in this one, those of FILTER and OVER included.
+/// Returns the expressions directly in this one, those of FILTER and OVER included.
 std::vector<const sql::Expr*> Children(const sql::Expr& expr);
 bool IsCallOf(const sql::Expr& expr, std::string_view name);
 
-/// Whether it is a subquery, or an IN, EXISTS, SOME or ALL of one.
+/// Returns whether it is a subquery, or an IN, EXISTS, SOME or ALL of one.
 bool IsSubqueryUse(const sql::Expr& expr);
-/// With `null_is_false`, the result may be FALSE where it would be NULL.
+/// Binds an expression that IsSubqueryUse. With `null_is_false`, the result may be FALSE where it
+/// would be NULL.
 Term BindSubqueryUse(const Clause& clause, const sql::Expr& expr, bool null_is_false);
 
-/// A subquery as the right input of a join with the clause's plan.
+/// A JoinedQuery is a subquery as the right input of a join with the clause's plan.
 struct JoinedQuery {
   Relation relation;
-  /// What ties its rows to those of the query around it.
+  /// These conditions tie its rows to those of the query around it.
   Expressions conditions;
 };
 Result<JoinedQuery> BindJoinedQuery(const Clause& clause, const sql::Query& query);

@@ -9,7 +9,7 @@ namespace inlet::planner {
 Result<NodePtr> Decorrelate(Planning& planning, const NodePtr& subquery,
                             const Correlation& correlation, const NodePtr& outer, const Span& span);
 
-/// For each pair, the condition that they are equal or both NULL.
+/// Returns, for each pair, the condition that they are equal or both NULL.
 Result<Expressions> MatchAll(const Planning& planning, const Expressions& left,
                              const Expressions& right);
 

@@ -12,14 +12,15 @@ struct BoundInsert {
   const sql::Insert* syntax = nullptr;
   TableContext table;
   NodePtr query;
-  /// The table's physical columns, then the metadata that is written.
+  /// These are the table's physical columns, then the metadata that is written.
   std::vector<Column> columns;
-  /// For each of them, a value of the query's columns that can be assigned to it.
+  /// Each of those columns has a value here, over the query's columns, that can be assigned to it.
   Expressions values;
   std::map<std::string, std::string> static_partition;
   /// Whether columns that a source gains are added to the table.
   bool takes_added_columns = false;
-  /// Its place in the statement, and text that stands for its query and what that is built on.
+  /// These are the INSERT's position in the statement, and a text that identifies its query and
+  /// what that is built on.
   size_t index = 0;
   std::string fingerprint;
 };

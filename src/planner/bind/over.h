@@ -6,16 +6,16 @@
 
 namespace inlet::planner {
 
-/// Whether the function exists only with OVER, as RANK does.
+/// Returns whether the function exists only with OVER, as RANK does.
 bool NeedsOver(std::string_view name);
-/// Their names, for messages.
+/// Returns the names of the functions that need OVER, for messages.
 std::vector<std::string> ListOverFunctions();
 Term BindOver(const Clause& clause, const sql::Expr& call);
 
 /// Adds one call to the plan, over the partitions and in the order of `over`, and gives its column.
 ExpressionPtr AddOverCall(Columns& columns, PlanBuilder& plan, Over over, OverCall call,
                           Origin origin);
-/// The same for ROW_NUMBER.
+/// Acts as AddOverCall, for ROW_NUMBER.
 ExpressionPtr AddRowNumber(Columns& columns, PlanBuilder& plan, Over over, Origin origin);
 
 }  // namespace inlet::planner

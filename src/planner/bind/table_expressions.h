@@ -4,11 +4,12 @@
 
 namespace inlet::planner {
 
-/// A table's computed columns and watermark. They read its columns by position.
+/// TableExpressions holds a table's computed columns and watermark. They read its columns by
+/// position.
 struct TableExpressions {
-  /// One for each column; one that is not computed is itself.
+  /// Each column has an expression. For one that is not computed, it is the column itself.
   Expressions columns;
-  /// Null without one.
+  /// The watermark is null if the table has none.
   ExpressionPtr watermark;
 };
 

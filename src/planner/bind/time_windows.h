@@ -1,4 +1,4 @@
-// TUMBLE, HOP, CUMULATE and SESSION, as table functions and in GROUP BY.
+// These bind TUMBLE, HOP, CUMULATE and SESSION, as table functions and in GROUP BY.
 #pragma once
 
 #include <string>
@@ -8,12 +8,12 @@
 
 namespace inlet::planner {
 
-/// The columns that give a row's window.
+/// A TimeWindow holds the columns that give a row's window.
 struct TimeWindow {
   std::string function;
   ExpressionPtr start;
   ExpressionPtr end;
-  /// The type of the time that it was assigned by.
+  /// This is the type of the time by which rows were assigned to the window.
   Type time_type;
 
   /// Adds the window's last instant to the plan, as a time attribute.
@@ -23,7 +23,7 @@ struct TimeWindow {
 Result<Relation> BindWindowTable(const Environment& environment,
                                  const sql::TableFunction& function);
 
-/// Whether it is `TUMBLE(time, ...)` or one of its kin.
+/// Returns whether it is `TUMBLE(time, ...)` or one of its kin.
 bool IsGroupWindow(const sql::Expr& expr);
 /// Adds the window to the clause's plan. Sessions are found for each value of `keys`.
 Result<TimeWindow> BindGroupWindow(const Clause& clause, const sql::Expr& call,

@@ -7,8 +7,9 @@
 
 namespace inlet {
 
-/// The DataNodes that have lately given no answer. A NameNode goes on naming such a node until it
-/// takes it for dead, unless the request excludes it. Thread-safe.
+/// FailedDataNodes remembers the DataNodes that have lately given no answer. A NameNode goes on
+/// naming such a node until it takes it for dead, unless the request excludes it. It is
+/// thread-safe.
 class FailedDataNodes {
  public:
   void Add(const std::string& host);

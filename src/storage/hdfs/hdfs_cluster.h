@@ -9,22 +9,24 @@
 
 namespace inlet {
 
-/// How to reach one HDFS over WebHDFS.
+/// An HdfsCluster says how to reach one HDFS over WebHDFS.
 struct HdfsCluster {
-  /// The one spelling of its URIs' authority: a name service, or a host and an RPC port.
+  /// The authority is a name service, or a host and an RPC port. All its URIs are spelled with it.
   std::string authority;
-  /// Where the active NameNode may be, as `http://host:port`; never empty.
+  /// These are the candidates for the active NameNode, as `http://host:port`. There is at least
+  /// one.
   std::vector<std::string> name_nodes;
-  /// If not, no configuration knew it, and `name_nodes` has Hadoop's usual ports.
+  /// If this is false, no configuration knew the cluster, and `name_nodes` has Hadoop's usual
+  /// ports.
   bool is_configured = false;
   bool uses_kerberos = false;
-  /// What the configuration asks of new files and directories.
+  /// These are the WebHDFS parameters that the configuration gives new files and directories.
   HttpQuery file_options;
   HttpQuery directory_options;
 };
 
-/// The cluster of `hdfs://authority`, by the first configuration that knows it; there is at least
-/// one. An empty authority means `fs.defaultFS`. Asks no server.
+/// Returns the cluster of `hdfs://authority`, by the first configuration that knows it. There must
+/// be at least one configuration. An empty authority means `fs.defaultFS`. Asks no server.
 Result<HdfsCluster> FindHdfsCluster(const std::vector<Properties>& configurations,
                                     std::string_view authority);
 

@@ -7,7 +7,7 @@
 
 namespace inlet {
 
-/// One HDFS, over WebHDFS. Takes normalised URIs of that cluster.
+/// Returns the storage of one HDFS, over WebHDFS. It takes normalised URIs of that cluster.
 std::shared_ptr<Storage> MakeHdfsStorage(HdfsCluster cluster);
 
 }  // namespace inlet

@@ -11,7 +11,7 @@
 
 namespace inlet {
 
-/// The WebHDFS calls of one cluster, on whichever NameNode is active. Thread-safe.
+/// WebHdfs makes the calls of one cluster, on whichever NameNode is active. It is thread-safe.
 class WebHdfs {
  public:
   struct Call {
@@ -19,7 +19,7 @@ class WebHdfs {
     std::string operation;
     std::string uri;
     HttpQuery options;
-    /// For the DataNode, if the NameNode names one.
+    /// The payload goes to the DataNode, if the NameNode redirects to one.
     Payload payload;
     bool is_repeatable = true;
   };
@@ -28,8 +28,8 @@ class WebHdfs {
 
   const HdfsCluster& cluster() const { return cluster_; }
 
-  /// The body of the answer. A missing path gives a KeyError, and one that is taken AlreadyExists.
-  /// `action` completes "cannot ... 'uri'".
+  /// Makes the call and returns the body of the answer. A missing path gives a KeyError, and one
+  /// that exists gives AlreadyExists. `action` completes "cannot ... 'uri'".
   Result<std::string> Send(std::string_view action, const Call& call);
 
  private:
@@ -48,7 +48,7 @@ class WebHdfs {
   std::atomic<size_t> active_ = 0;
   FailedDataNodes failed_;
 
-  /// Guards the rest, which is for Kerberos.
+  /// The members below serve Kerberos.
   std::mutex mutex_;
   std::shared_ptr<KerberosLogin> login_;
   std::string token_;

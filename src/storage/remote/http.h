@@ -16,12 +16,12 @@ namespace inlet {
 
 class KerberosLogin;
 
-/// Bytes to send, which can be read more than once and need not be in memory.
+/// A Payload is the bytes to send. They can be read more than once, and need not be in memory.
 struct Payload {
   int64_t size = 0;
   std::function<Status(int64_t offset, char* data, size_t size)> read;
 
-  /// Borrows the text.
+  /// Returns a payload that borrows the text.
   static Payload Of(std::string_view text);
   Payload Slice(int64_t offset, int64_t max_size) const;
 };
@@ -37,15 +37,15 @@ struct HttpRequest {
 
   std::string method = "GET";
   std::string url;
-  /// Each as `Name: value`.
+  /// Each header is `Name: value`.
   std::vector<std::string> headers;
   Payload payload;
-  /// If not, it is sent at most once.
+  /// A request that is not repeatable is sent at most once.
   bool is_repeatable = true;
-  /// How long the server may stay silent.
+  /// The request fails once the server has stayed silent for this long.
   std::chrono::seconds patience{60};
   std::optional<AwsSignature> signature;
-  /// If not null, it logs in by SPNEGO.
+  /// If there is a login, the request authenticates by SPNEGO.
   const KerberosLogin* login = nullptr;
 };
 
@@ -56,11 +56,12 @@ struct HttpResponse {
   std::string body;
 
   bool ok() const { return status >= 200 && status < 300; }
-  /// Empty if there is none.
+  /// Returns the header's value, or "" if there is none.
   std::string Header(const std::string& name) const;
 };
 
-/// Keeps connections open between requests. Follows no redirect and uses no proxy. Thread-safe.
+/// An HttpClient keeps connections open between requests. It follows no redirect and uses no proxy.
+/// It is thread-safe.
 class HttpClient {
  public:
   /// Any HTTP status is a response. A server that gives none is a transient error.
@@ -77,9 +78,9 @@ class HttpClient {
 
 /// Percent-encodes all but letters, digits, `-._~` and slashes.
 std::string EscapePath(std::string_view path);
-/// `?a=1&b=2`, escaped; empty for an empty query.
+/// Returns `?a=1&b=2`, escaped, or "" for an empty query.
 std::string QueryText(const HttpQuery& query);
-/// Whether the text is a host and perhaps a port, and so is safe to put in a URL.
+/// Returns whether the text is a host and perhaps a port, and so is safe to put in a URL.
 bool IsHostAndPort(std::string_view text);
 
 }  // namespace inlet

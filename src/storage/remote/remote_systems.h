@@ -12,23 +12,25 @@
 
 namespace inlet {
 
-/// A session's HDFS clusters and S3 buckets, and the settings that describe them. Each starts at
-/// its first use, and again after the settings change. Thread-safe.
+/// RemoteSystems holds a session's HDFS clusters and S3 buckets, and the settings that describe
+/// them. Each client is made at its first use, and again after the settings change. It is
+/// thread-safe.
 class RemoteSystems {
  public:
   void Configure(const Properties& settings);
   /// Reads the site files in `directory` through `storage`.
   Status AddHadoopConfDir(Storage& storage, const std::string& directory);
 
-  /// Gives a normalised `hdfs:` URI its cluster's one authority.
+  /// Returns a normalised `hdfs:` URI with its cluster's canonical authority.
   Result<std::string> ResolveHdfs(const std::string& uri);
-  /// The file system of a resolved URI.
+  /// Returns the file system of a resolved URI.
   Result<std::shared_ptr<Storage>> Find(const std::string& uri);
 
  private:
   Result<std::shared_ptr<Storage>> Start(const std::string& uri);
   Result<const HdfsCluster*> ClusterOf(const std::string& uri);
-  /// From the strongest: each catalog's, then the machine's. The session's keys override each.
+  /// Returns each catalog's configuration and then the machine's, strongest first. The session's
+  /// keys override each.
   Result<std::vector<Properties>> HadoopConfigurations() const;
   void Forget();
 

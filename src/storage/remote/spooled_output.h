@@ -11,9 +11,9 @@ namespace inlet {
 
 using Uploader = std::function<Status(const Payload&)>;
 
-/// A file that waits on the local disk, under TMPDIR, and is uploaded whole by Close. So it takes
-/// little memory and no connection while it is open, and never needs an append.
-/// All such files share one descriptor, and a killed process leaves nothing behind.
+/// Returns a file that is buffered on the local disk, under TMPDIR, and uploaded whole by Close. So
+/// it takes little memory and no connection while it is open, and never needs an append. All such
+/// files share one descriptor, and a killed process leaves nothing behind.
 std::shared_ptr<arrow::io::OutputStream> MakeSpooledOutput(Uploader upload);
 
 }  // namespace inlet

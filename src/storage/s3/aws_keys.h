@@ -6,7 +6,7 @@
 
 namespace inlet {
 
-/// Gives keys that are valid now. Thread-safe.
+/// An S3KeySource returns keys that are valid now. It is thread-safe.
 using S3KeySource = std::function<Result<S3Keys>()>;
 
 /// Starts the AWS SDK to look where AWS's tools do: the environment, the profile, a web identity,

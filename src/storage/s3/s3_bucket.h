@@ -14,21 +14,22 @@ struct S3Keys {
   std::string session_token;
 };
 
-/// How to reach one bucket.
+/// An S3Bucket says how to reach one bucket.
 struct S3Bucket {
   std::string name;
   std::string scheme;
-  /// A host and perhaps a port. Empty for Amazon's own, which depends on the region.
+  /// The endpoint is a host and perhaps a port. It is empty for Amazon's, which depends on the
+  /// region.
   std::string endpoint;
   std::string region;
   bool is_path_style = false;
-  /// Nothing if they are to be found as AWS's tools find them.
+  /// Without keys here, they are looked up as AWS's tools do.
   std::optional<S3Keys> keys;
   S3Protection protection;
   int64_t upload_part_size = 0;
   int64_t copy_part_size = 0;
 
-  /// The bucket's URL, with no final slash, if it is in that region.
+  /// Returns the bucket's URL, with no final slash, if it is in that region.
   std::string Url(const std::string& in_region) const;
 };
 
@@ -36,7 +37,7 @@ struct S3Bucket {
 Result<S3Bucket> FindS3Bucket(const Properties& hadoop, const Properties& session,
                               const std::string& name);
 
-/// Whether a bucket or a region can have this name, which is then safe to put in a URL.
+/// Returns whether a bucket or a region can have this name, which is then safe to put in a URL.
 bool IsPlainName(std::string_view name);
 
 const OptionList& S3Settings();

@@ -10,7 +10,11 @@
 
 namespace inlet {
 
-/// Signed requests to one bucket. Thread-safe.
+/// An S3Client sends signed requests to one bucket. It is thread-safe.
+///
+/// Arrow's S3FileSystem cannot serve, because checkpoints and leases need a PUT with
+/// `If-None-Match`, which it does not offer. The AWS SDK's client does; this one differs in sharing
+/// HttpClient with WebHDFS.
 class S3Client {
  public:
   struct Call {
@@ -19,7 +23,7 @@ class S3Client {
     HttpQuery query;
     std::vector<std::string> headers;
     Payload payload;
-    /// If so, it is tried again at once when S3 is busy or the connection breaks.
+    /// A repeatable call is retried when S3 is busy or the connection breaks.
     bool is_repeatable = true;
   };
 
@@ -43,7 +47,7 @@ class S3Client {
   std::string region_;
 };
 
-/// The text of the element at a path such as `Error/Code`, or "".
+/// Returns the text of the element at a path such as `Error/Code`, or "".
 std::string XmlText(std::string_view xml, const char* path);
 
 }  // namespace inlet

@@ -7,7 +7,7 @@
 
 namespace inlet {
 
-/// Hadoop's, Presto's and Flink's settings for S3 start with these, from the weakest.
+/// Hadoop's, Presto's and Flink's settings for S3 start with these. Later ones take precedence.
 inline constexpr std::string_view kS3Prefixes[] = {"fs.s3a.", "presto.s3.", "s3a.", "s3."};
 
 /// Declares a setting whose usual name is `s3.` and the first of `names`. Each of the names can

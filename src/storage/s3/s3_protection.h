@@ -7,13 +7,14 @@
 
 namespace inlet {
 
-/// The request headers by which S3 encrypts objects and grants access to them, as `Name: value`.
+/// S3Protection holds the request headers by which S3 encrypts objects and grants access to them,
+/// as `Name: value`.
 struct S3Protection {
   /// These go with a request that creates an object, or starts an upload in parts.
   std::vector<std::string> creation;
   /// These give the user's own key (SSE-C), and go with a request that reads or writes content.
   std::vector<std::string> customer_key;
-  /// A service that has encrypted an object answers with this header. Empty without encryption.
+  /// A service that has encrypted an object answers with this header. It is "" without encryption.
   std::string confirmation;
 };
 

@@ -7,7 +7,8 @@
 
 namespace inlet {
 
-/// One bucket. Takes normalised `s3a:` URIs of it. A directory is a prefix that some key has.
+/// Returns the storage of one bucket, which takes its normalised `s3a:` URIs. A directory is a
+/// prefix that some key has.
 std::shared_ptr<Storage> MakeS3Storage(S3Bucket bucket);
 
 }  // namespace inlet

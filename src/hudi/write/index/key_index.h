@@ -19,42 +19,44 @@ struct IndexKey {
         text(key_text),
         hash(std::hash<std::string_view>()(text) + scope * 0x9E3779B97F4A7C15) {}
 
-  /// The partition's number, or 0 in a global index.
+  /// The scope is the partition's number, or 0 in a global index.
   uint32_t scope;
   std::string_view text;
   uint64_t hash;
 };
 
-/// What the writer knows of a key, beside its ordering value.
+/// A KeyState is what the writer knows of a key, beside its ordering value.
 struct KeyState {
-  /// The number of its last change in the ChangeBuffer; 0 if it is as the table had it.
+  /// This numbers the key's last change in the ChangeBuffer. It is 0 if the key is as stored.
   uint64_t change : 52 = 0;
-  /// If not, it was deleted, and the ordering value is the delete's.
+  /// A key that is not live was deleted, and its ordering value is the delete's.
   bool is_live : 1 = false;
-  /// The commit of the last change put it into its group, so no file has to forget it.
+  /// The commit of the last change put the key into its group, so no file has an older row of it.
   bool is_new : 1 = false;
-  /// Its ordering value once went down, so some file may hold a dead row that would beat a new one.
+  /// The key's ordering value once went down, so a file may hold a dead row that beats a new one.
   bool has_sunk : 1 = false;
-  /// That happened between two changes of the last change's commit.
+  /// The ordering value went down between two changes within the last change's commit.
   bool has_just_sunk : 1 = false;
-  /// Another writer left several live rows of it.
+  /// Another writer left several live rows of the key.
   bool is_doubled : 1 = false;
   /// The last change was a delete without an ordering value, which any row beats.
   bool yields : 1 = false;
 };
 
-/// An exact map from key to file group, state and ordering value. Keys never leave it.
+/// A KeyIndex is an exact map from key to file group, state and ordering value. Keys never leave
+/// it.
 ///
 /// A key takes about 27 bytes plus its text and its ordering value. Beyond the memory given, the
 /// oldest records go to disk first: a new key then still costs no read, and an old one costs one.
-/// Only when the slots alone fill the memory do they follow. Any threads may Find while none Puts.
+/// Only when the hash slots alone fill the memory do they follow. Any threads may Find while none
+/// Puts.
 class KeyIndex {
  public:
-  /// Reuse one, and it allocates nothing.
+  /// An Entry is what Find reads and Put stores. Reusing one avoids allocations.
   class Entry {
    public:
     bool found() const { return found_; }
-    /// Valid until the next Put.
+    /// The value is valid until the next Put.
     std::string_view ordering() const { return ordering_; }
 
     uint32_t group = kNoGroup;
@@ -83,14 +85,15 @@ class KeyIndex {
   /// Stores the group and state of the entry that Find gave for the key since the last Put.
   Status Put(const IndexKey& key, Entry* entry, std::string_view ordering);
 
-  /// For a loop that finds `keys[next]`: has the processor load what the coming ones need.
+  /// Prefetches what the coming keys need, for a loop that is about to find `keys[next]`.
   void Prefetch(std::span<const IndexKey> keys, size_t next) const;
 
   int64_t resident_bytes() const { return slot_bytes_ + records_.resident_bytes(); }
 
  private:
   struct Header;
-  /// Many tables, so that growing one needs little memory and some can stay when others spill.
+  /// There are many tables, so that growing one needs little memory, and some can stay in memory
+  /// when others spill.
   static constexpr size_t kTables = 256;
 
   Status ReadRecord(uint64_t address, const IndexKey& key, Entry* entry) const;

@@ -9,14 +9,14 @@
 
 namespace inlet::hudi {
 
-/// Records at addresses that never change. The newest are in memory and the oldest on disk, where
-/// they are read and changed in place, so the file holds no garbage.
+/// A RecordArena keeps records at addresses that never change. The newest are in memory and the
+/// oldest on disk, where they are read and changed in place, so the file holds no garbage.
 class RecordArena {
  public:
-  /// Room for a record, which Resident gives.
+  /// Makes room for a record and returns its address. Resident gives the bytes to fill.
   uint64_t Allocate(size_t size);
 
-  /// Null if the record is on disk.
+  /// Returns the record's bytes, or null if it is on disk.
   const char* Resident(uint64_t address) const {
     if (address < static_cast<uint64_t>(file_.size())) return nullptr;
     return chunks_[address / kChunkBytes].data() + address % kChunkBytes;
@@ -25,7 +25,7 @@ class RecordArena {
     return const_cast<char*>(std::as_const(*this).Resident(address));
   }
 
-  /// For a record on disk. Reading gives fewer bytes where the file ends.
+  /// These access a record on disk. Read gives fewer bytes where the file ends.
   Status Read(uint64_t address, size_t size, std::string* bytes) const;
   Status Write(uint64_t address, std::string_view bytes);
 
@@ -38,7 +38,8 @@ class RecordArena {
  private:
   static constexpr size_t kChunkBytes = 64 << 10;
 
-  /// By address. A larger record has a chunk of its own, and empty ones follow it.
+  /// Chunks are indexed by address. A larger record has a chunk of its own, and empty ones follow
+  /// it.
   std::vector<std::vector<char>> chunks_;
   size_t last_chunk_used_ = kChunkBytes;
   /// A record's offset is its address.

@@ -9,32 +9,33 @@
 
 namespace inlet::hudi {
 
-/// A hash table with linear probing, in memory or in a file. A slot holds a tag, which is part of a
-/// key's hash, and the address of its record; 0 is an empty one. The tag alone decides where a slot
-/// belongs, so the table grows without reading a record.
+/// A SlotTable is a hash table with linear probing, in memory or in a file. A slot holds a tag,
+/// which is part of a key's hash, and the address of its record; 0 is an empty one. The tag alone
+/// decides where a slot belongs, so the table grows without reading a record.
 class SlotTable {
  public:
   static constexpr int kTagBits = 28;
   static constexpr int kAddressBits = 64 - kTagBits;
-  /// Holds slots that were read from the file.
+  /// A Window holds slots that were read from the file.
   using Window = std::array<uint64_t, 64>;
 
   static uint64_t MakeSlot(uint64_t tag, uint64_t address) {
     return tag << kAddressBits | (address + 1);
   }
-  /// Of a slot, or of a hash.
+  /// Returns the tag of a slot, or of a hash.
   static uint64_t TagOf(uint64_t bits) { return bits >> kAddressBits; }
   static uint64_t AddressOf(uint64_t slot) { return (slot << kTagBits >> kTagBits) - 1; }
 
-  /// Where the search for a tag starts. It goes on to the first empty slot, wrapping at capacity().
+  /// Returns where the search for a tag starts. It goes on to the first empty slot, wrapping at
+  /// capacity().
   size_t Home(uint64_t tag) const { return tag * capacity_ >> kTagBits; }
   size_t capacity() const { return capacity_; }
 
-  /// The slots from a position on; none if the table is in the file.
+  /// Returns the slots from a position on; none if the table is in the file.
   std::span<const uint64_t> Resident(size_t position) const {
     return slots_.empty() ? std::span<const uint64_t>() : std::span(slots_).subspan(position);
   }
-  /// Some slots from a position on, of a table in the file.
+  /// Reads some slots from a position on, of a table that is in the file.
   Result<std::span<const uint64_t>> Read(const TempFile& file, size_t position,
                                          Window* window) const;
 

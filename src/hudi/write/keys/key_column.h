@@ -13,42 +13,42 @@
 
 namespace inlet::hudi {
 
-/// A column that is part of a record key or a partition path.
+/// A KeyColumn is a column that is part of a record key or a partition path.
 struct KeyColumn {
   std::string name;
-  /// Among the declared columns.
+  /// The index is among the declared columns.
   int index = 0;
   /// A timestamp's precision is the stored one.
   Type type;
-  /// Set if a timestamp is written as a time in this zone.
+  /// The zone is set if a timestamp is written as a time in it.
   std::optional<TimeZone> text_zone{};
 
-  /// Whether the value is NULL or an empty string, which Hudi counts as none.
+  /// Returns whether the value is NULL or an empty string, which Hudi counts as none.
   bool IsMissing(const arrow::Array& values, int64_t row) const;
-  /// Java's text of a value that is not NULL, as Avro holds it. Bytes are in hexadecimal.
+  /// Appends Java's text of a value that is not NULL, as Avro holds it. Bytes are in hexadecimal.
   void AppendText(const arrow::Array& values, int64_t row, std::string* out) const;
-  /// Of a timestamp or a date that is not NULL.
+  /// Returns the microseconds since 1970 of a timestamp or a date that is not NULL.
   int64_t EpochMicros(const arrow::Array& values, int64_t row) const;
 };
 
 struct FieldRole {
-  /// For messages: "record key".
+  /// The name is for messages: "record key".
   std::string_view name;
   bool takes_bytes = false;
-  /// As in KeyConfig.
+  /// See KeyConfig::timestamps_as_text.
   bool timestamps_as_text = false;
 };
 
-/// Columns that `stored` lacks keep their declared precision.
+/// Finds the named columns. Those that `stored` lacks keep their declared precision.
 Result<std::vector<KeyColumn>> FindKeyColumns(const std::vector<std::string>& names,
                                               const Fields& declared, const Fields& stored,
                                               FieldRole role);
 
-/// The columns' arrays, which `rows` keeps alive.
+/// Returns the columns' arrays, which `rows` keeps alive.
 std::vector<const arrow::Array*> ValuesOf(const std::vector<KeyColumn>& columns,
                                           const arrow::RecordBatch& rows);
 
-/// A change stream's row kinds, or null if the rows are all inserts.
+/// Returns a change stream's row kinds, or null if the rows are all inserts.
 const RowKind* FindRowKinds(const arrow::RecordBatch& rows);
 
 }  // namespace inlet::hudi

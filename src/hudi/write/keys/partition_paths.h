@@ -12,25 +12,25 @@
 
 namespace inlet::hudi {
 
-/// Gives rows of the declared columns their partition paths, as Hudi does, and numbers the paths
-/// from 0. One thread.
+/// PartitionPaths gives rows of the declared columns their partition paths, as Hudi does, and
+/// numbers the paths from 0. It is not thread-safe.
 class PartitionPaths {
  public:
   static Result<PartitionPaths> Make(const KeyConfig& config, const Fields& declared,
                                      const Fields& stored);
 
-  /// The number of each row's path.
+  /// Returns the number of each row's path.
   std::vector<uint32_t> Find(const arrow::RecordBatch& rows);
-  /// The number of a path, such as a stored one.
+  /// Returns the number of a path, such as a stored one.
   uint32_t Number(const std::string& path);
 
   const std::string& path(uint32_t number) const { return paths_[number].text; }
-  /// Why no file may be written there, or "".
+  /// Returns why no file may be written there, or "".
   const std::string& error(uint32_t number) const { return paths_[number].error; }
-  /// Whether one of the row's values is NULL or empty.
+  /// Returns whether one of the row's values is NULL or empty.
   bool HasMissingValue(const arrow::RecordBatch& rows, int64_t row) const;
 
-  /// Whether one of the row's values but the last holds a `/`.
+  /// Returns whether one of the row's values but the last holds a `/`.
   bool HasInnerSlash(const arrow::RecordBatch& rows, int64_t row) const;
 
  private:

@@ -12,20 +12,21 @@
 
 namespace inlet::hudi {
 
-/// Gives rows of the declared columns their record keys and buckets, as Hudi does. Immutable.
+/// RecordKeys gives rows of the declared columns their record keys and buckets, as Hudi does. It is
+/// immutable.
 class RecordKeys {
  public:
   static Result<RecordKeys> Make(const KeyConfig& config, const Fields& declared,
                                  const Fields& stored);
 
-  /// The rows whose key fields are all NULL or empty, in order.
+  /// Returns the rows whose key fields are all NULL or empty, in order.
   std::vector<int64_t> FindKeyless(const arrow::RecordBatch& rows) const;
-  /// The message for such a row.
+  /// Returns the message for such a row.
   std::string KeylessError() const;
 
-  /// `1`, or `id:1,name:__null__`.
+  /// Returns each row's key, such as `1` or `id:1,name:__null__`.
   Result<std::shared_ptr<arrow::StringArray>> Keys(const arrow::RecordBatch& rows) const;
-  /// Each row's bucket; all 0 without the bucket index.
+  /// Returns each row's bucket, which is 0 without the bucket index.
   std::vector<uint32_t> Buckets(const arrow::RecordBatch& rows) const;
 
   /// Returns whether releases of Hudi disagree on the bucket of this key.

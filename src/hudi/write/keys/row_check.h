@@ -14,32 +14,32 @@ namespace inlet::hudi {
 
 struct BadRow {
   int64_t row = 0;
-  /// Names the column and the fix.
+  /// The error names the column and the fix.
   std::string error;
 };
 
-/// The message for a row whose precombine field is NULL.
+/// Returns the message for a row whose precombine field is NULL.
 std::string NullOrderingError(const std::string& field);
 
-/// The message for a row with NULL in a column that the table stores as NOT NULL.
+/// Returns the message for a row with NULL in a column that the table stores as NOT NULL.
 std::string NullColumnError(const std::string& column);
 
-/// Finds the rows that a table cannot take: those with no key, with a NULL ordering value, or with
-/// a partition path that is no folder of the table. One thread.
+/// A RowCheck finds the rows that a table cannot take: those with no key, with a NULL ordering
+/// value, or with a partition path that is no folder of the table. It is not thread-safe.
 class RowCheck {
  public:
   /// Refuses a field that is not among `declared`, or whose type cannot play its part. Touches no
   /// file, so it also serves to check a plan. A delete needs no ordering value unless `changelog`.
   static Result<RowCheck> Make(const KeyConfig& config, const Fields& declared, bool changelog);
 
-  /// It is asked once of each path that a row would be stored in. `has_inner_slash` is as in
-  /// PartitionPaths.
+  /// A PathCheck is called once for each path that a row would be stored in. For `has_inner_slash`,
+  /// see PartitionPaths.
   using PathCheck = std::function<Status(const std::string& path, bool has_inner_slash)>;
   void AddPathCheck(PathCheck check) { path_check_ = std::move(check); }
-  /// Also finds the rows with NULL in a column that the table stores as NOT NULL.
+  /// Makes Find also report the rows with NULL in a column that the table stores as NOT NULL.
   void RequireColumns(const Fields& declared, const Fields& stored);
 
-  /// In the order of the rows. These have the declared columns, and perhaps the row kind.
+  /// Returns the bad rows, in order. `rows` has the declared columns, and perhaps the row kind.
   std::vector<BadRow> Find(const arrow::RecordBatch& rows);
 
  private:
@@ -50,7 +50,7 @@ class RowCheck {
 
   RecordKeys keys_;
   PathCheck path_check_;
-  /// By the path's number.
+  /// The errors are indexed by the path's number.
   std::vector<std::optional<std::string>> path_errors_;
   std::vector<int> required_columns_;
   PartitionPaths partitions_;

@@ -11,15 +11,15 @@ namespace inlet::hudi {
 /// Returns the writer that has a partition's bucket, or with bucket 0 the whole partition.
 int TaskOfBucket(const std::string& partition, uint32_t bucket, int task_count);
 
-/// Splits rows among writers by partition and, with the bucket index, by bucket. Not for the
-/// global index, whose rows all go to one writer. One thread.
+/// A RowRouter splits rows among writers by partition and, with the bucket index, by bucket. It is
+/// not for the global index, whose rows all go to one writer. It is not thread-safe.
 class RowRouter {
  public:
   /// `stored` are TableSchema::fields(): a timestamp in a key is its stored number.
   static Result<RowRouter> Make(const KeyConfig& config, const Fields& declared,
                                 const Fields& stored, int task_count);
 
-  /// One batch for each task, in the rows' order; null where it gets no row.
+  /// Returns one batch for each task, in the rows' order, or null where the task gets no row.
   Result<std::vector<BatchPtr>> Route(const BatchPtr& rows);
 
  private:
