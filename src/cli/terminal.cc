@@ -51,14 +51,14 @@ arrow::Status Terminal::CheckOutput() const {
 }
 
 void Terminal::Write(FILE* stream, std::string_view text) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!live_line_.empty()) Put(stderr, kEraseLine);
   WriteData(stream, text);
   DrawLive(live_line_);
 }
 
 void Terminal::ShowLive(std::string line) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!is_live_ || line == live_line_) return;
   live_line_ = std::move(line);
   Put(stderr, kEraseLine);

@@ -3,10 +3,10 @@
 #include <arrow/status.h>
 
 #include <cstdio>
-#include <mutex>
 #include <string>
 #include <string_view>
 
+#include "base/mutex.h"
 #include "inlet/log.h"
 
 namespace inlet {
@@ -31,8 +31,8 @@ class Terminal {
   void Write(FILE* stream, std::string_view text);
 
   const bool is_live_;
-  std::mutex mutex_;
-  std::string live_line_;
+  Mutex mutex_;
+  std::string live_line_ GUARDED_BY(mutex_);
 };
 
 /// From now on, all that goes to standard error is lines of JSON. Call it before any thread starts.

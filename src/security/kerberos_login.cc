@@ -4,9 +4,9 @@
 
 #include <cstdlib>
 #include <map>
-#include <mutex>
 
 #include "base/log.h"
+#include "base/mutex.h"
 #include "base/sleep.h"
 #include "security/ticket_cache.h"
 
@@ -26,14 +26,14 @@ const Option<bool> kUseTicketCache{{.name = "security.kerberos.login.use-ticket-
 const Option<std::string> kKrb5Conf{{.name = "security.kerberos.krb5-conf.path",
                                      .help = "In place of KRB5_CONFIG and /etc/krb5.conf."}};
 
-std::mutex logins_mutex;
-std::map<KerberosIdentity, std::weak_ptr<KerberosLogin>> logins;
+Mutex logins_mutex;
+std::map<KerberosIdentity, std::weak_ptr<KerberosLogin>> logins GUARDED_BY(logins_mutex);
 
-std::mutex process_settings_mutex;
-Properties process_settings;
+Mutex process_settings_mutex;
+Properties process_settings GUARDED_BY(process_settings_mutex);
 
 Result<KerberosIdentity> ProcessIdentity() {
-  const std::lock_guard lock(process_settings_mutex);
+  const MutexLock lock(process_settings_mutex);
   const KerberosIdentity identity{
       .principal = process_settings.GetText(kPrincipal.name).value_or(""),
       .keytab = process_settings.GetText(kKeytab.name).value_or("")};
@@ -51,7 +51,7 @@ Result<KerberosIdentity> ProcessIdentity() {
 }  // namespace
 
 Result<std::shared_ptr<KerberosLogin>> KerberosLogin::Of(const KerberosIdentity& identity) {
-  const std::lock_guard lock(logins_mutex);
+  const MutexLock lock(logins_mutex);
   if (auto login = logins[identity].lock()) return login;
   ARROW_ASSIGN_OR_RAISE(auto cache, TicketCache::Open(identity));
   ARROW_ASSIGN_OR_RAISE(const Duration wait, cache->Refresh());
@@ -90,7 +90,7 @@ void KerberosLogin::KeepValid(Duration wait, const std::stop_token& stop) {
 }
 
 void ConfigureKerberos(const Properties& settings) {
-  const std::lock_guard lock(process_settings_mutex);
+  const MutexLock lock(process_settings_mutex);
   for (const OptionSpec* option : KerberosSettings()) {
     const Properties::Entry* entry = settings.FindEntry(*option);
     if (entry == nullptr || process_settings.GetText(option->name) == entry->value) continue;

@@ -67,7 +67,7 @@ Session::~Session() {
 }
 
 std::vector<std::shared_ptr<RunningJob>> Session::jobs() const {
-  const std::lock_guard lock(jobs_mutex_);
+  const MutexLock lock(jobs_mutex_);
   return jobs_;
 }
 
@@ -156,7 +156,7 @@ Result<std::shared_ptr<RunningJob>> Session::StartJob(JobSpec spec, std::unique_
                                                       const std::stop_token& stop) {
   ARROW_ASSIGN_OR_RAISE(std::shared_ptr<RunningJob> job,
                         RunningJob::Start(std::move(spec), std::move(lease), stop));
-  const std::lock_guard lock(jobs_mutex_);
+  const MutexLock lock(jobs_mutex_);
   jobs_.push_back(job);
   return job;
 }

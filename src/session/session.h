@@ -1,10 +1,10 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <stop_token>
 #include <vector>
 
+#include "base/mutex.h"
 #include "inlet/table_environment.h"
 #include "runtime/running_job.h"
 #include "session/insert_jobs.h"
@@ -46,8 +46,8 @@ class Session {
   Result<TableResult> StopJob(const sql::StopJob& statement) const;
 
   SessionState state_;
-  mutable std::mutex jobs_mutex_;
-  std::vector<std::shared_ptr<RunningJob>> jobs_;
+  mutable Mutex jobs_mutex_;
+  std::vector<std::shared_ptr<RunningJob>> jobs_ GUARDED_BY(jobs_mutex_);
 };
 
 bool IsQuit(const sql::Statement& statement);

@@ -8,10 +8,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
-#include <mutex>
 #include <set>
 #include <utility>
 
+#include "base/mutex.h"
 #include "storage/buffered_output.h"
 #include "storage/posix_file.h"
 #include "storage/uri.h"
@@ -195,20 +195,20 @@ class LocalStorage : public Storage {
     const bool is_known =
         name_to_handle_at(AT_FDCWD, path.c_str(), handle, &mount, AT_SYMLINK_FOLLOW) == 0;
     const Identity identity{path, {bytes, sizeof(file_handle) + handle->handle_bytes}};
-    if (const std::lock_guard lock(mutex_); is_known && durable_.contains(identity)) {
+    if (const MutexLock lock(mutex_); is_known && durable_.contains(identity)) {
       return Status::OK();
     }
     // This user made nothing in a directory that is closed to them.
     const std::string parent = ParentUri(path);
     if (access(parent.c_str(), R_OK | W_OK) == 0) ARROW_RETURN_NOT_OK(SyncEntries(parent));
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (durable_.size() == kMaxRemembered) durable_.clear();
     durable_.insert(identity);
     return Status::OK();
   }
 
-  std::mutex mutex_;
-  std::set<Identity> durable_;
+  Mutex mutex_;
+  std::set<Identity> durable_ GUARDED_BY(mutex_);
 };
 
 }  // namespace

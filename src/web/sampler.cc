@@ -32,7 +32,7 @@ Sampler::Sampler(std::function<std::vector<JobStatus>()> statuses)
 
 void Sampler::Take() {
   const std::vector<JobStatus> jobs = statuses_();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const JobStatus& job : jobs) {
     std::deque<Sample>& samples = samples_[job.id];
     if (!samples.empty() && samples.back().time >= job.updated_time) continue;
@@ -42,7 +42,7 @@ void Sampler::Take() {
 }
 
 std::vector<Sample> Sampler::After(const std::string& job_id, int64_t time) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto found = samples_.find(job_id);
   if (found == samples_.end()) return {};
   return {std::ranges::upper_bound(found->second, time, {}, &Sample::time), found->second.end()};

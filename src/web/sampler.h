@@ -3,12 +3,12 @@
 #include <deque>
 #include <functional>
 #include <map>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "base/mutex.h"
 #include "inlet/job_status.h"
 
 namespace inlet::web {
@@ -35,8 +35,8 @@ class Sampler {
   void Take();
 
   const std::function<std::vector<JobStatus>()> statuses_;
-  mutable std::mutex mutex_;
-  std::map<std::string, std::deque<Sample>> samples_;
+  mutable Mutex mutex_;
+  std::map<std::string, std::deque<Sample>> samples_ GUARDED_BY(mutex_);
   std::jthread thread_;
 };
 

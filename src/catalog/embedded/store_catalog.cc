@@ -15,12 +15,12 @@ bool OwnsFiles(const TableDefinition& table) { return table.hive && !table.is_ex
 }  // namespace
 
 Result<std::vector<std::string>> StoreCatalog::ListDatabases() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return store_->ListDatabases();
 }
 
 Result<std::optional<Database>> StoreCatalog::FindDatabase(const std::string& name) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return store_->GetDatabase(Fold(name));
 }
 
@@ -30,18 +30,18 @@ Status StoreCatalog::CreateDatabase(const Database& database) {
   created.name = Fold(database.name);
   ARROW_ASSIGN_OR_RAISE(created.location,
                         LocationOr(database.location, DefaultDatabaseLocation(created.name)));
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ARROW_RETURN_NOT_OK(store_->PrepareToKeep());
-  return store_->Transact([&] {
+  return store_->Transact([&]() REQUIRES(mutex_) {
     ARROW_ASSIGN_OR_RAISE(const auto old, store_->GetDatabase(created.name));
     return old ? DatabaseExists(created.name) : store_->PutDatabase(created);
   });
 }
 
 Status StoreCatalog::AlterDatabase(const Database& database) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ARROW_RETURN_NOT_OK(store_->PrepareToKeep());
-  return store_->Transact([&] {
+  return store_->Transact([&]() REQUIRES(mutex_) {
     ARROW_ASSIGN_OR_RAISE(const Database old, RequireDatabase(database.name));
     Database changed = database;
     changed.name = old.name;
@@ -51,7 +51,7 @@ Status StoreCatalog::AlterDatabase(const Database& database) {
 }
 
 Status StoreCatalog::DropDatabase(const std::string& name) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ARROW_ASSIGN_OR_RAISE(const Database database, RequireDatabase(name));
   if (database.name == Fold(default_database())) return DefaultDatabaseStays(database.name);
   if (files_) {
@@ -66,17 +66,17 @@ Status StoreCatalog::DropDatabase(const std::string& name) {
     ARROW_ASSIGN_OR_RAISE(const auto rest, files_->List(database.location));
     if (rest.empty()) ARROW_RETURN_NOT_OK(DeleteDirectory(database.location));
   }
-  return store_->Transact([&] { return store_->EraseDatabase(database.name); });
+  return store_->Transact([&]() REQUIRES(mutex_) { return store_->EraseDatabase(database.name); });
 }
 
 Result<std::vector<std::string>> StoreCatalog::ListTables(const std::string& database) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ARROW_ASSIGN_OR_RAISE(const Database found, RequireDatabase(database));
   return store_->ListTables(found.name);
 }
 
 Result<std::optional<TableDefinition>> StoreCatalog::FindTable(const TableName& name) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ARROW_ASSIGN_OR_RAISE(auto stored, Lookup(name));
   if (!stored) return std::nullopt;
   return std::optional(std::move(stored->table));
@@ -84,9 +84,9 @@ Result<std::optional<TableDefinition>> StoreCatalog::FindTable(const TableName& 
 
 Status StoreCatalog::CreateTable(const TableName& name, const TableDefinition& table) {
   ARROW_ASSIGN_OR_RAISE(TableDefinition created, NormalizeTable(table));
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (created.hive) ARROW_RETURN_NOT_OK(store_->PrepareToKeep());
-  return store_->Transact([&] {
+  return store_->Transact([&]() REQUIRES(mutex_) {
     ARROW_ASSIGN_OR_RAISE(const TableName key, ClaimName(name, created));
     if (created.hive) {
       std::string& location = created.hive->location;
@@ -99,8 +99,8 @@ Status StoreCatalog::CreateTable(const TableName& name, const TableDefinition& t
 
 Status StoreCatalog::AlterTable(const TableName& name, const TableDefinition& table) {
   ARROW_ASSIGN_OR_RAISE(TableDefinition changed, NormalizeTable(table));
-  const std::lock_guard lock(mutex_);
-  return store_->Transact([&] {
+  const MutexLock lock(mutex_);
+  return store_->Transact([&]() REQUIRES(mutex_) {
     ARROW_ASSIGN_OR_RAISE(const Stored old, RequireTable(name));
     ARROW_RETURN_NOT_OK(CheckAlteration(old.name, old.table, changed));
     ARROW_RETURN_NOT_OK(CheckChange(old.name, old.table, changed));
@@ -113,8 +113,8 @@ Status StoreCatalog::AlterTable(const TableName& name, const TableDefinition& ta
 }
 
 Status StoreCatalog::RenameTable(const TableName& name, const TableName& new_name) {
-  const std::lock_guard lock(mutex_);
-  return store_->Transact([&] {
+  const MutexLock lock(mutex_);
+  return store_->Transact([&]() REQUIRES(mutex_) {
     ARROW_ASSIGN_OR_RAISE(const Stored old, RequireTable(name));
     ARROW_ASSIGN_OR_RAISE(const TableName key, ClaimName(new_name, old.table));
     return Rename(old, key);
@@ -142,30 +142,30 @@ Status StoreCatalog::Rename(const Stored& old, const TableName& new_name) {
 }
 
 Status StoreCatalog::DropTable(const TableName& name) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ARROW_ASSIGN_OR_RAISE(const Stored stored, RequireTable(name));
   // Files first: if a crash left them, the next table of this name would take them as its own.
   ARROW_RETURN_NOT_OK(DeleteFiles(stored));
-  return store_->Transact([&] { return store_->EraseTable(stored.name); });
+  return store_->Transact([&]() REQUIRES(mutex_) { return store_->EraseTable(stored.name); });
 }
 
 Result<std::vector<Partition>> StoreCatalog::ListPartitions(const TableName& name) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ARROW_ASSIGN_OR_RAISE(const Stored stored, RequireTable(name));
   return store_->ListPartitions(stored.name);
 }
 
 Result<std::vector<Partition>> StoreCatalog::FindPartitions(const TableName& name,
                                                             const std::vector<Values>& values) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ARROW_ASSIGN_OR_RAISE(const Stored stored, RequireTable(name));
   return store_->GetPartitions(stored.name, values);
 }
 
 Status StoreCatalog::AddPartitions(const TableName& name,
                                    const std::vector<Partition>& partitions) {
-  const std::lock_guard lock(mutex_);
-  return store_->Transact([&] {
+  const MutexLock lock(mutex_);
+  return store_->Transact([&]() REQUIRES(mutex_) {
     ARROW_ASSIGN_OR_RAISE(const Stored stored, RequireTable(name));
     std::map<Values, Partition> added;
     std::vector<Values> values;
@@ -188,12 +188,13 @@ Status StoreCatalog::AddPartitions(const TableName& name,
 }
 
 Status StoreCatalog::DropPartition(const TableName& name, const Values& values) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ARROW_ASSIGN_OR_RAISE(const Stored stored, RequireTable(name));
   ARROW_ASSIGN_OR_RAISE(const auto found, store_->GetPartitions(stored.name, {values}));
   if (found.empty()) return NoSuchPartition(stored.name, values);
   if (OwnsFiles(stored.table)) ARROW_RETURN_NOT_OK(DeleteDirectory(found[0].storage.location));
-  return store_->Transact([&] { return store_->ErasePartition(stored.name, values); });
+  return store_->Transact(
+      [&]() REQUIRES(mutex_) { return store_->ErasePartition(stored.name, values); });
 }
 
 std::string StoreCatalog::Fold(const std::string& name) const {

@@ -1,11 +1,11 @@
 #pragma once
 
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "catalog/embedded/store.h"
 #include "storage/storage.h"
 
@@ -51,21 +51,20 @@ class StoreCatalog : public Catalog {
     TableDefinition table;
   };
 
-  // These helpers serve the calls above, which hold the mutex.
   std::string Fold(const std::string& name) const;
-  Result<Database> RequireDatabase(const std::string& name);
-  Result<std::optional<Stored>> Lookup(const TableName& name);
-  Result<Stored> RequireTable(const TableName& name);
+  Result<Database> RequireDatabase(const std::string& name) REQUIRES(mutex_);
+  Result<std::optional<Stored>> Lookup(const TableName& name) REQUIRES(mutex_);
+  Result<Stored> RequireTable(const TableName& name) REQUIRES(mutex_);
   /// Returns the name under which `table` would be kept, if that is free.
-  Result<TableName> ClaimName(const TableName& name, const TableDefinition& table);
-  Result<std::string> PlaceOf(const TableName& name);
+  Result<TableName> ClaimName(const TableName& name, const TableDefinition& table) REQUIRES(mutex_);
+  Result<std::string> PlaceOf(const TableName& name) REQUIRES(mutex_);
   Result<std::string> LocationOr(const std::string& written, const Result<std::string>& otherwise);
-  Status Rename(const Stored& old, const TableName& new_name);
-  Status DeleteFiles(const Stored& stored);
-  Status DeleteDirectory(const std::string& uri);
+  Status Rename(const Stored& old, const TableName& new_name) REQUIRES(mutex_);
+  Status DeleteFiles(const Stored& stored) REQUIRES(mutex_);
+  Status DeleteDirectory(const std::string& uri) REQUIRES(mutex_);
 
-  std::mutex mutex_;
-  const std::unique_ptr<CatalogStore> store_;
+  Mutex mutex_;
+  const std::unique_ptr<CatalogStore> store_ ABSL_PT_GUARDED_BY(mutex_);
   const std::shared_ptr<Storage> files_;
 };
 

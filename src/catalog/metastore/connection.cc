@@ -126,7 +126,7 @@ MetastoreConnection::MetastoreConnection(HiveSite site) : site_(std::move(site))
 MetastoreConnection::~MetastoreConnection() = default;
 
 Status MetastoreConnection::Repeatable(std::string_view action, const Call& call) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const Duration timeout = site_.socket_timeout.value_or(kRepeatableTimeout);
   Status status;
   for (int attempt = 0; attempt < 2; ++attempt) {
@@ -139,7 +139,7 @@ Status MetastoreConnection::Repeatable(std::string_view action, const Call& call
 }
 
 Status MetastoreConnection::Once(std::string_view action, const Call& call) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ARROW_RETURN_NOT_OK(Connect());
   return WithContext(Invoke(call, site_.socket_timeout.value_or(kOnceTimeout)),
                      fmt::format("cannot {}", action));
@@ -203,7 +203,7 @@ Status MetastoreConnection::ConnectTo(const HiveSite::Address& address, Duration
 Status MetastoreConnection::Invoke(const Call& call, Duration timeout) {
   link_->socket->setSendTimeout(ToMillis(timeout));
   link_->socket->setRecvTimeout(ToMillis(timeout));
-  const Status status = Catch([&] { call(link_->client); }, timeout);
+  const Status status = Catch([&]() REQUIRES(mutex_) { call(link_->client); }, timeout);
   const std::string server = "the Hive metastore at " + site_.addresses[current_].ToString();
   if (status.IsIOError()) {
     link_.reset();

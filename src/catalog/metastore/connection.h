@@ -2,9 +2,9 @@
 
 #include <functional>
 #include <memory>
-#include <mutex>
 #include <string_view>
 
+#include "base/mutex.h"
 #include "catalog/metastore/hive_site.h"
 
 namespace inlet {
@@ -34,16 +34,16 @@ class MetastoreConnection {
  private:
   struct Link;
 
-  Status Connect();
-  Status ConnectTo(const HiveSite::Address& address, Duration timeout);
-  Status Invoke(const Call& call, Duration timeout);
+  Status Connect() REQUIRES(mutex_);
+  Status ConnectTo(const HiveSite::Address& address, Duration timeout) REQUIRES(mutex_);
+  Status Invoke(const Call& call, Duration timeout) REQUIRES(mutex_);
 
   const HiveSite site_;
-  std::mutex mutex_;
-  size_t current_ = 0;
+  Mutex mutex_;
+  size_t current_ GUARDED_BY(mutex_) = 0;
   /// The login is null without Kerberos.
-  std::shared_ptr<KerberosLogin> login_;
-  std::unique_ptr<Link> link_;
+  std::shared_ptr<KerberosLogin> login_ GUARDED_BY(mutex_);
+  std::unique_ptr<Link> link_ GUARDED_BY(mutex_);
 };
 
 }  // namespace inlet

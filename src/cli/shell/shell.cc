@@ -5,9 +5,9 @@
 
 #include <csignal>
 #include <cstdlib>
-#include <mutex>
 
 #include "base/log.h"
+#include "base/mutex.h"
 #include "base/secrets.h"
 #include "base/terminal_text.h"
 #include "base/text.h"
@@ -60,7 +60,7 @@ class QuietLog {
   QuietLog() {
     SetLogHandler([this](LogLevel level, std::string_view text) {
       if (level == LogLevel::kInfo) return;
-      const std::lock_guard lock(mutex_);
+      const MutexLock lock(mutex_);
       if (held_.size() < kMostHeldBytes) held_ += FormatInChosenForm(level, text);
       if (!holding_) Flush();
     });
@@ -68,7 +68,7 @@ class QuietLog {
   ~QuietLog() { SetLogHandler(nullptr); }
 
   void Hold(bool holding) {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     holding_ = holding;
     Flush();
   }
@@ -76,11 +76,11 @@ class QuietLog {
  private:
   static constexpr size_t kMostHeldBytes = 1 << 16;
 
-  void Flush() { WriteData(stderr, std::exchange(held_, {})); }
+  void Flush() REQUIRES(mutex_) { WriteData(stderr, std::exchange(held_, {})); }
 
-  std::mutex mutex_;
-  bool holding_ = false;
-  std::string held_;
+  Mutex mutex_;
+  bool holding_ GUARDED_BY(mutex_) = false;
+  std::string held_ GUARDED_BY(mutex_);
 };
 
 class Shell {
@@ -114,7 +114,7 @@ class Shell {
 
   /// Any thread.
   void Interrupt() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     interrupt_.request_stop();
   }
 
@@ -149,7 +149,7 @@ class Shell {
   }
 
   Result<bool> Execute(const SqlScript& script, bool speaks) {
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     const std::stop_token stop = (interrupt_ = {}).get_token();
     lock.unlock();
     const auto show = [&](TableResult& result) {
@@ -188,8 +188,8 @@ class Shell {
   TableEnvironment environment_;
   termios terminal_modes_{};
   std::vector<JobClient> unreported_;
-  std::mutex mutex_;
-  std::stop_source interrupt_;
+  Mutex mutex_;
+  std::stop_source interrupt_ GUARDED_BY(mutex_);
 };
 
 }  // namespace

@@ -3,10 +3,10 @@
 
 #include <iterator>
 #include <memory>
-#include <mutex>
 #include <random>
 #include <string>
 
+#include "base/mutex.h"
 #include "base/units.h"
 #include "functions/registry.h"
 
@@ -92,15 +92,15 @@ class SeededRandom {
   auto Next(int64_t seed, Draw draw) const {
     JavaRandom fresh(seed);
     if (!shared_) return draw(fresh);
-    const std::scoped_lock lock(shared_->mutex);
+    const MutexLock lock(shared_->mutex);
     return draw(shared_->random);
   }
 
  private:
   struct Shared {
     explicit Shared(JavaRandom start) : random(start) {}
-    JavaRandom random;
-    std::mutex mutex;
+    Mutex mutex;
+    JavaRandom random GUARDED_BY(mutex);
   };
 
   std::shared_ptr<Shared> shared_;

@@ -31,7 +31,7 @@ std::string WriteTokenOf(const WriteConfig& config) {
 }
 
 std::string FlushContext::StagedUri(const std::string& name) {
-  const std::scoped_lock lock(names_mutex);
+  const MutexLock lock(names_mutex);
   const int earlier = name_uses[name]++;
   return JoinUri(config.staging_uri, earlier == 0 ? name : fmt::format("{}/{}", earlier, name));
 }

@@ -6,10 +6,10 @@
 #include <cstdint>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "hudi/files/log_file.h"
 #include "hudi/timeline/commit_metadata.h"
 #include "hudi/write/change_buffer.h"
@@ -27,8 +27,8 @@ struct FlushContext {
   int threads = 1;
   std::atomic<int64_t> next_sequence = 0;
   std::atomic<bool> has_change_logs = false;
-  std::mutex names_mutex;
-  std::map<std::string, int> name_uses;
+  Mutex names_mutex;
+  std::map<std::string, int> name_uses GUARDED_BY(names_mutex);
 
   /// Returns where to stage a file. Names can repeat, since another writer may have used one file
   /// id in several partitions.

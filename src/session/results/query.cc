@@ -3,10 +3,9 @@
 #include <arrow/builder.h>
 #include <arrow/record_batch.h>
 
-#include <condition_variable>
 #include <deque>
-#include <mutex>
 
+#include "base/mutex.h"
 #include "runtime/running_job.h"
 
 namespace inlet {
@@ -20,8 +19,9 @@ class ResultQueue {
   explicit ResultQueue(std::optional<int64_t> limit) : rows_wanted_(limit.value_or(INT64_MAX)) {}
 
   void Push(const BatchPtr& batch) {
-    std::unique_lock lock(mutex_);
-    changed_.wait(lock, [&] { return batches_.size() < 4 || rows_wanted_ == 0; });
+    MutexLock lock(mutex_);
+    changed_.wait(lock,
+                  [&]() REQUIRES(mutex_) { return batches_.size() < 4 || rows_wanted_ == 0; });
     if (rows_wanted_ == 0) return;
     batches_.push_back(batch->Slice(0, std::min(rows_wanted_, batch->num_rows())));
     rows_wanted_ -= batches_.back()->num_rows();
@@ -30,8 +30,9 @@ class ResultQueue {
 
   /// Null if none comes within the timeout.
   BatchPtr Pop(Duration timeout) {
-    std::unique_lock lock(mutex_);
-    if (!changed_.wait_for(lock, timeout, [&] { return !batches_.empty(); })) return nullptr;
+    MutexLock lock(mutex_);
+    const auto has_batch = [&]() REQUIRES(mutex_) { return !batches_.empty(); };
+    if (!changed_.wait_for(lock, timeout, has_batch)) return nullptr;
     BatchPtr batch = std::move(batches_.front());
     batches_.pop_front();
     changed_.notify_all();
@@ -39,21 +40,21 @@ class ResultQueue {
   }
 
   void Close() {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     rows_wanted_ = 0;
     changed_.notify_all();
   }
 
   bool closed() const {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     return rows_wanted_ == 0;
   }
 
  private:
-  mutable std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<BatchPtr> batches_;
-  int64_t rows_wanted_;
+  mutable Mutex mutex_;
+  ConditionVariable changed_;
+  std::deque<BatchPtr> batches_ GUARDED_BY(mutex_);
+  int64_t rows_wanted_ GUARDED_BY(mutex_);
 };
 
 class QueueWriter : public SinkWriter {

@@ -36,18 +36,18 @@ void FailedDataNodes::Add(const std::string& host) {
   // The NameNode would read the colons of an IPv6 address as the start of a port.
   if (host.find(':') != std::string::npos) return;
   const std::vector<std::string> names = NameAndAddresses(host);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   for (const std::string& name : names) failures_[name] = std::chrono::steady_clock::now();
 }
 
 void FailedDataNodes::Clear() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   failures_.clear();
 }
 
 std::string FailedDataNodes::Exclusions() {
   const auto oldest = std::chrono::steady_clock::now() - kExclusionTime;
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::erase_if(failures_, [&](const auto& failure) { return failure.second < oldest; });
   return fmt::to_string(fmt::join(failures_ | std::views::keys, ","));
 }

@@ -2,8 +2,9 @@
 
 #include <chrono>
 #include <map>
-#include <mutex>
 #include <string>
+
+#include "base/mutex.h"
 
 namespace inlet {
 
@@ -18,9 +19,9 @@ class FailedDataNodes {
   std::string Exclusions();
 
  private:
-  std::mutex mutex_;
+  Mutex mutex_;
   /// This gives the time of the failure by name and by address.
-  std::map<std::string, std::chrono::steady_clock::time_point> failures_;
+  std::map<std::string, std::chrono::steady_clock::time_point> failures_ GUARDED_BY(mutex_);
 };
 
 }  // namespace inlet

@@ -140,7 +140,7 @@ Result<HttpResponse> WebHdfs::AskAsUser(const Call& call) {
 
 // With SPNEGO alone, the NameNode would make and keep a new token for every file.
 Result<std::string> WebHdfs::DelegationToken(const std::string& refused) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto now = std::chrono::steady_clock::now();
   if (!token_.empty() && token_ != refused && now - token_time_ < kTokenUse) return token_;
   ARROW_RETURN_NOT_OK(

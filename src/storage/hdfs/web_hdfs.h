@@ -2,9 +2,9 @@
 
 #include <atomic>
 #include <chrono>
-#include <mutex>
 #include <string>
 
+#include "base/mutex.h"
 #include "storage/hdfs/failed_data_nodes.h"
 #include "storage/hdfs/hdfs_cluster.h"
 #include "storage/remote/http.h"
@@ -49,10 +49,10 @@ class WebHdfs {
   FailedDataNodes failed_;
 
   /// The members below serve Kerberos.
-  std::mutex mutex_;
-  std::shared_ptr<KerberosLogin> login_;
-  std::string token_;
-  std::chrono::steady_clock::time_point token_time_;
+  Mutex mutex_;
+  std::shared_ptr<KerberosLogin> login_ GUARDED_BY(mutex_);
+  std::string token_ GUARDED_BY(mutex_);
+  std::chrono::steady_clock::time_point token_time_ GUARDED_BY(mutex_);
 };
 
 }  // namespace inlet

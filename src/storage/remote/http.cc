@@ -181,14 +181,14 @@ Result<HttpResponse> HttpClient::Send(const HttpRequest& request) {
   Handle handle = TakeHandle();
   if (!handle) return Status::IOError("cannot start libcurl");
   Result<HttpResponse> response = Exchange(handle.get(), request).Run();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   idle_.push_back(std::move(handle));
   return response;
 }
 
 HttpClient::Handle HttpClient::TakeHandle() {
   static const CURLcode started = curl_global_init(CURL_GLOBAL_DEFAULT);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (idle_.empty()) return {started == CURLE_OK ? curl_easy_init() : nullptr, curl_easy_cleanup};
   Handle handle = std::move(idle_.back());
   idle_.pop_back();

@@ -4,12 +4,12 @@
 #include <functional>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "base/mutex.h"
 #include "base/status.h"
 
 namespace inlet {
@@ -72,8 +72,8 @@ class HttpClient {
 
   Handle TakeHandle();
 
-  std::mutex mutex_;
-  std::vector<Handle> idle_;
+  Mutex mutex_;
+  std::vector<Handle> idle_ GUARDED_BY(mutex_);
 };
 
 /// Percent-encodes all but letters, digits, `-._~` and slashes.

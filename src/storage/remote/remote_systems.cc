@@ -64,7 +64,7 @@ void RemoteSystems::Configure(const Properties& settings) {
   const auto is_same = [](const auto& left, const auto& right) {
     return left.first == right.first && left.second.value == right.second.value;
   };
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (std::ranges::equal(ours.entries(), session_.entries(), is_same)) return;
   session_ = std::move(ours);
   Forget();
@@ -74,7 +74,7 @@ Status RemoteSystems::AddHadoopConfDir(Storage& storage, const std::string& dire
   Properties settings;
   ARROW_ASSIGN_OR_RAISE(const bool found, ReadSites(storage, directory, settings));
   if (!found) return Error("'{}' has neither core-site.xml nor hdfs-site.xml", directory);
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   const auto is_known = [&](const auto& site) { return site.first == directory; };
   if (std::ranges::any_of(catalog_sites_, is_known)) return Status::OK();
   catalog_sites_.emplace_back(directory, std::move(settings));
@@ -83,13 +83,13 @@ Status RemoteSystems::AddHadoopConfDir(Storage& storage, const std::string& dire
 }
 
 Result<std::string> RemoteSystems::ResolveHdfs(const std::string& uri) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   ARROW_ASSIGN_OR_RAISE(const HdfsCluster* cluster, ClusterOf(uri));
   return fmt::format("hdfs://{}{}", cluster->authority, SplitUri(uri).path);
 }
 
 Result<std::shared_ptr<Storage>> RemoteSystems::Find(const std::string& uri) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::shared_ptr<Storage>& storage = started_[std::string(OriginOf(uri))];
   if (!storage) {
     ARROW_ASSIGN_OR_RAISE(storage, Start(uri));

@@ -2,10 +2,10 @@
 
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "base/options.h"
 #include "storage/hdfs/hdfs_cluster.h"
 #include "storage/storage.h"
@@ -27,18 +27,18 @@ class RemoteSystems {
   Result<std::shared_ptr<Storage>> Find(const std::string& uri);
 
  private:
-  Result<std::shared_ptr<Storage>> Start(const std::string& uri);
-  Result<const HdfsCluster*> ClusterOf(const std::string& uri);
+  Result<std::shared_ptr<Storage>> Start(const std::string& uri) REQUIRES(mutex_);
+  Result<const HdfsCluster*> ClusterOf(const std::string& uri) REQUIRES(mutex_);
   /// Returns each catalog's configuration and then the machine's, strongest first. The session's
   /// keys override each.
-  Result<std::vector<Properties>> HadoopConfigurations() const;
-  void Forget();
+  Result<std::vector<Properties>> HadoopConfigurations() const REQUIRES(mutex_);
+  void Forget() REQUIRES(mutex_);
 
-  std::mutex mutex_;
-  Properties session_;
-  std::vector<std::pair<std::string, Properties>> catalog_sites_;
-  std::map<std::string, HdfsCluster> clusters_;
-  std::map<std::string, std::shared_ptr<Storage>> started_;
+  Mutex mutex_;
+  Properties session_ GUARDED_BY(mutex_);
+  std::vector<std::pair<std::string, Properties>> catalog_sites_ GUARDED_BY(mutex_);
+  std::map<std::string, HdfsCluster> clusters_ GUARDED_BY(mutex_);
+  std::map<std::string, std::shared_ptr<Storage>> started_ GUARDED_BY(mutex_);
 };
 
 }  // namespace inlet

@@ -103,14 +103,14 @@ Result<HttpResponse> S3Client::Send(std::string_view action, const Call& call) {
 }
 
 Result<HttpResponse> S3Client::Attempt(const Call& call) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const std::string region = region_;
   lock.unlock();
   ARROW_ASSIGN_OR_RAISE(HttpResponse response, SendTo(region, call));
   const std::string actual = response.Header("x-amz-bucket-region");
   if (response.status >= 300 && response.status <= 400 && actual != region && IsPlainName(actual)) {
     ARROW_ASSIGN_OR_RAISE(response, SendTo(actual, call));
-    lock.lock();
+    const MutexLock relock(mutex_);
     region_ = actual;
   }
   if (IsFailure(call, response)) return Refusal(response);

@@ -1,9 +1,9 @@
 #pragma once
 
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "storage/remote/http.h"
 #include "storage/s3/aws_keys.h"
 #include "storage/s3/s3_bucket.h"
@@ -43,8 +43,8 @@ class S3Client {
   const S3Bucket bucket_;
   const S3KeySource keys_;
   HttpClient http_;
-  std::mutex mutex_;
-  std::string region_;
+  Mutex mutex_;
+  std::string region_ GUARDED_BY(mutex_);
 };
 
 /// Returns the text of the element at a path such as `Error/Code`, or "".
