@@ -31,10 +31,13 @@ inline std::optional<int64_t> TakeZigzag(std::string_view* bytes) {
   return static_cast<int64_t>(*value >> 1 ^ -(*value & 1));
 }
 
-inline void AppendZigzag(int64_t number, std::string* out) {
-  uint64_t value = static_cast<uint64_t>(number) << 1 ^ static_cast<uint64_t>(number >> 63);
+inline void AppendVarint(uint64_t value, std::string* out) {
   for (; value >= 0x80; value >>= 7) out->push_back(static_cast<char>(value | 0x80));
   out->push_back(static_cast<char>(value));
+}
+
+inline void AppendZigzag(int64_t number, std::string* out) {
+  AppendVarint(static_cast<uint64_t>(number) << 1 ^ static_cast<uint64_t>(number >> 63), out);
 }
 
 }  // namespace inlet

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "base/utf8.h"
+#include "formats/rows/varint.h"
 
 namespace inlet::hudi {
 namespace {
@@ -16,11 +17,6 @@ bool IsAsciiByte(char byte) { return (byte & 0x80) == 0; }
 bool StartsFourBytes(char byte) { return static_cast<uint8_t>(byte) >= 0xF0; }
 
 }  // namespace
-
-void AppendKryoNumber(uint64_t number, std::string* out) {
-  for (; number >= 0x80; number >>= 7) out->push_back(static_cast<char>(number | 0x80));
-  out->push_back(static_cast<char>(number));
-}
 
 void AppendKryoString(std::string_view text, std::string* out) {
   // Short ASCII has no length, but a mark on its last byte.
@@ -35,7 +31,7 @@ void AppendKryoString(std::string_view text, std::string* out) {
     if (!IsContinuationByte(byte)) count += StartsFourBytes(byte) ? 2 : 1;
   }
   out->push_back(static_cast<char>((count < 64 ? 0x80 : 0xC0) | (count & 0x3F)));
-  if (count >= 64) AppendKryoNumber(count >> 6, out);
+  if (count >= 64) AppendVarint(count >> 6, out);
   for (size_t i = 0; i < text.size(); ++i) {
     if (!StartsFourBytes(text[i]) || i + 3 >= text.size()) {
       out->push_back(text[i]);

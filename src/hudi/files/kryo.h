@@ -8,7 +8,6 @@
 
 namespace inlet::hudi {
 
-void AppendKryoNumber(uint64_t number, std::string* out);
 /// `text` is valid UTF-8.
 void AppendKryoString(std::string_view text, std::string* out);
 

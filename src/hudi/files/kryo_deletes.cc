@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/text.h"
+#include "formats/rows/varint.h"
 #include "hudi/files/delete_list.h"
 #include "hudi/files/kryo.h"
 
@@ -211,20 +212,20 @@ void AppendKryoDeletes(const arrow::StringArray& keys, std::string_view partitio
   // The array is object 0 and the first key 1. Every key shares the first one's partition path.
   constexpr uint64_t kPartitionPathObject = 2;
   const auto append_class = [&](uint64_t number) {
-    AppendKryoNumber(static_cast<uint64_t>(ClassTag::kByName), out);
-    AppendKryoNumber(number, out);
+    AppendVarint(static_cast<uint64_t>(ClassTag::kByName), out);
+    AppendVarint(number, out);
   };
   append_class(0);
   AppendKryoString(ArrayClass(kKeyClass), out);
-  AppendKryoNumber(kNewMark, out);
-  AppendKryoNumber(keys.length() + 1, out);
+  AppendVarint(kNewMark, out);
+  AppendVarint(keys.length() + 1, out);
   for (int64_t i = 0; i < keys.length(); ++i) {
     append_class(1);
     if (i == 0) AppendKryoString(kKeyClass, out);
-    AppendKryoNumber(kNewMark, out);
-    AppendKryoNumber(i == 0 ? kNewMark : kFirstRepeatMark + kPartitionPathObject, out);
+    AppendVarint(kNewMark, out);
+    AppendVarint(i == 0 ? kNewMark : kFirstRepeatMark + kPartitionPathObject, out);
     if (i == 0) AppendKryoString(partition_path, out);
-    AppendKryoNumber(kNewMark, out);
+    AppendVarint(kNewMark, out);
     AppendKryoString(keys.GetView(i), out);
   }
 }

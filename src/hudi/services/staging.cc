@@ -22,11 +22,9 @@ Json CleanPlanRecord(const Table& table, const CleanPlan& plan) {
                  {"version", 2},
                  {"filePathsToBeDeletedPerPartition", std::move(paths)}};
   if (!plan.earliest_retained.empty()) {
-    const bool has_logs = table.config.type == TableType::kMergeOnRead;
-    record["earliestInstantToRetain"] = {
-        {"timestamp", plan.earliest_retained},
-        {"action", ActionName(has_logs ? Action::kDeltaCommit : Action::kCommit)},
-        {"state", "COMPLETED"}};
+    record["earliestInstantToRetain"] = {{"timestamp", plan.earliest_retained},
+                                         {"action", ActionName(table.write_action())},
+                                         {"state", "COMPLETED"}};
   }
   return record;
 }

@@ -63,6 +63,10 @@ struct Table {
   /// Returns whether the table has the layout of version 8: completion times, Avro commits, and
   /// logs named after their own instant.
   bool has_layout_2() const { return config.version >= 8; }
+  /// Returns the action of an ordinary write: a deltacommit in merge-on-read, else a commit.
+  Action write_action() const {
+    return config.type == TableType::kMergeOnRead ? Action::kDeltaCommit : Action::kCommit;
+  }
   /// Returns the zone of new instants.
   TimeZone zone() const { return config.utc_timeline ? TimeZone() : TimeZone::Host(); }
 

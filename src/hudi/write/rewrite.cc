@@ -100,11 +100,8 @@ class Rewriter {
   Status CommitCopies(const std::vector<FileSlice>& slices,
                       std::map<std::string, std::vector<std::string>> replaced) {
     const bool replaces = !replaced.empty();
-    const bool has_logs = table_.config.type == TableType::kMergeOnRead;
     Commit commit{.instant = keeper_.NextInstant(NowMillis()),
-                  .action = replaces   ? Action::kReplaceCommit
-                            : has_logs ? Action::kDeltaCommit
-                                       : Action::kCommit,
+                  .action = replaces ? Action::kReplaceCommit : table_.write_action(),
                   .metadata = {.operation = replaces ? "CLUSTER" : "COMPACT",
                                .replaced = std::move(replaced),
                                .extra = {{"schema", context_.common.schema.avro_json()}}}};
@@ -130,9 +127,8 @@ class Rewriter {
 
   /// Hudi 0.15 takes no schema from a commit that only rearranges rows, so an empty one states it.
   Status CommitSchema() {
-    const bool has_logs = table_.config.type == TableType::kMergeOnRead;
     return PublishAlone({.instant = keeper_.NextInstant(NowMillis()),
-                         .action = has_logs ? Action::kDeltaCommit : Action::kCommit,
+                         .action = table_.write_action(),
                          .metadata = {.operation = "ALTER_SCHEMA",
                                       .extra = {{"schema", context_.common.schema.avro_json()},
                                                 {"inlet.widened", "true"}}}});

@@ -83,7 +83,7 @@ class WrittenTable {
     Require(Write(rows));
     const std::string instant = keeper_->NextInstant(now_ += 1'000);
     const std::vector<WriteStat> stats = Must(writer_->Flush(instant));
-    const Action action = config.merges_on_read() ? Action::kDeltaCommit : Action::kCommit;
+    const Action action = config.table.write_action();
     if (!stats.empty()) PublishCommit({instant, action, {.operation = "UPSERT", .stats = stats}});
     return stats;
   }

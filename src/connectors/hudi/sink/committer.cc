@@ -283,9 +283,8 @@ class HudiCommitter : public SinkCommitter,
     const Overwrite overwrite = settings_->overwrite;
     const bool empties = overwrite == Overwrite::kTable && context.end_of_input;
     if (stats.empty() && !empties) return std::nullopt;
-    const bool has_logs = table_.config.type == TableType::kMergeOnRead;
     Commit commit{.instant = instant_,
-                  .action = has_logs ? Action::kDeltaCommit : Action::kCommit,
+                  .action = table_.write_action(),
                   .metadata = {.operation = settings_->operation, .stats = std::move(stats)}};
     if (overwrite == Overwrite::kTable) writers_.jobs.clear();
     writers_.jobs.insert(attempt_.job_id);
