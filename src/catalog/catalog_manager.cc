@@ -158,11 +158,11 @@ Status CatalogManager::UseCatalog(const std::string& name) {
 
 Status CatalogManager::UseDatabase(const std::string& catalog, const std::string& database) {
   ARROW_ASSIGN_OR_RAISE(const Database found, GetDatabase(catalog, database));
-  AssumeDatabase(catalog, found.name);
+  UseDatabaseUnchecked(catalog, found.name);
   return Status::OK();
 }
 
-void CatalogManager::AssumeDatabase(const std::string& catalog, const std::string& database) {
+void CatalogManager::UseDatabaseUnchecked(const std::string& catalog, const std::string& database) {
   current_catalog_ = catalog;
   current_database_ = database;
 }
@@ -197,11 +197,11 @@ Result<ResolvedTable> CatalogManager::GetTable(const QualifiedName& name) const 
                name.name.database, DidYouMean(name.name.table, names));
 }
 
-Result<std::optional<TableDefinition>> CatalogManager::TableBehind(
+Result<std::optional<TableDefinition>> CatalogManager::UnderlyingTable(
     const ResolvedTable& table) const {
   if (!table.definition.hive) return std::nullopt;
   for (const CatalogExtension* extension : extensions_) {
-    ARROW_ASSIGN_OR_RAISE(auto behind, extension->TableBehind(table, *storage_));
+    ARROW_ASSIGN_OR_RAISE(auto behind, extension->UnderlyingTable(table, *storage_));
     if (behind) return behind;
   }
   return std::nullopt;

@@ -51,8 +51,8 @@ class CatalogExtension {
       const Properties& options, const std::string& default_database,
       const std::shared_ptr<StorageRouter>& storage) const = 0;
   /// Returns the definition to read a Hive table by, if it is a table of this format.
-  virtual Result<std::optional<TableDefinition>> TableBehind(const ResolvedTable& table,
-                                                             Storage& storage) const = 0;
+  virtual Result<std::optional<TableDefinition>> UnderlyingTable(const ResolvedTable& table,
+                                                                 Storage& storage) const = 0;
 };
 
 /// A CatalogManager holds a session's catalogs, its temporary tables, and which database is
@@ -102,7 +102,7 @@ class CatalogManager {
   /// GetTable is like FindTable, but a missing table is an error with the nearest name.
   Result<ResolvedTable> GetTable(const QualifiedName& name) const;
   /// Asks each extension for CatalogExtension::UnderlyingTable, and returns the first answer.
-  Result<std::optional<TableDefinition>> TableBehind(const ResolvedTable& table) const;
+  Result<std::optional<TableDefinition>> UnderlyingTable(const ResolvedTable& table) const;
   /// Lists tables and views, temporary ones included.
   Result<std::vector<std::string>> ListTables(const std::string& catalog,
                                               const std::string& database) const;
@@ -112,7 +112,7 @@ class CatalogManager {
   /// Makes FindTable return this table, whatever its catalog holds by then.
   void Pin(const ResolvedTable& table) { pinned_.insert_or_assign(table.name, table); }
   /// Acts as UseDatabase, without asking whether the database exists.
-  void AssumeDatabase(const std::string& catalog, const std::string& database);
+  void UseDatabaseUnchecked(const std::string& catalog, const std::string& database);
 
   /// Returns a temporary table or view, or null. It hides a stored one of the same name.
   const TableDefinition* FindTemporaryTable(const QualifiedName& name) const;

@@ -95,7 +95,7 @@ Result<HiveFormat> DetectHiveFormat(const HiveStorage& storage) {
                Excerpt(storage.input_format));
 }
 
-bool StandsForHudi(const TableDefinition& table) {
+bool IsHudiTable(const TableDefinition& table) {
   if (!table.hive) return false;
   const std::string provider = table.options.GetText("spark.sql.sources.provider").value_or("");
   return table.hive->input_format.find(".Hoodie") != std::string::npos ||

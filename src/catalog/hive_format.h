@@ -32,6 +32,6 @@ HiveStorage MakeHiveStorage(HiveFormat format);
 Result<HiveFormat> DetectHiveFormat(const HiveStorage& storage);
 
 /// Returns whether a Hive table is a Hudi table, by its input format or by Spark's provider.
-bool StandsForHudi(const TableDefinition& table);
+bool IsHudiTable(const TableDefinition& table);
 
 }  // namespace inlet

@@ -17,7 +17,7 @@ inlet_module(formats
     hive_text/hive_text_decoder.cc hive_text/hive_text_encoder.cc hive_text/hive_text_format.cc
     json/changelog_formats.cc json/connect_types.cc json/envelope.cc
     json/json_format.cc json/json_options.cc json/json_reader.cc
-    json/json_writer.cc json/lenient_text.cc json/plain_rows.cc
+    json/json_writer.cc json/lenient_text.cc json/fast_path.cc
     parquet/conform.cc parquet/optional_keys.cc parquet/parquet_format.cc parquet/parquet_reader.cc
     parquet/parquet_schema.cc parquet/parquet_writer.cc parquet/shredder.cc
   USES types storage

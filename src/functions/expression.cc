@@ -15,11 +15,11 @@ namespace {
 
 using Kind = Expression::Kind;
 
-/// Marks an error that starts with its place, so that the calls around it add none. Unlike Locate's
-/// errors it stays on one line, as a dead letter's must.
-struct PlacedMark : arrow::StatusDetail {
-  const char* type_id() const override { return "inlet.placed"; }
-  std::string ToString() const override { return "placed"; }
+/// Marks an error that starts with its location, so that the calls around it add none. Unlike
+/// Locate's errors it stays on one line, as a dead letter's must.
+struct LocatedMark : arrow::StatusDetail {
+  const char* type_id() const override { return "inlet.located"; }
+  std::string ToString() const override { return "located"; }
 };
 
 bool IsConstant(const ExpressionPtr& expression) {
@@ -117,16 +117,16 @@ Result<ExpressionPtr> ExpressionTree::Node(std::string name, Expressions argumen
 Result<ExpressionPtr> ExpressionTree::WithArguments(const Expression& call, Expressions arguments) {
   ARROW_ASSIGN_OR_RAISE(ExpressionPtr node,
                         Node(call.name_, std::move(arguments), call.type_, call.call_));
-  return WithPlace(std::move(node), call.span_);
+  return WithSpan(std::move(node), call.span_);
 }
 
-ExpressionPtr ExpressionTree::WithPlace(ExpressionPtr expression, const Span& span) {
+ExpressionPtr ExpressionTree::WithSpan(ExpressionPtr expression, const Span& span) {
   if (expression->kind_ != Kind::kCall || expression->span_.script || !span.script) {
     return expression;
   }
-  auto placed = std::make_shared<Expression>(*expression);
-  placed->span_ = span;
-  return placed;
+  auto located = std::make_shared<Expression>(*expression);
+  located->span_ = span;
+  return located;
 }
 
 Result<ArrayPtr> ExpressionTree::Evaluate(const Expression& expression,
@@ -136,11 +136,11 @@ Result<ArrayPtr> ExpressionTree::Evaluate(const Expression& expression,
   if (expression.kind_ == Kind::kSymbol) return Error("{} is not a value", expression.name_);
   Result<ArrayPtr> values = EvaluateCall(expression, batch, rows);
   if (values.ok() || !expression.span_.script ||
-      dynamic_cast<const PlacedMark*>(values.status().detail().get()) != nullptr) {
+      dynamic_cast<const LocatedMark*>(values.status().detail().get()) != nullptr) {
     return values;
   }
   return WithContext(values.status(), expression.span_.ToString())
-      .WithDetail(std::make_shared<PlacedMark>());
+      .WithDetail(std::make_shared<LocatedMark>());
 }
 
 Result<ArrayPtr> ExpressionTree::EvaluateCall(const Expression& expression,
@@ -181,8 +181,8 @@ ExpressionPtr MakeSymbol(std::string name) {
   return ExpressionTree::Leaf(Kind::kSymbol, {.nullable = false}, std::move(name));
 }
 
-ExpressionPtr WithPlace(ExpressionPtr expression, const Span& span) {
-  return ExpressionTree::WithPlace(std::move(expression), span);
+ExpressionPtr WithSpan(ExpressionPtr expression, const Span& span) {
+  return ExpressionTree::WithSpan(std::move(expression), span);
 }
 
 Result<ExpressionPtr> ReplaceColumns(

@@ -134,7 +134,7 @@ Result<ExpressionPtr> MakeAssignment(ExpressionPtr input, const Type& type,
 
 /// Returns the expression with its span in the script, with which its errors at run time then
 /// start. One that has a span keeps it.
-ExpressionPtr WithPlace(ExpressionPtr expression, const Span& span);
+ExpressionPtr WithSpan(ExpressionPtr expression, const Span& span);
 
 /// Returns `row.name`.
 Result<ExpressionPtr> MakeFieldAccess(ExpressionPtr row, std::string_view name);

@@ -70,7 +70,7 @@ class ExpressionTree {
 
   static Result<ArrayPtr> Evaluate(const Expression& expression, const arrow::RecordBatch& batch,
                                    const Selection& rows);
-  static ExpressionPtr WithPlace(ExpressionPtr expression, const Span& span);
+  static ExpressionPtr WithSpan(ExpressionPtr expression, const Span& span);
 
  private:
   static Result<ArrayPtr> EvaluateCall(const Expression& expression,

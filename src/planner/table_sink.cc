@@ -211,7 +211,7 @@ class SinkPlanner {
     for (size_t index = 0; index < insert.columns.size(); ++index) {
       ARROW_ASSIGN_OR_RAISE(values.emplace_back(),
                             ConvertValue(insert.values[index], index, on_length == "TRIM_PAD"));
-      values.back() = WithPlace(values.back(), insert.syntax->table.span);
+      values.back() = WithSpan(values.back(), insert.syntax->table.span);
       names.push_back(insert.columns[index].name);
       if (!insert.columns[index].type.nullable) not_null.columns.push_back(static_cast<int>(index));
     }

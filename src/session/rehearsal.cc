@@ -33,7 +33,7 @@ Status RehearseOne(const sql::Statement& statement, SessionState& state, JobPlan
       statement.As<sql::Jar>() != nullptr || statement.As<sql::ShellCommand>() != nullptr) {
     return Status::OK();
   }
-  ARROW_ASSIGN_OR_RAISE(step.doomed, DoomedLocations(statement, context));
+  ARROW_ASSIGN_OR_RAISE(step.doomed, AffectedLocations(statement, context));
   if (!StartsJob(statement)) return RunCatalogStatement(statement, context).status();
   ARROW_ASSIGN_OR_RAISE(step.job, planner.Plan(statement, state));
   return Status::OK();

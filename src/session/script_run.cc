@@ -174,7 +174,7 @@ class ScriptRun {
     if (create == nullptr || spared_.empty()) return Status::OK();
     PlanContext context = session_.state().Context();
     ARROW_ASSIGN_OR_RAISE(const auto locations,
-                          DoomedLocations({.node = sql::Drop{.name = create->name}}, context));
+                          AffectedLocations({.node = sql::Drop{.name = create->name}}, context));
     if (!locations.empty() && spared_.erase(locations[0]) > 0) create->if_not_exists = false;
     return Status::OK();
   }

@@ -35,22 +35,22 @@ sql::Dialect DialectAfter(const sql::Statement& statement, const sql::ParseOptio
   return resets ? options.reset_dialect : options.dialect;
 }
 
-Result<std::vector<DoomedTable>> OpenDoomedTables(const sql::Statement& statement,
-                                                  SessionState& state) {
+Result<std::vector<AffectedTable>> OpenDoomedTables(const sql::Statement& statement,
+                                                    SessionState& state) {
   PlanContext context = state.Context();
-  ARROW_ASSIGN_OR_RAISE(const auto locations, DoomedLocations(statement, context));
-  std::vector<DoomedTable> tables;
+  ARROW_ASSIGN_OR_RAISE(const auto locations, AffectedLocations(statement, context));
+  std::vector<AffectedTable> tables;
   for (const std::string& location : locations) {
-    ARROW_ASSIGN_OR_RAISE(auto table, DoomedTable::Open(*context.storage, state.home, location));
+    ARROW_ASSIGN_OR_RAISE(auto table, AffectedTable::Open(*context.storage, state.home, location));
     tables.push_back(std::move(table));
   }
   return tables;
 }
 
 // A table that is renamed takes its progress along.
-Status ForgetProgress(const std::vector<DoomedTable>& tables, const sql::Statement& statement) {
+Status ForgetProgress(const std::vector<AffectedTable>& tables, const sql::Statement& statement) {
   if (statement.As<sql::AlterTable>() != nullptr) return Status::OK();
-  for (const DoomedTable& table : tables) {
+  for (const AffectedTable& table : tables) {
     ARROW_RETURN_NOT_OK(table.Forget(/*emptied=*/statement.As<sql::Truncate>() != nullptr));
   }
   return Status::OK();

@@ -100,8 +100,8 @@ void ParseAlterTable(TokenStream& in, AlterTable& alter);
 
 /// Parses `(column, ..., WATERMARK ..., PRIMARY KEY ...)`. With `allows_position`, columns may say
 /// FIRST or AFTER.
-void ParseTableElements(TokenStream& in, TableElements& elements, bool placed = false);
-void ParseTableElement(TokenStream& in, TableElements& elements, bool placed);
+void ParseTableElements(TokenStream& in, TableElements& elements, bool allows_position = false);
+void ParseTableElement(TokenStream& in, TableElements& elements, bool allows_position);
 
 // parse_statement.cc
 

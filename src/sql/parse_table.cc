@@ -155,9 +155,9 @@ AlterTable::ChangeElements ParseChangeElements(TokenStream& in,
   in.Accept("COLUMN");
   in.RefuseAny({"DISTRIBUTION"});
   if (in.At("(")) {
-    ParseTableElements(in, change.elements, /*placed=*/true);
+    ParseTableElements(in, change.elements, /*allows_position=*/true);
   } else {
-    ParseTableElement(in, change.elements, /*placed=*/true);
+    ParseTableElement(in, change.elements, /*allows_position=*/true);
   }
   in.AcceptAny({"CASCADE", "RESTRICT"});
   return change;
@@ -168,7 +168,7 @@ AlterTable::ChangeColumn ParseChangeColumn(TokenStream& in) {
   Identifier column = ParseColumnName(in);
   TableElements elements;
   const size_t start = in.position();
-  ParseTableElement(in, elements, /*placed=*/true);
+  ParseTableElement(in, elements, /*allows_position=*/true);
   if (elements.columns.empty() || elements.primary_key) {
     FailAt(in.SpanFrom(start), "CHANGE COLUMN takes the old name, the new name and the type");
   }

@@ -78,22 +78,22 @@ ColumnDefinition ParseColumn(TokenStream& in, TableElements& elements) {
 
 }  // namespace
 
-void ParseTableElement(TokenStream& in, TableElements& elements, bool placed) {
+void ParseTableElement(TokenStream& in, TableElements& elements, bool allows_position) {
   const size_t start = in.position();
   if (in.Accept("WATERMARK FOR")) return ParseWatermark(in, elements, start);
   if (ParseConstraint(in, elements, nullptr)) return;
   ColumnDefinition column = ParseColumn(in, elements);
-  if (placed) {
+  if (allows_position) {
     column.first = in.Accept("FIRST");
     if (!column.first && in.Accept("AFTER")) column.after = ParseColumnName(in);
   }
   elements.columns.push_back(std::move(column));
 }
 
-void ParseTableElements(TokenStream& in, TableElements& elements, bool placed) {
+void ParseTableElements(TokenStream& in, TableElements& elements, bool allows_position) {
   in.Expect("(");
   do {
-    ParseTableElement(in, elements, placed);
+    ParseTableElement(in, elements, allows_position);
   } while (in.ExpectAny({",", ")"}) == ",");
 }
 

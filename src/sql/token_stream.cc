@@ -143,9 +143,9 @@ int64_t TokenStream::ExpectInteger(std::string_view what) {
 
 void TokenStream::MarkSuspect(Phrases keywords) { suspect_ = {position_ - 1, keywords}; }
 
-void TokenStream::AllowUnsetVariable(const Span& place) {
-  const auto token = std::ranges::lower_bound(tokens_, place.offset, {}, &Token::offset);
-  if (token != tokens_.end() && token->length == place.length) token->unset_variable.clear();
+void TokenStream::AllowUnsetVariable(const Span& span) {
+  const auto token = std::ranges::lower_bound(tokens_, span.offset, {}, &Token::offset);
+  if (token != tokens_.end() && token->length == span.length) token->unset_variable.clear();
 }
 
 void TokenStream::RequireVariables() const {

@@ -58,7 +58,7 @@ class TokenStream {
   void MarkSuspect(Phrases keywords);
 
   /// Notes that a `${NAME}` in the string at `span` may be meant as text.
-  void AllowUnsetVariable(const Span& place);
+  void AllowUnsetVariable(const Span& span);
   /// Fails at the first other `${NAME}` that has no value.
   void RequireVariables() const;
 

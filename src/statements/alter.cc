@@ -12,20 +12,20 @@ namespace inlet::statements {
 namespace {
 
 using Alter = sql::AlterTable;
-using ColumnPlace = std::vector<Column>::iterator;
+using ColumnPosition = std::vector<Column>::iterator;
 
 bool Contains(const std::vector<std::string>& keys, const std::string& name) {
   return std::ranges::find(keys, name) != keys.end();
 }
 
 // A Hive table's partition keys stay last.
-ColumnPlace EndOfData(TableDefinition& table) {
+ColumnPosition EndOfData(TableDefinition& table) {
   return table.columns.end() - (table.hive ? std::ssize(table.partition_keys) : 0);
 }
 
 // A column that is about to lose its name, which nothing else may then depend on.
-Result<ColumnPlace> FindFreeColumn(TableDraft& draft, const sql::Identifier& name) {
-  ARROW_ASSIGN_OR_RAISE(const ColumnPlace column, draft.FindColumn(name));
+Result<ColumnPosition> FindFreeColumn(TableDraft& draft, const sql::Identifier& name) {
+  ARROW_ASSIGN_OR_RAISE(const ColumnPosition column, draft.FindColumn(name));
   const TableDefinition& table = draft.table;
   if (Contains(table.partition_keys, column->name)) {
     return ErrorAt(name.span, "column '{}' is a partition key, and must stay", column->name);
@@ -43,20 +43,20 @@ Status CheckNewName(TableDraft& draft, const sql::Identifier& name) {
   return ErrorAt(name.span, "the table already has a column '{}'", Excerpt(name.text));
 }
 
-// `place` is where it goes without FIRST or AFTER.
+// `position` is where it goes without FIRST or AFTER.
 Status Insert(TableDraft& draft, const sql::ColumnDefinition& definition, Column column,
-              ColumnPlace place) {
+              ColumnPosition position) {
   ARROW_RETURN_NOT_OK(CheckNewName(draft, definition.name));
-  if (definition.first) place = draft.table.columns.begin();
+  if (definition.first) position = draft.table.columns.begin();
   if (definition.after) {
-    ARROW_ASSIGN_OR_RAISE(place, draft.FindColumn(*definition.after));
-    ++place;
+    ARROW_ASSIGN_OR_RAISE(position, draft.FindColumn(*definition.after));
+    ++position;
   }
-  draft.table.columns.insert(place, std::move(column));
+  draft.table.columns.insert(position, std::move(column));
   return Status::OK();
 }
 
-Status Redefine(TableDraft& draft, ColumnPlace old, const sql::ColumnDefinition& definition) {
+Status Redefine(TableDraft& draft, ColumnPosition old, const sql::ColumnDefinition& definition) {
   TableDefinition& table = draft.table;
   Column column = draft.Define(definition);
   const bool is_partition_key = Contains(table.partition_keys, old->name);
@@ -90,7 +90,7 @@ Status Apply(const Alter::ChangeElements& change, TableDraft& draft) {
   }
   for (const sql::ColumnDefinition& definition : elements.columns) {
     if (modifies) {
-      ARROW_ASSIGN_OR_RAISE(const ColumnPlace old, draft.FindColumn(definition.name));
+      ARROW_ASSIGN_OR_RAISE(const ColumnPosition old, draft.FindColumn(definition.name));
       ARROW_RETURN_NOT_OK(Redefine(draft, old, definition));
     } else {
       ARROW_RETURN_NOT_OK(Insert(draft, definition, draft.Define(definition), EndOfData(table)));
@@ -109,13 +109,13 @@ Status Apply(const Alter::ChangeElements& change, TableDraft& draft) {
 
 Status Apply(const Alter::ChangeColumn& change, TableDraft& draft) {
   const bool renames = !draft.IsSameName(change.column.text, change.definition.name.text);
-  ARROW_ASSIGN_OR_RAISE(const ColumnPlace old, renames ? FindFreeColumn(draft, change.column)
-                                                       : draft.FindColumn(change.column));
+  ARROW_ASSIGN_OR_RAISE(const ColumnPosition old, renames ? FindFreeColumn(draft, change.column)
+                                                          : draft.FindColumn(change.column));
   return Redefine(draft, old, change.definition);
 }
 
 Status Apply(const Alter::RenameColumn& change, TableDraft& draft) {
-  ARROW_ASSIGN_OR_RAISE(const ColumnPlace column, FindFreeColumn(draft, change.column));
+  ARROW_ASSIGN_OR_RAISE(const ColumnPosition column, FindFreeColumn(draft, change.column));
   ARROW_RETURN_NOT_OK(CheckNewName(draft, change.name));
   std::ranges::replace(draft.table.primary_key, column->name, change.name.text);
   column->name = change.name.text;
@@ -124,7 +124,7 @@ Status Apply(const Alter::RenameColumn& change, TableDraft& draft) {
 
 Status Apply(const Alter::DropColumns& change, TableDraft& draft) {
   for (const sql::Identifier& name : change.columns) {
-    ARROW_ASSIGN_OR_RAISE(const ColumnPlace column, FindFreeColumn(draft, name));
+    ARROW_ASSIGN_OR_RAISE(const ColumnPosition column, FindFreeColumn(draft, name));
     if (Contains(draft.table.primary_key, column->name)) {
       return ErrorAt(name.span, "column '{}' is in the primary key; DROP PRIMARY KEY first",
                      column->name);
@@ -219,7 +219,7 @@ Status Store(TableDraft draft, const ResolvedTable& table, PlanContext& context)
     WarnOfStoredSecrets(table.name, complete, context.catalogs);
     return table.catalog->AlterTable(name, complete);
   }
-  // Otherwise the error's own place is in a stored expression, and not in the script.
+  // Otherwise the error's own location is in a stored expression, and not in the script.
   if (wrote_expression) return changed.status();
   return Error("after this change, {}", changed.status().message());
 }

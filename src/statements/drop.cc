@@ -51,7 +51,7 @@ Status DropDatabase(const sql::Drop& drop, PlanContext& context) {
 }
 
 // The table that the statement takes away as a whole, or null.
-const sql::Name* DoomedTable(const sql::Statement& statement) {
+const sql::Name* AffectedTable(const sql::Statement& statement) {
   if (const auto* drop = statement.As<sql::Drop>()) {
     return drop->kind == sql::ObjectKind::kTable ? &drop->name : nullptr;
   }
@@ -66,11 +66,11 @@ const sql::Name* DoomedTable(const sql::Statement& statement) {
   return renames ? &alter->name : nullptr;
 }
 
-Result<std::vector<TableDefinition>> DoomedTables(const sql::Statement& statement,
-                                                  const PlanContext& context) {
+Result<std::vector<TableDefinition>> AffectedTables(const sql::Statement& statement,
+                                                    const PlanContext& context) {
   std::vector<TableDefinition> tables;
   const auto* drop = statement.As<sql::Drop>();
-  if (const sql::Name* name = DoomedTable(statement)) {
+  if (const sql::Name* name = AffectedTable(statement)) {
     ARROW_ASSIGN_OR_RAISE(auto table, FindTable(*name, context));
     if (table && (drop == nullptr || drop->temporary == table->is_temporary)) {
       tables.push_back(std::move(table->definition));
@@ -113,9 +113,9 @@ Status CheckReplaceable(const sql::Drop& drop, const sql::Query& query,
 
 }  // namespace statements
 
-Result<std::vector<std::string>> DoomedLocations(const sql::Statement& statement,
-                                                 PlanContext& context) {
-  ARROW_ASSIGN_OR_RAISE(const auto tables, statements::DoomedTables(statement, context));
+Result<std::vector<std::string>> AffectedLocations(const sql::Statement& statement,
+                                                   PlanContext& context) {
+  ARROW_ASSIGN_OR_RAISE(const auto tables, statements::AffectedTables(statement, context));
   std::vector<std::string> locations;
   for (const TableDefinition& table : tables) {
     if (auto location = statements::LocationOf(table, context)) locations.push_back(*location);

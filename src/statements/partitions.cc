@@ -145,7 +145,7 @@ Status DropVanished(const FileTable& table, const std::vector<Partition>& known)
 
 // Hudi's timeline would go on naming the files.
 Status CheckMayDeleteFiles(const ResolvedTable& table) {
-  if (table.definition.is_external || !StandsForHudi(table.definition)) return Status::OK();
+  if (table.definition.is_external || !IsHudiTable(table.definition)) return Status::OK();
   return Error(
       "'{}' is a Hudi table, which this statement would damage; declare it with 'connector' = "
       "'hudi' and 'path' = '{}', and use INSERT OVERWRITE on that",

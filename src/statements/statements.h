@@ -24,7 +24,7 @@ sql::Insert InsertThatFills(const sql::Statement& statement);
 
 /// Returns the locations of the Hive and filesystem tables whose definition or data the statement
 /// would drop or move. Changes nothing.
-Result<std::vector<std::string>> DoomedLocations(const sql::Statement& statement,
-                                                 PlanContext& context);
+Result<std::vector<std::string>> AffectedLocations(const sql::Statement& statement,
+                                                   PlanContext& context);
 
 }  // namespace inlet

@@ -14,7 +14,7 @@
 namespace inlet {
 namespace {
 
-std::string& AssumedDirectory() {
+std::string& OverriddenDirectory() {
   static std::string directory;
   return directory;
 }
@@ -46,8 +46,8 @@ Result<std::string> NormalizeLocal(const UriParts& parts) {
   }
   if (parts.path.starts_with('/')) return "file:" + NormalizePath(parts.path);
   if (parts.path.empty()) return Error("the path is empty");
-  if (!AssumedDirectory().empty()) {
-    return "file:" + NormalizePath(fmt::format("{}/{}", AssumedDirectory(), parts.path));
+  if (!OverriddenDirectory().empty()) {
+    return "file:" + NormalizePath(fmt::format("{}/{}", OverriddenDirectory(), parts.path));
   }
   std::error_code error;
   const std::filesystem::path absolute = std::filesystem::absolute(parts.path, error);
@@ -61,7 +61,7 @@ std::string_view WithoutFinalSlashes(std::string_view text) {
 
 }  // namespace
 
-void AssumeWorkingDirectory(const std::string& path) { AssumedDirectory() = path; }
+void OverrideWorkingDirectory(const std::string& path) { OverriddenDirectory() = path; }
 
 UriParts SplitUri(std::string_view uri) {
   const size_t colon = uri.find(":/");

@@ -30,7 +30,7 @@ std::pair<std::string_view, std::string_view> SplitAuthority(std::string_view au
 
 /// Makes relative paths start at `path` from now on, though it need not exist. A worker uses this
 /// to plan a script from another machine. Call it before any thread uses a path.
-void AssumeWorkingDirectory(const std::string& path);
+void OverrideWorkingDirectory(const std::string& path);
 
 /// Returns whether `uri` is `directory` or below it. Both are normalised.
 bool IsWithin(std::string_view uri, std::string_view directory);

@@ -21,13 +21,13 @@ Result<std::vector<std::string>> StoreCatalog::ListDatabases() {
 
 Result<std::optional<Database>> StoreCatalog::FindDatabase(const std::string& name) {
   const MutexLock lock(mutex_);
-  return store_->GetDatabase(Fold(name));
+  return store_->GetDatabase(FoldCase(name));
 }
 
 Status StoreCatalog::CreateDatabase(const Database& database) {
   ARROW_RETURN_NOT_OK(CheckObjectName("database", database.name));
   Database created = database;
-  created.name = Fold(database.name);
+  created.name = FoldCase(database.name);
   ARROW_ASSIGN_OR_RAISE(created.location,
                         LocationOr(database.location, DefaultDatabaseLocation(created.name)));
   const MutexLock lock(mutex_);
@@ -53,7 +53,7 @@ Status StoreCatalog::AlterDatabase(const Database& database) {
 Status StoreCatalog::DropDatabase(const std::string& name) {
   const MutexLock lock(mutex_);
   ARROW_ASSIGN_OR_RAISE(const Database database, RequireDatabase(name));
-  if (database.name == Fold(default_database())) return DefaultDatabaseStays(database.name);
+  if (database.name == FoldCase(default_database())) return DefaultDatabaseStays(database.name);
   if (files_) {
     ARROW_ASSIGN_OR_RAISE(const auto tables, store_->ListTables(database.name));
     for (const std::string& table : tables) {
@@ -90,7 +90,7 @@ Status StoreCatalog::CreateTable(const TableName& name, const TableDefinition& t
     ARROW_ASSIGN_OR_RAISE(const TableName key, ClaimName(name, created));
     if (created.hive) {
       std::string& location = created.hive->location;
-      ARROW_ASSIGN_OR_RAISE(location, LocationOr(location, PlaceOf(key)));
+      ARROW_ASSIGN_OR_RAISE(location, LocationOr(location, DefaultLocationOf(key)));
       if (files_) ARROW_RETURN_NOT_OK(files_->MakeDirectory(location));
     }
     return store_->PutTable(key, created);
@@ -124,9 +124,9 @@ Status StoreCatalog::RenameTable(const TableName& name, const TableName& new_nam
 Status StoreCatalog::Rename(const Stored& old, const TableName& new_name) {
   TableDefinition table = old.table;
   ARROW_ASSIGN_OR_RAISE(std::vector<Partition> partitions, store_->ListPartitions(old.name));
-  if (OwnsFiles(table) && table.hive->location == PlaceOf(old.name).ValueOr("")) {
+  if (OwnsFiles(table) && table.hive->location == DefaultLocationOf(old.name).ValueOr("")) {
     const std::string& from = old.table.hive->location;
-    ARROW_ASSIGN_OR_RAISE(table.hive->location, PlaceOf(new_name));
+    ARROW_ASSIGN_OR_RAISE(table.hive->location, DefaultLocationOf(new_name));
     // Repeatable, so after a crash the same statement finishes the work.
     if (files_) ARROW_RETURN_NOT_OK(files_->Move(from, table.hive->location));
     for (Partition& partition : partitions) {
@@ -197,18 +197,18 @@ Status StoreCatalog::DropPartition(const TableName& name, const Values& values) 
       [&]() REQUIRES(mutex_) { return store_->ErasePartition(stored.name, values); });
 }
 
-std::string StoreCatalog::Fold(const std::string& name) const {
+std::string StoreCatalog::FoldCase(const std::string& name) const {
   return ignores_case() ? ToLower(name) : name;
 }
 
 Result<Database> StoreCatalog::RequireDatabase(const std::string& name) {
-  ARROW_ASSIGN_OR_RAISE(auto database, store_->GetDatabase(Fold(name)));
+  ARROW_ASSIGN_OR_RAISE(auto database, store_->GetDatabase(FoldCase(name)));
   if (!database) return NoSuchDatabase(name);
   return std::move(*database);
 }
 
 Result<std::optional<StoreCatalog::Stored>> StoreCatalog::Lookup(const TableName& name) {
-  TableName key{Fold(name.database), Fold(name.table)};
+  TableName key{FoldCase(name.database), FoldCase(name.table)};
   ARROW_ASSIGN_OR_RAISE(auto table, store_->GetTable(key));
   if (!table && key.table != ToLower(key.table)) {
     key.table = ToLower(key.table);
@@ -237,7 +237,7 @@ Result<TableName> StoreCatalog::ClaimName(const TableName& name, const TableDefi
   return key;
 }
 
-Result<std::string> StoreCatalog::PlaceOf(const TableName& name) {
+Result<std::string> StoreCatalog::DefaultLocationOf(const TableName& name) {
   ARROW_ASSIGN_OR_RAISE(const Database database, RequireDatabase(name.database));
   return DefaultTableLocation(database, name.table);
 }

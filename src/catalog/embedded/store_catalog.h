@@ -51,13 +51,13 @@ class StoreCatalog : public Catalog {
     TableDefinition table;
   };
 
-  std::string Fold(const std::string& name) const;
+  std::string FoldCase(const std::string& name) const;
   Result<Database> RequireDatabase(const std::string& name) REQUIRES(mutex_);
   Result<std::optional<Stored>> Lookup(const TableName& name) REQUIRES(mutex_);
   Result<Stored> RequireTable(const TableName& name) REQUIRES(mutex_);
   /// Returns the name under which `table` would be kept, if that is free.
   Result<TableName> ClaimName(const TableName& name, const TableDefinition& table) REQUIRES(mutex_);
-  Result<std::string> PlaceOf(const TableName& name) REQUIRES(mutex_);
+  Result<std::string> DefaultLocationOf(const TableName& name) REQUIRES(mutex_);
   Result<std::string> LocationOr(const std::string& written, const Result<std::string>& otherwise);
   Status Rename(const Stored& old, const TableName& new_name) REQUIRES(mutex_);
   Status DeleteFiles(const Stored& stored) REQUIRES(mutex_);

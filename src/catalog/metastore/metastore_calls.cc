@@ -98,7 +98,7 @@ Result<std::optional<hms::Table>> MetastoreCalls::GetTable(const TableName& name
   capabilities.values = {kInsertOnlyTablesCapability};
   request.__set_capabilities(capabilities);
   hms::GetTableResult result;
-  const Status status = Either(
+  const Status status = CallWithFallback(
       About("read table", name), lacks_table_request_,
       [&](Client& client) { client.get_table_req(result = {}, request); },
       [&](Client& client) { client.get_table(result.table = {}, name.database, name.table); });
@@ -185,7 +185,7 @@ Status MetastoreCalls::AddPartitions(const TableName& name,
 Status MetastoreCalls::AlterPartitions(const TableName& name,
                                        const std::vector<hms::Partition>& partitions) {
   for (const auto& batch : InBatches(partitions, std::min(batch_size_, kMaxChangesPerCall))) {
-    ARROW_RETURN_NOT_OK(Either(
+    ARROW_RETURN_NOT_OK(CallWithFallback(
         About("alter the partitions of", name), lacks_partition_context_,
         [&](Client& client) {
           client.alter_partitions_with_environment_context(name.database, name.table, batch,
@@ -204,8 +204,8 @@ Status MetastoreCalls::DropPartition(const TableName& name,
   return status.IsKeyError() ? NoSuchPartition(name, values) : status;
 }
 
-Status MetastoreCalls::Either(std::string_view action, std::atomic<bool>& is_old, const Call& call,
-                              const Call& older) {
+Status MetastoreCalls::CallWithFallback(std::string_view action, std::atomic<bool>& is_old,
+                                        const Call& call, const Call& older) {
   // Both ways, since the server may have been upgraded since the last call.
   const bool was_old = is_old;
   const Status status = connection_.Repeatable(action, was_old ? older : call);

@@ -49,8 +49,8 @@ class MetastoreCalls {
   using Call = MetastoreConnection::Call;
 
   /// Makes `call`, or `older` on a server that lacks it, and remembers which in `is_old`.
-  Status Either(std::string_view action, std::atomic<bool>& is_old, const Call& call,
-                const Call& older);
+  Status CallWithFallback(std::string_view action, std::atomic<bool>& is_old, const Call& call,
+                          const Call& older);
 
   MetastoreConnection connection_;
   const size_t batch_size_;

@@ -19,7 +19,7 @@ using Values = std::vector<std::string>;
 
 constexpr int kUserPrincipal = 1;
 
-TableName Fold(const TableName& name) { return {ToLower(name.database), ToLower(name.table)}; }
+TableName FoldCase(const TableName& name) { return {ToLower(name.database), ToLower(name.table)}; }
 TableName NameOf(const hms::Table& table) { return {table.dbName, table.tableName}; }
 
 std::vector<std::string> PartitionNames(const hms::Table& table,
@@ -180,7 +180,7 @@ class MetastoreCatalog : public Catalog {
     if (other) return TableExists(NameOf(*other));
     stored.dbName = database.name;
     stored.tableName = ToLower(new_name.table);
-    return calls_.AlterTable(Fold(name), stored, /*cascade=*/false);
+    return calls_.AlterTable(FoldCase(name), stored, /*cascade=*/false);
   }
 
   Status DropTable(const TableName& name) override {
@@ -253,7 +253,7 @@ class MetastoreCatalog : public Catalog {
 
   Result<std::optional<hms::Table>> GetTable(const TableName& name) {
     if (name.table.empty() || !CheckObjectName("database", name.database).ok()) return std::nullopt;
-    return calls_.GetTable(Fold(name));
+    return calls_.GetTable(FoldCase(name));
   }
 
   Result<hms::Database> RequireDatabase(const std::string& name) {

@@ -14,7 +14,7 @@ namespace {
 struct Turn {
   Cursor& cursor;
   RecordDecoder& decoder;
-  RecordTrail& trail;
+  RecordOrigins& trail;
   int64_t most_records;
   FeedScheduler::Yield yield;
   Status status;
@@ -238,7 +238,7 @@ class Reader : public SourceReader, public SupportsStatusReport {
   const ReadContext context_;
   const std::unique_ptr<RecordDecoder> decoder_;
   /// Of the last batch.
-  RecordTrail trail_;
+  RecordOrigins trail_;
   TopicPartition trail_place_;
   size_t turn_count_ = 0;
   bool must_reconnect_ = false;

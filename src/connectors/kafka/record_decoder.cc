@@ -91,7 +91,7 @@ Status RecordDecoder::AddMetadata(const std::string& key) {
   return Error("a Kafka record has no metadata '{}'", Excerpt(key));
 }
 
-Status RecordDecoder::Append(const rd_kafka_message_t& record, RecordTrail& trail) {
+Status RecordDecoder::Append(const rd_kafka_message_t& record, RecordOrigins& trail) {
   if (key_.decoder) return AppendKeyed(record, trail);
   const Result<int> rows = value_.decoder->Append(ValueOf(record));
   if (!rows.ok()) return Reject(record, layout_.value, rows.status());
@@ -99,7 +99,7 @@ Status RecordDecoder::Append(const rd_kafka_message_t& record, RecordTrail& trai
   return metadata_.empty() ? Status::OK() : AppendMetadata(record, *rows);
 }
 
-Status RecordDecoder::AppendKeyed(const rd_kafka_message_t& record, RecordTrail& trail) {
+Status RecordDecoder::AppendKeyed(const rd_kafka_message_t& record, RecordOrigins& trail) {
   const Result<int> key_rows = key_.decoder->Append(KeyOf(record));
   if (!key_rows.ok()) {
     const std::string key = fmt::format("key '{}'", Excerpt(KeyOf(record)));

@@ -8,7 +8,7 @@
 
 #include "connectors/kafka/record_layout.h"
 #include "connectors/kafka/record_metadata.h"
-#include "formats/rows/record_trail.h"
+#include "formats/rows/record_origins.h"
 
 namespace inlet::kafka {
 
@@ -22,7 +22,7 @@ class RecordDecoder {
 
   /// A record that cannot be decoded is not an error: it is kept as rejected. Any other is added
   /// to `trail`.
-  Status Append(const rd_kafka_message_t& record, RecordTrail& trail);
+  Status Append(const rd_kafka_message_t& record, RecordOrigins& trail);
   /// Whether to call Finish before more Appends.
   bool full() const { return value_.decoder->full() || (key_.decoder && key_.decoder->full()); }
   /// What came of the records since the last call.
@@ -52,7 +52,7 @@ class RecordDecoder {
 
   void AddOutput(Origin origin, const Field& field);
   Status AddMetadata(const std::string& key);
-  Status AppendKeyed(const rd_kafka_message_t& record, RecordTrail& trail);
+  Status AppendKeyed(const rd_kafka_message_t& record, RecordOrigins& trail);
   Status AppendPairs(int key_rows, int value_rows, bool deletes);
   Status AppendMetadata(const rd_kafka_message_t& record, int rows);
   Status Reject(const rd_kafka_message_t& record, const RecordPart& part, const Status& error);

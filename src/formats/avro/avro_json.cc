@@ -110,8 +110,8 @@ class AvroToJson {
       for (; count != 0; count += count < 0 ? 1 : -1) {
         std::string_view key;
         if (is_map) ARROW_RETURN_NOT_OK(TakeSized().Value(&key));
-        Json& place = is_map ? all[std::string(key)] : all.emplace_back();
-        ARROW_ASSIGN_OR_RAISE(place, Take(*type.children[0], depth + 1));
+        Json& element = is_map ? all[std::string(key)] : all.emplace_back();
+        ARROW_ASSIGN_OR_RAISE(element, Take(*type.children[0], depth + 1));
       }
     }
   }

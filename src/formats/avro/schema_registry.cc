@@ -69,7 +69,7 @@ Status SchemaRegistry::FetchTexts(const std::string& path, std::set<std::string>
 }
 
 Result<Json> SchemaRegistry::Call(const std::string& path, const std::string& body) {
-  HttpRequest request{.patience = std::chrono::seconds(20)};
+  HttpRequest request{.idle_timeout = std::chrono::seconds(20)};
   if (!authorization_.empty()) request.headers.push_back("Authorization: " + authorization_);
   if (!body.empty()) {
     request.method = "POST";

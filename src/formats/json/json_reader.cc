@@ -4,9 +4,9 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "formats/json/fast_path.h"
 #include "formats/json/json_cursor.h"
 #include "formats/json/lenient_text.h"
-#include "formats/json/plain_rows.h"
 #include "types/number_text.h"
 
 namespace inlet {
@@ -81,7 +81,7 @@ class Reader final : public JsonReader {
       : options_(std::move(options)),
         bad_fields_(bad_fields),
         keeps_digits_(std::ranges::any_of(declared, HasDecimal, &Field::type)),
-        plain_(PlainRows::Make(options_, declared, rows)) {
+        fast_path_(JsonFastPath::Make(options_, declared, rows)) {
     root_.column = rows;
     for (const Field& field : declared) {
       const auto column = std::ranges::find(rows->children(), field.name, &ColumnBuffer::path);
@@ -92,11 +92,11 @@ class Reader final : public JsonReader {
   }
 
   Status ReadRows(std::string_view json) override {
-    if (--plain_pause_ < 0) [[likely]] {
-      const bool is_read = plain_->Read(json);
+    if (--fast_path_pause_ < 0) [[likely]] {
+      const bool is_read = fast_path_->Read(json);
       // Where most records are declined, few are tried.
       declined_in_a_row_ = is_read ? 0 : std::min(declined_in_a_row_ + 1, 100);
-      plain_pause_ = declined_in_a_row_ / 2;
+      fast_path_pause_ = declined_in_a_row_ / 2;
       if (is_read) return Status::OK();
     }
     json = SkipBlanks(lenient_.ToUtf8(json));
@@ -442,9 +442,9 @@ class Reader final : public JsonReader {
   /// Flink keeps fractions as decimals, and not as doubles, if any column is a DECIMAL.
   bool keeps_digits_;
   bool is_debezium_ = false;
-  std::unique_ptr<PlainRows> plain_;
+  std::unique_ptr<JsonFastPath> fast_path_;
   int declined_in_a_row_ = 0;
-  int plain_pause_ = 0;
+  int fast_path_pause_ = 0;
   Target root_;
   std::unordered_map<ColumnBuffer*, Target> lone_targets_;
   JsonCursor cursor_;

@@ -307,8 +307,9 @@ class OrcReader final : public FileReader {
     for (ColumnBuffer& column : rows_.children()) {
       const std::optional<int> index = FindStoredName(names, column.path());
       if (!index) continue;
-      const auto place = static_cast<int>(std::distance(selected.begin(), selected.find(*index)));
-      copier_.AddChild(place, &column);
+      const auto position =
+          static_cast<int>(std::distance(selected.begin(), selected.find(*index)));
+      copier_.AddChild(position, &column);
     }
     return Status::OK();
   }

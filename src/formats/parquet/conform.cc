@@ -99,7 +99,7 @@ bool IsUuid(const arrow::DataType& type) {
 Result<ArrayPtr> PrintUuids(const arrow::Array& bytes, const Type& type, const std::string& path) {
   return Rebuild(bytes, type, path, [&](int64_t row, ColumnBuffer* buffer) {
     std::string text = ToLower(arrow::HexEncode(BytesAt(bytes, row)));
-    for (const size_t place : {8, 13, 18, 23}) text.insert(place, "-");
+    for (const size_t position : {8, 13, 18, 23}) text.insert(position, "-");
     buffer->AppendBytes(text);
     return Status::OK();
   });

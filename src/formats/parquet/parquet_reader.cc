@@ -45,7 +45,7 @@ void CollectLeaves(const parquet::arrow::SchemaField& field, std::vector<int>* l
 
 /// Some of a file's columns, with INT96 in one unit.
 struct Scan {
-  /// The column's place in the batches.
+  /// The column's position in the batches.
   int Add(int field) {
     if (!std::ranges::count(fields, field)) {
       fields.push_back(field);
@@ -109,8 +109,8 @@ class ParquetReader final : public FileReader {
  private:
   /// Where a wanted column is in each scan.
   struct Source {
-    std::optional<int> place;
-    std::optional<int> nanos_place;
+    std::optional<int> position;
+    std::optional<int> nanos_position;
     bool is_int96 = false;
   };
 
@@ -156,7 +156,7 @@ class ParquetReader final : public FileReader {
       Source& source = sources_.emplace_back();
       const std::optional<int> field = FindStoredName(names, column.name);
       if (!field) continue;
-      source.place = scan_.Add(*field);
+      source.position = scan_.Add(*field);
       std::vector<int> leaves;
       CollectLeaves(fields[*field], &leaves);
       source.is_int96 = std::ranges::any_of(leaves, [&](int leaf) {
@@ -164,7 +164,7 @@ class ParquetReader final : public FileReader {
       });
       if (!source.is_int96 || !HasNanoseconds(column.type)) continue;
       if (!nanos_scan_.file) ARROW_RETURN_NOT_OK(OpenScan(arrow::TimeUnit::NANO, &nanos_scan_));
-      source.nanos_place = nanos_scan_.Add(*field);
+      source.nanos_position = nanos_scan_.Add(*field);
     }
     return Status::OK();
   }
@@ -196,12 +196,12 @@ class ParquetReader final : public FileReader {
     }
     arrow::ArrayVector arrays(columns_.size());
     for (size_t i = 0; i < columns_.size(); ++i) {
-      const auto& [place, nanos_place, is_int96] = sources_[i];
+      const auto& [position, nanos_position, is_int96] = sources_[i];
       const StoredColumn column{
-          .values = place ? stored->column(*place)
-                          : std::make_shared<arrow::NullArray>(stored->num_rows()),
+          .values = position ? stored->column(*position)
+                             : std::make_shared<arrow::NullArray>(stored->num_rows()),
           .is_int96 = is_int96,
-          .nanos = nanos_place ? nanos->column(*nanos_place) : nullptr};
+          .nanos = nanos_position ? nanos->column(*nanos_position) : nullptr};
       ARROW_ASSIGN_OR_RAISE(arrays[i],
                             Conform(column, columns_[i].type, columns_[i].name, calendar_));
     }

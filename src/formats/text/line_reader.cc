@@ -7,7 +7,7 @@
 #include <cstring>
 #include <optional>
 
-#include "formats/rows/record_trail.h"
+#include "formats/rows/record_origins.h"
 #include "formats/rows/row_decoder.h"
 #include "formats/text/compression.h"
 
@@ -29,7 +29,7 @@ class LineReader : public FileReader {
         decoder_(std::move(decoder)),
         rules_(std::move(rules)),
         codec_(CodecOfFile(range_.uri)),
-        trail_(range_.keeps_records) {}
+        origins_(range_.keeps_records) {}
 
   Status Open() {
     // A range starts a byte early and drops its first line, which is the previous range's last.
@@ -56,7 +56,7 @@ class LineReader : public FileReader {
 
   Result<DecodedBatch> Next() override {
     std::vector<RejectedRecord> rejected;
-    trail_.Clear();
+    origins_.Clear();
     int64_t records = 0;
     const int64_t start = position_;
     while (records < range_.batch_rows && position_ < range_.end && !AtEnd() &&
@@ -82,8 +82,8 @@ class LineReader : public FileReader {
   }
 
   Result<std::optional<RejectedRecord>> Trace(int64_t row) override {
-    RejectedRecord record = trail_.Find(row);
-    ARROW_RETURN_NOT_OK(Place(record));
+    RejectedRecord record = origins_.Find(row);
+    ARROW_RETURN_NOT_OK(SetOrigin(record));
     return record;
   }
 
@@ -159,7 +159,7 @@ class LineReader : public FileReader {
     if (const Result<int> rows = decoder_->Append(record); !rows.ok()) [[unlikely]] {
       ARROW_RETURN_NOT_OK(Reject(record, rows.status(), rejected));
     } else {
-      trail_.Add(lines_ + 1, record, *rows);
+      origins_.Add(lines_ + 1, record, *rows);
     }
     lines_ += 1 + (rules_.find_record_end ? std::ranges::count(record, line_end_) : 0);
     Consume(consumed);
@@ -170,11 +170,11 @@ class LineReader : public FileReader {
                 std::vector<RejectedRecord>* rejected) {
     rejected->push_back(
         {.bytes = std::string(record), .error = error.message(), .offset = lines_ + 1});
-    return Place(rejected->back());
+    return SetOrigin(rejected->back());
   }
 
   // Names the file, and makes the record's line number count from its start if that is cheap.
-  Status Place(RejectedRecord& record) {
+  Status SetOrigin(RejectedRecord& record) {
     if (uncounted_bytes_ <= kMaxBytesToCountLinesIn) ARROW_RETURN_NOT_OK(CountEarlierLines());
     record.offset += earlier_lines_;
     record.origin = uncounted_bytes_ == 0
@@ -198,7 +198,7 @@ class LineReader : public FileReader {
   std::unique_ptr<MessageDecoder> decoder_;
   LineRules rules_;
   const TextCodec* codec_;
-  RecordTrail trail_;
+  RecordOrigins origins_;
   int64_t file_bytes_ = 0;
   std::shared_ptr<arrow::io::InputStream> file_stream_;
   /// The plain text.

@@ -5,14 +5,14 @@
 namespace inlet {
 namespace {
 
-/// An operand is evaluated only where those before it have not settled the result.
-Binder Connective(const std::string& arrow_function, bool settling_value) {
+/// An operand is evaluated only where those before it have not decided the result.
+Binder Connective(const std::string& arrow_function, bool deciding_value) {
   const auto kernel = [=](const Expressions& arguments, const arrow::RecordBatch& batch,
                           Selection rows) -> Result<ArrayPtr> {
     ARROW_ASSIGN_OR_RAISE(ArrayPtr result, ExpressionTree::Evaluate(*arguments[0], batch, rows));
     for (size_t i = 1; i < arguments.size(); ++i) {
-      ARROW_ASSIGN_OR_RAISE(const Selection settled, rows.WhereEqual(result, settling_value));
-      ARROW_ASSIGN_OR_RAISE(rows, rows.Without(settled));
+      ARROW_ASSIGN_OR_RAISE(const Selection decided, rows.WhereEqual(result, deciding_value));
+      ARROW_ASSIGN_OR_RAISE(rows, rows.Without(decided));
       ARROW_ASSIGN_OR_RAISE(ArrayPtr next, ExpressionTree::Evaluate(*arguments[i], batch, rows));
       ARROW_ASSIGN_OR_RAISE(result, CallArrow(arrow_function, {result, next}));
     }

@@ -42,7 +42,7 @@ Term BindUnixTime(Call& call) {
   });
 }
 
-std::mt19937_64& Chance() {
+std::mt19937_64& RandomEngine() {
   thread_local std::mt19937_64 generator = [] {
     std::random_device device;
     std::seed_seq seed = {device(), device(), device(), device(), device(), device()};
@@ -108,7 +108,8 @@ class SeededRandom {
 
 Term BindRand(Call& call) {
   call.deterministic = false;
-  if (call.size() == 0) return call.PerRow([] { return JavaRandom(Chance()()).NextDouble(); });
+  if (call.size() == 0)
+    return call.PerRow([] { return JavaRandom(RandomEngine()()).NextDouble(); });
   return call.PerRow([seeded = SeededRandom(call.ConstantInteger(0))](int32_t seed) {
     return seeded.Next(seed, [](JavaRandom& random) { return random.NextDouble(); });
   });
@@ -117,7 +118,7 @@ Term BindRand(Call& call) {
 Term BindRandInteger(Call& call) {
   call.deterministic = false;
   if (call.size() == 1) {
-    return call.PerRow([](int32_t bound) { return JavaRandom(Chance()()).NextInt(bound); });
+    return call.PerRow([](int32_t bound) { return JavaRandom(RandomEngine()()).NextInt(bound); });
   }
   return call.PerRow([seeded = SeededRandom(call.ConstantInteger(0))](int32_t seed, int32_t bound) {
     return seeded.Next(seed, [bound](JavaRandom& random) { return random.NextInt(bound); });
@@ -128,8 +129,8 @@ Term BindUuid(Call& call) {
   call.deterministic = false;
   return call.Returning({.id = TypeId::kChar, .precision = 36})
       .PerRow([](std::string& text) -> std::string_view {
-        const uint64_t high = Chance()();
-        const uint64_t low = Chance()();
+        const uint64_t high = RandomEngine()();
+        const uint64_t low = RandomEngine()();
         fmt::format_to(std::back_inserter(text), "{:08x}-{:04x}-4{:03x}-{:04x}-{:012x}", high >> 32,
                        high >> 16 & 0xFFFF, high & 0xFFF, low >> 50 | 0x8000, low & 0xFFFFFFFFFFFF);
         return text;

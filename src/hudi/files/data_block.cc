@@ -90,10 +90,10 @@ Fields WithoutRepeats(const Fields& fields, std::vector<int>* places) {
 
 class AvroRows final : public arrow::RecordBatchReader {
  public:
-  AvroRows(BlockRecords records, const std::shared_ptr<const AvroSchema>& writer, std::string place,
-           const Fields& columns, int64_t batch_rows)
+  AvroRows(BlockRecords records, const std::shared_ptr<const AvroSchema>& writer,
+           std::string location, const Fields& columns, int64_t batch_rows)
       : records_(std::move(records)),
-        place_(std::move(place)),
+        location_(std::move(location)),
         batch_rows_(batch_rows),
         schema_(ToArrow(columns)),
         rows_(Type::Row(WithoutRepeats(WithStoredNames(Type::Row(columns), writer->root()).fields,
@@ -105,7 +105,7 @@ class AvroRows final : public arrow::RecordBatchReader {
 
   Status ReadNext(BatchPtr* rows) override {
     const Status status = ReadBatch().Value(rows);
-    return status.ok() ? status : WithContext(status, fmt::format("reading {}", place_));
+    return status.ok() ? status : WithContext(status, fmt::format("reading {}", location_));
   }
 
  private:
@@ -132,7 +132,7 @@ class AvroRows final : public arrow::RecordBatchReader {
   }
 
   BlockRecords records_;
-  std::string place_;
+  std::string location_;
   int64_t batch_rows_;
   std::shared_ptr<arrow::Schema> schema_;
   /// Of each wanted column in `rows_`.
@@ -186,16 +186,16 @@ Result<bool> BlockRecords::Next(std::string_view* record) {
 }
 
 Result<RowStream> ReadDataBlock(std::shared_ptr<arrow::io::RandomAccessFile> file,
-                                const LogBlock& block, const std::string& place,
+                                const LogBlock& block, const std::string& location,
                                 const Fields& columns, int64_t batch_rows) {
   if (block.type == BlockType::kParquetData) {
-    return ReadBaseFile(std::make_shared<ContentFile>(std::move(file), block), place, columns,
+    return ReadBaseFile(std::make_shared<ContentFile>(std::move(file), block), location, columns,
                         batch_rows);
   }
   const auto writer = AvroSchema::Parse({std::string(block.Get(HeaderKey::kSchema))});
-  ARROW_RETURN_NOT_OK(WithContext(writer.status(), fmt::format("reading {}", place)));
-  return std::make_unique<AvroRows>(BlockRecords(std::move(file), block), *writer, place, columns,
-                                    batch_rows);
+  ARROW_RETURN_NOT_OK(WithContext(writer.status(), fmt::format("reading {}", location)));
+  return std::make_unique<AvroRows>(BlockRecords(std::move(file), block), *writer, location,
+                                    columns, batch_rows);
 }
 
 }  // namespace inlet::hudi

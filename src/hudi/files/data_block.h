@@ -42,7 +42,7 @@ class BlockRecords {
 
 /// Returns the rows of an Avro or a Parquet block. `location` names the block in errors.
 Result<RowStream> ReadDataBlock(std::shared_ptr<arrow::io::RandomAccessFile> file,
-                                const LogBlock& block, const std::string& place,
+                                const LogBlock& block, const std::string& location,
                                 const Fields& columns, int64_t batch_rows);
 
 }  // namespace inlet::hudi

@@ -49,7 +49,7 @@ class LogFileReader {
   Result<std::optional<int64_t>> FindBlockEnd(int64_t offset) const;
   Result<int64_t> FindMagic(int64_t from) const;
   Result<LogBlock> ReadFrame(int64_t offset, int64_t end) const;
-  std::string Place(int64_t offset) const;
+  std::string Location(int64_t offset) const;
 
   std::shared_ptr<arrow::io::RandomAccessFile> file_;
   std::string uri_;

@@ -20,9 +20,9 @@ constexpr int64_t kScanBytes = 1 << 20;
 constexpr int64_t kUsualHeadBytes = 16 << 10;
 
 template <typename T>
-Result<T> InPlace(Result<T> result, const std::string& place) {
+Result<T> WhileReadingLog(Result<T> result, const std::string& location) {
   if (result.ok()) return result;
-  return WithContext(result.status(), fmt::format("reading {}", place));
+  return WithContext(result.status(), fmt::format("reading {}", location));
 }
 
 // Takes what lies between a block's first length and its content. False if the bytes end first.
@@ -77,28 +77,30 @@ Result<std::unique_ptr<LogFileReader>> LogFileReader::Open(Storage& storage,
 
 Result<std::unique_ptr<LogFileReader>> LogFileReader::Open(
     std::shared_ptr<arrow::io::RandomAccessFile> file, std::string uri) {
-  ARROW_ASSIGN_OR_RAISE(const int64_t size, InPlace(file->GetSize(), uri));
+  ARROW_ASSIGN_OR_RAISE(const int64_t size, WhileReadingLog(file->GetSize(), uri));
   if (size > 0 && size <= kSmallFileBytes) {
-    ARROW_ASSIGN_OR_RAISE(auto bytes, InPlace(ReadExactly(*file, 0, size), uri));
+    ARROW_ASSIGN_OR_RAISE(auto bytes, WhileReadingLog(ReadExactly(*file, 0, size), uri));
     file = std::make_shared<arrow::io::BufferReader>(std::move(bytes));
   }
   return std::unique_ptr<LogFileReader>(new LogFileReader(std::move(file), std::move(uri), size));
 }
 
-std::string LogFileReader::Place(int64_t offset) const {
+std::string LogFileReader::Location(int64_t offset) const {
   return fmt::format("{}, the block at byte {}", uri_, offset);
 }
 
 Result<std::optional<LogBlock>> LogFileReader::Next() {
   while (size_ - position_ >= kMagicBytes) {
     const int64_t offset = position_;
-    ARROW_ASSIGN_OR_RAISE(const auto end, InPlace(FindBlockEnd(offset), Place(offset)));
+    ARROW_ASSIGN_OR_RAISE(const auto end, WhileReadingLog(FindBlockEnd(offset), Location(offset)));
     if (!end) {
-      ARROW_ASSIGN_OR_RAISE(position_, InPlace(FindMagic(offset + kMagicBytes), Place(offset)));
+      ARROW_ASSIGN_OR_RAISE(position_,
+                            WhileReadingLog(FindMagic(offset + kMagicBytes), Location(offset)));
       ++corrupt_blocks_;
       continue;
     }
-    ARROW_ASSIGN_OR_RAISE(LogBlock block, InPlace(ReadFrame(offset, *end), Place(offset)));
+    ARROW_ASSIGN_OR_RAISE(LogBlock block,
+                          WhileReadingLog(ReadFrame(offset, *end), Location(offset)));
     position_ = *end;
     if (block.type != BlockType::kCorrupt) return std::optional(std::move(block));
     ++corrupt_blocks_;
@@ -161,18 +163,19 @@ Result<LogBlock> LogFileReader::ReadFrame(int64_t offset, int64_t end) const {
 
 Result<RowStream> LogFileReader::ReadRows(const LogBlock& block, const Fields& columns,
                                           int64_t batch_rows) const {
-  const std::string place = Place(block.offset);
+  const std::string location = Location(block.offset);
   if (block.type == BlockType::kHFileData) {
-    return Error("reading {}: HFile blocks are not supported; compact the table with Hudi", place);
+    return Error("reading {}: HFile blocks are not supported; compact the table with Hudi",
+                 location);
   }
-  if (!block.is_data()) return Error("reading {}: it is not a data block", place);
+  if (!block.is_data()) return Error("reading {}: it is not a data block", location);
   if (EqualsIgnoreCase(block.Get(HeaderKey::kIsPartial), "true")) {
     return Error(
         "reading {}: partial updates are not supported; compact the table with Hudi, and "
         "set 'hoodie.spark.sql.merge.into.partial.updates' to false",
-        place);
+        location);
   }
-  return ReadDataBlock(file_, block, place, columns, batch_rows);
+  return ReadDataBlock(file_, block, location, columns, batch_rows);
 }
 
 Result<DeletedKeys> LogFileReader::ReadDeletes(const LogBlock& block,
@@ -185,7 +188,7 @@ Result<DeletedKeys> LogFileReader::ReadDeletes(const LogBlock& block,
     if (!ordering) return DecodeDeletes(content, std::nullopt);
     return DecodeDeletes(content, ordering->type, FindTicksPerSecond(block, *ordering));
   };
-  return InPlace(read(), Place(block.offset));
+  return WhileReadingLog(read(), Location(block.offset));
 }
 
 Result<std::vector<std::string>> LogFileReader::ReadRecords(const LogBlock& block) const {
@@ -198,7 +201,7 @@ Result<std::vector<std::string>> LogFileReader::ReadRecords(const LogBlock& bloc
       if (!has_record) return records;
     }
   };
-  return InPlace(read(), Place(block.offset));
+  return WhileReadingLog(read(), Location(block.offset));
 }
 
 }  // namespace inlet::hudi

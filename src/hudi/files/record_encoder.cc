@@ -106,7 +106,7 @@ Status RecordEncoder::AppendRecord(const arrow::ArrayVector& arrays, int64_t row
   // In locals, which a store of a byte cannot change, and so in registers.
   uint8_t* next = out->mutable_data() + start + sizeof(int32_t);
   const uint8_t* end = out->mutable_data() + out->capacity();
-  const auto settle = [&] { out->UnsafeAdvance(next - out->data() - out->length()); };
+  const auto advance = [&] { out->UnsafeAdvance(next - out->data() - out->length()); };
   for (const Column& column : columns_) {
     const int64_t index = column.offset + row;
     const bool is_null =
@@ -121,7 +121,7 @@ Status RecordEncoder::AppendRecord(const arrow::ArrayVector& arrays, int64_t row
       room += Load<int32_t>(column.values, index + 1) - Load<int32_t>(column.values, index);
     }
     if (room > end - next) [[unlikely]] {
-      settle();
+      advance();
       ARROW_RETURN_NOT_OK(out->Reserve(room));
       next = out->mutable_data() + out->length();
       end = out->mutable_data() + out->capacity();
@@ -134,7 +134,7 @@ Status RecordEncoder::AppendRecord(const arrow::ArrayVector& arrays, int64_t row
       next = Put(column, index, next);
     }
   }
-  settle();
+  advance();
   StoreBigEndian(static_cast<int32_t>(out->length() - start - sizeof(int32_t)),
                  out->mutable_data_as<char>() + start);
   return Status::OK();

@@ -51,7 +51,7 @@ class CommitChanges {
         request_(std::move(request)),
         removals_(part == ChangePart::kRemovals),
         replay_(replay) {
-    request_.counts = [this](std::string_view block) { return block == instant_; };
+    request_.is_valid_instant = [this](std::string_view block) { return block == instant_; };
     request_.rule.orders_against_base = false;
     // A replay gives every change, so a key ends as its last change leaves it.
     if (replay) {
@@ -62,8 +62,8 @@ class CommitChanges {
 
   Status Open(Storage& storage, SliceFiles files) {
     ARROW_ASSIGN_OR_RAISE(logs_, LogEntries::Open(storage, std::move(files.logs), request_));
-    has_verdicts_ = logs_->may_delete() || (!replay_ && !removals_);
-    if (has_verdicts_) ARROW_RETURN_NOT_OK(Settle(storage, files.base));
+    has_merge_result_ = logs_->may_delete() || (!replay_ && !removals_);
+    if (has_merge_result_) ARROW_RETURN_NOT_OK(FindWinners(storage, files.base));
     if (files.base.empty() || (removals_ && !(replay_ && any_delete_))) return Status::OK();
     const std::optional<Fields> stamped = UniteColumns(request_.columns, {CommitTimeField()});
     if (!stamped) return Error("column '{}' must be declared as STRING", kCommitTimeColumn);
@@ -78,16 +78,17 @@ class CommitChanges {
       base_.reset();
     }
     LogEntries::Wants wants;
-    if (has_verdicts_) wants = [&](int64_t first, int64_t count) { return Wants(first, count); };
+    if (has_merge_result_)
+      wants = [&](int64_t first, int64_t count) { return Wants(first, count); };
     ARROW_ASSIGN_OR_RAISE(const auto batch, logs_->Next(wants, /*with_delete_blocks=*/true));
     if (!batch) return nullptr;
     return FilterLogRows(*batch);
   }
 
  private:
-  Status Settle(Storage& storage, const std::string& base) {
+  Status FindWinners(Storage& storage, const std::string& base) {
     const int64_t half = request_.memory_bytes / 2;
-    KeyMerger merger(request_.rule, half, request_.stop, &verdicts_);
+    KeyMerger merger(request_.rule, half, request_.stop, &merge_result_);
     // Removals are few as a rule, so their blocks are read again rather than kept.
     ARROW_RETURN_NOT_OK(logs_->VisitVersions(removals_ ? 0 : half, [&](const Versions& versions) {
       for (const VersionKind kind : versions.kinds) {
@@ -114,11 +115,13 @@ class CommitChanges {
   }
 
   /// Without a replay, this says of a base row that the logs do not have its key.
-  bool EndsInThisPart(int64_t probe) const { return verdicts_.base_losers.Has(probe) == removals_; }
+  bool EndsInThisPart(int64_t probe) const {
+    return merge_result_.base_losers.Has(probe) == removals_;
+  }
 
   bool Gives(int64_t entry) const {
     if (replay_) return EndsInThisPart(entry);
-    return verdicts_.log_winners.Has(entry) && deletes_.Has(entry) == removals_;
+    return merge_result_.log_winners.Has(entry) && deletes_.Has(entry) == removals_;
   }
 
   bool Wants(int64_t first, int64_t count) const {
@@ -134,13 +137,13 @@ class CommitChanges {
   }
 
   Result<BatchPtr> FilterLogRows(const LogEntries::Batch& batch) const {
-    const RowKind settled = removals_ ? RowKind::kDelete : RowKind::kInsert;
+    const RowKind final_kind = removals_ ? RowKind::kDelete : RowKind::kInsert;
     std::vector<uint8_t> flags(batch.kinds.size());
     std::vector<RowKind> kinds;
     for (int64_t row = 0; row < std::ssize(flags); ++row) {
       if (!Gives(batch.first + row)) continue;
       flags[row] = 1;
-      kinds.push_back(replay_ ? batch.kinds[row] : settled);
+      kinds.push_back(replay_ ? batch.kinds[row] : final_kind);
     }
     ARROW_ASSIGN_OR_RAISE(const BatchPtr kept, KeepRows(*batch.rows, column_count(), flags));
     return WithRowKinds(*kept, std::move(kinds));
@@ -157,8 +160,8 @@ class CommitChanges {
   /// Base rows are numbered after the log entries.
   int64_t next_base_row_ = 0;
   /// False if the headers show that every entry belongs to one part.
-  bool has_verdicts_ = false;
-  Verdicts verdicts_;
+  bool has_merge_result_ = false;
+  MergeResult merge_result_;
   RowSet deletes_;
   bool any_delete_ = false;
 };
@@ -171,15 +174,15 @@ Result<RowSet> FindSurvivors(Storage& storage, const SliceFiles& before, const s
   Fields stamped = request.columns;
   stamped.push_back(CommitTimeField());
   const MergeRule by_key{.key = request.rule.key};
-  Verdicts verdicts;
-  KeyMerger merger(by_key, request.memory_bytes, request.stop, &verdicts);
+  MergeResult merge_result;
+  KeyMerger merger(by_key, request.memory_bytes, request.stop, &merge_result);
 
   ARROW_ASSIGN_OR_RAISE(RowStream rows, ReadBaseFile(storage, after, stamped, request.batch_rows));
   ARROW_RETURN_NOT_OK(AddKeys(*rows, by_key, VersionKind::kLogRow, 0, changed_at, &merger));
   ARROW_ASSIGN_OR_RAISE(rows, ReadMerged(storage, before, request));
   ARROW_RETURN_NOT_OK(AddKeys(*rows, by_key, VersionKind::kBaseRow, 0, "", &merger));
   ARROW_RETURN_NOT_OK(merger.Finish());
-  return std::move(verdicts.base_losers);
+  return std::move(merge_result.base_losers);
 }
 
 }  // namespace

@@ -13,11 +13,11 @@ Result<WriteStat> WriteMergedFile(Storage& storage, const CompactionTask& task,
                                   const std::stop_token& stop) {
   SliceRequest request{.columns = task.schema.row_fields(),
                        .rule = task.rule,
-                       .counts = task.counts,
+                       .is_valid_instant = task.is_valid_instant,
                        .memory_bytes = task.memory_bytes,
                        .stop = stop};
   ARROW_ASSIGN_OR_RAISE(const auto merge, SliceMerge::Open(storage, task.files, std::move(request),
-                                                           /*with_hidden=*/false));
+                                                           /*with_shadowed=*/false));
   ARROW_ASSIGN_OR_RAISE(const auto writer,
                         CreateBaseFile(storage, task.output_uri, task.partition_path, task.schema,
                                        task.file_options));
@@ -36,9 +36,9 @@ Result<WriteStat> WriteMergedFile(Storage& storage, const CompactionTask& task,
                    .previous_commit = task.files.base.empty() ? "" : task.base_instant,
                    .file_bytes = writer->file_bytes(),
                    .writes = written,
-                   .inserts = merge->verdicts().inserts,
-                   .updates = merge->verdicts().updates,
-                   .deletes = merge->verdicts().deletes};
+                   .inserts = merge->merge_result().inserts,
+                   .updates = merge->merge_result().updates,
+                   .deletes = merge->merge_result().deletes};
 }
 
 }  // namespace

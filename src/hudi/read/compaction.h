@@ -28,7 +28,7 @@ struct CompactionTask {
   MergeRule rule;
   /// Returns whether a deltacommit is completed, or older than the timeline. If null, all are. It
   /// is called on the compacting thread, so give it a copy of what it needs.
-  std::function<bool(std::string_view instant)> counts;
+  std::function<bool(std::string_view instant)> is_valid_instant;
   BaseFileOptions file_options;
   /// This limits the merge. The open row group comes on top.
   int64_t memory_bytes = int64_t{64} << 20;

@@ -38,11 +38,11 @@ Status CheckNotStopped(const std::stop_token& stop) {
 }
 
 KeyMerger::KeyMerger(const MergeRule& rule, int64_t memory_bytes, std::stop_token stop,
-                     Verdicts* verdicts, int depth)
+                     MergeResult* merge_result, int depth)
     : rule_(rule),
       memory_bytes_(memory_bytes),
       stop_(std::move(stop)),
-      verdicts_(verdicts),
+      merge_result_(merge_result),
       depth_(depth),
       slots_(kFirstSlotCount) {}
 
@@ -119,7 +119,7 @@ bool KeyMerger::Replaces(const Version& later, const Winner& earlier) const {
 
 void KeyMerger::MeetBase(const Version& base, Winner* winner) {
   if (base.kind == VersionKind::kProbe) {
-    if (winner->kind != VersionKind::kLogRow) verdicts_->base_losers.Add(base.number);
+    if (winner->kind != VersionKind::kLogRow) merge_result_->base_losers.Add(base.number);
     return;
   }
   const bool unconditional =
@@ -127,7 +127,7 @@ void KeyMerger::MeetBase(const Version& base, Winner* winner) {
       (winner->kind == VersionKind::kOrderedDelete && !rule_.deletes_compete);
   winner->met_base = true;
   if (unconditional || winner->ordering() >= base.ordering) {
-    verdicts_->base_losers.Add(base.number);
+    merge_result_->base_losers.Add(base.number);
   } else {
     winner->lost_to_base = true;
   }
@@ -172,7 +172,7 @@ void KeyMerger::Release() {
 Status KeyMerger::Finish() {
   for (size_t run = 0; spilled() && run < kRunCount; ++run) {
     ARROW_RETURN_NOT_OK(CheckNotStopped(stop_));
-    KeyMerger part(rule_, memory_bytes_, stop_, verdicts_, depth_ + 1);
+    KeyMerger part(rule_, memory_bytes_, stop_, merge_result_, depth_ + 1);
     ARROW_RETURN_NOT_OK(runs_->Replay(
         run, [&](const Version& version) { return part.Add(version, HashKey(version.key)); }));
     ARROW_RETURN_NOT_OK(part.Finish());
@@ -180,11 +180,11 @@ Status KeyMerger::Finish() {
   runs_.reset();
   for (const auto& [hash, winner] : slots_) {
     if (winner == nullptr || winner->lost_to_base) continue;
-    verdicts_->log_winners.Add(winner->number);
+    merge_result_->log_winners.Add(winner->number);
     if (winner->kind == VersionKind::kLogRow) {
-      ++(winner->met_base ? verdicts_->updates : verdicts_->inserts);
+      ++(winner->met_base ? merge_result_->updates : merge_result_->inserts);
     } else if (winner->met_base) {
-      ++verdicts_->deletes;
+      ++merge_result_->deletes;
     }
   }
   Release();

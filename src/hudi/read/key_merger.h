@@ -14,7 +14,7 @@
 namespace inlet::hudi {
 
 /// A MergeResult says which versions won, by their numbers.
-struct Verdicts {
+struct MergeResult {
   /// These log entries beat all others of their key, base rows included.
   RowSet log_winners;
   /// These are the base rows that lost, and the probes whose key ends deleted.
@@ -29,16 +29,16 @@ struct Verdicts {
 /// versions are partitioned by hash into a temporary file, and each part is merged by itself.
 class KeyMerger {
  public:
-  /// `rule` and `verdicts` must outlive it.
-  KeyMerger(const MergeRule& rule, int64_t memory_bytes, std::stop_token stop, Verdicts* verdicts,
-            int depth = 0);
+  /// `rule` and `merge_result` must outlive it.
+  KeyMerger(const MergeRule& rule, int64_t memory_bytes, std::stop_token stop,
+            MergeResult* merge_result, int depth = 0);
 
   /// Adds versions. All log entries must come first, in their order.
   Status Add(const Versions& versions);
   /// Returns whether versions have gone to disk. Until then, the result for a base row is known as
   /// soon as it is added.
   bool spilled() const { return runs_ != nullptr; }
-  /// Completes the verdicts, and frees the memory.
+  /// Completes the result, and frees the memory.
   Status Finish();
 
  private:
@@ -61,7 +61,7 @@ class KeyMerger {
   const MergeRule& rule_;
   int64_t memory_bytes_;
   std::stop_token stop_;
-  Verdicts* verdicts_;
+  MergeResult* merge_result_;
   int depth_;
 
   /// The table uses open addressing, and its size is a power of two.

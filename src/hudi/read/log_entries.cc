@@ -29,7 +29,8 @@ RowStream StreamOfBatches(std::vector<BatchPtr> batches) {
 Result<std::unique_ptr<LogEntries>> LogEntries::Open(Storage& storage,
                                                      std::vector<std::string> uris,
                                                      const SliceRequest& request) {
-  ARROW_ASSIGN_OR_RAISE(LogScan scan, LogScan::Open(storage, std::move(uris), request.counts));
+  ARROW_ASSIGN_OR_RAISE(LogScan scan,
+                        LogScan::Open(storage, std::move(uris), request.is_valid_instant));
   return std::unique_ptr<LogEntries>(new LogEntries(std::move(scan), request));
 }
 
@@ -82,8 +83,8 @@ Status LogEntries::VisitVersions(int64_t cache_bytes,
 Status LogEntries::VisitRows(size_t block, int64_t* cache_bytes,
                              const std::function<Status(Versions)>& visit) {
   Visited& visited = visited_[block];
-  const LogScan::Block& place = scan_.blocks()[block];
-  const bool caching = both_ && visited.cached.empty() && place.frame.content_size < *cache_bytes;
+  const LogScan::Block& scanned = scan_.blocks()[block];
+  const bool caching = both_ && visited.cached.empty() && scanned.frame.content_size < *cache_bytes;
   ARROW_ASSIGN_OR_RAISE(const RowStream stream, OpenBlock(block, caching ? *both_ : narrow_));
   visited.count = 0;
   while (true) {
@@ -91,7 +92,7 @@ Status LogEntries::VisitRows(size_t block, int64_t* cache_bytes,
     if (rows == nullptr) return Status::OK();
     Result<Versions> versions = VersionsOf(*rows, request_.rule, /*ordered=*/true,
                                            VersionKind::kLogRow, visited.first + visited.count);
-    if (!versions.ok()) return WithContext(versions.status(), scan_.uri(place));
+    if (!versions.ok()) return WithContext(versions.status(), scan_.uri(scanned));
     if (!markers_.empty()) {
       std::ranges::transform(KindsOf(*rows), versions->kinds.begin(), [&](RowKind kind) {
         return Deletes(kind, request_.rule) ? VersionKind::kDeletedRow : VersionKind::kLogRow;
@@ -107,14 +108,14 @@ Status LogEntries::VisitRows(size_t block, int64_t* cache_bytes,
 }
 
 Result<DeletedKeys> LogEntries::ReadDeletes(size_t block) {
-  const LogScan::Block& place = scan_.blocks()[block];
+  const LogScan::Block& scanned = scan_.blocks()[block];
   const Fields& ordering = request_.rule.ordering;
   if (ordering.size() > 1) {
     return Error("{} has a delete block, which is not supported with several ordering columns",
-                 scan_.uri(place));
+                 scan_.uri(scanned));
   }
-  ARROW_ASSIGN_OR_RAISE(const LogFileReader* reader, scan_.ReaderOf(place));
-  return reader->ReadDeletes(place.frame,
+  ARROW_ASSIGN_OR_RAISE(const LogFileReader* reader, scan_.ReaderOf(scanned));
+  return reader->ReadDeletes(scanned.frame,
                              ordering.empty() ? std::nullopt : std::optional(ordering[0]));
 }
 
@@ -135,9 +136,9 @@ Result<RowStream> LogEntries::OpenBlock(size_t block, const Fields& columns) {
   if (block < visited_.size() && !visited_[block].cached.empty()) {
     return StreamOfBatches(visited_[block].cached);
   }
-  const LogScan::Block& place = scan_.blocks()[block];
-  ARROW_ASSIGN_OR_RAISE(const LogFileReader* reader, scan_.ReaderOf(place));
-  return reader->ReadRows(place.frame, columns, request_.batch_rows);
+  const LogScan::Block& scanned = scan_.blocks()[block];
+  ARROW_ASSIGN_OR_RAISE(const LogFileReader* reader, scan_.ReaderOf(scanned));
+  return reader->ReadRows(scanned.frame, columns, request_.batch_rows);
 }
 
 Result<RowStream> LogEntries::OpenDeletes(size_t block) {

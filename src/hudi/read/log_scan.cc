@@ -47,17 +47,18 @@ Result<TornFrame> ReadTornFrame(arrow::io::RandomAccessFile& file, int64_t begin
 }  // namespace
 
 Result<LogScan> LogScan::Open(Storage& storage, std::vector<std::string> uris,
-                              const std::function<bool(std::string_view)>& counts) {
+                              const std::function<bool(std::string_view)>& is_valid_instant) {
   LogScan scan(storage, std::move(uris));
   const auto all = [](std::string_view) { return true; };
   for (size_t file = 0; file < scan.uris_.size(); ++file) {
-    ARROW_RETURN_NOT_OK(scan.AddFile(file, counts ? counts : all));
+    ARROW_RETURN_NOT_OK(scan.AddFile(file, is_valid_instant ? is_valid_instant : all));
   }
   ARROW_RETURN_NOT_OK(scan.CheckTornBlocks());
   return scan;
 }
 
-Status LogScan::AddFile(size_t file, const std::function<bool(std::string_view)>& counts) {
+Status LogScan::AddFile(size_t file,
+                        const std::function<bool(std::string_view)>& is_valid_instant) {
   ARROW_ASSIGN_OR_RAISE(const auto input, storage_->Open(uris_[file]));
   ARROW_ASSIGN_OR_RAISE(const int64_t size, input->GetSize());
   ARROW_ASSIGN_OR_RAISE(auto reader, LogFileReader::Open(input, uris_[file]));
@@ -67,7 +68,7 @@ Status LogScan::AddFile(size_t file, const std::function<bool(std::string_view)>
                           ReadTornFrame(*input, end, block ? block->offset : size));
     // A task that is tried again may append its blocks to what its first try left.
     const bool is_repeated = torn.is_cut_short && block && block->instant() == torn.instant;
-    if (!torn.instant.empty() && !is_repeated && counts(torn.instant)) {
+    if (!torn.instant.empty() && !is_repeated && is_valid_instant(torn.instant)) {
       torn_.push_back({file, {.header = {{HeaderKey::kInstantTime, torn.instant}}, .offset = end}});
     }
     if (!block) break;
@@ -83,7 +84,8 @@ Status LogScan::AddFile(size_t file, const std::function<bool(std::string_view)>
     // A log compaction only repeats blocks that are still in the slice.
     const bool has_changes = (block->is_data() || block->type == BlockType::kDelete) &&
                              block->Get(HeaderKey::kCompactedBlockTimes).empty();
-    if (has_changes && counts(block->instant())) blocks_.push_back({file, std::move(*block)});
+    if (has_changes && is_valid_instant(block->instant()))
+      blocks_.push_back({file, std::move(*block)});
   }
   if (open_.size() < kMaxOpenLogs) open_[file] = std::move(reader);
   return Status::OK();

@@ -22,7 +22,7 @@ class LogScan {
   /// Scans the logs. A torn block is what a failed write leaves, and is skipped. It is an error if
   /// its instant is valid and it was not written again. `is_valid_instant` may be null.
   static Result<LogScan> Open(Storage& storage, std::vector<std::string> uris,
-                              const std::function<bool(std::string_view)>& counts);
+                              const std::function<bool(std::string_view)>& is_valid_instant);
 
   /// Returns the blocks in reading order.
   const std::vector<Block>& blocks() const { return blocks_; }
@@ -34,7 +34,7 @@ class LogScan {
   LogScan(Storage& storage, std::vector<std::string> uris)
       : storage_(&storage), uris_(std::move(uris)) {}
 
-  Status AddFile(size_t file, const std::function<bool(std::string_view)>& counts);
+  Status AddFile(size_t file, const std::function<bool(std::string_view)>& is_valid_instant);
   Status CheckTornBlocks() const;
 
   Storage* storage_;

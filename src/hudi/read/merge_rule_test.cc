@@ -72,8 +72,8 @@ TEST(MergeRuleTest, RefusesWhatItCannotMergeByName) {
 
 /// The index of the version of one key that wins; a base row comes last.
 int64_t WinnerAmong(const MergeRule& rule, const std::vector<std::pair<VersionKind, int>>& all) {
-  Verdicts verdicts;
-  KeyMerger merger(rule, 1 << 20, {}, &verdicts);
+  MergeResult merge_result;
+  KeyMerger merger(rule, 1 << 20, {}, &merge_result);
   for (int64_t index = 0; index < std::ssize(all); ++index) {
     const ArrayPtr value = ValuesOf(Type::Of(TypeId::kInt), fmt::format("[{}]", all[index].second));
     const auto key =
@@ -82,7 +82,7 @@ int64_t WinnerAmong(const MergeRule& rule, const std::vector<std::pair<VersionKi
   }
   EXPECT_OK(merger.Finish());
   int64_t index = 0;
-  while (index + 1 < std::ssize(all) && !verdicts.log_winners.Has(index)) ++index;
+  while (index + 1 < std::ssize(all) && !merge_result.log_winners.Has(index)) ++index;
   return index;
 }
 

@@ -6,21 +6,21 @@
 
 namespace inlet::hudi {
 
-SliceMerge::SliceMerge(SliceFiles files, SliceRequest request, bool with_hidden)
+SliceMerge::SliceMerge(SliceFiles files, SliceRequest request, bool with_shadowed)
     : files_(std::move(files)),
       request_(std::move(request)),
-      with_hidden_(with_hidden),
+      with_shadowed_(with_shadowed),
       orders_base_(request_.rule.orders_against_base && !request_.rule.ordering.empty()) {}
 
 Result<std::unique_ptr<SliceMerge>> SliceMerge::Open(Storage& storage, SliceFiles files,
-                                                     SliceRequest request, bool with_hidden) {
+                                                     SliceRequest request, bool with_shadowed) {
   std::unique_ptr<SliceMerge> merge(
-      new SliceMerge(std::move(files), std::move(request), with_hidden));
-  ARROW_RETURN_NOT_OK(merge->Settle(storage));
+      new SliceMerge(std::move(files), std::move(request), with_shadowed));
+  ARROW_RETURN_NOT_OK(merge->FindWinners(storage));
   return merge;
 }
 
-Status SliceMerge::Settle(Storage& storage) {
+Status SliceMerge::FindWinners(Storage& storage) {
   ARROW_ASSIGN_OR_RAISE(logs_, LogEntries::Open(storage, files_.logs, request_));
   const auto read_base = [&](const Fields& columns) {
     return ReadBaseFile(storage, files_.base, columns, request_.batch_rows);
@@ -29,7 +29,7 @@ Status SliceMerge::Settle(Storage& storage) {
     return files_.base.empty() ? Status::OK() : read_base(request_.columns).Value(&base_);
   }
   const int64_t half = request_.memory_bytes / 2;
-  KeyMerger& merger = merger_.emplace(request_.rule, half, request_.stop, &verdicts_);
+  KeyMerger& merger = merger_.emplace(request_.rule, half, request_.stop, &merge_result_);
   ARROW_RETURN_NOT_OK(
       logs_->VisitVersions(half, [&](const Versions& versions) { return merger.Add(versions); }));
   if (files_.base.empty()) return Status::OK();
@@ -70,7 +70,7 @@ Result<BatchPtr> SliceMerge::Next() {
     merger_.reset();
   }
   const auto has_winner = [&](int64_t first, int64_t count) {
-    return verdicts_.log_winners.HasAny(first, count);
+    return merge_result_.log_winners.HasAny(first, count);
   };
   ARROW_ASSIGN_OR_RAISE(const auto batch, logs_->Next(has_winner, /*with_delete_blocks=*/false));
   if (!batch) return nullptr;
@@ -80,34 +80,34 @@ Result<BatchPtr> SliceMerge::Next() {
 Result<BatchPtr> SliceMerge::FilterBaseRows(const arrow::RecordBatch& rows) {
   if (merger_) ARROW_RETURN_NOT_OK(AddBaseRows(rows, base_rows_));
   std::vector<uint8_t> current(rows.num_rows());
-  for (uint8_t& flag : current) flag = verdicts_.base_losers.Has(base_rows_++) ? 0 : 1;
+  for (uint8_t& flag : current) flag = merge_result_.base_losers.Has(base_rows_++) ? 0 : 1;
   return Keep(rows, current, std::vector<uint8_t>(rows.num_rows(), orders_base_ ? 1 : 0));
 }
 
 Result<BatchPtr> SliceMerge::FilterLogRows(const LogEntries::Batch& batch) const {
   std::vector<uint8_t> current(batch.kinds.size());
-  std::vector<uint8_t> hidden(batch.kinds.size());
+  std::vector<uint8_t> shadowed(batch.kinds.size());
   for (int64_t row = 0; row < std::ssize(batch.kinds); ++row) {
-    if (!verdicts_.log_winners.Has(batch.first + row)) continue;
+    if (!merge_result_.log_winners.Has(batch.first + row)) continue;
     if (!Deletes(batch.kinds[row], request_.rule)) {
       current[row] = 1;
     } else if (!request_.rule.ordering.empty()) {
-      hidden[row] = 1;
+      shadowed[row] = 1;
     }
   }
-  return Keep(*batch.rows, current, hidden);
+  return Keep(*batch.rows, current, shadowed);
 }
 
-// `hidden` flags the rows that still compete if they are not current.
+// `shadowed` flags the rows that still compete if they are not current.
 Result<BatchPtr> SliceMerge::Keep(const arrow::RecordBatch& rows,
                                   const std::vector<uint8_t>& current,
-                                  const std::vector<uint8_t>& hidden) const {
+                                  const std::vector<uint8_t>& shadowed) const {
   const auto columns = static_cast<int>(request_.columns.size());
-  if (!with_hidden_) return KeepRows(rows, columns, current);
+  if (!with_shadowed_) return KeepRows(rows, columns, current);
   std::vector<uint8_t> flags(current.size());
   std::vector<RowKind> kinds;
   for (size_t row = 0; row < flags.size(); ++row) {
-    flags[row] = current[row] | hidden[row];
+    flags[row] = current[row] | shadowed[row];
     if (flags[row] != 0) kinds.push_back(current[row] != 0 ? RowKind::kInsert : RowKind::kDelete);
   }
   ARROW_ASSIGN_OR_RAISE(const BatchPtr kept, KeepRows(rows, columns, flags));

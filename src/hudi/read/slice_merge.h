@@ -17,30 +17,30 @@ class SliceMerge {
  public:
   /// Reads the logs. With `with_shadowed`, the rows are those of ReadMergedWithShadowed.
   static Result<std::unique_ptr<SliceMerge>> Open(Storage& storage, SliceFiles files,
-                                                  SliceRequest request, bool with_hidden);
+                                                  SliceRequest request, bool with_shadowed);
 
   /// Returns the next batch, which may have no rows, or null at the end.
   Result<BatchPtr> Next();
   /// The result is complete once Next has returned null.
-  const Verdicts& verdicts() const { return verdicts_; }
+  const MergeResult& merge_result() const { return merge_result_; }
 
  private:
-  SliceMerge(SliceFiles files, SliceRequest request, bool with_hidden);
+  SliceMerge(SliceFiles files, SliceRequest request, bool with_shadowed);
 
-  Status Settle(Storage& storage);
+  Status FindWinners(Storage& storage);
   Status AddBaseRows(const arrow::RecordBatch& rows, int64_t first);
   Result<BatchPtr> FilterBaseRows(const arrow::RecordBatch& rows);
   Result<BatchPtr> FilterLogRows(const LogEntries::Batch& batch) const;
   Result<BatchPtr> Keep(const arrow::RecordBatch& rows, const std::vector<uint8_t>& current,
-                        const std::vector<uint8_t>& hidden) const;
+                        const std::vector<uint8_t>& shadowed) const;
 
   SliceFiles files_;
   SliceRequest request_;
-  bool with_hidden_;
+  bool with_shadowed_;
   /// Whether a base row's ordering value matters.
   bool orders_base_;
   std::unique_ptr<LogEntries> logs_;
-  Verdicts verdicts_;
+  MergeResult merge_result_;
   /// The merger exists only while the result is incomplete.
   std::optional<KeyMerger> merger_;
   RowStream base_;

@@ -11,11 +11,11 @@ namespace inlet::hudi {
 namespace {
 
 Result<RowStream> StreamMerge(Storage& storage, SliceFiles files, SliceRequest request,
-                              bool with_hidden) {
-  auto schema = with_hidden ? ChangeSchema(request.columns) : ToArrow(request.columns);
+                              bool with_shadowed) {
+  auto schema = with_shadowed ? ChangeSchema(request.columns) : ToArrow(request.columns);
   ARROW_ASSIGN_OR_RAISE(
       const std::shared_ptr<SliceMerge> merge,
-      SliceMerge::Open(storage, std::move(files), std::move(request), with_hidden));
+      SliceMerge::Open(storage, std::move(files), std::move(request), with_shadowed));
   return MakeRowStream(std::move(schema), [merge] { return merge->Next(); });
 }
 
@@ -52,11 +52,11 @@ SliceFiles FilesOf(const Table& table, const FileSlice& slice) {
 }
 
 Result<RowStream> ReadMerged(Storage& storage, SliceFiles files, SliceRequest request) {
-  return StreamMerge(storage, std::move(files), std::move(request), /*with_hidden=*/false);
+  return StreamMerge(storage, std::move(files), std::move(request), /*with_shadowed=*/false);
 }
 
-Result<RowStream> ReadMergedWithHidden(Storage& storage, SliceFiles files, SliceRequest request) {
-  return StreamMerge(storage, std::move(files), std::move(request), /*with_hidden=*/true);
+Result<RowStream> ReadMergedWithShadowed(Storage& storage, SliceFiles files, SliceRequest request) {
+  return StreamMerge(storage, std::move(files), std::move(request), /*with_shadowed=*/true);
 }
 
 Result<RowStream> ReadUnmerged(Storage& storage, SliceFiles files, SliceRequest request) {

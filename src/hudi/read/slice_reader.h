@@ -33,7 +33,7 @@ struct SliceRequest {
   MergeRule rule;
   /// Returns whether to read the log blocks of an instant: it is committed, and not too new. If
   /// null, all are read. Blocks that a rollback block undoes are never read.
-  std::function<bool(std::string_view instant)> counts;
+  std::function<bool(std::string_view instant)> is_valid_instant;
   int64_t batch_rows = 8192;
   /// A read holds about this much. Beyond it, keys go to a temporary file and logs are read twice.
   int64_t memory_bytes = int64_t{64} << 20;
@@ -53,7 +53,7 @@ Result<RowStream> ReadMerged(Storage& storage, SliceFiles files, SliceRequest re
 /// (its key may be deleted, or current), or a log row marked as deleted. A key may so have several
 /// rows, in no order; at most one is kInsert, unless the base file repeats the key. With a rule
 /// that has no ordering there are no shadowed rows.
-Result<RowStream> ReadMergedWithHidden(Storage& storage, SliceFiles files, SliceRequest request);
+Result<RowStream> ReadMergedWithShadowed(Storage& storage, SliceFiles files, SliceRequest request);
 
 /// Returns every base row, then every log row that is not marked as deleted. Nothing is merged.
 Result<RowStream> ReadUnmerged(Storage& storage, SliceFiles files, SliceRequest request);

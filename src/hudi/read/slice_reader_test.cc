@@ -161,7 +161,7 @@ TEST_F(SliceTest, ShowsAnIndexWhatALaterRowMustStillBeat) {
   const SliceFiles files{
       WriteBase({{"1", {{"a", 5, "a5"}, {"b", 5, "b5"}, {"c", 5, "c5"}}}}),
       {WriteLog("2", {{"a", 0, "", "X"}, {"b", 6, "b6"}, {"c", 4, "c4"}, {"d", 7, "d7", "D"}})}};
-  EXPECT_THAT(Labels(ReadMergedWithHidden(*storage_, files, request_)),
+  EXPECT_THAT(Labels(ReadMergedWithShadowed(*storage_, files, request_)),
               ElementsAre("-D a5", "-D b5", "+I c5", "+I b6", "-D d7"));
   EXPECT_THAT(Labels(ReadUnmerged(*storage_, files, request_)),
               ElementsAre("a5", "b5", "c5", "b6", "c4"));
@@ -185,7 +185,7 @@ TEST_F(SliceTest, SkipsBlocksThatAreUncommittedOrRolledBack) {
   const SliceFiles files{
       .logs = {WriteLog("2", {{"a", 1, "kept"}}), WriteLog("3", {{"a", 2, "rolled back"}}),
                WriteLog("4", {{"a", 3, "pending"}}), WriteBytes(EncodeRollbackBlock("5", "3"))}};
-  request_.counts = [](std::string_view instant) { return instant < "4"; };
+  request_.is_valid_instant = [](std::string_view instant) { return instant < "4"; };
   EXPECT_THAT(Labels(ReadMerged(*storage_, files, request_)), ElementsAre("kept"));
 }
 
@@ -196,7 +196,7 @@ TEST_F(SliceTest, ATornBlockIsAnErrorOnlyIfItsRowsWouldBeLost) {
       .logs = {WriteLog("2", {{"a", 1, "old"}}), WriteBytes(bytes.substr(0, bytes.size() - 9))}};
   EXPECT_ERROR(ReadMerged(*storage_, files, request_), "belongs to the completed commit 3");
   SliceRequest before = request_;
-  before.counts = [](std::string_view instant) { return instant == "2"; };
+  before.is_valid_instant = [](std::string_view instant) { return instant == "2"; };
   EXPECT_THAT(Labels(ReadMerged(*storage_, files, before)), ElementsAre("old"));
   files.logs.push_back(whole);
   EXPECT_THAT(Labels(ReadMerged(*storage_, files, request_)), ElementsAre("new"));

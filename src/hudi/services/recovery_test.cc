@@ -1,7 +1,7 @@
 #include "hudi/services/recovery.h"
 
 #include "hudi/files/log_block.h"
-#include "hudi/services/table_keeper.h"
+#include "hudi/services/table_services.h"
 #include "hudi/timeline/testing.h"
 
 namespace inlet::hudi {
@@ -83,7 +83,7 @@ TEST_F(RecoveryTest, DropsTheMetadataTableOnlyWhenAsked) {
   ASSERT_OK(UpdateProperties({{"hoodie.table.metadata.partitions", "files"}}, &table_));
   Put(".hoodie/metadata/.hoodie/hoodie.properties");
   EXPECT_ERROR(Recover(), "has a metadata table");
-  ASSERT_OK(TableKeeper::Open(table_, {}, {.drops_metadata_table = true}));
+  ASSERT_OK(TableServices::Open(table_, {}, {.drops_metadata_table = true}));
   EXPECT_FALSE(Must(storage_->Stat(table_.MetaUri("metadata"))));
   EXPECT_THAT(*Get(".hoodie/hoodie.properties"), ::testing::Not(::testing::HasSubstr("metadata")));
 }

@@ -176,9 +176,10 @@ void FileView::RemoveFiles(const std::string& partition, const std::vector<std::
 FileSlice& FileView::SliceAt(const std::string& partition, const std::string& file_id,
                              const std::string& base_instant) {
   std::vector<FileSlice>& slices = partitions_[partition][file_id].slices;
-  const auto place = std::ranges::lower_bound(slices, base_instant, {}, &FileSlice::base_instant);
-  if (place != slices.end() && place->base_instant == base_instant) return *place;
-  return *slices.insert(place,
+  const auto position =
+      std::ranges::lower_bound(slices, base_instant, {}, &FileSlice::base_instant);
+  if (position != slices.end() && position->base_instant == base_instant) return *position;
+  return *slices.insert(position,
                         {.partition = partition, .file_id = file_id, .base_instant = base_instant});
 }
 
@@ -190,11 +191,11 @@ void FileView::AddFile(const std::string& partition, const std::string& base_ins
     if (!slice.base || slice.base->size <= file.size) slice.base = std::move(file);
     return;
   }
-  const auto place = std::ranges::lower_bound(slice.logs, LogOrder(file), {}, LogOrder);
-  if (place != slice.logs.end() && place->name == file.name) {
-    *place = std::move(file);
+  const auto position = std::ranges::lower_bound(slice.logs, LogOrder(file), {}, LogOrder);
+  if (position != slice.logs.end() && position->name == file.name) {
+    *position = std::move(file);
   } else {
-    slice.logs.insert(place, std::move(file));
+    slice.logs.insert(position, std::move(file));
   }
 }
 

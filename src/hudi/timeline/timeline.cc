@@ -158,8 +158,8 @@ void Timeline::Put(Instant instant) {
     if (instant.state > known.state) known = std::move(instant);
     return;
   }
-  const auto place = instant.is_write() ? same_time.begin() : same_time.end();
-  instants_.insert(place, std::move(instant));
+  const auto position = instant.is_write() ? same_time.begin() : same_time.end();
+  instants_.insert(position, std::move(instant));
 }
 
 void Timeline::Remove(std::string_view time) {

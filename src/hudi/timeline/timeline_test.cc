@@ -66,7 +66,7 @@ TEST(AvroJson, RoundTripsAndSurvivesDamage) {
   EXPECT_ERROR(TakeAvroValue(nulls->root(), &countless), "damaged");
 }
 
-TEST(CommitMetadata, RoundTripsWithoutTheStagedPlace) {
+TEST(CommitMetadata, RoundTripsWithoutTheStagedUri) {
   CommitMetadata metadata{.operation = "UPSERT", .replaced = {{"p", {"x"}}}, .extra = {{"k", "v"}}};
   metadata.stats = {{.partition = "p",
                      .file_id = "a",

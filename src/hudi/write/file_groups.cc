@@ -30,7 +30,7 @@ Result<uint32_t> BucketOf(const std::string& file_id, int buckets) {
       file_id, Count(buckets, "bucket"));
 }
 
-Status GroupHasLeft(const std::string& file_id) {
+Status GroupWasReplaced(const std::string& file_id) {
   return TransientError("the file group '{}' has left the table", file_id);
 }
 
@@ -75,28 +75,28 @@ Result<uint32_t> FileGroups::ForBucket(uint32_t partition, uint32_t bucket) {
 }
 
 Result<uint32_t> FileGroups::ForNewKey(uint32_t partition) {
-  Partition& place = partitions_[partition];
-  if (place.room == 0) {
+  Partition& known = partitions_[partition];
+  if (known.room == 0) {
     // A file that is nearly full is not worth a rewrite, whatever the options say.
     const auto largest = static_cast<double>(config_.max_file_bytes);
     double smallest = std::min(static_cast<double>(config_.small_file_bytes), largest * 5 / 6);
-    place.filling = kNoGroup;
-    for (const auto& [file_id, number] : place.by_file_id) {
+    known.filling = kNoGroup;
+    for (const auto& [file_id, number] : known.by_file_id) {
       const Group& group = groups_[number];
       const double bytes = static_cast<double>(group.measured_bytes) +
                            static_cast<double>(group.rows - group.measured_rows) * RowBytes();
-      if (group.is_held || std::max(bytes, 0.0) >= smallest) continue;
+      if (group.has_pending_clustering || std::max(bytes, 0.0) >= smallest) continue;
       smallest = std::max(bytes, 0.0);
-      place.filling = number;
+      known.filling = number;
     }
-    if (place.filling == kNoGroup) {
-      ARROW_ASSIGN_OR_RAISE(place.filling, AddGroup({partition, NewFileId()}));
+    if (known.filling == kNoGroup) {
+      ARROW_ASSIGN_OR_RAISE(known.filling, AddGroup({partition, NewFileId()}));
       smallest = 0;
     }
-    place.room = std::max<int64_t>(1, static_cast<int64_t>((largest - smallest) / RowBytes()));
+    known.room = std::max<int64_t>(1, static_cast<int64_t>((largest - smallest) / RowBytes()));
   }
-  --place.room;
-  return place.filling;
+  --known.room;
+  return known.filling;
 }
 
 double FileGroups::RowBytes() const {

@@ -20,7 +20,7 @@ std::string NewFileId();
 Result<uint32_t> BucketOf(const std::string& file_id, int buckets);
 
 /// Returns the transient error for a group that a clustering has replaced under the writer.
-Status GroupHasLeft(const std::string& file_id);
+Status GroupWasReplaced(const std::string& file_id);
 
 /// FileGroups numbers the file groups that a writer knows, from 0, and chooses one for a new key.
 /// Partitions go by their numbers in PartitionPaths.
@@ -37,7 +37,7 @@ class FileGroups {
     /// file is rewritten.
     bool needs_rewrite = false;
     /// A group that a pending clustering will replace takes no new key.
-    bool is_held = false;
+    bool has_pending_clustering = false;
     /// This counts the live keys, this commit's included.
     int64_t rows = 0;
     /// These are the group's size when it was last measured.

@@ -37,7 +37,7 @@ class ChangedKeyFilter {
 class GroupWriter {
  public:
   GroupWriter(FlushContext& context, const KeyIndex& index, uint32_t number,
-              const FileGroups::Group& group, const FilePlace& place, const FileGroup* stored)
+              const FileGroups::Group& group, const FileGroupId& group_id, const FileGroup* stored)
       : context_(context),
         index_(index),
         number_(number),
@@ -49,8 +49,8 @@ class GroupWriter {
         repeats_in_log_(rewrites_ && !is_changelog_ && !stored->pending_compaction.empty() &&
                         !stored->slices.back().logs.empty()),
         changed_(rewrites_ ? context.changes.CountChanges(number) : 0),
-        base_(context, place, stored == nullptr ? "" : stored->log_instant()),
-        log_(context, place, starts_slice_ ? context.instant : stored->log_instant(),
+        base_(context, group_id, stored == nullptr ? "" : stored->log_instant()),
+        log_(context, group_id, starts_slice_ ? context.instant : stored->log_instant(),
              starts_slice_ ? 1 : stored->next_log_version(), BaseOfLog()),
         change_log_(context, base_.stat()) {}
 
@@ -120,7 +120,7 @@ class GroupWriter {
   Result<bool> WouldBeatLastChange(std::string_view key, uint64_t change, ChangeTag tag) {
     ARROW_RETURN_NOT_OK(index_.Find(index_.KeyIn(partition_, key), &entry_));
     const bool leaves = tag.kind == RowKind::kDelete && entry_.group != number_;
-    return entry_.state.has_just_sunk && change != entry_.state.change && !leaves;
+    return entry_.state.ordering_decreased_in_commit && change != entry_.state.change && !leaves;
   }
 
   Result<BatchPtr> Stamp(const Changes& changes, const std::vector<int32_t>& positions) {
@@ -149,7 +149,7 @@ class GroupWriter {
     const auto& keys = static_cast<const arrow::StringArray&>(*column);
     for (int64_t row = 0; row < keys.length(); ++row) {
       ARROW_RETURN_NOT_OK(index_.Find(index_.KeyIn(partition_, keys.GetView(row)), &entry_));
-      if (entry_.state.has_sunk) ARROW_RETURN_NOT_OK(log_.Delete(keys.GetView(row)));
+      if (entry_.state.ordering_decreased) ARROW_RETURN_NOT_OK(log_.Delete(keys.GetView(row)));
     }
     ARROW_RETURN_NOT_OK(log_.EndDeletes());
     return log_.Write(rows);
@@ -185,7 +185,7 @@ class GroupWriter {
         index_.Prefetch(suspects, next);
         ARROW_RETURN_NOT_OK(index_.Find(suspects[next++], &entry_));
         const bool has_changed = context_.changes.IsInCommit(entry_.state.change);
-        if (has_changed && (!is_changelog_ || entry_.state.has_sunk)) continue;
+        if (has_changed && (!is_changelog_ || entry_.state.ordering_decreased)) continue;
       }
       remaining.push_back(row);
     }
@@ -215,13 +215,13 @@ class GroupWriter {
 
 Result<std::vector<WriteStat>> WriteGroup(FlushContext& context, const KeyIndex& index,
                                           uint32_t number, const FileGroups::Group& group,
-                                          const FilePlace& place) {
-  const FileGroup* stored = context.table.view().Find(place.partition, place.file_id);
-  if (group.is_stored && stored == nullptr) return GroupHasLeft(place.file_id);
+                                          const FileGroupId& group_id) {
+  const FileGroup* stored = context.table.view().Find(group_id.partition, group_id.file_id);
+  if (group.is_stored && stored == nullptr) return GroupWasReplaced(group_id.file_id);
   if (stored != nullptr && !stored->pending_clustering.empty()) {
     return AwaitClustering(context.config.table, *stored);
   }
-  return GroupWriter(context, index, number, group, place, stored).Write();
+  return GroupWriter(context, index, number, group, group_id, stored).Write();
 }
 
 }  // namespace inlet::hudi

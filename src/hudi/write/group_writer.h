@@ -12,7 +12,7 @@ namespace inlet::hudi {
 /// Writes a base file, a log, both, or nothing if the group's changes cancel out.
 Result<std::vector<WriteStat>> WriteGroup(FlushContext& context, const KeyIndex& index,
                                           uint32_t number, const FileGroups::Group& group,
-                                          const FilePlace& place);
+                                          const FileGroupId& group_id);
 
 /// Writes as many base files as the size limit needs. The partition's number is its group in the
 /// buffer.

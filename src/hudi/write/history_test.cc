@@ -15,7 +15,7 @@ class HistoryModel {
         overwrites_(config.overwrites_stored) {}
 
   /// Returns the batch with a delete for each old row that the next row does not replace.
-  std::vector<TestRow> Settle(std::vector<TestRow> rows) const {
+  std::vector<TestRow> Resolve(std::vector<TestRow> rows) const {
     for (size_t i = 0; i < rows.size(); ++i) {
       const bool is_replaced = i + 1 < rows.size() && rows[i + 1].kind == RowKind::kUpdateAfter &&
                                rows[i + 1].id == rows[i].id &&
@@ -98,7 +98,7 @@ TEST_P(WriterHistoryTest, EachCommitReadsAsTheModelSays) {
         rows.back().ts = commit / 2 + random() % 6;
       }
       ASSERT_OK(table.Write(rows));
-      std::ranges::copy(model.Settle(rows), std::back_inserter(all));
+      std::ranges::copy(model.Resolve(rows), std::back_inserter(all));
     }
     table.Commit();
     model.Commit(all);

@@ -29,8 +29,8 @@ Result<std::vector<uint32_t>> FindCopies(const KeyIndex& index, const IndexKey& 
   return DecodeCopies(list.ordering());
 }
 
-Status IndexLoader::Cover(const std::vector<uint32_t>& partitions,
-                          const std::vector<uint32_t>& buckets) {
+Status IndexLoader::LoadFor(const std::vector<uint32_t>& partitions,
+                            const std::vector<uint32_t>& buckets) {
   if (config_.global_index && !std::exchange(has_loaded_table_, true)) {
     for (const auto& [path, groups] : table_.view().partitions()) {
       ARROW_RETURN_NOT_OK(LoadPartition(paths_.Number(path)));
@@ -45,7 +45,7 @@ Status IndexLoader::Cover(const std::vector<uint32_t>& partitions,
   return Status::OK();
 }
 
-Status IndexLoader::CoverEveryBucket(uint32_t partition) {
+Status IndexLoader::LoadEveryBucket(uint32_t partition) {
   if (!whole_partitions_.insert(partition).second) return Status::OK();
   for (const FileSlice& slice : table_.view().Snapshot(paths_.path(partition))) {
     const std::optional<uint32_t> group = groups_.Find(partition, slice.file_id);
@@ -68,15 +68,15 @@ Status IndexLoader::LoadGroup(uint32_t number) {
   FileGroups::Group& group = groups_[number];
   group.is_indexed = true;
   const FileGroup* files = table_.view().Find(paths_.path(group.partition), group.file_id);
-  if (files == nullptr) return GroupHasLeft(group.file_id);
-  group.is_held = !files->pending_clustering.empty();
+  if (files == nullptr) return GroupWasReplaced(group.file_id);
+  group.has_pending_clustering = !files->pending_clustering.empty();
   const FileSlice slice = files->Snapshot();
 
   Fields columns = {{std::string(kRecordKeyColumn), Type::String()}};
   for (const Field& field : config_.schema.fields()) {
     if (field.name == config_.keys.ordering_field) columns.push_back(field);
   }
-  ARROW_ASSIGN_OR_RAISE(const RowStream stream, table_.MergedWithHidden(slice, columns));
+  ARROW_ASSIGN_OR_RAISE(const RowStream stream, table_.MergedWithShadowed(slice, columns));
   std::vector<IndexKey> keys;
   while (true) {
     ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, stream->Next());
@@ -96,7 +96,7 @@ Status IndexLoader::LoadGroup(uint32_t number) {
       const std::string_view value = ordering == nullptr ? "" : ordering->GetView(row);
       ARROW_RETURN_NOT_OK(index_.Find(keys[row], &entry_));
       ARROW_RETURN_NOT_OK(kinds != nullptr && kinds[row] == RowKind::kDelete
-                              ? AddHiddenRow(keys[row], number, value)
+                              ? AddShadowedRow(keys[row], number, value)
                               : AddLiveRow(keys[row], number, value));
     }
   }
@@ -112,21 +112,21 @@ Status IndexLoader::LoadGroup(uint32_t number) {
   return Status::OK();
 }
 
-// Live and hidden rows of a key give the same entry in any order.
+// Live and shadowed rows of a key give the same entry in any order.
 
 Status IndexLoader::AddLiveRow(const IndexKey& key, uint32_t group, std::string_view ordering) {
   if (entry_.state.is_live) return AddCopy(key, group, ordering);
   ++groups_[group].rows;
-  entry_.state.has_sunk |= ordering < entry_.ordering();
+  entry_.state.ordering_decreased |= ordering < entry_.ordering();
   entry_.state.is_live = true;
   entry_.group = group;
   return index_.Put(key, &entry_, ordering);
 }
 
-Status IndexLoader::AddHiddenRow(const IndexKey& key, uint32_t group, std::string_view ordering) {
+Status IndexLoader::AddShadowedRow(const IndexKey& key, uint32_t group, std::string_view ordering) {
   if (entry_.found() && ordering <= entry_.ordering()) return Status::OK();
   if (entry_.state.is_live) {
-    entry_.state.has_sunk = true;
+    entry_.state.ordering_decreased = true;
     return index_.Put(key, &entry_, entry_.ordering());
   }
   entry_.group = group;
@@ -152,7 +152,7 @@ Status IndexLoader::AddCopy(const IndexKey& key, uint32_t group, std::string_vie
   // The copy with the highest value is the one to beat.
   const uint32_t first_group = entry_.group;
   const bool is_higher = ordering > entry_.ordering();
-  entry_.state.is_doubled = true;
+  entry_.state.has_duplicates = true;
   if (is_higher) entry_.group = group;
   ARROW_RETURN_NOT_OK(index_.Put(key, &entry_, is_higher ? ordering : entry_.ordering()));
 

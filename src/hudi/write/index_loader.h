@@ -21,17 +21,17 @@ class IndexLoader {
       : config_(config), table_(table), paths_(*paths), groups_(*groups), index_(*index) {}
 
   /// Loads the groups and the keys that rows of these partitions and buckets need.
-  Status Cover(const std::vector<uint32_t>& partitions, const std::vector<uint32_t>& buckets);
+  Status LoadFor(const std::vector<uint32_t>& partitions, const std::vector<uint32_t>& buckets);
 
   /// Loads a whole partition, for a key that another release of Hudi may have put into any bucket.
   /// Call it after LoadFor.
-  Status CoverEveryBucket(uint32_t partition);
+  Status LoadEveryBucket(uint32_t partition);
 
  private:
   Status LoadPartition(uint32_t partition);
   Status LoadGroup(uint32_t group);
   Status AddLiveRow(const IndexKey& key, uint32_t group, std::string_view ordering);
-  Status AddHiddenRow(const IndexKey& key, uint32_t group, std::string_view ordering);
+  Status AddShadowedRow(const IndexKey& key, uint32_t group, std::string_view ordering);
   Status AddCopy(const IndexKey& key, uint32_t group, std::string_view ordering);
 
   const WriteConfig& config_;

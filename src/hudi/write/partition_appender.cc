@@ -64,11 +64,11 @@ class PartitionAppender {
 
   Status StartFile() {
     if (small_slices_.empty()) {
-      file_.emplace(context_, FilePlace{partition_, NewFileId() + "-0"}, "");
+      file_.emplace(context_, FileGroupId{partition_, NewFileId() + "-0"}, "");
       return Status::OK();
     }
     const FileSlice slice = std::move(small_slices_.extract(small_slices_.begin()).mapped());
-    file_.emplace(context_, FilePlace{partition_, slice.file_id}, slice.base_instant);
+    file_.emplace(context_, FileGroupId{partition_, slice.file_id}, slice.base_instant);
     ARROW_ASSIGN_OR_RAISE(const RowStream stream,
                           context_.table.Merged(slice, config_.schema.row_fields()));
     while (true) {

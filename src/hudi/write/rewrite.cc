@@ -49,12 +49,12 @@ bool HasUnplannedFile(const FileSlice& files, const CompactionOperation& planned
 class Rewriter {
  public:
   explicit Rewriter(const RewriteContext& context)
-      : context_(context), keeper_(context.keeper), table_(keeper_.table()) {}
+      : context_(context), services_(context.services), table_(services_.table()) {}
 
-  Result<bool> MendCompaction(const CompactionPlan& plan) {
+  Result<bool> RepairCompaction(const CompactionPlan& plan) {
     std::vector<FileSlice> missed;
     for (const CompactionOperation& planned : plan.operations) {
-      const FileGroup* group = keeper_.view().Find(planned.partition, planned.file_id);
+      const FileGroup* group = services_.view().Find(planned.partition, planned.file_id);
       if (group == nullptr) continue;
       FileSlice files = FilesSince(*group, planned, plan.instant);
       if (!HasUnplannedFile(files, planned, plan.instant)) continue;
@@ -68,9 +68,9 @@ class Rewriter {
     return true;
   }
 
-  Result<bool> MendClustering(const CompactionPlan& plan, const Instant& completed) {
+  Result<bool> RepairClustering(const CompactionPlan& plan, const Instant& completed) {
     const auto was_missed = [&](const CompactionOperation& planned) {
-      const FileGroup* group = FindAnyGroup(keeper_.view(), planned.partition, planned.file_id);
+      const FileGroup* group = FindAnyGroup(services_.view(), planned.partition, planned.file_id);
       return group != nullptr && HasUnplannedFile(FilesSince(*group, planned, ""), planned, "");
     };
     if (std::ranges::none_of(plan.operations, was_missed)) return false;
@@ -78,7 +78,7 @@ class Rewriter {
     std::map<std::string, std::vector<std::string>> replaced;
     for (const WriteStat& stat : output.stats) {
       // Once the output is replaced or written to, the older files no longer say what is right.
-      const FileGroup* group = keeper_.view().Find(stat.partition, stat.file_id);
+      const FileGroup* group = services_.view().Find(stat.partition, stat.file_id);
       if (group == nullptr || group->slices.size() > 1 || !group->slices[0].logs.empty())
         return false;
       replaced[stat.partition].push_back(stat.file_id);
@@ -86,7 +86,7 @@ class Rewriter {
     if (replaced.empty()) return false;
     std::vector<FileSlice> inputs;
     for (const CompactionOperation& planned : plan.operations) {
-      const FileGroup* group = FindAnyGroup(keeper_.view(), planned.partition, planned.file_id);
+      const FileGroup* group = FindAnyGroup(services_.view(), planned.partition, planned.file_id);
       inputs.push_back(group == nullptr ? FileSlice() : FilesSince(*group, planned, ""));
       ARROW_RETURN_NOT_OK(CheckWhole(inputs.back(), planned, plan));
     }
@@ -100,7 +100,7 @@ class Rewriter {
   Status CommitCopies(const std::vector<FileSlice>& slices,
                       std::map<std::string, std::vector<std::string>> replaced) {
     const bool replaces = !replaced.empty();
-    Commit commit{.instant = keeper_.NextInstant(NowMillis()),
+    Commit commit{.instant = services_.NextInstant(NowMillis()),
                   .action = replaces ? Action::kReplaceCommit : table_.write_action(),
                   .metadata = {.operation = replaces ? "CLUSTER" : "COMPACT",
                                .replaced = std::move(replaced),
@@ -116,18 +116,20 @@ class Rewriter {
       task.output_uri = JoinUri(
           folder, fmt::format("{}/{}", commit.metadata.stats.size(),
                               BaseFileName(task.file_id, context_.write_token, commit.instant)));
-      task.counts = [this](std::string_view time) { return keeper_.timeline().IsCommitted(time); };
+      task.is_valid_instant = [this](std::string_view time) {
+        return services_.timeline().IsCommitted(time);
+      };
       ARROW_ASSIGN_OR_RAISE(commit.metadata.stats.emplace_back(),
                             CompactSlice(*table_.storage, task));
     }
-    ARROW_RETURN_NOT_OK(keeper_.CheckBeforeCommit(&commit, /*has_relisted=*/false));
+    ARROW_RETURN_NOT_OK(services_.CheckBeforeCommit(&commit, /*has_relisted=*/false));
     ARROW_RETURN_NOT_OK(PublishAlone(std::move(commit)));
     return table_.storage->Delete(folder);
   }
 
   /// Hudi 0.15 takes no schema from a commit that only rearranges rows, so an empty one states it.
   Status CommitSchema() {
-    return PublishAlone({.instant = keeper_.NextInstant(NowMillis()),
+    return PublishAlone({.instant = services_.NextInstant(NowMillis()),
                          .action = table_.write_action(),
                          .metadata = {.operation = "ALTER_SCHEMA",
                                       .extra = {{"schema", context_.common.schema.avro_json()},
@@ -137,8 +139,8 @@ class Rewriter {
  private:
   Status PublishAlone(Commit commit) {
     ARROW_ASSIGN_OR_RAISE(const Publication publication,
-                          keeper_.Prepare({std::move(commit)}, context_.staging_uri, NowMillis(),
-                                          /*plans_services=*/false));
+                          services_.Prepare({std::move(commit)}, context_.staging_uri, NowMillis(),
+                                            /*plans_services=*/false));
     return Publish(table_, publication);
   }
 
@@ -159,17 +161,17 @@ class Rewriter {
   }
 
   const RewriteContext& context_;
-  TableKeeper& keeper_;
+  TableServices& services_;
   const Table& table_;
 };
 
 }  // namespace
 
-Result<bool> MendMissedWrites(const RewriteContext& context) {
-  const Table& table = context.keeper.table();
-  const std::vector<Instant> instants = context.keeper.timeline().instants();
+Result<bool> RepairMissedWrites(const RewriteContext& context) {
+  const Table& table = context.services.table();
+  const std::vector<Instant> instants = context.services.timeline().instants();
   Rewriter rewriter(context);
-  bool has_mended = false;
+  bool has_repaired = false;
   for (const Instant& instant : instants) {
     const bool is_clustering = instant.action == Action::kReplaceCommit;
     if (is_clustering && !instant.is_completed()) continue;
@@ -178,19 +180,20 @@ Result<bool> MendMissedWrites(const RewriteContext& context) {
     ARROW_ASSIGN_OR_RAISE(const auto plan, is_clustering ? ReadClusteringPlan(table, instant.time)
                                                          : ReadCompactionPlan(table, instant.time));
     if (!plan || !plan->is_foreign) continue;
-    ARROW_ASSIGN_OR_RAISE(const bool mended, is_clustering ? rewriter.MendClustering(*plan, instant)
-                                                           : rewriter.MendCompaction(*plan));
-    has_mended |= mended;
+    ARROW_ASSIGN_OR_RAISE(const bool repaired, is_clustering
+                                                   ? rewriter.RepairClustering(*plan, instant)
+                                                   : rewriter.RepairCompaction(*plan));
+    has_repaired |= repaired;
   }
-  return has_mended;
+  return has_repaired;
 }
 
 Status RewriteTable(const RewriteContext& context) {
-  const FileView& view = context.keeper.view();
+  const FileView& view = context.services.view();
   const std::vector<FileSlice> slices = view.Snapshot();
   for (const FileSlice& slice : slices) {
     const FileGroup& group = *view.Find(slice.partition, slice.file_id);
-    if (!group.pending_clustering.empty()) return AwaitClustering(context.keeper.table(), group);
+    if (!group.pending_clustering.empty()) return AwaitClustering(context.services.table(), group);
   }
   if (slices.empty()) return Status::OK();
   Rewriter rewriter(context);

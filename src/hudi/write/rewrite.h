@@ -5,13 +5,13 @@
 #include <string>
 
 #include "hudi/read/compaction.h"
-#include "hudi/services/table_keeper.h"
+#include "hudi/services/table_services.h"
 
 namespace inlet::hudi {
 
 struct RewriteContext {
   /// All that it has prepared must be published.
-  TableKeeper& keeper;
+  TableServices& services;
   /// This task holds what all new files share: the schema, the rule and the limits.
   CompactionTask common;
   std::string staging_uri;
@@ -23,7 +23,7 @@ struct RewriteContext {
 /// compaction is followed by a base file with all the changes, and such a clustering, once
 /// complete, is replaced by copies of the groups that it read. Returns whether there was anything
 /// to repair.
-Result<bool> MendMissedWrites(const RewriteContext& context);
+Result<bool> RepairMissedWrites(const RewriteContext& context);
 
 /// Gives every file group a new base file in the context's schema, in one commit. Not all of Hudi's
 /// readers can read a column that older files store in a narrower type.

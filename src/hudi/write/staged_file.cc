@@ -12,10 +12,11 @@ namespace {
 /// Readers hold a whole delete block in memory.
 constexpr int64_t kMostDeletesInBlock = 200'000;
 
-WriteStat NewStat(const FilePlace& place, const std::string& name, std::string previous_commit) {
-  return {.partition = place.partition,
-          .file_id = place.file_id,
-          .path = RelativePath(place.partition, name),
+WriteStat NewStat(const FileGroupId& group_id, const std::string& name,
+                  std::string previous_commit) {
+  return {.partition = group_id.partition,
+          .file_id = group_id.file_id,
+          .path = RelativePath(group_id.partition, name),
           .previous_commit = std::move(previous_commit)};
 }
 
@@ -51,13 +52,13 @@ Result<BatchPtr> FlushContext::Stamp(const Changes& rows) {
   return StampRows(config.schema, stamp, rows.keys(), *rows.data(), kinds);
 }
 
-StagedBaseFile::StagedBaseFile(FlushContext& context, const FilePlace& place,
+StagedBaseFile::StagedBaseFile(FlushContext& context, const FileGroupId& group_id,
                                std::string previous_commit)
     : context_(context) {
   const WriteConfig& config = context.config;
   const std::string token =
       previous_commit.empty() ? WriteTokenOf(config) : RewriteToken(config.task, config.attempt);
-  stat_ = NewStat(place, BaseFileName(place.file_id, token, context.instant),
+  stat_ = NewStat(group_id, BaseFileName(group_id.file_id, token, context.instant),
                   std::move(previous_commit));
 }
 
@@ -87,12 +88,13 @@ Status StagedBaseFile::Close(std::vector<WriteStat>* stats) {
   return Status::OK();
 }
 
-StagedLog::StagedLog(FlushContext& context, const FilePlace& place, const std::string& base_instant,
-                     int version, std::string base_file)
+StagedLog::StagedLog(FlushContext& context, const FileGroupId& group_id,
+                     const std::string& base_instant, int version, std::string base_file)
     : context_(context),
-      stat_(NewStat(place,
-                    LogFileName(place.file_id, base_instant, version, WriteTokenOf(context.config)),
-                    base_instant)) {
+      stat_(NewStat(
+          group_id,
+          LogFileName(group_id.file_id, base_instant, version, WriteTokenOf(context.config)),
+          base_instant)) {
   stat_.base_file = std::move(base_file);
 }
 

@@ -38,7 +38,7 @@ struct FlushContext {
 };
 
 /// A FileGroupId names the file group that a file belongs to.
-struct FilePlace {
+struct FileGroupId {
   std::string partition;
   std::string file_id;
 };
@@ -47,7 +47,7 @@ struct FilePlace {
 class StagedBaseFile {
  public:
   /// `previous_commit` is the instant of the slice that it follows, or "".
-  StagedBaseFile(FlushContext& context, const FilePlace& place, std::string previous_commit);
+  StagedBaseFile(FlushContext& context, const FileGroupId& group_id, std::string previous_commit);
 
   Status Open();
   Status Write(const arrow::RecordBatch& rows);
@@ -68,7 +68,7 @@ class StagedBaseFile {
 class StagedLog {
  public:
   /// The log joins the slice `base_instant`, whose base file is `base_file` or "".
-  StagedLog(FlushContext& context, const FilePlace& place, const std::string& base_instant,
+  StagedLog(FlushContext& context, const FileGroupId& group_id, const std::string& base_instant,
             int version, std::string base_file);
 
   /// Makes the change log of a rewritten base file (see kept_changes.h). It is in no commit, and it

@@ -16,16 +16,18 @@ Result<StoredTable> StoredTable::Load(const WriteConfig& config) {
   return table;
 }
 
-void StoredTable::Follow(const Publication& publication) { UpdateView(publication, &view_); }
+void StoredTable::ApplyPublication(const Publication& publication) {
+  UpdateView(publication, &view_);
+}
 
 SliceRequest StoredTable::Request(Fields columns, int64_t memory_bytes) const {
   // A later instant is this job's, and its logs join the view only once it is committed.
-  auto counts = [this, latest = timeline_.LatestTime()](std::string_view instant) {
+  auto is_valid_instant = [this, latest = timeline_.LatestTime()](std::string_view instant) {
     return instant > latest || timeline_.IsCommitted(instant);
   };
   return {.columns = std::move(columns),
           .rule = rule_,
-          .counts = std::move(counts),
+          .is_valid_instant = std::move(is_valid_instant),
           .memory_bytes = std::max<int64_t>(memory_bytes, 1 << 20)};
 }
 
@@ -34,9 +36,9 @@ Result<RowStream> StoredTable::Merged(const FileSlice& slice, Fields columns) co
                     Request(std::move(columns), config_->memory_bytes / 4 / config_->threads));
 }
 
-Result<RowStream> StoredTable::MergedWithHidden(const FileSlice& slice, Fields columns) const {
-  return ReadMergedWithHidden(*config_->table.storage, FilesOf(config_->table, slice),
-                              Request(std::move(columns), config_->memory_bytes / 4));
+Result<RowStream> StoredTable::MergedWithShadowed(const FileSlice& slice, Fields columns) const {
+  return ReadMergedWithShadowed(*config_->table.storage, FilesOf(config_->table, slice),
+                                Request(std::move(columns), config_->memory_bytes / 4));
 }
 
 Result<RowStream> StoredTable::Unmerged(const FileSlice& slice, Fields columns,

@@ -18,11 +18,11 @@ class StoredTable {
   static Result<StoredTable> Load(const WriteConfig& config);
 
   const FileView& view() const { return view_; }
-  void Follow(const Publication& publication);
+  void ApplyPublication(const Publication& publication);
 
   /// These call ReadMerged, ReadMergedWithShadowed and ReadUnmerged on a slice of this table.
   Result<RowStream> Merged(const FileSlice& slice, Fields columns) const;
-  Result<RowStream> MergedWithHidden(const FileSlice& slice, Fields columns) const;
+  Result<RowStream> MergedWithShadowed(const FileSlice& slice, Fields columns) const;
   Result<RowStream> Unmerged(const FileSlice& slice, Fields columns, int64_t batch_rows) const;
 
  private:

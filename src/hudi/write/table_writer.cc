@@ -14,10 +14,10 @@
 #include "hudi/timeline/kept_changes.h"
 #include "hudi/write/group_writer.h"
 #include "hudi/write/index_loader.h"
+#include "hudi/write/key_inference.h"
 #include "hudi/write/keys/row_check.h"
 #include "hudi/write/keys/row_router.h"
-#include "hudi/write/settler.h"
-#include "hudi/write/stored_form.h"
+#include "hudi/write/upsert_resolver.h"
 #include "storage/uri.h"
 #include "types/take.h"
 
@@ -60,7 +60,7 @@ class StagingWriter final : public TableWriter {
         // Rows go to disk in large pieces and keys one by one, so the index has first call.
         index_(!config_->global_index, config_->memory_bytes / 4 * 3),
         loader_(*config_, table_, &paths_, &groups_, &index_),
-        settler_(*config_, &groups_, &index_, &changes_) {}
+        resolver_(*config_, &groups_, &index_, &changes_) {}
 
   Status Write(const BatchPtr& declared) override {
     if (declared->num_rows() == 0) return Status::OK();
@@ -74,17 +74,17 @@ class StagingWriter final : public TableWriter {
       if (!std::exchange(has_guessed_row_bytes_, true)) {
         ARROW_RETURN_NOT_OK(GuessRowBytes(*data, *rows.keys));
       }
-      ARROW_RETURN_NOT_OK(loader_.Cover(rows.partitions, rows.buckets));
-      ARROW_RETURN_NOT_OK(CoverUnsureBuckets(rows));
-      ARROW_RETURN_NOT_OK(settler_.Settle(rows));
+      ARROW_RETURN_NOT_OK(loader_.LoadFor(rows.partitions, rows.buckets));
+      ARROW_RETURN_NOT_OK(LoadAmbiguousBuckets(rows));
+      ARROW_RETURN_NOT_OK(resolver_.Resolve(rows));
     }
     const int64_t memory = config_->memory_bytes;
     return changes_.TakeBatch(data, rows.keys,
                               std::max(memory - index_.resident_bytes(), memory / 4));
   }
 
-  void Follow(const Publication& publication) override {
-    table_.Follow(publication);
+  void ApplyPublication(const Publication& publication) override {
+    table_.ApplyPublication(publication);
     for (const Commit& commit : publication.commits) {
       if (commit.action == Action::kCompaction) Measure(commit.metadata.stats);
     }
@@ -94,18 +94,18 @@ class StagingWriter final : public TableWriter {
     ARROW_ASSIGN_OR_RAISE(table_, StoredTable::Load(*config_));
     for (FileGroups::Group& group : groups_.all()) {
       const FileGroup* files = table_.view().Find(paths_.path(group.partition), group.file_id);
-      group.is_held = files != nullptr && !files->pending_clustering.empty();
+      group.has_pending_clustering = files != nullptr && !files->pending_clustering.empty();
     }
     return Status::OK();
   }
 
   void SetTag(uint64_t tag) override { changes_.SetTag(tag); }
 
-  void OverwriteUntilSweep() override { settler_.BeginOverwriting(); }
+  void OverwriteUntilSweep() override { resolver_.BeginOverwriting(); }
 
   Result<int64_t> Sweep(const std::function<bool(uint64_t)>& is_stale,
                         const Share& share) override {
-    settler_.EndOverwriting();
+    resolver_.EndOverwriting();
     Fields columns = config_->declared;
     columns.push_back({std::string(kCommitSeqnoColumn), Type::String()});
     int64_t deleted = 0;
@@ -165,12 +165,12 @@ class StagingWriter final : public TableWriter {
  private:
   Status DeleteUnchanged(const arrow::RecordBatch& stored, int64_t& deleted) {
     const std::vector<uint32_t> partitions = paths_.Find(stored);
-    ARROW_RETURN_NOT_OK(loader_.Cover(partitions, keys_.Buckets(stored)));
+    ARROW_RETURN_NOT_OK(loader_.LoadFor(partitions, keys_.Buckets(stored)));
     ARROW_ASSIGN_OR_RAISE(const auto keys, keys_.Keys(stored));
     std::vector<uint8_t> is_unchanged;
     for (int64_t row = 0; row < stored.num_rows(); ++row) {
-      ARROW_ASSIGN_OR_RAISE(const bool has_changed,
-                            settler_.HasChanged(index_.KeyIn(partitions[row], keys->GetView(row))));
+      ARROW_ASSIGN_OR_RAISE(const bool has_changed, resolver_.HasChanged(index_.KeyIn(
+                                                        partitions[row], keys->GetView(row))));
       is_unchanged.push_back(!has_changed);
     }
     ARROW_ASSIGN_OR_RAISE(BatchPtr rows, FilterRows(stored, is_unchanged));
@@ -212,10 +212,10 @@ class StagingWriter final : public TableWriter {
     return Status::OK();
   }
 
-  Status CoverUnsureBuckets(const KeyedRows& rows) {
+  Status LoadAmbiguousBuckets(const KeyedRows& rows) {
     for (int64_t row = 0; row < std::ssize(rows.kinds) && config_->keys.buckets > 0; ++row) {
-      if (!keys_.HasUnsureBucket(rows.keys->GetView(row))) continue;
-      ARROW_RETURN_NOT_OK(loader_.CoverEveryBucket(rows.partitions[row]));
+      if (!keys_.HasAmbiguousBucket(rows.keys->GetView(row))) continue;
+      ARROW_RETURN_NOT_OK(loader_.LoadEveryBucket(rows.partitions[row]));
     }
     return Status::OK();
   }
@@ -347,7 +347,7 @@ class StagingWriter final : public TableWriter {
   KeyIndex index_;
   ChangeBuffer changes_;
   IndexLoader loader_;
-  Settler settler_;
+  UpsertResolver resolver_;
   /// The keys of this commit, in an append that precombines.
   std::optional<KeyIndex> commit_keys_;
   std::unordered_set<uint32_t> commit_partitions_;
@@ -366,7 +366,7 @@ Result<std::unique_ptr<TableWriter>> TableWriter::Open(WriteConfig given) {
   ARROW_RETURN_NOT_OK(RowCheck::Make(config->keys, config->declared, false));
 
   ARROW_ASSIGN_OR_RAISE(StoredTable table, StoredTable::Load(*config));
-  Result<KeyConfig> stored_form = FollowStoredForm(*config, table);
+  Result<KeyConfig> stored_form = InferKeyConfig(*config, table);
   ARROW_RETURN_NOT_OK(WithContext(stored_form.status(), config->table.uri));
   config->keys = stored_form.MoveValueUnsafe();
   const Fields& stored = config->schema.fields();

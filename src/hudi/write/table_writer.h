@@ -30,7 +30,7 @@ class TableWriter {
 
   /// Updates the writer's view of the table. Call it with every publication since Open, in order,
   /// before the next Flush: those with this writer's own files too. Repeats do no harm.
-  virtual void Follow(const Publication& publication) = 0;
+  virtual void ApplyPublication(const Publication& publication) = 0;
 
   /// Lists the table again, after a table service of another program. If that has moved keys to
   /// other file groups, a writer with an index must be opened anew instead.

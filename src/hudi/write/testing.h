@@ -10,7 +10,7 @@
 #include "base/testing.h"
 #include "hudi/files/log_file.h"
 #include "hudi/read/compaction.h"
-#include "hudi/services/table_keeper.h"
+#include "hudi/services/table_services.h"
 #include "hudi/timeline/file_names.h"
 #include "hudi/write/table_writer.h"
 #include "storage/local_storage.h"
@@ -51,7 +51,8 @@ class WrittenTable {
         std::string("org.apache.hudi.common.model.") +
         (config.overwrites_stored ? "OverwriteWithLatestAvroPayload" : "EventTimeAvroPayload");
     config.table = Must(CreateTable(storage_.get(), "file:" + directory_.path() + "/t", table));
-    keeper_.emplace(Must(TableKeeper::Open(config.table, {.compaction = {.delta_commits = 2}})));
+    services_.emplace(
+        Must(TableServices::Open(config.table, {.compaction = {.delta_commits = 2}})));
     Require(Restart());
   }
 
@@ -81,7 +82,7 @@ class WrittenTable {
 
   std::vector<WriteStat> Commit(const std::vector<TestRow>& rows = {}) {
     Require(Write(rows));
-    const std::string instant = keeper_->NextInstant(now_ += 1'000);
+    const std::string instant = services_->NextInstant(now_ += 1'000);
     const std::vector<WriteStat> stats = Must(writer_->Flush(instant));
     const Action action = config.table.write_action();
     if (!stats.empty()) PublishCommit({instant, action, {.operation = "UPSERT", .stats = stats}});
@@ -90,8 +91,8 @@ class WrittenTable {
 
   /// Runs the oldest pending compaction, if there is one.
   void Compact() {
-    if (keeper_->pending_compactions().empty()) return;
-    const CompactionPlan plan = keeper_->pending_compactions().begin()->second;
+    if (services_->pending_compactions().empty()) return;
+    const CompactionPlan plan = services_->pending_compactions().begin()->second;
     CommitMetadata metadata{.operation = "COMPACT", .compacted = true};
     for (const CompactionOperation& operation : plan.operations) {
       const auto uri = [&](const std::string& name) {
@@ -176,14 +177,14 @@ class WrittenTable {
   }
 
   void PublishCommit(const hudi::Commit& commit) {
-    const Publication publication = Must(keeper_->Prepare({commit}, config.staging_uri, now_));
+    const Publication publication = Must(services_->Prepare({commit}, config.staging_uri, now_));
     Require(Publish(config.table, publication));
-    writer_->Follow(publication);
+    writer_->ApplyPublication(publication);
   }
 
   TemporaryDirectory directory_;
   std::shared_ptr<Storage> storage_ = MakeLocalStorage();
-  std::optional<TableKeeper> keeper_;
+  std::optional<TableServices> services_;
   std::unique_ptr<TableWriter> writer_;
   int64_t now_ = 1'700'000'000'000;
 };

@@ -170,7 +170,7 @@ Term BindExpression(const Clause& clause, const sql::Expr& expr) {
     if (ExpressionPtr key = clause.grouping->FindKey(expr)) return key;
   }
   ARROW_ASSIGN_OR_RAISE(ExpressionPtr value, Locate(BindByKind(clause, expr), expr.span));
-  return WithPlace(std::move(value), expr.span);
+  return WithSpan(std::move(value), expr.span);
 }
 
 Term BindCondition(const Clause& clause, const sql::Expr& expr) {

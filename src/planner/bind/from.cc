@@ -150,7 +150,7 @@ Result<Relation> BindNamedTable(const Environment& environment, const sql::Named
     return Qualified(BindView(environment, table), path);
   }
   ARROW_ASSIGN_OR_RAISE(const auto behind,
-                        environment.planning.context.catalogs.TableBehind(table));
+                        environment.planning.context.catalogs.UnderlyingTable(table));
   if (behind) table.definition = *behind;
   ARROW_ASSIGN_OR_RAISE(const auto scanned,
                         ShareTable(environment.planning, std::move(table), syntax.options));

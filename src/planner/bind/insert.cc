@@ -123,9 +123,9 @@ class InsertBinder {
     if (in_hive_dialect_) {
       if (Term cast = MakeTryCast(value, column.type, planning_.functions); cast.ok()) return cast;
     }
-    const std::string place = fmt::format("column {} of the query does not fit column '{}' of {}",
-                                          position + 1, column.name, name_);
-    return Locate(WithContext(fits, place), SpanOfItem(position));
+    const std::string context = fmt::format("column {} of the query does not fit column '{}' of {}",
+                                            position + 1, column.name, name_);
+    return Locate(WithContext(fits, context), SpanOfItem(position));
   }
 
   Span SpanOfItem(size_t position) const {
@@ -168,7 +168,7 @@ Result<BoundInsert> BindInsert(Planning& planning, const sql::Insert& insert) {
   if (table.definition.view_query) {
     return ErrorAt(span, "{} is a view, which cannot be written", name.name.ToString());
   }
-  if (StandsForHudi(table.definition)) {
+  if (IsHudiTable(table.definition)) {
     return ErrorAt(span,
                    "{} is Hive's view of a Hudi table, which cannot be written; declare the table "
                    "with 'connector' = 'hudi' and 'path' = '{}', or use a catalog of type 'hudi'",

@@ -9,8 +9,9 @@
 
 namespace inlet {
 
-Result<DoomedTable> DoomedTable::Open(Storage& storage, std::string home, std::string location) {
-  DoomedTable table(storage, std::move(home), std::move(location));
+Result<AffectedTable> AffectedTable::Open(Storage& storage, std::string home,
+                                          std::string location) {
+  AffectedTable table(storage, std::move(home), std::move(location));
   ARROW_ASSIGN_OR_RAISE(const auto directories, ListJobDirectories(storage, table.location_));
   for (const std::string& directory : directories) {
     // A start that was killed may have saved a checkpoint, and not yet its record.
@@ -32,7 +33,7 @@ Result<DoomedTable> DoomedTable::Open(Storage& storage, std::string home, std::s
   return table;
 }
 
-Status DoomedTable::Forget(bool emptied) const {
+Status AffectedTable::Forget(bool emptied) const {
   for (const JobRecord& job : jobs_) {
     const std::string directory = JobDirectory(location_, job.id);
     ARROW_ASSIGN_OR_RAISE(const auto folder, storage_->Stat(directory));
@@ -44,7 +45,7 @@ Status DoomedTable::Forget(bool emptied) const {
   return Status::OK();
 }
 
-Status DoomedTable::ForgetIn(const std::string& directory, const JobRecord& job) const {
+Status AffectedTable::ForgetIn(const std::string& directory, const JobRecord& job) const {
   const CheckpointStore store(*storage_, directory);
   const bool is_in_table = directory == JobDirectory(location_, job.id);
   Result<StoredFolder> folder = ReadFolder(*storage_, directory);

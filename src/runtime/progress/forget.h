@@ -9,17 +9,17 @@
 namespace inlet {
 
 /// The jobs of a table that a statement is about to drop or empty.
-class DoomedTable {
+class AffectedTable {
  public:
   /// Fails if a live job writes to the table. The storage must outlive the result.
-  static Result<DoomedTable> Open(Storage& storage, std::string home, std::string location);
+  static Result<AffectedTable> Open(Storage& storage, std::string home, std::string location);
 
   /// After the statement, has the table's jobs start it over, unless its rows are still there. A
   /// table that was `emptied` keeps its `_inlet` folder, and one that was dropped does not.
   Status Forget(bool emptied) const;
 
  private:
-  DoomedTable(Storage& storage, std::string home, std::string location)
+  AffectedTable(Storage& storage, std::string home, std::string location)
       : storage_(&storage), home_(std::move(home)), location_(std::move(location)) {}
   Status ForgetIn(const std::string& directory, const JobRecord& job) const;
 

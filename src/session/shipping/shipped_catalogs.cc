@@ -90,7 +90,7 @@ Status RestoreCatalogs(const Json& description, CatalogManager& catalogs) {
   for (const Json& described : description.at("tables")) {
     catalogs.secrets().Give(described.at("hint_secrets").get<TextMap>());
   }
-  catalogs.AssumeDatabase(description.at("catalog"), description.at("database"));
+  catalogs.UseDatabaseUnchecked(description.at("catalog"), description.at("database"));
   ARROW_RETURN_NOT_OK(catalogs.LoadModule("hive"));
   return catalogs.UseModules(description.at("modules").get<std::vector<std::string>>());
 }

@@ -56,7 +56,7 @@ Json DescribeMachine() {
 }
 
 void AssumeMachine(const Json& machine) {
-  AssumeWorkingDirectory(machine.at("directory"));
+  OverrideWorkingDirectory(machine.at("directory"));
   for (const auto& [name, value] : machine.at("variables").items()) {
     setenv(name.c_str(), value.get<std::string>().c_str(), /*overwrite=*/1);
   }

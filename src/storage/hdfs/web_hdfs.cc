@@ -15,7 +15,7 @@
 namespace inlet {
 namespace {
 
-constexpr std::chrono::seconds kNameNodePatience{20};
+constexpr std::chrono::seconds kNameNodeTimeout{20};
 /// A block usually has this many copies.
 constexpr int kMaxDataNodes = 3;
 /// A token lasts a day by default.
@@ -172,7 +172,7 @@ Result<HttpResponse> WebHdfs::AskNameNodes(const Call& call, HttpQuery credentia
     Result<HttpResponse> response = http_.Send({.method = call.method,
                                                 .url = cluster_.name_nodes[index] + target,
                                                 .is_repeatable = call.is_repeatable,
-                                                .patience = kNameNodePatience,
+                                                .idle_timeout = kNameNodeTimeout,
                                                 .login = login});
     const Status status = CheckActive(response, /*is_login=*/login != nullptr);
     if (status.ok()) {

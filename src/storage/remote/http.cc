@@ -63,7 +63,8 @@ class Exchange {
     curl_easy_setopt(curl_, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl_, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
     curl_easy_setopt(curl_, CURLOPT_LOW_SPEED_LIMIT, 1L);
-    curl_easy_setopt(curl_, CURLOPT_LOW_SPEED_TIME, static_cast<long>(request_.patience.count()));
+    curl_easy_setopt(curl_, CURLOPT_LOW_SPEED_TIME,
+                     static_cast<long>(request_.idle_timeout.count()));
     // libcurl silently sends a request again when a connection that it reused closes.
     curl_easy_setopt(curl_, CURLOPT_FRESH_CONNECT, request_.is_repeatable ? 0L : 1L);
     curl_easy_setopt(curl_, CURLOPT_FORBID_REUSE, request_.is_repeatable ? 0L : 1L);

@@ -43,7 +43,7 @@ struct HttpRequest {
   /// A request that is not repeatable is sent at most once.
   bool is_repeatable = true;
   /// The request fails once the server has stayed silent for this long.
-  std::chrono::seconds patience{60};
+  std::chrono::seconds idle_timeout{60};
   std::optional<AwsSignature> signature;
   /// If there is a login, the request authenticates by SPNEGO.
   const KerberosLogin* login = nullptr;

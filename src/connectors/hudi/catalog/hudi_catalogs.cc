@@ -111,9 +111,9 @@ class HudiExtension : public CatalogExtension {
                          : OpenHms(options, database, path, storage);
   }
 
-  Result<std::optional<TableDefinition>> TableBehind(const ResolvedTable& table,
-                                                     Storage& storage) const override {
-    if (!StandsForHudi(table.definition)) return std::nullopt;
+  Result<std::optional<TableDefinition>> UnderlyingTable(const ResolvedTable& table,
+                                                         Storage& storage) const override {
+    if (!IsHudiTable(table.definition)) return std::nullopt;
     ARROW_ASSIGN_OR_RAISE(TableDefinition behind, DescribeSyncedView(table, storage));
     return std::optional(std::move(behind));
   }

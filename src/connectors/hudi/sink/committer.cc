@@ -10,7 +10,7 @@
 #include "connectors/hudi/sink/compactor.h"
 #include "connectors/hudi/sink/sink_state.h"
 #include "connectors/hudi/sink/writer_claim.h"
-#include "hudi/services/table_keeper.h"
+#include "hudi/services/table_services.h"
 #include "hudi/write/rewrite.h"
 #include "runtime/api/abilities/background_work.h"
 #include "runtime/api/abilities/barrier_metadata.h"
@@ -57,10 +57,10 @@ class HudiCommitter : public SinkCommitter,
     take_over.staging_root = ParentUri(claim_.staging_uri());
     take_over.confirm_owner = [this] { return claim_.Verify(); };
     ARROW_ASSIGN_OR_RAISE(
-        keeper_, TableKeeper::Open(layout.table, settings_->policies, std::move(take_over)));
-    table_ = keeper_->table();
+        services_, TableServices::Open(layout.table, settings_->policies, std::move(take_over)));
+    table_ = services_->table();
     ARROW_RETURN_NOT_OK(claim_.DeleteAbandoned());
-    ARROW_ASSIGN_OR_RAISE(writers_, TableWriters::Read(table_, keeper_->timeline()));
+    ARROW_ASSIGN_OR_RAISE(writers_, TableWriters::Read(table_, services_->timeline()));
     ARROW_RETURN_NOT_OK(PrepareStoredFiles(layout));
     if (settings_->compacts && table_.config.type == TableType::kMergeOnRead) {
       ARROW_RETURN_NOT_OK(StartCompactor());
@@ -70,7 +70,7 @@ class HudiCommitter : public SinkCommitter,
 
   Result<Json> MakeBarrierMetadata(const Json&) override {
     ARROW_RETURN_NOT_OK(FollowOtherPrograms());
-    instant_ = keeper_->NextInstant(NowMillis());
+    instant_ = services_->NextInstant(NowMillis());
     return Json(BarrierMetadata{instant_, std::exchange(unsent_, {}), relists_});
   }
 
@@ -91,12 +91,12 @@ class HudiCommitter : public SinkCommitter,
     }
     // Another program may have begun one of these compactions meanwhile.
     std::erase_if(commits, [this](const Commit& compaction) {
-      return !keeper_->pending_compactions().contains(compaction.instant);
+      return !services_->pending_compactions().contains(compaction.instant);
     });
     // The flush may have taken long, and what this checkpoint decides cannot be taken back.
     if (write || !commits.empty()) {
       ARROW_RETURN_NOT_OK(claim_.Verify());
-      ARROW_RETURN_NOT_OK(keeper_->CheckBeforeCommit(write ? &*write : nullptr, relists_));
+      ARROW_RETURN_NOT_OK(services_->CheckBeforeCommit(write ? &*write : nullptr, relists_));
     }
     if (write) commits.push_back(std::move(*write));
     for (Commit& commit : commits) {
@@ -106,7 +106,7 @@ class HudiCommitter : public SinkCommitter,
     }
     ARROW_ASSIGN_OR_RAISE(
         state.publication,
-        keeper_->Prepare(std::move(commits), claim_.staging_uri(), context.now_millis));
+        services_->Prepare(std::move(commits), claim_.staging_uri(), context.now_millis));
     if (last.is_null() && state.rows == 0 && state.publication.empty()) return last;
     return state.ToJson();
   }
@@ -119,7 +119,7 @@ class HudiCommitter : public SinkCommitter,
     ARROW_RETURN_NOT_OK(claim_.Verify());
     ARROW_RETURN_NOT_OK(ExplainOvertaken(hudi::Publish(table_, state.publication)));
     CrashPoint("hudi.published");
-    if (!keeper_) return Status::OK();  // Recover does the rest.
+    if (!services_) return Status::OK();  // Recover does the rest.
     QueueCompactions();
     // Each child of the staging folder belongs to one commit.
     std::set<std::string> folders;
@@ -146,7 +146,7 @@ class HudiCommitter : public SinkCommitter,
   SinkStatus Describe(const Json& state, const CommitContext&) const override {
     return {.rows = Total(state, "rows"),
             .files = Total(state, "files"),
-            .pending_compactions = keeper_ ? std::ssize(keeper_->pending_compactions()) : 0};
+            .pending_compactions = services_ ? std::ssize(services_->pending_compactions()) : 0};
   }
 
   SinkCommit DescribeCommit(const Json& state) const override {
@@ -154,7 +154,7 @@ class HudiCommitter : public SinkCommitter,
   }
 
   bool HasBackgroundWork(const Json&) const override {
-    return compactor_ && !keeper_->pending_compactions().empty();
+    return compactor_ && !services_->pending_compactions().empty();
   }
 
   StatusReport ReportStatus() const override {
@@ -185,13 +185,13 @@ class HudiCommitter : public SinkCommitter,
 
   Status FollowOtherPrograms() {
     ARROW_RETURN_NOT_OK(claim_.Verify());
-    ARROW_ASSIGN_OR_RAISE(const TableKeeper::News news, keeper_->Follow());
-    relists_ = news.any;
-    if (!news.any) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const TableServices::ExternalChanges changes, services_->Refresh());
+    relists_ = changes.any;
+    if (!changes.any) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(const RewriteContext rewrite, RewriteWith(schema_));
-    ARROW_ASSIGN_OR_RAISE(const bool has_mended, MendMissedWrites(rewrite));
+    ARROW_ASSIGN_OR_RAISE(const bool has_mended, RepairMissedWrites(rewrite));
     QueueCompactions();
-    if (!(news.moved_rows || has_mended) || settings_->writing.appends) return Status::OK();
+    if (!(changes.moved_rows || has_mended) || settings_->writing.appends) return Status::OK();
     return TransientError(
         "another program has rearranged the rows of '{}', so their keys are read again",
         table_.uri);
@@ -207,7 +207,7 @@ class HudiCommitter : public SinkCommitter,
     if (table_.config.type == TableType::kMergeOnRead) {
       ARROW_ASSIGN_OR_RAISE(common.rule, MergeRule::ForTable(table_.config, schema.fields()));
     }
-    return RewriteContext{*keeper_, std::move(common), claim_.staging_uri(),
+    return RewriteContext{*services_, std::move(common), claim_.staging_uri(),
                           RewriteToken(0, claim_.number())};
   }
 
@@ -215,7 +215,7 @@ class HudiCommitter : public SinkCommitter,
     // The stored schema stays until every file has the wider one, or a crash would hide the need.
     ARROW_ASSIGN_OR_RAISE(const RewriteContext mend,
                           RewriteWith(layout.narrower.value_or(schema_)));
-    ARROW_RETURN_NOT_OK(MendMissedWrites(mend));
+    ARROW_RETURN_NOT_OK(RepairMissedWrites(mend));
     if (!layout.narrower || settings_->overwrite == SinkSettings::Overwrite::kTable)
       return Status::OK();
     LogNotice("table {} declares a wider column than is stored, so the files at {} are rewritten",
@@ -259,21 +259,21 @@ class HudiCommitter : public SinkCommitter,
   /// Hive cannot read a column that no commit has yet, so one that this run adds waits for its own.
   Status StartSync(const WriteLayout& layout) {
     TableSchema committed = schema_;
-    ARROW_ASSIGN_OR_RAISE(const std::string stored, ReadTableSchema(table_, keeper_->timeline()));
+    ARROW_ASSIGN_OR_RAISE(const std::string stored, ReadTableSchema(table_, services_->timeline()));
     if (!stored.empty()) {
       ARROW_ASSIGN_OR_RAISE(committed, TableSchema::Parse(stored));
     }
     sync_.emplace(HiveSync::Make(*settings_->sync, settings_->table.storage),
                   ToSyncedTable(layout));
-    const std::vector<Instant> writes = keeper_->timeline().CompletedWrites();
+    const std::vector<Instant> writes = services_->timeline().CompletedWrites();
     sync_->Request(writes.empty() ? "" : writes.back().time, committed.fields(), {});
     return Status::OK();
   }
 
   void QueueCompactions() {
     if (!compactor_) return;
-    for (const auto& [instant, plan] : keeper_->pending_compactions()) {
-      compactor_->Add(plan, keeper_->timeline());
+    for (const auto& [instant, plan] : services_->pending_compactions()) {
+      compactor_->Add(plan, services_->timeline());
     }
   }
 
@@ -294,7 +294,7 @@ class HudiCommitter : public SinkCommitter,
     commit.action = Action::kReplaceCommit;
     std::set<std::string> written;
     for (const WriteStat& stat : commit.metadata.stats) written.insert(stat.partition);
-    for (const FileSlice& slice : keeper_->view().Snapshot()) {
+    for (const FileSlice& slice : services_->view().Snapshot()) {
       if (overwrite == Overwrite::kTable || written.contains(slice.partition)) {
         commit.metadata.replaced[slice.partition].push_back(slice.file_id);
       }
@@ -310,7 +310,7 @@ class HudiCommitter : public SinkCommitter,
   const WriterClaim claim_;
 
   // Set by Recover.
-  std::optional<TableKeeper> keeper_;
+  std::optional<TableServices> services_;
   TableSchema schema_;
   TableWriters writers_;
   std::optional<Compactor> compactor_;

@@ -39,7 +39,9 @@ void Compactor::Add(const CompactionPlan& plan, const Timeline& timeline) {
     task.output_uri = JoinUri(
         staging_uri_, fmt::format("{}-compaction-{}/{}", plan.instant, index,
                                   BaseFileName(operation.file_id, write_token_, plan.instant)));
-    task.counts = [as_planned](std::string_view time) { return as_planned->IsCommitted(time); };
+    task.is_valid_instant = [as_planned](std::string_view time) {
+      return as_planned->IsCommitted(time);
+    };
     queue_.push_back({plan.instant, std::move(task)});
   }
   changed_.notify_all();

@@ -56,7 +56,7 @@ class TaskWriter : public SinkWriter, public SupportsRowTags {
   Result<Json> Flush(const Barrier& barrier) override {
     if (!writer_) return Json();
     const BarrierMetadata metadata = barrier.metadata;
-    writer_->Follow(metadata.published);
+    writer_->ApplyPublication(metadata.published);
     if (!sweeps_.empty()) ARROW_RETURN_NOT_OK(SweepRows(std::exchange(sweeps_, {})));
     if (metadata.relists) ARROW_RETURN_NOT_OK(writer_->Relist());
     if (rows_ == 0) return Json();

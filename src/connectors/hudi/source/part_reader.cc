@@ -129,7 +129,7 @@ Result<RowStream> PartReader::OpenStream(const TableState& state, const Position
     ARROW_ASSIGN_OR_RAISE(request.rule, MergeRule::ForTable(state.table.config, stored));
   }
   // Streams ask this only while they open.
-  request.counts = [&](std::string_view instant) {
+  request.is_valid_instant = [&](std::string_view instant) {
     return position.through.Has(instant) && instant != position.commit &&
            state.timeline.IsCommitted(instant);
   };

@@ -96,7 +96,7 @@ hms::Table NewHiveRecord(const TableName& name, const std::string& location, boo
 bool IsHudiRecord(const hms::Table& record) {
   TableDefinition table{.hive = DecodeStorage(record.sd)};
   for (const auto& [key, value] : record.parameters) table.options.Set(key, value);
-  return StandsForHudi(table);
+  return IsHudiTable(table);
 }
 
 Status ShapeHiveRecord(const HiveSyncSettings& settings, const SyncedTable& table,

@@ -34,13 +34,13 @@ struct KeyState {
   /// The commit of the last change put the key into its group, so no file has an older row of it.
   bool is_new : 1 = false;
   /// The key's ordering value once went down, so a file may hold a dead row that beats a new one.
-  bool has_sunk : 1 = false;
+  bool ordering_decreased : 1 = false;
   /// The ordering value went down between two changes within the last change's commit.
-  bool has_just_sunk : 1 = false;
+  bool ordering_decreased_in_commit : 1 = false;
   /// Another writer left several live rows of the key.
-  bool is_doubled : 1 = false;
+  bool has_duplicates : 1 = false;
   /// The last change was a delete without an ordering value, which any row beats.
-  bool yields : 1 = false;
+  bool is_unconditional_delete : 1 = false;
 };
 
 /// A KeyIndex is an exact map from key to file group, state and ordering value. Keys never leave

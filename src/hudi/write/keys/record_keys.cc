@@ -118,7 +118,7 @@ void RecordKeys::AppendKey(const std::vector<const arrow::Array*>& values, int64
   }
 }
 
-bool RecordKeys::HasUnsureBucket(std::string_view key) const {
+bool RecordKeys::HasAmbiguousBucket(std::string_view key) const {
   if (!names_fields_) return key.find(':') != std::string_view::npos;
   return std::ranges::count(key, ':') > std::ssize(columns_) ||
          std::ranges::count(key, ',') >= std::ssize(columns_) ||
@@ -160,7 +160,7 @@ std::vector<uint32_t> RecordKeys::Buckets(const arrow::RecordBatch& rows) const 
   for (int64_t row = 0; row < std::ssize(hashes) && hashes_key_text_; ++row) {
     text.clear();
     AppendKey(key_values, row, &text);
-    if (HasUnsureBucket(text)) hashes[row] = HashKeyText(text);
+    if (HasAmbiguousBucket(text)) hashes[row] = HashKeyText(text);
   }
   for (uint32_t& hash : hashes) hash = (hash & 0x7FFFFFFF) % buckets_;
   return hashes;

@@ -30,7 +30,7 @@ class RecordKeys {
   std::vector<uint32_t> Buckets(const arrow::RecordBatch& rows) const;
 
   /// Returns whether releases of Hudi disagree on the bucket of this key.
-  bool HasUnsureBucket(std::string_view key) const;
+  bool HasAmbiguousBucket(std::string_view key) const;
 
  private:
   RecordKeys() = default;

@@ -1,4 +1,4 @@
-#include "formats/json/plain_rows.h"
+#include "formats/json/fast_path.h"
 
 #include <emmintrin.h>
 #include <simdjson.h>
@@ -80,8 +80,8 @@ struct PlainField {
   std::unordered_map<std::string_view, size_t> by_name;
 };
 
-/// Each step takes the place of its first character, and gives the place after it, or null.
-class PlainScanner final : public PlainRows {
+/// Each step takes the position of its first character, and gives the position after it, or null.
+class PlainScanner final : public JsonFastPath {
  public:
   PlainScanner(const JsonOptions& options, const Fields& declared, ColumnBuffer* rows)
       : standard_(options.style.standard),
@@ -331,8 +331,8 @@ class PlainScanner final : public PlainRows {
 
 }  // namespace
 
-std::unique_ptr<PlainRows> PlainRows::Make(const JsonOptions& options, const Fields& declared,
-                                           ColumnBuffer* rows) {
+std::unique_ptr<JsonFastPath> JsonFastPath::Make(const JsonOptions& options, const Fields& declared,
+                                                 ColumnBuffer* rows) {
   return std::make_unique<PlainScanner>(options, declared, rows);
 }
 

@@ -1,4 +1,4 @@
-#include "hudi/services/table_keeper.h"
+#include "hudi/services/table_services.h"
 
 #include <random>
 
@@ -49,7 +49,7 @@ class FailingStorage : public Storage {
   std::shared_ptr<Storage> local_ = MakeLocalStorage();
 };
 
-class TableKeeperTest : public TableTest {
+class TableServicesTest : public TableTest {
  protected:
   void SetUp() override {
     storage_ = failing_;
@@ -57,7 +57,7 @@ class TableKeeperTest : public TableTest {
     Reopen();
   }
 
-  void Reopen() { keeper_ = Must(TableKeeper::Open(table_, policies_)); }
+  void Reopen() { services_ = Must(TableServices::Open(table_, policies_)); }
 
   WriteStat Stage(const std::string& partition, const std::string& file_id,
                   const std::string& name) {
@@ -71,8 +71,8 @@ class TableKeeperTest : public TableTest {
 
   /// A log if the group exists. The clock stands still.
   Commit Write(const std::string& partition, const std::string& file_id, bool rewrites = false) {
-    const std::string instant = keeper_->NextInstant(0);
-    const FileGroup* group = keeper_->view().Find(partition, file_id);
+    const std::string instant = services_->NextInstant(0);
+    const FileGroup* group = services_->view().Find(partition, file_id);
     const std::string name = group && !rewrites ? LogFileName(file_id, group->log_instant(),
                                                               group->next_log_version(), "0")
                                                 : BaseFileName(file_id, "0", instant);
@@ -93,17 +93,17 @@ class TableKeeperTest : public TableTest {
 
   /// By way of a checkpoint's text.
   Publication Prepare(std::vector<Commit> commits) {
-    const Json state = Must(keeper_->Prepare(std::move(commits), table_.MetaUri("staging"), 0));
+    const Json state = Must(services_->Prepare(std::move(commits), table_.MetaUri("staging"), 0));
     return Json::parse(state.dump());
   }
 
   std::shared_ptr<FailingStorage> failing_ = std::make_shared<FailingStorage>();
   ServicePolicies policies_{
       .compaction = {.delta_commits = 3}, .clean = {.commits = 2}, .archive = {3, 5}};
-  std::optional<TableKeeper> keeper_;
+  std::optional<TableServices> services_;
 };
 
-TEST_F(TableKeeperTest, RandomHistoryWithACrashAtEveryStep) {
+TEST_F(TableServicesTest, RandomHistoryWithACrashAtEveryStep) {
   std::mt19937 random(7);
   std::vector<Publication> published;
   std::set<std::string> written;
@@ -118,11 +118,11 @@ TEST_F(TableKeeperTest, RandomHistoryWithACrashAtEveryStep) {
     std::vector<Commit> commits = {Write(partition, file_id, /*rewrites=*/random() % 5 == 0)};
     if (replaces) {
       commits[0].action = Action::kReplaceCommit;
-      for (const FileSlice& slice : keeper_->view().Snapshot(partition)) {
+      for (const FileSlice& slice : services_->view().Snapshot(partition)) {
         commits[0].metadata.replaced[partition].push_back(slice.file_id);
       }
-    } else if (!keeper_->pending_compactions().empty() && random() % 3 > 0) {
-      commits.push_back(Compact(keeper_->pending_compactions().begin()->second));
+    } else if (!services_->pending_compactions().empty() && random() % 3 > 0) {
+      commits.push_back(Compact(services_->pending_compactions().begin()->second));
     }
     for (const Commit& commit : commits) written.insert(commit.instant);
     const Publication& publication = published.emplace_back(Prepare(std::move(commits)));
@@ -147,16 +147,16 @@ TEST_F(TableKeeperTest, RandomHistoryWithACrashAtEveryStep) {
     }
     failing_->changes_left = INT64_MAX;
     UpdateView(publication, &follower);
-    ASSERT_FALSE(Must(keeper_->Follow()).any);
-    ASSERT_TRUE(keeper_->view() == LoadView()) << step;
-    ASSERT_TRUE(follower == keeper_->view()) << step;
+    ASSERT_FALSE(Must(services_->Refresh()).any);
+    ASSERT_TRUE(services_->view() == LoadView()) << step;
+    ASSERT_TRUE(follower == services_->view()) << step;
     if (random() % 10 == 0) Reopen();
   }
 
   // A stalled instance repeats each publication.
   for (const Publication& publication : published) EXPECT_OK(Publish(table_, publication));
   const Timeline timeline = LoadTimeline();
-  EXPECT_TRUE(timeline == keeper_->timeline());
+  EXPECT_TRUE(timeline == services_->timeline());
   EXPECT_TRUE(LoadView() == follower);
 
   const std::vector<CompletedWrite> archived = Must(ReadArchivedWrites(table_, timeline, ""));
@@ -173,51 +173,51 @@ TEST_F(TableKeeperTest, RandomHistoryWithACrashAtEveryStep) {
   EXPECT_GT(Must(EarliestRetained(table_, timeline)), archived[30].instant.time);
 }
 
-TEST_F(TableKeeperTest, AnotherWritersCommitStopsThePublication) {
+TEST_F(TableServicesTest, AnotherWritersCommitStopsThePublication) {
   const Publication publication = Prepare({Write("p", "a")});
   Put(".hoodie/3.deltacommit", "{}");
   EXPECT_TRUE(Publish(table_, publication).IsAlreadyExists());
   EXPECT_EQ(LoadTimeline().instants().size(), 1);
-  EXPECT_ERROR(keeper_->Follow(), "another program wrote deltacommit 3");
+  EXPECT_ERROR(services_->Refresh(), "another program wrote deltacommit 3");
 }
 
-TEST_F(TableKeeperTest, LostStagingIsAnError) {
+TEST_F(TableServicesTest, LostStagingIsAnError) {
   const Publication publication = Prepare({Write("p", "a")});
   ASSERT_OK(storage_->Delete(publication.staging_uri));
   EXPECT_ERROR(Publish(table_, publication), "neither on the timeline nor staged");
 }
 
-TEST_F(TableKeeperTest, FollowsACompactorThatRunsElsewhere) {
+TEST_F(TableServicesTest, FollowsACompactorThatRunsElsewhere) {
   for (int i = 0; i < 3; ++i) ASSERT_OK(Publish(table_, Prepare({Write("p", "a")})));
-  const std::string instant = keeper_->pending_compactions().begin()->first;
+  const std::string instant = services_->pending_compactions().begin()->first;
   Put(".hoodie/" + instant + ".compaction.inflight");
   Reopen();
-  EXPECT_EQ(keeper_->timeline().Find(instant)->state, State::kInflight);
-  EXPECT_TRUE(keeper_->pending_compactions().empty());
+  EXPECT_EQ(services_->timeline().Find(instant)->state, State::kInflight);
+  EXPECT_TRUE(services_->pending_compactions().empty());
   ASSERT_OK(storage_->Delete(table_.MetaUri(instant + ".compaction.inflight")));
-  EXPECT_TRUE(Must(keeper_->Follow()).any);
-  EXPECT_TRUE(keeper_->pending_compactions().contains(instant));
+  EXPECT_TRUE(Must(services_->Refresh()).any);
+  EXPECT_TRUE(services_->pending_compactions().contains(instant));
   Put(".hoodie/" + instant + ".commit", "{}");
-  EXPECT_TRUE(Must(keeper_->Follow()).any);
-  EXPECT_TRUE(keeper_->pending_compactions().empty());
+  EXPECT_TRUE(Must(services_->Refresh()).any);
+  EXPECT_TRUE(services_->pending_compactions().empty());
 }
 
-TEST_F(TableKeeperTest, LeavesADecidedCompactionToWhoeverBeganIt) {
+TEST_F(TableServicesTest, LeavesADecidedCompactionToWhoeverBeganIt) {
   for (int i = 0; i < 3; ++i) ASSERT_OK(Publish(table_, Prepare({Write("p", "a")})));
-  const CompactionPlan plan = keeper_->pending_compactions().begin()->second;
+  const CompactionPlan plan = services_->pending_compactions().begin()->second;
   const Publication publication = Prepare({Compact(plan), Write("p", "a")});
   Put(".hoodie/" + plan.instant + ".compaction.inflight");
   for (int repeat = 0; repeat < 2; ++repeat) ASSERT_OK(Publish(table_, publication));
   EXPECT_TRUE(LoadTimeline().IsCommitted(publication.commits[1].instant));
   EXPECT_FALSE(Get(publication.commits[0].metadata.stats[0].path));
-  EXPECT_TRUE(Must(keeper_->Follow()).any);
-  EXPECT_EQ(keeper_->timeline().Find(plan.instant)->state, State::kInflight);
+  EXPECT_TRUE(Must(services_->Refresh()).any);
+  EXPECT_EQ(services_->timeline().Find(plan.instant)->state, State::kInflight);
 }
 
-TEST_F(TableKeeperTest, RefusesAPartitionInsideAnother) {
+TEST_F(TableServicesTest, RefusesAPartitionInsideAnother) {
   ASSERT_OK(Publish(table_, Prepare({Write("a/b", "x")})));
   for (const char* partition : {"a", "a/b/c"}) {
-    EXPECT_ERROR(keeper_->Prepare({Write(partition, "y")}, table_.MetaUri("staging"), 0),
+    EXPECT_ERROR(services_->Prepare({Write(partition, "y")}, table_.MetaUri("staging"), 0),
                  "inside the other");
   }
 }

@@ -10,9 +10,9 @@
 namespace inlet {
 
 /// RecordOrigins remembers which record each row of one batch was decoded from.
-class RecordTrail {
+class RecordOrigins {
  public:
-  explicit RecordTrail(bool keeps_bytes) : keeps_bytes_(keeps_bytes) {}
+  explicit RecordOrigins(bool keeps_bytes) : keeps_bytes_(keeps_bytes) {}
 
   /// Adds the next record, which gave `rows` rows.
   void Add(int64_t offset, std::string_view bytes, int rows) {

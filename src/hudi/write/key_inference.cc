@@ -1,4 +1,4 @@
-#include "hudi/write/stored_form.h"
+#include "hudi/write/key_inference.h"
 
 #include <arrow/record_batch.h>
 
@@ -79,7 +79,7 @@ Status CheckBuckets(const KeyConfig& keys, const Sample& sample) {
   ARROW_ASSIGN_OR_RAISE(const uint32_t stored, BucketOf(sample.slice.file_id, keys.buckets));
   const std::vector<uint32_t> buckets = maker.Buckets(*sample.rows);
   for (int64_t row = 0; row < std::ssize(buckets); ++row) {
-    if (buckets[row] == stored || maker.HasUnsureBucket(sample.key(row))) continue;
+    if (buckets[row] == stored || maker.HasAmbiguousBucket(sample.key(row))) continue;
     return Error(
         "the key '{}' is stored in bucket {} where Inlet would put it in {}; set "
         "'hoodie.bucket.index.num.buckets' and 'hoodie.bucket.index.hash.field' as the table was "
@@ -102,7 +102,7 @@ Result<std::string> ChooseForm(Result<std::string> (*compare)(const KeyConfig&, 
 
 }  // namespace
 
-Result<KeyConfig> FollowStoredForm(const WriteConfig& config, const StoredTable& table) {
+Result<KeyConfig> InferKeyConfig(const WriteConfig& config, const StoredTable& table) {
   KeyConfig keys = config.keys;
   // Several partition fields select Hudi's complex generator. It named a lone key field until
   // 0.14.0, and most releases that write version 6 do not.

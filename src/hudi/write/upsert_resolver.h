@@ -40,19 +40,20 @@ struct KeyedRows {
 ///
 /// Readers merge a group's files by ordering value again, so a winner with a lower value than a
 /// dead row of its key in the same group would lose there. Such a group's base file is rewritten.
-class Settler {
+class UpsertResolver {
  public:
-  Settler(const WriteConfig& config, FileGroups* groups, KeyIndex* index, ChangeBuffer* changes);
+  UpsertResolver(const WriteConfig& config, FileGroups* groups, KeyIndex* index,
+                 ChangeBuffer* changes);
 
   /// Adds the winners' changes. The index must be loaded for the rows' partitions and buckets.
-  Status Settle(const KeyedRows& rows);
+  Status Resolve(const KeyedRows& rows);
   /// Returns whether this commit has changed the key.
   Result<bool> HasChanged(const IndexKey& key);
   void BeginOverwriting() { overwrites_stored_ = true; }
   void EndOverwriting() { overwrites_stored_ = config_.overwrites_stored; }
 
  private:
-  Status SettleRow(const KeyedRows& rows, int64_t row);
+  Status ResolveRow(const KeyedRows& rows, int64_t row);
   Result<uint32_t> ChooseGroup(const KeyedRows& rows, int64_t row);
   bool HasBeforeImage(const KeyedRows& rows, int64_t row) const;
   Status RemoveCopies(int64_t row);

@@ -1,4 +1,4 @@
-#include "hudi/services/table_keeper.h"
+#include "hudi/services/table_services.h"
 
 #include <algorithm>
 #include <set>
@@ -30,7 +30,7 @@ Result<bool> HasHalfWrittenReplace(const Table& table, const std::vector<Instant
 
 }  // namespace
 
-TableKeeper::TableKeeper(Table table, const ServicePolicies& policies, TakeOver take_over)
+TableServices::TableServices(Table table, const ServicePolicies& policies, TakeOver take_over)
     : table_(std::move(table)),
       policies_(policies),
       take_over_(std::move(take_over)),
@@ -38,35 +38,36 @@ TableKeeper::TableKeeper(Table table, const ServicePolicies& policies, TakeOver 
   if (table_.config.type == TableType::kCopyOnWrite) policies_.compaction = {.enabled = false};
 }
 
-Result<TableKeeper> TableKeeper::Open(Table table, const ServicePolicies& policies,
-                                      TakeOver take_over) {
+Result<TableServices> TableServices::Open(Table table, const ServicePolicies& policies,
+                                          TakeOver take_over) {
   ARROW_RETURN_NOT_OK(CheckWritable(table));
-  TableKeeper keeper(std::move(table), policies, std::move(take_over));
-  ARROW_RETURN_NOT_OK(RecoverTable(&keeper.table_, keeper.take_over_));
-  ARROW_ASSIGN_OR_RAISE(Timeline timeline, Timeline::Load(keeper.table_));
+  TableServices services(std::move(table), policies, std::move(take_over));
+  ARROW_RETURN_NOT_OK(RecoverTable(&services.table_, services.take_over_));
+  ARROW_ASSIGN_OR_RAISE(Timeline timeline, Timeline::Load(services.table_));
   for (const Instant& instant : timeline.instants()) {
     if (!instant.is_write() || instant.is_completed()) continue;
-    ARROW_ASSIGN_OR_RAISE(const bool is_service, RearrangesRows(keeper.table_, instant));
-    if (!is_service) return SecondWriter(keeper.table_, "wrote", instant);
+    ARROW_ASSIGN_OR_RAISE(const bool is_service, RearrangesRows(services.table_, instant));
+    if (!is_service) return SecondWriter(services.table_, "wrote", instant);
   }
   ARROW_ASSIGN_OR_RAISE(const bool is_early,
-                        HasHalfWrittenReplace(keeper.table_, timeline.instants()));
+                        HasHalfWrittenReplace(services.table_, timeline.instants()));
   if (is_early)
-    return TransientError("a replacecommit of '{}' is just being written", keeper.table_.uri);
-  ARROW_RETURN_NOT_OK(keeper.Load(std::move(timeline)));
-  for (const Instant& instant : keeper.timeline_.instants()) {
-    if (!instant.is_write() || instant.is_completed() || keeper.compactions_.contains(instant.time))
+    return TransientError("a replacecommit of '{}' is just being written", services.table_.uri);
+  ARROW_RETURN_NOT_OK(services.Load(std::move(timeline)));
+  for (const Instant& instant : services.timeline_.instants()) {
+    if (!instant.is_write() || instant.is_completed() ||
+        services.compactions_.contains(instant.time))
       continue;
     LogNotice(
         "{0} {1} of '{2}' is left to the program that began it; if that has stopped for good, set "
         "'{3}' = '{1}'",
         instant.action == Action::kCompaction ? "compaction" : "clustering", instant.time,
-        keeper.table_.uri, kTakeOverOption);
+        services.table_.uri, kTakeOverOption);
   }
-  return keeper;
+  return services;
 }
 
-Status TableKeeper::Load(Timeline timeline) {
+Status TableServices::Load(Timeline timeline) {
   timeline_ = std::move(timeline);
   ARROW_RETURN_NOT_OK(DropMetadataTable(&table_, timeline_));
   ARROW_ASSIGN_OR_RAISE(view_, FileView::Load(table_, timeline_));
@@ -84,11 +85,11 @@ Status TableKeeper::Load(Timeline timeline) {
   return Status::OK();
 }
 
-std::string TableKeeper::NextInstant(int64_t now_millis) {
+std::string TableServices::NextInstant(int64_t now_millis) {
   return latest_time_ = NextInstantTime(latest_time_, now_millis, zone_);
 }
 
-Result<std::vector<Instant>> TableKeeper::FindNewServices(const Timeline& listed) const {
+Result<std::vector<Instant>> TableServices::FindNewServices(const Timeline& listed) const {
   for (const Instant& known : timeline_.CompletedWrites()) {
     // On a merge-on-read table this is a compaction, which a Publication may pass over.
     const bool is_compaction =
@@ -116,25 +117,25 @@ Result<std::vector<Instant>> TableKeeper::FindNewServices(const Timeline& listed
   return services;
 }
 
-Result<TableKeeper::News> TableKeeper::Follow() {
+Result<TableServices::ExternalChanges> TableServices::Refresh() {
   is_outdated_ = false;
   ARROW_ASSIGN_OR_RAISE(Timeline listed, Timeline::Load(table_));
-  if (listed == timeline_) return News();
+  if (listed == timeline_) return ExternalChanges();
   ARROW_ASSIGN_OR_RAISE(const std::vector<Instant> services, FindNewServices(listed));
   if (!listed.Pending(Action::kRestore).empty()) {
     return SecondWriter(table_, "began", listed.Pending(Action::kRestore).front());
   }
   ARROW_ASSIGN_OR_RAISE(is_outdated_, HasHalfWrittenReplace(table_, services));
-  if (is_outdated_) return News();
+  if (is_outdated_) return ExternalChanges();
   ARROW_RETURN_NOT_OK(CheckMetadataTable(table_, listed, take_over_));
   ARROW_RETURN_NOT_OK(Load(std::move(listed)));
-  return News{.any = true, .moved_rows = std::ranges::any_of(services, [](const Instant& service) {
-                             return service.action == Action::kReplaceCommit &&
-                                    service.is_completed();
-                           })};
+  return ExternalChanges{
+      .any = true, .moved_rows = std::ranges::any_of(services, [](const Instant& service) {
+                     return service.action == Action::kReplaceCommit && service.is_completed();
+                   })};
 }
 
-Status TableKeeper::CheckBeforeCommit(const Commit* write, bool has_relisted) {
+Status TableServices::CheckBeforeCommit(const Commit* write, bool has_relisted) {
   ARROW_ASSIGN_OR_RAISE(const Timeline listed, Timeline::Load(table_));
   is_outdated_ = listed != timeline_;
   if (!is_outdated_) return Status::OK();
@@ -165,9 +166,9 @@ Status TableKeeper::CheckBeforeCommit(const Commit* write, bool has_relisted) {
   return Status::OK();
 }
 
-Result<Publication> TableKeeper::Prepare(std::vector<Commit> commits,
-                                         const std::string& staging_uri, int64_t now_millis,
-                                         bool plans_services) {
+Result<Publication> TableServices::Prepare(std::vector<Commit> commits,
+                                           const std::string& staging_uri, int64_t now_millis,
+                                           bool plans_services) {
   Publication publication{.staging_uri = staging_uri, .commits = std::move(commits)};
   for (const Commit& commit : publication.commits)
     latest_time_ = std::max(latest_time_, commit.instant);
@@ -200,7 +201,7 @@ Result<Publication> TableKeeper::Prepare(std::vector<Commit> commits,
   return publication;
 }
 
-Status TableKeeper::TakeCommit(const Commit& commit, Publication* publication) {
+Status TableServices::TakeCommit(const Commit& commit, Publication* publication) {
   const bool is_expected =
       commit.action == Action::kCompaction
           ? compactions_.erase(commit.instant) > 0
@@ -226,7 +227,7 @@ Status TableKeeper::TakeCommit(const Commit& commit, Publication* publication) {
   return Status::OK();
 }
 
-Status TableKeeper::TakeArchive(Publication* publication) {
+Status TableServices::TakeArchive(Publication* publication) {
   const std::vector<Instant> leaving = PlanArchive(timeline_, view_, policies_);
   if (leaving.empty()) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(publication->archive, StageArchive(table_, leaving, ++last_archive_number_,

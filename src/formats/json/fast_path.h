@@ -15,12 +15,12 @@ namespace inlet {
 /// It is hand-written for speed: it goes from bytes to columns in one pass, where simdjson first
 /// indexes each record. That halves the CPU time of reading small, flat records. The two must
 /// agree, which decoder_fuzzer.cc checks.
-class PlainRows {
+class JsonFastPath {
  public:
   /// The arguments are those of JsonReader::Make.
-  static std::unique_ptr<PlainRows> Make(const JsonOptions& options, const Fields& declared,
-                                         ColumnBuffer* rows);
-  virtual ~PlainRows() = default;
+  static std::unique_ptr<JsonFastPath> Make(const JsonOptions& options, const Fields& declared,
+                                            ColumnBuffer* rows);
+  virtual ~JsonFastPath() = default;
 
   /// Appends the row and returns true, or declines it and appends nothing.
   virtual bool Read(std::string_view json) = 0;

@@ -13,12 +13,12 @@ namespace inlet::hudi {
 /// plans the compaction, cleaning and archiving that each checkpoint publishes with its commits. It
 /// lists the table's files only when it opens, and after another program's table service. It is not
 /// thread-safe, and after an error it may only be destroyed.
-class TableKeeper {
+class TableServices {
  public:
   /// Takes a table over, once the last checkpoint's Publication is carried out: checks that it can
   /// be written, runs RecoverTable, and drops the metadata table.
-  static Result<TableKeeper> Open(Table table, const ServicePolicies& policies,
-                                  TakeOver take_over = {});
+  static Result<TableServices> Open(Table table, const ServicePolicies& policies,
+                                    TakeOver take_over = {});
 
   const Table& table() const { return table_; }
   /// These include what Prepare has decided, published or not.
@@ -32,7 +32,7 @@ class TableKeeper {
   std::string NextInstant(int64_t now_millis);
 
   /// ExternalChanges says what other programs' table services have done since the last Refresh.
-  struct News {
+  struct ExternalChanges {
     bool any = false;
     /// A clustering has completed, so keys are in other file groups.
     bool moved_rows = false;
@@ -40,7 +40,7 @@ class TableKeeper {
   /// Lists the timeline, and applies what other programs' table services have done. Fails, naming
   /// the instant, if another writer has changed rows. Call it only when all that Prepare gave is
   /// published.
-  Result<News> Follow();
+  Result<ExternalChanges> Refresh();
   /// Checks the timeline for conflicts just before Prepare, but leaves applying the changes to the
   /// next Refresh. `write` may be null. The error is transient if a table service conflicts with
   /// the write. `has_relisted` says that the writers have listed the table since the last Refresh.
@@ -55,7 +55,7 @@ class TableKeeper {
                               int64_t now_millis, bool plans_services = true);
 
  private:
-  TableKeeper(Table table, const ServicePolicies& policies, TakeOver take_over);
+  TableServices(Table table, const ServicePolicies& policies, TakeOver take_over);
 
   Status Load(Timeline timeline);
   /// Returns the compactions and clusterings that are in another state than this object knows.
