@@ -4,4 +4,4 @@ inlet_module(types
     value_parser.cc value_text.cc
   USES base
   LIBRARIES absl::time ${CMAKE_DL_LIBS}
-  TESTS take_test.cc types_test.cc)
+  TESTS keys_test.cc row_store_test.cc take_test.cc types_test.cc)

@@ -2,4 +2,5 @@ inlet_module(runtime_api
   SOURCES
     attempt.cc clock.cc dead_letters.cc key_groups.cc source.cc transform.cc
     abilities/inspection.cc abilities/survey.cc
-  USES storage types)
+  USES storage types
+  TESTS key_groups_test.cc)
