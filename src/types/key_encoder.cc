@@ -258,6 +258,8 @@ class KeyColumnDecoder {
     if (type_->id() == arrow::Type::BOOL) {
       ARROW_ASSIGN_OR_RAISE(array->buffers.emplace_back(), PackBits(data_));
     } else if (!arrow::is_nested(type_->id())) {
+      // An empty vector would give a buffer without an address, which some readers take for NULL.
+      if (data_.empty()) data_.push_back(0);
       array->buffers.push_back(arrow::Buffer::FromVector(std::move(data_)));
     }
     for (KeyColumnDecoder& child : children_) {
