@@ -19,7 +19,6 @@ dependencies:
   # Libraries
   - libarrow=25.0
   - libarrow-compute=25.0
-  - libarrow-acero=25.0
   - libparquet=25.0
   - librdkafka=2.14
   - mariadb-connector-c=3.4
