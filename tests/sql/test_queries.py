@@ -123,9 +123,9 @@ BESIDE_DUCKDB = {
 }
 
 
-@pytest.mark.parametrize("batch_rows", [7, 8192])
+@pytest.mark.parametrize(("batch_rows", "tasks"), [(7, 1), (8192, 1), (5, 3)])
 @pytest.mark.parametrize("family", BESIDE_DUCKDB)
-def test_bounded_queries_agree_with_duckdb(inlet, tmp_path, family, batch_rows):
+def test_bounded_queries_agree_with_duckdb(inlet, tmp_path, family, batch_rows, tasks):
     chance = random.Random(batch_rows)
 
     def pick(choices):
@@ -138,14 +138,17 @@ def test_bounded_queries_agree_with_duckdb(inlet, tmp_path, family, batch_rows):
             {"id": n, "k": pick(range(8)), "x": pick(range(-5, 20)), "s": pick(["p", "q", "é", ""])}
             for n in range(count)
         ]
-        path = write_lines(tmp_path / f"{name}.json", rows)
-        script += table(name, "id BIGINT, k INT, x INT, s STRING", path)
-        duck.read_json(str(path)).create(name)
+        for task in range(tasks):
+            write_lines(tmp_path / name / f"{task}.json", rows[task::tasks])
+        script += table(name, "id BIGINT, k INT, x INT, s STRING", tmp_path / name)
+        duck.read_json(f"{tmp_path / name}/*.json").create(name)
     queries = BESIDE_DUCKDB[family]
     for number, query in enumerate(queries):
         script += f"SELECT {number} AS query_number, q.* FROM ({query}) q;\n"
 
-    answers = inlet.query(script, "-D", f"inlet.batch.rows={batch_rows}")
+    answers = inlet.query(
+        script, f"-Dinlet.batch.rows={batch_rows}", f"-Dparallelism.default={tasks}"
+    )
 
     for number, query in enumerate(queries):
         ours = [tuple(row.values())[1:] for row in answers if row["query_number"] == number]
