@@ -92,6 +92,7 @@ soak: build flink build/tools-env/.ready  ## Kafka and MySQL through real server
 bench: build flink build/tools-env/.ready  ## CPU, memory and delay, beside Flink and DuckDB
 	$(PYTHON) bench/kafka_to_hive.py $(KAFKA_ARGS)
 	$(PYTHON) bench/orders.py $(ARGS)
+	$(PYTHON) bench/queries.py $(QUERIES_ARGS)
 	$(PYTHON) bench/behaviour.py $(BEHAVIOUR_ARGS)
 	$(PYTHON) bench/hudi_upserts.py $(HUDI_ARGS)
 	$(PYTHON) bench/mysql_cdc.py $(MYSQL_ARGS)
