@@ -13,10 +13,9 @@ def wide(*values):
 
 
 SPARKS = ["hudi", wide("hudi_old"), wide("hudi_mid"), wide("hudi_new")]
-HIVES = ["hudi_hive", "hudi_hive_old", wide("hudi_hive_new")]
+HIVES = ["hudi_hive", wide("hudi_hive_old"), wide("hudi_hive_new")]
 JAVA_READERS = [*SPARKS, *HIVES, wide("hudi_flink")]
 BOTH_TYPES = pytest.mark.parametrize("table_type", [COW, MOR])
-BOTH_VERSIONS = pytest.mark.parametrize("version", [6, 3])
 
 # The upserts and deletes of each commit, and the table after it.
 HISTORY = [
@@ -89,7 +88,7 @@ def follow_the_history(table, reader):
             assert rows == HISTORY[COMPACTED_AFTER - 1][2], name
 
 
-@BOTH_VERSIONS
+@pytest.mark.parametrize("version", [6, wide(3)])
 @BOTH_TYPES
 @pytest.mark.parametrize("reader", JAVA_READERS, indirect=True)
 def test_a_java_reader_sees_each_commit(inlet, reader, table_type, version):
@@ -192,7 +191,7 @@ TYPES = {
 }
 
 
-@pytest.mark.parametrize("reader", [*SPARKS, "hudi_hive", "hudi_hive_old", "hudi-rs"])
+@pytest.mark.parametrize("reader", [*SPARKS, "hudi_hive", wide("hudi_hive_old"), "hudi-rs"])
 def test_every_type_in_a_base_file_in_a_log_and_after_compaction(
     inlet, request, shared_stack, reader
 ):

@@ -117,7 +117,7 @@ def test_a_table_of_hudi_1_is_read_but_not_written(inlet, hudi_new, table_type):
 
 
 @pytest.mark.parametrize(
-    "spark", ["hudi_old", wide("hudi_mid"), wide("hudi"), wide("hudi_new")], indirect=True
+    "spark", ["hudi", wide("hudi_old"), wide("hudi_mid"), wide("hudi_new")], indirect=True
 )
 def test_inlet_reads_the_logs_and_delete_blocks_of_each_release(inlet, spark):
     """Kryo writes short ASCII strings, other strings and repeated ones in three ways."""

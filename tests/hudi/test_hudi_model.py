@@ -174,8 +174,15 @@ def through_hive(hive):
     "design",
     [
         Design(MOR, Merge.EVENT_TIME, Index.GLOBAL, commits_per_compaction=4),
-        Design(MOR, Merge.OVERWRITE, Index.BUCKET, commits_per_compaction=4, version=3),
-        Design(COW, Merge.DEFAULT, Index.PER_PARTITION, composite_key=True, hive_style=True),
+        *(
+            pytest.param(design, marks=pytest.mark.wide)
+            for design in (
+                Design(MOR, Merge.OVERWRITE, Index.BUCKET, commits_per_compaction=4, version=3),
+                Design(
+                    COW, Merge.DEFAULT, Index.PER_PARTITION, composite_key=True, hive_style=True
+                ),
+            )
+        ),
     ],
     ids=lambda design: f"{design.table_type}-{design.merge.name}-{design.index.name}",
 )

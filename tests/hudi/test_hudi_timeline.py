@@ -70,7 +70,7 @@ def test_instants_rise_when_the_zone_goes_back(inlet, hudi):
 
 
 @BOTH_TYPES
-@pytest.mark.parametrize("kept_bytes", [0, 40])
+@pytest.mark.parametrize("kept_bytes", [wide(0), 40])
 def test_a_torn_commit_needs_no_repair(inlet, hudi, table_type, kept_bytes):
     table = new_table(inlet, table_type)
     table.write(("a", 1, "x"), ("b", 1, "x"))
@@ -88,7 +88,7 @@ def test_a_torn_commit_needs_no_repair(inlet, hudi, table_type, kept_bytes):
     assert len(since) == 3
 
 
-@pytest.mark.parametrize("table_type", [COW, MOR, "appended"])
+@pytest.mark.parametrize("table_type", [wide(COW), MOR, "appended"])
 @pytest.mark.parametrize("spark", ["hudi", wide("hudi_old"), wide("hudi_new")], indirect=True)
 def test_a_failed_write_of_spark_stays_out_once_it_is_archived(inlet, spark, table_type):
     table = new_table(inlet, COW if table_type == COW else MOR, spark, SHORT_TIMELINE)
