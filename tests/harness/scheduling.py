@@ -6,36 +6,55 @@ The tests of one file run on one worker, so what a module's fixtures start is st
 import os
 from collections.abc import Iterator
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 import pytest
 
-from harness.paths import ROOT
 from stack.files import locked
 
-# These groups take longest. They start first, so that the run does not end with one busy worker.
+# Each of these groups keeps one server busy, so a second worker would only wait for it.
+GROUPS = {
+    "mysql": ["mysql/*"],
+    "hudi-spark": [
+        "test_hudi_beside_others.py",
+        "test_hudi_files.py",
+        "test_hudi_interop*.py",
+        "test_hudi_shared_tables.py",
+        "test_hudi_timeline.py",
+    ],
+}
+# These take longest. They start first, so that the run does not end with one busy worker.
 LONGEST_GROUPS = [
     "mysql",
-    "test_progress_model",
+    "hudi-spark",
+    "test_acceptance",
     "test_hudi_model",
     "test_faults",
-    "test_acceptance",
-    "test_exactly_once",
+    "test_cluster",
     "test_security",
+    "test_install",
+    "test_progress_model",
+    "test_progress_queries",
+    "test_kafka_source",
+    "test_kafka_sink",
+    "test_hudi_sink",
+    "test_exactly_once",
 ]
 
 
-def _group(item: pytest.Item) -> str:
-    # MySQL's tests take turns at their server, so a second worker would only wait.
-    return "mysql" if item.path.parent == ROOT / "tests" / "mysql" else item.path.stem
+@cache
+def _group(file: Path) -> str:
+    named = (name for name, patterns in GROUPS.items() if any(map(file.match, patterns)))
+    return next(named, file.stem)
 
 
 @pytest.hookimpl(tryfirst=True)  # before xdist reads the groups
 def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
     for item in items:
-        item.add_marker(pytest.mark.xdist_group(_group(item)))
+        item.add_marker(pytest.mark.xdist_group(_group(item.path)))
     ranks = {group: rank for rank, group in enumerate(LONGEST_GROUPS)}
-    items.sort(key=lambda item: ranks.get(_group(item), len(ranks)))
+    items.sort(key=lambda item: ranks.get(_group(item.path), len(ranks)))
 
 
 def _exclusive_resources(test: pytest.Function) -> set[str]:
