@@ -71,7 +71,8 @@ class Catalog {
   virtual Result<std::optional<TableDefinition>> FindTable(const TableName& name) = 0;
   /// Keeps the table in its normal form (catalog/normal_form.h), and creates its directory.
   virtual Status CreateTable(const TableName& name, const TableDefinition& table) = 0;
-  /// An empty location stays as it was. Partition keys, and the kind of table, cannot change.
+  /// Replaces the definition. An empty location stays as it was. Partition keys, and the kind of
+  /// table, cannot change.
   virtual Status AlterTable(const TableName& name, const TableDefinition& table) = 0;
   /// Moves the files of a Hive table that is not external and is at its default location.
   virtual Status RenameTable(const TableName& name, const TableName& new_name) = 0;

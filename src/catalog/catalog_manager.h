@@ -46,7 +46,7 @@ class CatalogExtension {
 
   /// Returns the `type` by which CREATE CATALOG asks for this format's own catalog.
   virtual std::string type() const = 0;
-  /// Connects, and changes nothing.
+  /// Connects to this format's own catalog, and changes nothing.
   virtual Result<std::shared_ptr<Catalog>> Open(
       const Properties& options, const std::string& default_database,
       const std::shared_ptr<StorageRouter>& storage) const = 0;
@@ -91,7 +91,7 @@ class CatalogManager {
 
   const std::string& current_catalog() const { return current_catalog_; }
   const std::string& current_database() const { return current_database_; }
-  /// Also moves to the catalog's default database, unless the catalog is current already.
+  /// Makes the catalog and its default database current, unless the catalog is current already.
   Status UseCatalog(const std::string& name);
   Status UseDatabase(const std::string& catalog, const std::string& database);
 
@@ -118,7 +118,7 @@ class CatalogManager {
   const TableDefinition* FindTemporaryTable(const QualifiedName& name) const;
   /// Fails if there is one of that name.
   Status CreateTemporaryTable(const QualifiedName& name, TableDefinition table);
-  /// Returns false if there is none.
+  /// Drops a temporary table or view, and returns false if there is none.
   bool DropTemporaryTable(const QualifiedName& name);
 
   SecretVariables& secrets() { return secrets_; }

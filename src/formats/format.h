@@ -17,7 +17,7 @@
 
 namespace inlet {
 
-/// A larger message or line is rejected unread.
+/// A message or a line that is larger than this is rejected unread.
 inline constexpr int64_t kMaxRecordBytes = 64 << 20;
 /// A batch ends once it has taken in about this much.
 inline constexpr int64_t kFullBatchBytes = 16 << 20;
@@ -63,7 +63,7 @@ class FileReader {
   virtual ~FileReader() = default;
   /// Returns the next rows. At the end, `rows` is null.
   virtual Result<DecodedBatch> Next() = 0;
-  /// Returns just after the rows returned so far, in a unit of the format's own.
+  /// Returns the position after the rows returned so far, in a unit of the format's own.
   virtual int64_t position() const = 0;
   /// Returns about how many bytes of the range are left.
   virtual int64_t remaining_bytes() const = 0;
@@ -85,8 +85,8 @@ class FileWriter {
   virtual Status Close() = 0;
 };
 
-/// A Format is a format with its options set. It is immutable. What a format cannot do is refused
-/// by name.
+/// A Format makes readers and writers with one set of options. It is immutable. What a format
+/// cannot do is refused by name.
 ///
 /// `columns` are the ones wanted, in the order wanted, and may be none. `declared` are all that the
 /// table stores in this format, which formats that go by position need.

@@ -18,7 +18,7 @@ namespace inlet {
 /// A Term is an expression, or why it could not be made.
 using Term = Result<ExpressionPtr>;
 
-/// A Call is a call whose arguments match a signature. A Binder turns it into an expression.
+/// A Call holds the arguments that matched a signature. A Binder turns it into an expression.
 struct Call {
   std::string name;
   Expressions arguments;

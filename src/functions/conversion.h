@@ -23,7 +23,7 @@ struct ConversionRules {
   bool legacy_text = false;
 };
 
-/// Returns nothing if Flink has no cast between the types.
+/// Returns the conversion, or nothing if Flink has no cast between the types.
 std::optional<Conversion> FindConversion(const Type& from, const Type& to,
                                          const ConversionRules& rules);
 

@@ -18,7 +18,7 @@ namespace inlet {
 
 /// A FunctionContext holds the settings of a session that change what functions give.
 struct FunctionContext {
-  /// `table.local-time-zone`.
+  /// The zone is `table.local-time-zone`.
   TimeZone zone;
   /// After LOAD MODULE hive, arguments are converted to and from strings as freely as in Hive.
   bool hive_module = false;
@@ -27,7 +27,7 @@ struct FunctionContext {
   /// In batch mode, CURRENT_TIMESTAMP and its kin give `query_start_millis` for every row.
   bool batch_mode = false;
   int64_t query_start_millis = 0;
-  /// For CURRENT_DATABASE().
+  /// CURRENT_DATABASE() gives this.
   std::string current_database;
 };
 
@@ -56,7 +56,7 @@ class Expression {
   const ArrayPtr& value() const { return value_; }
   /// Returns a kCall's arguments, after coercion.
   const Expressions& arguments() const { return arguments_; }
-  /// Returns false if it reads the clock or a random number.
+  /// Returns false if the expression reads the clock or a random number.
   bool is_deterministic() const { return deterministic_; }
 
   /// Returns one value for each row, in the form `ToArrow(type())`. Fails as a whole if one row

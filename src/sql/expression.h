@@ -16,7 +16,7 @@ struct Identifier {
   Span span;
 };
 
-/// A Name is `a`, `a.b`, `a.b.c`.
+/// A Name has parts joined by dots, as in `a.b.c`.
 struct Name {
   std::vector<std::string> parts;
   Span span;
@@ -122,7 +122,7 @@ struct Expr {
     kCast,
     /// `text` is the name in upper case.
     kCall,
-    /// `query`.
+    /// The subquery is in `query`.
     kSubquery,
   };
 
@@ -142,8 +142,8 @@ struct Expr {
   bool ignore_nulls = false;
   std::optional<Window> over;
 
-  /// Written in Hive's dialect, where columns match in any case, `/` of integers gives a DOUBLE,
-  /// and arrays count from 0.
+  /// Whether it was written in Hive's dialect, where columns match in any case, `/` of integers
+  /// gives a DOUBLE, and arrays count from 0.
   bool hive = false;
   Span span;
   /// The height is the number of nodes on the longest way down, at most kMaxDepth.

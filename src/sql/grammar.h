@@ -88,7 +88,7 @@ StoredQuery ParseStoredQuery(TokenStream& in);
 TableRefPtr ParseFrom(TokenStream& in);
 /// Parses a table's name and hints.
 TableRefPtr ParseNamedTable(TokenStream& in);
-/// Parses `[AS] name`, or empty.
+/// Parses `[AS] name`, or returns "" if no alias is next.
 std::string ParseAlias(TokenStream& in);
 
 // parse_table.cc. These start after the word TABLE, and fill in what follows.

@@ -7,7 +7,8 @@
 
 namespace inlet {
 
-/// A series of files `<name>-<number>` in one directory, each with an optional companion
+/// NumberedFiles is a series of files `<name>-<number>` in one directory, each with an optional
+/// companion
 /// `<name>-<number>.<note>`. The highest number is the one that counts.
 class NumberedFiles {
  public:
@@ -16,9 +17,9 @@ class NumberedFiles {
   std::string Uri(int64_t number) const;
   std::string NoteUri(int64_t number) const;
 
-  /// The numbers in use, rising.
+  /// Returns the numbers in use, rising.
   Result<std::vector<int64_t>> Numbers() const { return List(/*with_notes=*/false); }
-  /// Nothing if there is no file.
+  /// Returns nothing if there is no file.
   Result<std::optional<int64_t>> Highest() const;
   /// Deletes the files below `number`, lowest first, and their companions.
   Status DeleteBelow(int64_t number) const;

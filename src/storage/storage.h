@@ -34,7 +34,7 @@ class Storage {
   /// `hdfs:///t` means. Two spellings of one location give the same result. Asks no server.
   virtual Result<std::string> Resolve(const std::string& path_or_uri);
 
-  /// Returns nothing if there is no such file or directory.
+  /// Describes a file or a directory, or returns nothing if it is missing.
   virtual Result<std::optional<FileInfo>> Stat(const std::string& uri) = 0;
   /// Returns a directory's children, sorted by name, or none if it is missing.
   virtual Result<std::vector<FileInfo>> List(const std::string& uri) = 0;

@@ -15,8 +15,8 @@ namespace inlet {
 /// Removes one value from the start of the bytes.
 Result<Json> TakeAvroValue(const AvroType& type, std::string_view* bytes);
 
-/// A union takes its first branch of the value's kind. A record takes a missing field as null, and
-/// ignores those that the schema lacks.
+/// Encodes a value. A union takes its first branch of the value's kind. A record takes a missing
+/// field as null, and ignores those that the schema lacks.
 Result<std::string> EncodeAvroValue(const AvroType& type, const Json& value);
 
 /// Returns the first record of an Avro file.

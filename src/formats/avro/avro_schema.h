@@ -74,7 +74,7 @@ struct AvroMapping {
 /// An AvroSchema owns its types, and is immutable once parsed.
 class AvroSchema {
  public:
-  /// The last text is the schema, which may use the names that the earlier ones define.
+  /// Parses the last text, which may use the names that the earlier ones define.
   static Result<std::shared_ptr<const AvroSchema>> Parse(const std::vector<std::string>& texts);
   /// Returns the schema that Flink gives a table.
   static Result<std::shared_ptr<const AvroSchema>> Derive(const Fields& fields,

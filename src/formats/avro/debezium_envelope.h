@@ -12,7 +12,7 @@ namespace inlet {
 /// Returns the fields of the record that holds a change of such rows.
 Fields DebeziumEnvelopeOf(const Fields& row);
 
-/// The arguments are those of ConfluentReader.
+/// Returns a decoder of changes. `registry` and `schema` are as for ConfluentReader.
 std::unique_ptr<MessageDecoder> MakeDebeziumAvroDecoder(std::shared_ptr<SchemaRegistry> registry,
                                                         std::shared_ptr<const AvroSchema> schema,
                                                         const Fields& columns);

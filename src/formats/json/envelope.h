@@ -38,7 +38,7 @@ struct Envelope {
     std::string_view member;
     /// If not empty, the value is this member of that one.
     std::string_view inner_member = {};
-    /// A timestamp is a number of these, or a clock time in UTC.
+    /// A timestamp is a number of such ticks, or a clock time in UTC.
     int64_t ticks_per_second = 1'000;
   };
   /// Messages whose member does not match are skipped.

@@ -36,7 +36,7 @@ Status AppendStoredInteger(int64_t value, ColumnBuffer* column);
 Status AppendStoredFloat(double value, ColumnBuffer* column);
 Status AppendStoredDecimal(Int128 unscaled, int scale, ColumnBuffer* column);
 Status AppendStoredTimestamp(EpochTime time, ColumnBuffer* column);
-/// In a string, broken UTF-8 becomes U+FFFD, as in Java.
+/// Appends bytes or a string. In a string, broken UTF-8 becomes U+FFFD, as in Java.
 void AppendStoredBytes(std::string_view bytes, ColumnBuffer* column);
 
 /// Returns the proleptic day with the same year, month and day as one that is counted by the Julian

@@ -1,4 +1,4 @@
-// This is the frame of a block, which log files and the archive share.
+// Log files and the archive are both made of blocks, which are framed alike.
 #pragma once
 
 #include <cstdint>

@@ -36,8 +36,8 @@ struct MergeRule {
   /// This column tells rows apart. It is the record key, except in a table without meta columns.
   Field key = {std::string(kRecordKeyColumn), Type::String()};
 
-  /// `columns` are the table's data columns. An unknown payload class, a custom merger and partial
-  /// updates are refused by name.
+  /// Returns a table's rule. `columns` are its data columns. An unknown payload class, a custom
+  /// merger and partial updates are refused by name.
   static Result<MergeRule> ForTable(const TableConfig& config, const Fields& columns);
 };
 

@@ -37,7 +37,7 @@ struct CleanPlan {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CleanPlan, instant, policy, earliest_retained,
                                                 files, kept, changes_from)
 
-/// Returns nothing if no file can go. `instant` is the plan's time, and also the current time.
+/// Plans a clean, unless no file can go. `instant` is the plan's time, and also the current time.
 std::optional<CleanPlan> PlanClean(const Timeline& timeline, const FileView& view,
                                    const CleanPolicy& policy, const std::string& instant);
 

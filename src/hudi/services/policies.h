@@ -6,7 +6,7 @@
 namespace inlet::hudi {
 
 struct CompactionPolicy {
-  /// `num_commits`, `num_commits_after_last_request`, `time_elapsed`, `num_and_time`,
+  /// These are `num_commits`, `num_commits_after_last_request`, `time_elapsed`, `num_and_time`,
   /// `num_or_time`.
   enum class Trigger { kCommits, kCommitsAfterRequest, kTime, kCommitsAndTime, kCommitsOrTime };
 
@@ -20,7 +20,7 @@ struct CompactionPolicy {
 };
 
 struct CleanPolicy {
-  /// `KEEP_LATEST_COMMITS`, `KEEP_LATEST_FILE_VERSIONS`, `KEEP_LATEST_BY_HOURS`.
+  /// These are `KEEP_LATEST_COMMITS`, `KEEP_LATEST_FILE_VERSIONS`, `KEEP_LATEST_BY_HOURS`.
   enum class Keep { kCommits, kFileVersions, kHours };
 
   bool enabled = true;

@@ -38,8 +38,8 @@ struct WriteStat {
 };
 
 struct CommitMetadata {
-  /// `UPSERT`, `INSERT`, `BULK_INSERT`, `INSERT_OVERWRITE`, `INSERT_OVERWRITE_TABLE`, `COMPACT`,
-  /// `CLUSTER`, ...
+  /// Hudi's names are `UPSERT`, `INSERT`, `BULK_INSERT`, `INSERT_OVERWRITE`,
+  /// `INSERT_OVERWRITE_TABLE`, `COMPACT`, `CLUSTER`, ...
   std::string operation = "UNKNOWN";
   bool compacted = false;
   std::vector<WriteStat> stats;

@@ -33,7 +33,7 @@ struct TableConfig {
   std::string key_generator;
   /// From version 8 this is `EVENT_TIME_ORDERING`, `COMMIT_TIME_ORDERING` or `CUSTOM`.
   std::string merge_mode;
-  /// Old writers did not record these.
+  /// These are unset if an old writer did not record them.
   std::optional<bool> hive_style;
   std::optional<bool> url_encode;
   bool has_meta_columns = true;
@@ -46,7 +46,7 @@ struct TableConfig {
   JavaProperties properties;
 };
 
-/// A Table is a table on a storage, which must outlive it.
+/// A Table is the location and the configuration of a Hudi table. Its storage must outlive it.
 struct Table {
   Storage* storage = nullptr;
   std::string uri;
@@ -77,9 +77,9 @@ struct Table {
   Status DeleteFile(const std::string& file_uri) const;
 };
 
-/// Returns nothing if there is no table there. Falls back on the backup of an interrupted update.
-/// Refuses by name what cannot be read: a version outside 3 to 9, a bootstrapped table, base files
-/// other than Parquet.
+/// Opens the table, or returns nothing if there is none. Falls back on the backup of an interrupted
+/// update. Refuses by name what cannot be read: a version outside 3 to 9, a bootstrapped table,
+/// base files other than Parquet.
 Result<std::optional<Table>> FindTable(Storage* storage, const std::string& uri);
 /// OpenTable is like FindTable, but a missing table is an error.
 Result<Table> OpenTable(Storage* storage, const std::string& uri);

@@ -53,7 +53,7 @@ class Timeline {
   std::string start_;
 };
 
-/// Returns an instant for every state's file, as they were at one moment, in no order.
+/// Returns an Instant for every state's file, as they were at one moment, in no order.
 Result<std::vector<Instant>> ListInstantFiles(const Table& table);
 
 /// Reads the file of this very state. Returns nothing if it is missing, as when it was archived.

@@ -10,7 +10,7 @@
 namespace inlet::hudi {
 
 struct RewriteContext {
-  /// All that it has prepared must be published.
+  /// All that `services` has prepared must be published first.
   TableServices& services;
   /// This task holds what all new files share: the schema, the rule and the limits.
   CompactionTask common;

@@ -64,7 +64,7 @@ struct HttpResponse {
 /// It is thread-safe.
 class HttpClient {
  public:
-  /// Any HTTP status is a response. A server that gives none is a transient error.
+  /// Returns the response, whatever its status. A server that gives none is a transient error.
   Result<HttpResponse> Send(const HttpRequest& request);
 
  private:

@@ -32,8 +32,8 @@ class S3Client {
   const S3Bucket& bucket() const { return bucket_; }
   std::string UriOf(std::string_view key) const;
 
-  /// A missing object gives a KeyError, a failed `If-None-Match` AlreadyExists, and a range past
-  /// the end an IndexError. `action` completes "cannot ... 'uri'".
+  /// Makes the call. A missing object gives a KeyError, a failed `If-None-Match` AlreadyExists, and
+  /// a range past the end an IndexError. `action` completes "cannot ... 'uri'".
   Result<HttpResponse> Send(std::string_view action, const Call& call);
 
  private:

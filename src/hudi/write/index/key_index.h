@@ -80,7 +80,7 @@ class KeyIndex {
     return {scope_bytes_ == 0 ? 0 : partition, text};
   }
 
-  /// A key that is not there gives an entry with the defaults.
+  /// Reads the key's entry. A key that is not there gives an entry with the defaults.
   Status Find(const IndexKey& key, Entry* entry) const;
   /// Stores the group and state of the entry that Find gave for the key since the last Put.
   Status Put(const IndexKey& key, Entry* entry, std::string_view ordering);
