@@ -40,7 +40,7 @@ def json_seeds() -> Iterator[str]:
 
 
 def checkpoint_seeds() -> Iterator[str]:
-    return (file.read_text() for file in ROOT.glob("src/runtime/commit/samples/*"))
+    return (file.read_text() for file in ROOT.glob("src/runtime/checkpoint/samples/*"))
 
 
 def hudi_log_seeds() -> Iterator[bytes]:

@@ -17,15 +17,15 @@ using ::testing::HasSubstr;
 using ::testing::Not;
 
 /// As another process would get it.
-Letter ThroughPipe(const Letter& letter) {
+Envelope ThroughPipe(const Envelope& envelope) {
   int ends[2];
   EXPECT_EQ(pipe(ends), 0);
   FlinkLink link(ends[0], ends[1]);
-  link.Send(ToFrame(Frame::Kind::kToPeer, Frame::kEveryTask, letter).ValueOrDie());
+  link.Send(ToFrame(Frame::Kind::kToPeer, Frame::kEveryTask, envelope).ValueOrDie());
   const Frame frame = link.Receive().ValueOrDie().value();
   EXPECT_EQ(frame.kind, Frame::Kind::kToPeer);
   EXPECT_EQ(frame.address, Frame::kEveryTask);
-  return ToLetter(frame).ValueOrDie();
+  return ToEnvelope(frame).ValueOrDie();
 }
 
 TEST(FramesTest, ASliceOfRowsArrivesEqual) {
@@ -33,22 +33,35 @@ TEST(FramesTest, ASliceOfRowsArrivesEqual) {
       arrow::json::ArrayFromJSONString(arrow::utf8(), R"(["a", null, "丙"])").ValueOrDie();
   const BatchPtr batch =
       arrow::RecordBatch::Make(arrow::schema({{"name", arrow::utf8()}}), 3, {names})->Slice(1);
-  const Letter letter = ThroughPipe({7, TaskMessage(ExchangedRows{2, batch, 5})});
-  const auto& rows = std::get<ExchangedRows>(std::get<TaskMessage>(letter.message));
-  EXPECT_EQ(std::tuple(letter.epoch, rows.sink, rows.barriers), std::tuple(7, 2U, 5));
+  const Envelope envelope = ThroughPipe({7, TaskMessage(ChannelMessage{2, 4, Rows{batch, 5}})});
+  const auto& message = std::get<ChannelMessage>(std::get<TaskMessage>(envelope.message));
+  const auto& rows = std::get<Rows>(std::get<StreamElement>(message.content));
+  EXPECT_EQ(std::tuple(envelope.epoch, message.gate, message.from, rows.tag),
+            std::tuple(7, 2U, 4, 5U));
   EXPECT_TRUE(rows.batch->Equals(*batch));
 }
 
-TEST(FramesTest, ANoteArrivesWithItsRowsOrWithout) {
+template <typename Element>
+Element ElementThroughPipe(const Element& element) {
+  const Envelope envelope = ThroughPipe({7, TaskMessage(ChannelMessage{1, 4, element})});
+  const auto& message = std::get<ChannelMessage>(std::get<TaskMessage>(envelope.message));
+  return std::get<Element>(std::get<StreamElement>(message.content));
+}
+
+TEST(FramesTest, AnEventArrivesWithItsRowsOrWithout) {
   const BatchPtr no_columns = arrow::RecordBatch::Make(arrow::schema({}), 2, arrow::ArrayVector());
   for (const BatchPtr& rows : {no_columns, BatchPtr()}) {
-    const ExchangedNote sent{1, {4, {{"id", 9}}, rows}, "binlog", -3, 5};
-    const Letter letter = ThroughPipe({7, TaskMessage(sent)});
-    const auto& [source, note, split_id, watermark, barriers] =
-        std::get<ExchangedNote>(std::get<TaskMessage>(letter.message));
-    EXPECT_EQ(std::tuple(source, note.task, note.body, split_id, watermark, barriers),
-              std::tuple(1U, 4, sent.note.body, "binlog", -3, 5));
-    EXPECT_EQ(note.rows ? note.rows->num_rows() : -1, rows ? 2 : -1);
+    const WorkerEvent sent{{{"id", 9}}, rows, "binlog", -3};
+    const WorkerEvent event = ElementThroughPipe(sent);
+    EXPECT_EQ(std::tuple(event.body, event.split_id, event.watermark),
+              std::tuple(sent.body, "binlog", -3));
+    EXPECT_EQ(event.rows ? event.rows->num_rows() : -1, rows ? 2 : -1);
+  }
+}
+
+TEST(FramesTest, AWatermarkArrivesEqual) {
+  for (const Watermark& sent : {Watermark(), Watermark{-7, /*is_idle=*/true}}) {
+    EXPECT_EQ(ElementThroughPipe(sent), sent);
   }
 }
 
@@ -60,8 +73,8 @@ TEST(FramesTest, AReportKeepsBytesThatAreNotText) {
                         .bad_records = {{.description = "\xff\xfe"}},
                         .stop = SourceStop{Error("a column was added"), true},
                         .flushed = std::vector<Json>{nullptr}};
-  const Letter letter = ThroughPipe({1, CoordinatorMessage(sent)});
-  const auto& report = std::get<TaskReport>(std::get<CoordinatorMessage>(letter.message));
+  const Envelope envelope = ThroughPipe({1, CoordinatorMessage(sent)});
+  const auto& report = std::get<TaskReport>(std::get<CoordinatorMessage>(envelope.message));
   const SplitReport& split = report.splits.at(0).at(0);
   EXPECT_EQ(split.progress.split.position["offset"], INT64_MAX);
   EXPECT_EQ(split.progress.backlog, std::nullopt);
@@ -74,9 +87,9 @@ TEST(FramesTest, AReportKeepsBytesThatAreNotText) {
 
 TEST(FramesTest, AFailureStaysTransientOrFinal) {
   for (const Status& error : {TransientError("down"), Error("wrong")}) {
-    const Letter letter = ThroughPipe({1, CoordinatorMessage(TaskFailure{error})});
+    const Envelope envelope = ThroughPipe({1, CoordinatorMessage(TaskFailure{error})});
     const Status arrived =
-        std::get<TaskFailure>(std::get<CoordinatorMessage>(letter.message)).error;
+        std::get<TaskFailure>(std::get<CoordinatorMessage>(envelope.message)).error;
     EXPECT_EQ(arrived.message(), error.message());
     EXPECT_EQ(IsTransient(arrived), IsTransient(error));
   }
@@ -84,15 +97,15 @@ TEST(FramesTest, AFailureStaysTransientOrFinal) {
 
 TEST(FramesTest, AddedColumnsKeepTheirTypes) {
   const AddedColumns added = {{"a.b.c", {{"`odd` name", Type::Array(Type::Decimal(20, 2))}}}};
-  const Letter letter = ThroughPipe({1, BeginAttempt{.added_columns = added}});
-  EXPECT_EQ(std::get<BeginAttempt>(letter.message).added_columns, added);
+  const Envelope envelope = ThroughPipe({1, AttemptSpec{.added_columns = added}});
+  EXPECT_EQ(std::get<AttemptSpec>(envelope.message).added_columns, added);
 }
 
 TEST(FramesTest, AFrameThatIsCutShortIsAnError) {
   const Frame whole =
-      ToFrame(Frame::Kind::kToTask, 0, {1, TaskMessage(TakeBarrier{})}).ValueOrDie();
+      ToFrame(Frame::Kind::kToTask, 0, {1, TaskMessage(TriggerCheckpoint{})}).ValueOrDie();
   for (int64_t size = 0; size <= whole.payload->size() - 8; ++size) {
-    EXPECT_FALSE(ToLetter({.payload = arrow::SliceBuffer(whole.payload, 0, size)}).ok()) << size;
+    EXPECT_FALSE(ToEnvelope({.payload = arrow::SliceBuffer(whole.payload, 0, size)}).ok()) << size;
   }
 }
 

@@ -1,5 +1,5 @@
 inlet_module(operators
-  SOURCES cursor.cc query_source.cc
+  SOURCES
     aggregate/aggregate.cc
     changelog/final_rows.cc changelog/keep_last.cc changelog/keyed_changes.cc
     join/hash_join.cc join/join_matcher.cc join/join_table.cc
@@ -7,6 +7,6 @@ inlet_module(operators
     sort/limit.cc sort/row_sorter.cc sort/run_merger.cc sort/sort.cc
     stateless/assign_windows.cc stateless/concatenate.cc stateless/filter.cc stateless/project.cc
     stateless/unnest.cc stateless/values.cc
-  USES functions runtime
+  USES functions runtime_api
   TESTS tests/aggregate_test.cc tests/final_rows_test.cc tests/join_test.cc tests/over_test.cc
     tests/passing_test.cc tests/sort_test.cc)

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include "base/text.h"
+#include "planner/row_order.h"
 #include "planner/scanned_table.h"
 
 namespace inlet::planner {
@@ -98,23 +99,34 @@ struct StepText {
   }
 };
 
-void AppendTree(const Columns& columns, const Node& node, const std::string& indent, bool is_last,
-                std::string& text) {
-  text +=
-      indent + (is_last ? "+- " : ":- ") + std::visit(StepText{columns, node}, node.step) + "\n";
-  for (size_t index = 0; index < node.inputs.size(); ++index) {
-    AppendTree(columns, *node.inputs[index], indent + (is_last ? "   " : ":  "),
-               index + 1 == node.inputs.size(), text);
-  }
+bool KeepsState(const Node& node) {
+  return node.As<Aggregate>() != nullptr || node.As<Over>() != nullptr ||
+         node.As<Join>() != nullptr || node.As<Sort>() != nullptr;
 }
+
+struct TreeText {
+  void Append(const Node& node, const std::string& indent, bool is_last, bool is_serial) {
+    is_serial = is_serial || (planning.parallelism > 1 && NeedsSerialInput(planning, node));
+    text += fmt::format("{}{} {}{}\n", indent, is_last ? "+-" : ":-",
+                        std::visit(StepText{planning.columns, node}, node.step),
+                        is_serial && KeepsState(node) ? " serial" : "");
+    for (size_t index = 0; index < node.inputs.size(); ++index) {
+      Append(*node.inputs[index], indent + (is_last ? "   " : ":  "),
+             index + 1 == node.inputs.size(), is_serial);
+    }
+  }
+
+  const Planning& planning;
+  std::string text;
+};
 
 }  // namespace
 
-std::string Explain(const Columns& columns, const std::string& heading, const Expressions& values,
+std::string Explain(const Planning& planning, const std::string& heading, const Expressions& values,
                     const Node& node) {
-  std::string text = heading + Part("columns", List(values, &Expression::ToString)) + "\n";
-  AppendTree(columns, node, "", true, text);
-  return text;
+  TreeText tree{planning, heading + Part("columns", List(values, &Expression::ToString)) + "\n"};
+  tree.Append(node, /*indent=*/"", /*is_last=*/true, /*is_serial=*/false);
+  return tree.text;
 }
 
 }  // namespace inlet::planner

@@ -2,12 +2,12 @@
 
 #include <string>
 
-#include "planner/plan.h"
+#include "planner/planning.h"
 
 namespace inlet::planner {
 
-/// The heading with the values, and under it the pruned plan, one step a line.
-std::string Explain(const Columns& columns, const std::string& heading, const Expressions& values,
+/// Returns the heading with the values, and under it the pruned plan, one step on each line.
+std::string Explain(const Planning& planning, const std::string& heading, const Expressions& values,
                     const Node& node);
 
 }  // namespace inlet::planner

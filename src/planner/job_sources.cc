@@ -1,5 +1,7 @@
 #include "planner/job_sources.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 #include <utility>
 
@@ -12,76 +14,89 @@ namespace inlet::planner {
 namespace {
 
 bool NeedsWatermark(const SourcePlan& source, const JobPlan& job) {
-  return source.watermark && std::ranges::any_of(source.branches, [&](const Branch& branch) {
+  return source.node.watermark && std::ranges::any_of(source.branches, [&](const Branch& branch) {
            return !job.sinks[branch.sink_index].sink->traits().upserts;
          });
 }
 
-Result<SourcePlan> JoinGroup(std::vector<SourcePlan> group) {
+Result<SourcePlan> MergeGroup(std::vector<SourcePlan> group) {
   if (group.size() == 1) return std::move(group[0]);
-  SourcePlan joined{.idle_timeout = group[0].idle_timeout};
+  SourcePlan merged{.node = {.idle_timeout = group[0].node.idle_timeout}};
   std::vector<std::shared_ptr<const Source>> tables;
   for (SourcePlan& member : group) {
-    joined.table += (tables.empty() ? "" : ", ") + member.table;
+    const SourceNode& node = member.node;
+    merged.node.table += (tables.empty() ? "" : ", ") + node.table;
     for (Branch& branch : member.branches) {
-      branch.operators.insert(branch.operators.begin(), member.prelude.begin(),
-                              member.prelude.end());
+      branch.transforms.insert(branch.transforms.begin(), node.prelude.begin(), node.prelude.end());
       branch.table = tables.size();
-      joined.branches.push_back(std::move(branch));
+      merged.branches.push_back(std::move(branch));
     }
-    tables.push_back(member.source);
-    joined.joined.push_back({member.table, member.source});
+    tables.push_back(node.source);
+    merged.merged.push_back({node.table, node.source, member.traits()});
   }
-  ARROW_ASSIGN_OR_RAISE(joined.source,
+  ARROW_ASSIGN_OR_RAISE(merged.node.source,
                         FindAbility<SupportsMerging>(tables[0])->Merge(tables, /*is_extra=*/false));
-  return joined;
+  return merged;
+}
+
+BoundedQuery DescribeQuery(const Chain& chain) {
+  BoundedQuery query{.result = chain.result};
+  std::set<std::string> identities;
+  std::map<const ScannedTable*, size_t> tables;
+  for (const auto& [source, table] : chain.scans) {
+    identities.insert(table->traits.identity);
+    const auto [entry, is_new] = tables.emplace(table, tables.size());
+    if (is_new) query.scans.emplace_back();
+    query.scans[entry->second].push_back(source);
+  }
+  query.identity = fmt::format("query({})", fmt::join(identities, ", "));
+  return query;
 }
 
 }  // namespace
 
-void JobSources::Add(Flow flow, const Branch& branch) {
+void JobSources::Add(Stream stream, const Branch& branch) {
   std::map<size_t, size_t> ordinals;
-  for (Pipeline& pipeline : flow.pipelines) {
+  for (Chain& chain : stream.chains) {
     size_t source = sources_.size();
-    if (pipeline.scan) {
-      source = source_of_table_.emplace(pipeline.scan->table.get(), source).first->second;
+    if (chain.scan) {
+      source = source_of_table_.emplace(chain.scan->table.get(), source).first->second;
     }
     if (source == sources_.size()) sources_.emplace_back();
     const size_t ordinal = ordinals.emplace(source, ordinals.size()).first->second;
-    Reader& reader = sources_[source].emplace_back(Reader{std::move(pipeline), branch});
-    reader.branch.query = Digest(fmt::format("{} {}", ordinal, branch.query));
+    Use& use = sources_[source].emplace_back(Use{std::move(chain), branch});
+    use.branch.query = Digest(fmt::format("{} {}", ordinal, branch.query));
   }
 }
 
 Result<std::vector<SourcePlan>> JobSources::Open(const Planning& planning,
                                                  bool with_watermarks) const {
   std::vector<SourcePlan> plans;
-  for (const std::vector<Reader>& readers : sources_) {
-    const Pipeline& first = readers.front().pipeline;
+  for (const std::vector<Use>& uses : sources_) {
+    const Chain& first = uses.front().chain;
     if (first.scan) {
       std::vector<const Scan*> scans;
-      for (const Reader& reader : readers) scans.push_back(&*reader.pipeline.scan);
+      for (const Use& use : uses) scans.push_back(&*use.chain.scan);
       ARROW_ASSIGN_OR_RAISE(plans.emplace_back(), OpenScans(planning, scans, with_watermarks));
     } else {
-      plans.push_back({.table = "query",
-                       .source = MakeQuerySource(first.query, first.inputs),
-                       .branches = {Branch()}});
+      plans.push_back(
+          {.node = {.table = "query"}, .branches = {Branch()}, .query = DescribeQuery(first)});
     }
-    for (size_t index = 0; index < readers.size(); ++index) {
+    for (size_t index = 0; index < uses.size(); ++index) {
       Branch& branch = plans.back().branches[index];
-      TransformChain operators = std::exchange(branch, readers[index].branch).operators;
-      std::ranges::copy(readers[index].pipeline.operators, std::back_inserter(operators));
-      branch.operators = std::move(operators);
+      TransformChain transforms = std::exchange(branch, uses[index].branch).transforms;
+      std::ranges::copy(uses[index].chain.transforms, std::back_inserter(transforms));
+      branch.transforms = std::move(transforms);
     }
   }
   return plans;
 }
 
-Status JoinSources(JobPlan& job) {
+Status MergeSources(JobPlan& job) {
   std::vector<std::vector<SourcePlan>> groups;
   std::map<std::string, size_t> group_of_key;
   for (SourcePlan& source : std::exchange(job.sources, {})) {
-    const auto* merging = FindAbility<SupportsMerging>(source.source);
+    const auto* merging = FindAbility<SupportsMerging>(source.node.source);
     size_t group = groups.size();
     if (merging != nullptr && !NeedsWatermark(source, job)) {
       group = group_of_key.emplace(merging->merge_key(), group).first->second;
@@ -90,14 +105,15 @@ Status JoinSources(JobPlan& job) {
     groups[group].push_back(std::move(source));
   }
   for (std::vector<SourcePlan>& group : groups) {
-    ARROW_ASSIGN_OR_RAISE(job.sources.emplace_back(), JoinGroup(std::move(group)));
+    ARROW_ASSIGN_OR_RAISE(job.sources.emplace_back(), MergeGroup(std::move(group)));
   }
   return Status::OK();
 }
 
-Status CheckReloads(const JobPlan& job) {
+Status CheckResnapshots(const JobPlan& job) {
   for (const SourcePlan& source : job.sources) {
-    const std::string option = SnapshotTraitsOf(*source.source).resnapshot_option;
+    if (source.query) continue;
+    const std::string option = SnapshotTraitsOf(*source.node.source).resnapshot_option;
     if (option.empty()) continue;
     for (const Branch& branch : source.branches) {
       const SinkPlan& sink = job.sinks[branch.sink_index];
@@ -105,7 +121,7 @@ Status CheckReloads(const JobPlan& job) {
       return Error(
           "with {}, table {} may be read again, and {} would have to drop the rows that are gone. "
           "Only a Hudi table that takes upserts can do that; remove the option",
-          option, source.table, sink.table);
+          option, source.node.table, sink.table);
     }
   }
   return Status::OK();

@@ -1,34 +1,36 @@
 #pragma once
 
+#include <map>
 #include <vector>
 
 #include "planner/lower.h"
 
 namespace inlet::planner {
 
-/// Gathers the sources of a job. All scans of a table become one.
+/// Job sources gather what a job's sinks read. All scans of a table that lead straight to a sink
+/// become one source, and each bounded query becomes another.
 class JobSources {
  public:
-  /// Each of the flow's branches is `branch` with its operators, and a digest of its query.
-  void Add(Flow flow, const Branch& branch);
+  /// Adds a branch for each chain: `branch` with the chain's transforms, and a digest of its query.
+  void Add(Stream stream, const Branch& branch);
   Result<std::vector<SourcePlan>> Open(const Planning& planning, bool with_watermarks) const;
 
  private:
-  struct Reader {
-    Pipeline pipeline;
+  struct Use {
+    Chain chain;
     Branch branch;
   };
 
-  /// The readers of each source.
-  std::vector<std::vector<Reader>> sources_;
+  /// Each source has its uses here.
+  std::vector<std::vector<Use>> sources_;
   std::map<const ScannedTable*, size_t> source_of_table_;
 };
 
-/// Makes one source of those that can be read together, such as the tables of one MySQL server. A
-/// table whose watermark a sink may wait for stays apart, since a source has one.
-Status JoinSources(JobPlan& job);
+/// Merges the sources that can be read together, such as the tables of one MySQL server. A table
+/// whose watermark a sink may wait for stays apart, since a source has only one.
+Status MergeSources(JobPlan& job);
 
-/// Refuses a source that may reload, unless each of its sinks can follow that.
-Status CheckReloads(const JobPlan& job);
+/// Refuses a source that may take a new snapshot, unless each of its sinks can follow that.
+Status CheckResnapshots(const JobPlan& job);
 
 }  // namespace inlet::planner

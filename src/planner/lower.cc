@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "planner/layout.h"
+#include "planner/row_order.h"
 #include "planner/scanned_table.h"
 
 namespace inlet::planner {
@@ -13,46 +14,54 @@ ColumnIds Joined(ColumnIds first, const ColumnIds& second) {
   return first;
 }
 
-AggregateCall Place(AggregateCall call, const Layout& at) {
+AggregateCall Renumber(AggregateCall call, const Layout& at) {
   call.argument = at(call.argument);
   if (call.filter) call.filter = at(*call.filter);
   return call;
 }
 
-FrameEdge Place(FrameEdge edge, const Layout& at) {
+FrameEdge Renumber(FrameEdge edge, const Layout& at) {
   if (edge.kind != FrameEdge::Kind::kValue) return edge;
   return {.kind = edge.kind, .key = at(edge.key), .bound = at(edge.bound)};
 }
 
-std::vector<SortColumn> Place(std::vector<SortColumn> order, const Layout& at) {
+std::vector<SortColumn> Renumber(std::vector<SortColumn> order, const Layout& at) {
   for (SortColumn& key : order) key.column = at(key.column);
   return order;
 }
 
-/// Lowers one node. Each step gives at least the node's outputs.
+/// The mode of a step is handed down from the steps above it.
+struct Mode {
+  /// A changelog gives the rows that are left at its end.
+  bool final_rows = false;
+  /// This is Placement::is_serial.
+  bool is_serial = false;
+};
+
+/// A step's lowering gives a stream with at least the node's outputs.
 class StepLowering {
  public:
-  StepLowering(const Planning& planning, const Node& node, bool final_rows)
-      : planning_(planning), node_(node), final_rows_(final_rows) {}
+  static Result<Stream> Lower(const Planning& planning, GraphBuilder& graph, const Node& node,
+                              Mode mode) {
+    mode.is_serial = mode.is_serial || NeedsSerialInput(planning, node);
+    StepLowering lowering(planning, graph, node, mode);
+    ARROW_ASSIGN_OR_RAISE(Stream stream, std::visit(lowering, node.step));
+    ARROW_RETURN_NOT_OK(lowering.Trim(stream));
+    return stream;
+  }
 
-  Result<Flow> operator()(const Scan& scan) {
+  Result<Stream> operator()(const Scan& scan) {
     const SourceTraits& traits = scan.table->traits;
-    if (final_rows_ && traits.changelog) {
-      inputs_ = {scan.table->source};
-      ARROW_ASSIGN_OR_RAISE(BoundedQuery rows, ReadWhole(planning_, scan));
-      return FlowOf(std::move(rows), node_.defines);
-    }
-    Flow flow{{{.scan = scan}}, node_.defines};
-    if (traits.changelog) flow.columns.push_back(Columns::kRowKind);
-    return flow;
+    if (mode_.final_rows && traits.changelog) return LowerFinalRows(scan);
+    return Stream{{{.scan = scan}}, WithKind(node_.defines, traits.changelog)};
   }
 
-  Result<Flow> operator()(const Values& values) {
-    return FlowOf(ReadValues(values.rows), node_.defines);
+  Result<Stream> operator()(const Values& values) {
+    return StreamOf(graph_.AddValues(values.rows), node_.defines);
   }
 
-  Result<Flow> operator()(const Compute& compute) {
-    ARROW_ASSIGN_OR_RAISE(Flow flow, LowerInput(0));
+  Result<Stream> operator()(const Compute& compute) {
+    ARROW_ASSIGN_OR_RAISE(Stream stream, LowerInput(0));
     std::map<ColumnId, ExpressionPtr> computed;
     for (size_t index = 0; index < compute.values.size(); ++index) {
       computed.emplace(node_.defines[index], compute.values[index]);
@@ -61,79 +70,78 @@ class StepLowering {
     for (const ColumnId id : node_.outputs) {
       values.push_back(computed.contains(id) ? computed[id] : planning_.columns[id]);
     }
-    ARROW_RETURN_NOT_OK(Reshape(flow, values, node_.outputs, flow.changelog()));
-    return flow;
+    ARROW_RETURN_NOT_OK(Reshape(stream, values, node_.outputs, stream.changelog()));
+    return stream;
   }
 
-  Result<Flow> operator()(const Filter& filter) {
-    ARROW_ASSIGN_OR_RAISE(Flow flow, LowerInput(0));
-    ARROW_RETURN_NOT_OK(CheckNeedsNoOldRow(flow));
-    const Layout at(flow.columns);
+  Result<Stream> operator()(const Filter& filter) {
+    ARROW_ASSIGN_OR_RAISE(Stream stream, LowerInput(0));
+    ARROW_RETURN_NOT_OK(CheckNeedsNoOldRow(stream));
+    const Layout at(stream.columns);
     ARROW_ASSIGN_OR_RAISE(ExpressionPtr condition, at(filter.condition));
-    flow.columns = PassedOn(flow);
-    flow.Add(MakeFilter(std::move(condition), at(flow.columns)));
-    return flow;
+    stream.columns = PassedOn(stream);
+    stream.Add(MakeFilter(std::move(condition), at(stream.columns)));
+    return stream;
   }
 
-  Result<Flow> operator()(const Unnest& unnest) {
-    ARROW_ASSIGN_OR_RAISE(Flow flow, LowerInput(0));
-    ARROW_RETURN_NOT_OK(CheckNeedsNoOldRow(flow));
-    const Layout at(flow.columns);
-    const ColumnIds kept = PassedOn(flow);
+  Result<Stream> operator()(const Unnest& unnest) {
+    ARROW_ASSIGN_OR_RAISE(Stream stream, LowerInput(0));
+    ARROW_RETURN_NOT_OK(CheckNeedsNoOldRow(stream));
+    const Layout at(stream.columns);
+    const ColumnIds kept = PassedOn(stream);
     const bool is_multiset = planning_.columns[unnest.collection]->type().id == TypeId::kMultiset;
-    flow.Add(MakeUnnest({at(unnest.collection), is_multiset, unnest.outer, at(kept)}));
-    flow.columns = Joined(kept, node_.defines);
-    return flow;
+    stream.Add(MakeUnnest({at(unnest.collection), is_multiset, unnest.outer, at(kept)}));
+    stream.columns = Joined(kept, node_.defines);
+    return stream;
   }
 
-  Result<Flow> operator()(const Windows& windows) {
-    ARROW_ASSIGN_OR_RAISE(Flow flow, LowerInput(0));
-    ARROW_RETURN_NOT_OK(CheckNeedsNoOldRow(flow));
-    flow.Add(MakeAssignWindows(Layout(flow.columns)(windows.time), windows.shape));
-    flow.columns = Joined(flow.columns, node_.defines);
-    return flow;
+  Result<Stream> operator()(const Windows& windows) {
+    ARROW_ASSIGN_OR_RAISE(Stream stream, LowerInput(0));
+    ARROW_RETURN_NOT_OK(CheckNeedsNoOldRow(stream));
+    stream.Add(MakeAssignWindows(Layout(stream.columns)(windows.time), windows.shape));
+    stream.columns = Joined(stream.columns, node_.defines);
+    return stream;
   }
 
-  Result<Flow> operator()(const Union& all) {
-    std::vector<Flow> flows;
+  Result<Stream> operator()(const Union& all) {
+    std::vector<Stream> streams;
     for (size_t input = 0; input < node_.inputs.size(); ++input) {
-      ARROW_ASSIGN_OR_RAISE(flows.emplace_back(), LowerInput(input));
+      ARROW_ASSIGN_OR_RAISE(streams.emplace_back(), LowerInput(input));
     }
-    const bool changelog = std::ranges::any_of(flows, &Flow::changelog);
-    Flow united;
-    for (size_t input = 0; input < flows.size(); ++input) {
-      Flow& flow = flows[input];
-      ARROW_RETURN_NOT_OK(Reshape(flow, ValuesOf(all.columns[input]), node_.defines, changelog));
-      std::ranges::move(flow.pipelines, std::back_inserter(united.pipelines));
-      united.columns = flow.columns;
+    const bool changelog = std::ranges::any_of(streams, &Stream::changelog);
+    Stream united;
+    for (size_t input = 0; input < streams.size(); ++input) {
+      Stream& stream = streams[input];
+      ARROW_RETURN_NOT_OK(Reshape(stream, ValuesOf(all.columns[input]), node_.defines, changelog));
+      std::ranges::move(stream.chains, std::back_inserter(united.chains));
+      united.columns = stream.columns;
     }
     return united;
   }
 
-  Result<Flow> operator()(const Aggregate& aggregate) {
-    ARROW_ASSIGN_OR_RAISE(BoundedQuery input, ReadInput(0));
-    const Layout at(node_.inputs[0]->outputs);
-    std::vector<AggregateCall> calls;
-    for (const AggregateCall& call : aggregate.calls) calls.push_back(Place(call, at));
-    return FlowOf(AggregateRows(std::move(input), {at(aggregate.keys), std::move(calls),
-                                                   FieldsOf(node_.inputs[0]->outputs)}),
-                  Joined(aggregate.keys, node_.defines));
+  Result<Stream> operator()(const Aggregate& aggregate) {
+    ARROW_ASSIGN_OR_RAISE(Stream input, LowerWholeInput(0));
+    const Layout at(input.columns);
+    AggregateSpec spec{.keys = at(aggregate.keys), .input = FieldsOf(input.columns)};
+    for (const AggregateCall& call : aggregate.calls) spec.calls.push_back(Renumber(call, at));
+    return StreamOf(graph_.AddAggregate(placement(), std::move(input), std::move(spec)),
+                    Joined(aggregate.keys, node_.defines));
   }
 
-  Result<Flow> operator()(const Over& over) {
-    ARROW_ASSIGN_OR_RAISE(BoundedQuery input, ReadInput(0));
-    const Layout at(node_.inputs[0]->outputs);
-    OverSpec spec{at(over.partition), Place(over.order, at), over.latest_first, {}};
+  Result<Stream> operator()(const Over& over) {
+    ARROW_ASSIGN_OR_RAISE(Stream input, LowerWholeInput(0));
+    const Layout at(input.columns);
+    OverSpec spec{at(over.partition), Renumber(over.order, at), over.latest_first, {}};
     for (const auto& [call, start, end] : over.calls) {
-      spec.calls.push_back({Place(call, at), Place(start, at), Place(end, at)});
+      spec.calls.push_back({Renumber(call, at), Renumber(start, at), Renumber(end, at)});
     }
-    return FlowOf(AggregateOver(std::move(input), std::move(spec)),
-                  Joined(node_.inputs[0]->outputs, node_.defines));
+    return StreamOf(graph_.AddOver(placement(), std::move(input), std::move(spec)),
+                    Joined(node_.inputs[0]->outputs, node_.defines));
   }
 
-  Result<Flow> operator()(const Join& join) {
-    ARROW_ASSIGN_OR_RAISE(BoundedQuery left, ReadInput(0));
-    ARROW_ASSIGN_OR_RAISE(BoundedQuery right, ReadInput(1));
+  Result<Stream> operator()(const Join& join) {
+    ARROW_ASSIGN_OR_RAISE(Stream left, LowerWholeInput(0));
+    ARROW_ASSIGN_OR_RAISE(Stream right, LowerWholeInput(1));
     const ColumnIds& left_ids = node_.inputs[0]->outputs;
     const ColumnIds& right_ids = node_.inputs[1]->outputs;
     JoinSpec spec{.kind = join.kind,
@@ -146,40 +154,46 @@ class StepLowering {
       ARROW_ASSIGN_OR_RAISE(const ExpressionPtr condition, planning_.All(join.conditions));
       ARROW_ASSIGN_OR_RAISE(spec.condition, Layout(Joined(left_ids, right_ids))(condition));
     }
-    return FlowOf(JoinRows(std::move(left), std::move(right), std::move(spec)),
-                  Joined(left_ids, join.kind == JoinKind::kMark ? node_.defines : right_ids));
+    return StreamOf(graph_.AddJoin(placement(), std::move(left), std::move(right), std::move(spec)),
+                    Joined(left_ids, join.kind == JoinKind::kMark ? node_.defines : right_ids));
   }
 
-  Result<Flow> operator()(const Sort& sort) {
-    ARROW_ASSIGN_OR_RAISE(BoundedQuery rows, ReadInput(0));
+  Result<Stream> operator()(const Sort& sort) {
+    ARROW_ASSIGN_OR_RAISE(Stream rows, LowerWholeInput(0));
     const ColumnIds& ids = node_.inputs[0]->outputs;
     if (!sort.order.empty()) {
-      std::optional<int64_t> wanted;
-      if (sort.limit && *sort.limit < INT64_MAX - sort.offset) wanted = sort.offset + *sort.limit;
-      rows = SortRows(std::move(rows), Place(sort.order, Layout(ids)), wanted);
+      SortSpec spec{.order = Renumber(sort.order, Layout(ids))};
+      if (sort.limit && *sort.limit < INT64_MAX - sort.offset)
+        spec.limit = sort.offset + *sort.limit;
+      ARROW_ASSIGN_OR_RAISE(
+          rows, StreamOf(graph_.AddSort(placement(), std::move(rows), std::move(spec)), ids));
+      if (sort.offset == 0) return rows;
     }
-    return FlowOf(LimitRows(std::move(rows), sort.offset, sort.limit), ids);
-  }
-
-  /// Leaves exactly the node's outputs, and any row kind.
-  Status Trim(Flow& flow) const {
-    const bool changelog = flow.changelog();
-    if (flow.columns == WithKind(node_.outputs, changelog)) return Status::OK();
-    return Reshape(flow, ValuesOf(node_.outputs), node_.outputs, changelog);
+    return StreamOf(graph_.AddLimit(placement(), std::move(rows), sort.offset, sort.limit), ids);
   }
 
  private:
+  StepLowering(const Planning& planning, GraphBuilder& graph, const Node& node, Mode mode)
+      : planning_(planning), graph_(graph), node_(node), mode_(mode) {}
+
+  /// Leaves exactly the node's outputs, and any row kind.
+  Status Trim(Stream& stream) const {
+    const bool changelog = stream.changelog();
+    if (stream.columns == WithKind(node_.outputs, changelog)) return Status::OK();
+    return Reshape(stream, ValuesOf(node_.outputs), node_.outputs, changelog);
+  }
+
   static ColumnIds WithKind(ColumnIds ids, bool changelog) {
     if (changelog) ids.push_back(Columns::kRowKind);
     return ids;
   }
 
-  Result<Flow> LowerInput(size_t index) const {
-    return Lower(planning_, *node_.inputs[index], final_rows_);
+  Result<Stream> LowerInput(size_t index) const {
+    return Lower(planning_, graph_, *node_.inputs[index], mode_);
   }
 
-  /// The whole of an input, for a step that keeps state.
-  Result<BoundedQuery> ReadInput(size_t index) {
+  /// Returns all rows of an input, for a step that keeps state.
+  Result<Stream> LowerWholeInput(size_t index) const {
     if (const Node* endless = FindUnboundedScan(*node_.inputs[index])) {
       return ErrorAt(node_.origin.span,
                      "{} needs state, which is not supported on a stream, and table {} never ends; "
@@ -187,34 +201,56 @@ class StepLowering {
                      "'scan.bounded.mode' = 'latest-offset')",
                      node_.origin.feature, endless->As<Scan>()->table->name());
     }
-    ARROW_ASSIGN_OR_RAISE(Flow flow, Lower(planning_, *node_.inputs[index], true));
-    std::vector<BoundedQuery> parts;
-    for (Pipeline& pipeline : flow.pipelines) {
-      if (pipeline.scan) {
-        ARROW_ASSIGN_OR_RAISE(pipeline.query, ReadWhole(planning_, *pipeline.scan));
-        pipeline.inputs = {pipeline.scan->table->source};
-      }
-      inputs_.insert(inputs_.end(), pipeline.inputs.begin(), pipeline.inputs.end());
-      parts.push_back(ChainQuery(std::move(pipeline.query), std::move(pipeline.operators)));
-    }
-    return ConcatenateQueries(std::move(parts));
+    return Lower(planning_, graph_, *node_.inputs[index], {true, mode_.is_serial});
   }
 
-  Flow FlowOf(BoundedQuery query, ColumnIds columns) const {
-    return {{{.query = std::move(query), .inputs = inputs_}}, std::move(columns)};
+  /// Returns the rows that are left at the end of a changelog. A change finds its row by the
+  /// primary key if it may lack the old row or come twice, and otherwise by the columns that are
+  /// read.
+  Result<Stream> LowerFinalRows(const Scan& scan) const {
+    const ScannedTable& table = *scan.table;
+    const bool by_key = table.traits.omits_old_rows || table.repeats_changes;
+    std::vector<int> key;
+    if (by_key) {
+      key = table.PositionsOf(table.definition().primary_key);
+    } else {
+      std::ranges::copy_if(scan.positions, std::back_inserter(key), [&](int position) {
+        return table.definition().columns[position].kind == Column::Kind::kPhysical;
+      });
+    }
+    ColumnSet positions(key.begin(), key.end());
+    positions.insert(scan.positions.begin(), scan.positions.end());
+    Scan with_key = scan;
+    with_key.positions.assign(positions.begin(), positions.end());
+    ARROW_ASSIGN_OR_RAISE(Stream rows,
+                          StreamOf(graph_.AddFinalRows({.chains = {{.scan = with_key}}},
+                                                       Layout(with_key.positions)(key), by_key),
+                                   node_.defines));
+    ARROW_ASSIGN_OR_RAISE(
+        const TransformPtr pick,
+        PickColumns(table, with_key.positions, scan.positions, /*with_kind=*/false));
+    rows.Add(pick);
+    return rows;
+  }
+
+  Placement placement() const { return {node_.origin.feature, mode_.is_serial}; }
+
+  static Result<Stream> StreamOf(Result<Chain> chain, ColumnIds columns) {
+    ARROW_RETURN_NOT_OK(chain.status());
+    return Stream{{chain.MoveValueUnsafe()}, std::move(columns)};
   }
 
   /// An upsert carries no old row, so a step that drops or multiplies rows by any column but the
   /// key could not take back what it gave for that row.
-  Status CheckNeedsNoOldRow(Flow& flow) const {
-    for (Pipeline& pipeline : flow.pipelines) {
-      if (!pipeline.scan || ReadsOnlyKey(*node_.inputs[0])) continue;
-      pipeline.filters_values = true;
-      if (!pipeline.scan->table->traits.omits_old_rows) continue;
+  Status CheckNeedsNoOldRow(Stream& stream) const {
+    for (Chain& chain : stream.chains) {
+      if (!chain.scan || ReadsOnlyKey(*node_.inputs[0])) continue;
+      chain.filters_values = true;
+      if (!chain.scan->table->traits.omits_old_rows) continue;
       return ErrorAt(node_.origin.span,
                      "{} needs state here, which is not supported on a stream: table {} gives "
                      "upserts without their old rows, so only its key can be filtered",
-                     node_.origin.feature, pipeline.scan->table->name());
+                     node_.origin.feature, chain.scan->table->name());
     }
     return Status::OK();
   }
@@ -229,18 +265,18 @@ class StepLowering {
     });
   }
 
-  /// The node's outputs that come from its input, and any row kind.
-  ColumnIds PassedOn(const Flow& flow) const {
+  /// Returns the node's outputs that come from its input, and any row kind.
+  ColumnIds PassedOn(const Stream& stream) const {
     ColumnIds ids = node_.outputs;
     std::erase_if(ids, [&](ColumnId id) { return std::ranges::count(node_.defines, id) > 0; });
-    return WithKind(std::move(ids), flow.changelog());
+    return WithKind(std::move(ids), stream.changelog());
   }
 
-  Status Reshape(Flow& flow, const Expressions& values, const ColumnIds& ids,
+  Status Reshape(Stream& stream, const Expressions& values, const ColumnIds& ids,
                  bool changelog) const {
     ARROW_RETURN_NOT_OK(
-        Project(planning_, flow, values, std::vector<std::string>(values.size()), changelog));
-    flow.columns = WithKind(ids, changelog);
+        Project(planning_, stream, values, std::vector<std::string>(values.size()), changelog));
+    stream.columns = WithKind(ids, changelog);
     return Status::OK();
   }
 
@@ -258,37 +294,29 @@ class StepLowering {
   }
 
   const Planning& planning_;
+  GraphBuilder& graph_;
   const Node& node_;
-  bool final_rows_;
-  std::vector<QueryInput> inputs_;
+  const Mode mode_;
 };
 
 }  // namespace
 
-bool Flow::changelog() const { return std::ranges::count(columns, Columns::kRowKind) > 0; }
-
-void Flow::Add(const TransformPtr& step) {
-  for (Pipeline& pipeline : pipelines) pipeline.operators.push_back(step);
+Result<Stream> Lower(const Planning& planning, GraphBuilder& graph, const Node& node,
+                     bool final_rows) {
+  return StepLowering::Lower(planning, graph, node, {final_rows, planning.parallelism == 1});
 }
 
-Result<Flow> Lower(const Planning& planning, const Node& node, bool final_rows) {
-  StepLowering lowering(planning, node, final_rows);
-  ARROW_ASSIGN_OR_RAISE(Flow flow, std::visit(lowering, node.step));
-  ARROW_RETURN_NOT_OK(lowering.Trim(flow));
-  return flow;
-}
-
-Status Project(const Planning& planning, Flow& flow, Expressions values,
+Status Project(const Planning& planning, Stream& stream, Expressions values,
                std::vector<std::string> names, bool changelog) {
   if (changelog) {
     const ExpressionPtr kind = planning.columns[Columns::kRowKind];
     const ExpressionPtr insert = MakeIntegerLiteral(static_cast<int64_t>(RowKind::kInsert));
     ARROW_ASSIGN_OR_RAISE(values.emplace_back(),
-                          flow.changelog() ? kind : planning.Cast(insert, kind->type()));
+                          stream.changelog() ? kind : planning.Cast(insert, kind->type()));
     names.push_back(kind->name());
   }
-  ARROW_ASSIGN_OR_RAISE(const TransformPtr step, Layout(flow.columns).Project(values, names));
-  flow.Add(step);
+  ARROW_ASSIGN_OR_RAISE(const TransformPtr step, Layout(stream.columns).Project(values, names));
+  stream.Add(step);
   return Status::OK();
 }
 

@@ -10,7 +10,9 @@
 #include <variant>
 #include <vector>
 
-#include "operators/bounded_query.h"
+#include "operators/aggregate/aggregate.h"
+#include "operators/join/join_spec.h"
+#include "operators/over/over.h"
 #include "operators/stateless/transforms.h"
 
 namespace inlet::planner {

@@ -10,6 +10,7 @@
 #include "planner/explain.h"
 #include "planner/job_sources.h"
 #include "planner/optimize.h"
+#include "planner/row_order.h"
 #include "planner/table_sink.h"
 
 namespace inlet {
@@ -21,7 +22,9 @@ Result<NodePtr> Optimize(Planning& planning, const NodePtr& node, const Expressi
   ColumnSet needed;
   for (const ExpressionPtr& value : values) needed.merge(value->UsedColumns());
   ARROW_ASSIGN_OR_RAISE(const NodePtr filtered, PushDownFilters(planning, node));
-  return Prune(*filtered, needed);
+  NodePtr pruned = Prune(*filtered, needed);
+  CountScans(planning, *pruned);
+  return pruned;
 }
 
 Fields FieldsOf(Scope scope) {
@@ -31,7 +34,7 @@ Fields FieldsOf(Scope scope) {
   return fields;
 }
 
-/// Takes out a LIMIT that the reader of the result can apply.
+/// Takes out a LIMIT at the top of a stream's query, where it can end the job.
 NodePtr WithoutLimit(const NodePtr& node, std::optional<int64_t>& limit) {
   const Sort* sort = node->As<Sort>();
   if (sort != nullptr && sort->order.empty() && sort->offset == 0) {
@@ -53,20 +56,25 @@ Result<QueryPlan> PlanSelect(const sql::Query& query, PlanContext& context,
   ARROW_ASSIGN_OR_RAISE(const Relation result, BindQuery({planning}, query));
   const Expressions values = ValuesOf(result.columns);
   ARROW_ASSIGN_OR_RAISE(NodePtr node, Optimize(planning, result.node, values));
-  if (explanation != nullptr) *explanation = Explain(planning.columns, "Result", values, *node);
+  if (explanation != nullptr) *explanation = Explain(planning, "Result", values, *node);
 
   QueryPlan plan{.columns = FieldsOf(result.columns)};
   const bool bounded = FindUnboundedScan(*node) == nullptr;
-  if (!bounded) node = WithoutLimit(node, plan.limit);
-  ARROW_ASSIGN_OR_RAISE(Flow flow, Lower(planning, *node, bounded));
-  plan.changelog = flow.changelog();
+  std::optional<int64_t> limit;
+  if (!bounded) node = WithoutLimit(node, limit);
+  GraphBuilder graph(planning);
+  ARROW_ASSIGN_OR_RAISE(Stream stream, Lower(planning, graph, *node, bounded));
+  plan.changelog = stream.changelog();
   std::vector<std::string> names;
   for (const Field& field : plan.columns) names.push_back(field.name);
-  ARROW_RETURN_NOT_OK(Project(planning, flow, values, names, plan.changelog));
+  ARROW_RETURN_NOT_OK(Project(planning, stream, values, names, plan.changelog));
   JobSources sources;
-  sources.Add(std::move(flow), {});
+  Branch branch;
+  if (limit) branch.via = graph.AddStreamLimit(*limit);
+  sources.Add(std::move(stream), branch);
+  plan.job.stateful = std::move(graph).Finish();
   ARROW_ASSIGN_OR_RAISE(plan.job.sources, sources.Open(planning, /*with_watermarks=*/false));
-  ARROW_RETURN_NOT_OK(JoinSources(plan.job));
+  ARROW_RETURN_NOT_OK(MergeSources(plan.job));
   return plan;
 }
 
@@ -86,26 +94,29 @@ Result<JobPlan> PlanJob(const std::vector<const sql::Insert*>& inserts, PlanCont
   for (BoundInsert& insert : bound) {
     ARROW_ASSIGN_OR_RAISE(insert.query, Optimize(planning, insert.query, insert.values));
     bounded = bounded && FindUnboundedScan(*insert.query) == nullptr;
+  }
+  for (BoundInsert& insert : bound) {
     const QualifiedName& table = insert.table.table.name;
     if (explanation != nullptr) {
       const std::string verb = insert.syntax->overwrite ? "Overwrite " : "Insert ";
-      *explanation +=
-          Explain(planning.columns, verb + table.name.ToString(), insert.values, *insert.query);
+      *explanation += Explain(planning, verb + table.name.ToString(), insert.values, *insert.query);
     }
     const auto [entry, is_new] = sink_of_table.emplace(table, by_sink.size());
     if (is_new) by_sink.emplace_back();
     by_sink[entry->second].push_back(std::move(insert));
   }
   JobPlan job{.takes_added_columns = !planning.evolving_tables.empty()};
+  GraphBuilder graph(planning);
   JobSources sources;
   for (const std::vector<BoundInsert>& sharing : by_sink) {
     ARROW_ASSIGN_OR_RAISE(SinkPlan sink,
-                          PlanSink(planning, sharing, bounded, job.sinks.size(), sources));
+                          PlanSink(planning, sharing, bounded, job.sinks.size(), graph, sources));
     job.sinks.push_back(std::move(sink));
   }
+  job.stateful = std::move(graph).Finish();
   ARROW_ASSIGN_OR_RAISE(job.sources, sources.Open(planning, !planning.functions.batch_mode));
-  ARROW_RETURN_NOT_OK(JoinSources(job));
-  ARROW_RETURN_NOT_OK(CheckReloads(job));
+  ARROW_RETURN_NOT_OK(MergeSources(job));
+  ARROW_RETURN_NOT_OK(CheckResnapshots(job));
   return job;
 }
 

@@ -31,8 +31,6 @@ struct QueryPlan {
   Fields columns;
   /// Every branch leads to sink 0, which the caller adds.
   JobPlan job;
-  /// A LIMIT that the caller's sink applies.
-  std::optional<int64_t> limit;
   /// Whether batches end with the row kind.
   bool changelog = false;
 };

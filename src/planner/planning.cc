@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "functions/coercion.h"
+#include "runtime/job_options.h"
 
 namespace inlet {
 namespace {
@@ -73,7 +74,9 @@ Result<Planning> Planning::Make(PlanContext& context) {
   ARROW_ASSIGN_OR_RAISE(functions.batch_mode, IsBatchMode(context.settings));
   ARROW_ASSIGN_OR_RAISE(const std::string legacy_cast, context.settings.Get(kLegacyCast));
   functions.legacy_cast = legacy_cast == "ENABLED";
-  return Planning{.context = context, .functions = std::move(functions)};
+  ARROW_ASSIGN_OR_RAISE(const int64_t parallelism, context.settings.Get(kParallelism));
+  return Planning{
+      .context = context, .functions = std::move(functions), .parallelism = parallelism};
 }
 
 Term Planning::Call(std::string_view name, const std::vector<Term>& arguments) const {

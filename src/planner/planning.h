@@ -30,14 +30,18 @@ struct Planning {
   FunctionContext functions;
   /// False when only the columns of a query are wanted: no connector's options are checked.
   bool opens_tables = true;
+  /// At a parallelism of 1, no step needs a local phase or an exchange.
+  int64_t parallelism = 1;
   Columns columns;
   /// By name and hints.
   std::map<std::string, std::shared_ptr<const ScannedTable>> tables;
   /// The text of the views and computed columns that the INSERT being bound has read so far.
   std::string definitions;
+  /// The optimised statement scans each table this often.
+  std::map<const ScannedTable*, int> scan_counts;
   /// Those whose added columns would reach a sink.
   std::set<const ScannedTable*> evolving_tables;
-  /// Those that feed a sink with a key, and whether with Pipeline::filters_values. Planning a sink
+  /// Those that feed a sink with a key, and whether with Chain::filters_values. Planning a sink
   /// notes them for the sources, which are opened later.
   mutable std::map<const ScannedTable*, bool> keyed_feeders;
 };

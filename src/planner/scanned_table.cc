@@ -17,17 +17,6 @@ ExpressionPtr RowKindColumn() {
   return MakeColumn(kRowKindPosition, Type::Of(TypeId::kTinyInt), std::string(kRowKindColumn));
 }
 
-/// The step that picks the table's columns at `positions` from a batch of those at `held`.
-Result<TransformPtr> Pick(const ScannedTable& table, const ColumnIds& held,
-                          const std::vector<int>& positions, bool with_kind) {
-  Expressions values;
-  for (const int position : positions) {
-    values.push_back(MakeColumn(position, table.expressions.columns[position]->type(), ""));
-  }
-  if (with_kind) values.push_back(RowKindColumn());
-  return Layout(held).Project(values);
-}
-
 Result<PartitionFilter> MakePartitionFilter(const Planning& planning,
                                             const std::vector<const Scan*>& scans) {
   std::vector<Term> wanted;
@@ -70,10 +59,10 @@ ColumnIds RequestColumns(const ScannedTable& table, const ColumnSet& wanted, Sca
   return physical;
 }
 
-Status AddWatermark(const ScannedTable& table, const ColumnIds& held, SourcePlan& plan) {
+Status AddWatermark(const ScannedTable& table, const ColumnIds& held, SourceNode& node) {
   const ExpressionPtr& watermark = table.expressions.watermark;
-  ARROW_ASSIGN_OR_RAISE(plan.watermark, Layout(held).Project({watermark}));
-  plan.watermark_is_instant = watermark->type().id == TypeId::kTimestampLtz;
+  ARROW_ASSIGN_OR_RAISE(node.watermark, Layout(held).Project({watermark}));
+  node.watermark_is_instant = watermark->type().id == TypeId::kTimestampLtz;
   return Status::OK();
 }
 
@@ -128,9 +117,6 @@ Result<MetadataKey> FindMetadata(const Connector& connector, const TableContext&
 Status ConnectTable(const Planning& planning, ScannedTable& table) {
   ARROW_ASSIGN_OR_RAISE(table.connector, planning.context.connectors.Find(table.context.table));
   ARROW_ASSIGN_OR_RAISE(table.traits, table.connector->DescribeSource(table.context));
-  if (table.traits.bounded) {
-    ARROW_ASSIGN_OR_RAISE(table.source, table.connector->MakeSource(table.context, {}));
-  }
   ARROW_RETURN_NOT_OK(NoteRepeatedChanges(planning.context.settings, table));
   if (planning.functions.batch_mode && !table.traits.bounded) {
     return Error(
@@ -171,9 +157,9 @@ Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const S
   }
   const Layout given(RequestColumns(table, wanted, request));
   ARROW_ASSIGN_OR_RAISE(request.partition_filter, MakePartitionFilter(planning, scans));
-  SourcePlan plan{.table = table.name()};
-  ARROW_ASSIGN_OR_RAISE(plan.source, table.connector->MakeSource(table.context, request));
-  ARROW_ASSIGN_OR_RAISE(plan.idle_timeout, table.definition().options.Find(kScanIdleTimeout));
+  SourcePlan plan{.node = {.table = table.name()}};
+  ARROW_ASSIGN_OR_RAISE(plan.node.source, table.connector->MakeSource(table.context, request));
+  ARROW_ASSIGN_OR_RAISE(plan.node.idle_timeout, table.definition().options.Find(kScanIdleTimeout));
 
   ColumnIds held(wanted.begin(), wanted.end());
   Expressions values;
@@ -182,39 +168,23 @@ Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const S
     held.push_back(kRowKindPosition);
     values.push_back(RowKindColumn());
   }
-  ARROW_ASSIGN_OR_RAISE(plan.prelude.emplace_back(), given.Project(values));
-  if (with_watermark) ARROW_RETURN_NOT_OK(AddWatermark(table, held, plan));
+  ARROW_ASSIGN_OR_RAISE(plan.node.prelude.emplace_back(), given.Project(values));
+  if (with_watermark) ARROW_RETURN_NOT_OK(AddWatermark(table, held, plan.node));
   for (const Scan* scan : scans) {
-    ARROW_ASSIGN_OR_RAISE(plan.branches.emplace_back().operators.emplace_back(),
-                          Pick(table, held, scan->positions, table.traits.changelog));
+    ARROW_ASSIGN_OR_RAISE(plan.branches.emplace_back().transforms.emplace_back(),
+                          PickColumns(table, held, scan->positions, table.traits.changelog));
   }
   return plan;
 }
 
-Result<BoundedQuery> ReadWhole(const Planning& planning, const Scan& scan) {
-  const ScannedTable& table = *scan.table;
-  std::vector<int> key;
-  const bool by_key = table.traits.omits_old_rows || table.repeats_changes;
-  if (by_key) {
-    key = table.PositionsOf(table.definition().primary_key);
-  } else {
-    std::ranges::copy_if(scan.positions, std::back_inserter(key), [&](int position) {
-      return table.definition().columns[position].kind == Column::Kind::kPhysical;
-    });
+Result<TransformPtr> PickColumns(const ScannedTable& table, const ColumnIds& held,
+                                 const std::vector<int>& positions, bool with_kind) {
+  Expressions values;
+  for (const int position : positions) {
+    values.push_back(MakeColumn(position, table.expressions.columns[position]->type(), ""));
   }
-  ColumnSet positions(key.begin(), key.end());
-  positions.insert(scan.positions.begin(), scan.positions.end());
-  Scan with_key = scan;
-  with_key.positions.assign(positions.begin(), positions.end());
-
-  ARROW_ASSIGN_OR_RAISE(const SourcePlan plan, OpenScans(planning, {&with_key}, false));
-  const bool prunes = !scan.partition_conditions.empty();
-  BoundedQuery rows = ChainQuery(ReadSource(plan.source, table.source, prunes), plan.prelude);
-  if (!table.traits.changelog) return rows;
-  rows = FinalRows(std::move(rows), Layout(with_key.positions)(key), by_key);
-  ARROW_ASSIGN_OR_RAISE(const TransformPtr pick,
-                        Pick(table, with_key.positions, scan.positions, false));
-  return ChainQuery(std::move(rows), {pick});
+  if (with_kind) values.push_back(RowKindColumn());
+  return Layout(held).Project(values);
 }
 
 }  // namespace inlet::planner

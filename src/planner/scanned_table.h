@@ -19,8 +19,6 @@ struct ScannedTable {
 
   // Set by ConnectTable.
   const Connector* connector = nullptr;
-  /// A bounded table's source, before a scan asks for columns or partitions: a query's input.
-  std::shared_ptr<const Source> source;
   SourceInfo traits;
   /// Whether a change may come twice, so that only the primary key tells which rows are left.
   bool repeats_changes = false;
@@ -44,7 +42,8 @@ Status ConnectTable(const Planning& planning, ScannedTable& table);
 /// then any row kind.
 Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const Scan*>& scans,
                              bool with_watermark);
-/// The rows of a bounded table; of a change stream, those that are left at its end.
-Result<BoundedQuery> ReadWhole(const Planning& planning, const Scan& scan);
+/// Returns the transform that picks the columns at `positions` from a batch of those at `held`.
+Result<TransformPtr> PickColumns(const ScannedTable& table, const ColumnIds& held,
+                                 const std::vector<int>& positions, bool with_kind);
 
 }  // namespace inlet::planner

@@ -35,7 +35,7 @@ class SinkPlanner {
         first_(inserts.front()),
         name_(first_.table.table.name.name.ToString()) {}
 
-  Result<SinkPlan> Plan(bool bounded, size_t sink_index, JobSources& sources) {
+  Result<SinkPlan> Plan(bool bounded, size_t sink_index, GraphBuilder& graph, JobSources& sources) {
     const bool batch_mode = planning_.functions.batch_mode;
     request_ = {
         .bounded = bounded,
@@ -43,11 +43,12 @@ class SinkPlanner {
         .overwrite = first_.syntax->overwrite,
         .takes_added_columns = std::ranges::any_of(inserts_, &BoundInsert::takes_added_columns),
         .static_partition = first_.static_partition};
-    std::vector<Flow> flows;
+    std::vector<Stream> streams;
     for (const BoundInsert& insert : inserts_) {
-      ARROW_RETURN_NOT_OK(Join(insert));
-      ARROW_ASSIGN_OR_RAISE(flows.emplace_back(), Lower(planning_, *insert.query, batch_mode));
-      request_.changelog |= flows.back().changelog();
+      ARROW_RETURN_NOT_OK(CheckSharesSink(insert));
+      ARROW_ASSIGN_OR_RAISE(streams.emplace_back(),
+                            Lower(planning_, graph, *insert.query, batch_mode));
+      request_.changelog |= streams.back().changelog();
     }
     ARROW_ASSIGN_OR_RAISE(const Connector* connector,
                           planning_.context.connectors.Find(first_.table.table));
@@ -63,27 +64,26 @@ class SinkPlanner {
     for (size_t index = 0; index < inserts_.size(); ++index) {
       if (!traits.accepts_changes && !batch_mode)
         ARROW_RETURN_NOT_OK(CheckAppends(inserts_[index]));
-      if (traits.records_changes) ARROW_RETURN_NOT_OK(CheckUpserts(flows[index]));
+      if (traits.records_changes) ARROW_RETURN_NOT_OK(CheckUpserts(streams[index]));
       if (traits.upserts || traits.records_upserts) {
-        for (const Pipeline& pipeline : flows[index].pipelines) {
-          if (pipeline.scan)
-            planning_.keyed_feeders[pipeline.scan->table.get()] |= pipeline.filters_values;
+        for (const Chain& chain : streams[index].chains) {
+          if (chain.scan) planning_.keyed_feeders[chain.scan->table.get()] |= chain.filters_values;
         }
       }
       if (key_) ARROW_RETURN_NOT_OK(CheckDeletesFindRows(inserts_[index]));
-      ARROW_RETURN_NOT_OK(Convert(inserts_[index], flows[index]));
-      sources.Add(std::move(flows[index]), {.sink_index = sink_index,
-                                            .insert = inserts_[index].index,
-                                            .query = inserts_[index].fingerprint,
-                                            .partition = PartitionText(inserts_[index]),
-                                            .is_repeatable = IsRepeatable(inserts_[index])});
+      ARROW_RETURN_NOT_OK(Convert(inserts_[index], streams[index]));
+      sources.Add(std::move(streams[index]), {.sink_index = sink_index,
+                                              .insert = inserts_[index].index,
+                                              .query = inserts_[index].fingerprint,
+                                              .partition = PartitionText(inserts_[index]),
+                                              .is_repeatable = IsRepeatable(inserts_[index])});
     }
     return SinkPlan{name_, std::move(sink)};
   }
 
  private:
   /// Checks that the INSERT can share the first one's sink.
-  Status Join(const BoundInsert& insert) {
+  Status CheckSharesSink(const BoundInsert& insert) {
     const auto same_entry = [](const auto& one, const auto& other) {
       return one.first == other.first && one.second.value == other.second.value;
     };
@@ -152,16 +152,16 @@ class SinkPlanner {
   }
 
   /// A format of changes without a key can take back a row only by repeating it.
-  Status CheckUpserts(const Flow& flow) const {
+  Status CheckUpserts(const Stream& stream) const {
     if (!first_.table.table.definition.primary_key.empty()) return Status::OK();
-    for (const Pipeline& pipeline : flow.pipelines) {
-      if (pipeline.scan && pipeline.scan->table->repeats_changes) {
+    for (const Chain& chain : stream.chains) {
+      if (chain.scan && chain.scan->table->repeats_changes) {
         return Error("with '{}', table {} may repeat changes, so {} needs a PRIMARY KEY",
-                     kDuplicateChanges.name, pipeline.scan->table->name(), name_);
+                     kDuplicateChanges.name, chain.scan->table->name(), name_);
       }
-      if (!pipeline.scan || !pipeline.scan->table->traits.omits_old_rows) continue;
+      if (!chain.scan || !chain.scan->table->traits.omits_old_rows) continue;
       return Error("table {} gives upserts without their old rows, so {} needs a PRIMARY KEY",
-                   pipeline.scan->table->name(), name_);
+                   chain.scan->table->name(), name_);
     }
     return Status::OK();
   }
@@ -200,8 +200,8 @@ class SinkPlanner {
                             : planning_.Cast(assigned, metadata_types_[index - physical]);
   }
 
-  /// Gives the flow the sink's columns and types, and enforces their constraints.
-  Status Convert(const BoundInsert& insert, Flow& flow) const {
+  /// Gives the stream the sink's columns and types, and enforces their constraints.
+  Status Convert(const BoundInsert& insert, Stream& stream) const {
     const Properties& settings = planning_.context.settings;
     ARROW_ASSIGN_OR_RAISE(const std::string on_null, settings.Get(kNotNullEnforcer));
     ARROW_ASSIGN_OR_RAISE(const std::string on_length, settings.Get(kLengthEnforcer));
@@ -215,10 +215,10 @@ class SinkPlanner {
       names.push_back(insert.columns[index].name);
       if (!insert.columns[index].type.nullable) not_null.columns.push_back(static_cast<int>(index));
     }
-    ARROW_RETURN_NOT_OK(Project(planning_, flow, values, names, request_.changelog));
-    if (key_) flow.Add(MakeDeleteOfOldRows(PositionsOf(key_->columns)));
+    ARROW_RETURN_NOT_OK(Project(planning_, stream, values, names, request_.changelog));
+    if (key_) stream.Add(MakeDeleteOfOldRows(PositionsOf(key_->columns)));
     if (not_null.columns.empty()) return Status::OK();
-    flow.Add(key_ ? MakeNotNullCheckOfNewRows(not_null) : MakeNotNullCheck(not_null));
+    stream.Add(key_ ? MakeNotNullCheckOfNewRows(not_null) : MakeNotNullCheck(not_null));
     return Status::OK();
   }
 
@@ -235,8 +235,9 @@ class SinkPlanner {
 }  // namespace
 
 Result<SinkPlan> PlanSink(const Planning& planning, const std::vector<BoundInsert>& inserts,
-                          bool bounded, size_t sink_index, JobSources& sources) {
-  return Locate(SinkPlanner(planning, inserts).Plan(bounded, sink_index, sources),
+                          bool bounded, size_t sink_index, GraphBuilder& graph,
+                          JobSources& sources) {
+  return Locate(SinkPlanner(planning, inserts).Plan(bounded, sink_index, graph, sources),
                 inserts.front().syntax->table.span);
 }
 

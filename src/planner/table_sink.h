@@ -10,6 +10,7 @@ namespace inlet::planner {
 /// Makes the one sink of all these INSERTs into a table, whose queries are pruned, and leads each
 /// of them to it.
 Result<SinkPlan> PlanSink(const Planning& planning, const std::vector<BoundInsert>& inserts,
-                          bool bounded, size_t sink_index, JobSources& sources);
+                          bool bounded, size_t sink_index, GraphBuilder& graph,
+                          JobSources& sources);
 
 }  // namespace inlet::planner

@@ -5,6 +5,11 @@
 
 namespace inlet {
 
+const Option<int64_t> kParallelism{
+    {.name = "parallelism.default",
+     .old_names = {"execution.parallelism"},
+     .default_value = "1",
+     .help = "The tasks that read, decode and write: threads, or slots of a cluster."}};
 const Option<Duration> kIdleTimeout{
     {.name = "table.exec.source.idle-timeout",
      .default_value = "1 min",
@@ -23,11 +28,6 @@ const Option<std::string> kName{
 const Option<std::string> kJobId{
     {.name = "inlet.job.id",
      .help = "Names a separate job, whose positions no script without this name inherits."}};
-const Option<int64_t> kParallelism{
-    {.name = "parallelism.default",
-     .old_names = {"execution.parallelism"},
-     .default_value = "1",
-     .help = "The tasks that read, decode and write: threads, or slots of a cluster."}};
 const Option<Duration> kInterval{{.name = "execution.checkpointing.interval",
                                   .default_value = "10 s",
                                   .help = "How often rows are committed."}};

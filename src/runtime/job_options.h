@@ -31,6 +31,7 @@ struct JobOptions {
 
 OptionList JobSettings();
 
+extern const Option<int64_t> kParallelism;
 extern const Option<Duration> kIdleTimeout;
 extern const Option<Duration> kWatermarkMaxAhead;
 

@@ -9,12 +9,21 @@
 
 namespace inlet {
 
-bool SourcePlan::Feeds(size_t sink) const {
-  return std::ranges::count(branches, sink, &Branch::sink_index) > 0;
+SourceTraits SourcePlan::traits() const {
+  if (!query) return node.source->traits();
+  return {.identity = query->identity, .bounded = true, .resumable = false};
+}
+
+std::vector<size_t> SourcePlan::Sinks() const {
+  std::vector<size_t> sinks;
+  for (const Branch& branch : branches) {
+    if (std::ranges::count(sinks, branch.sink_index) == 0) sinks.push_back(branch.sink_index);
+  }
+  return sinks;
 }
 
 std::vector<SourceTable> SourcePlan::Tables() const {
-  return joined.empty() ? std::vector<SourceTable>{{table, source}} : joined;
+  return merged.empty() ? std::vector<SourceTable>{{node.table, node.source, traits()}} : merged;
 }
 
 Status JobPlan::Arrange(const std::vector<ReaderLayout>& readers) {
@@ -25,7 +34,7 @@ Status JobPlan::Arrange(const std::vector<ReaderLayout>& readers) {
     const std::vector<SourceTable> tables = whole.Tables();
     SourcePlan& reader = sources.emplace_back(whole);
     reader.branches.clear();
-    reader.joined.clear();
+    reader.merged.clear();
     std::vector<std::shared_ptr<const Source>> members;
     std::vector<std::string> names;
     for (const std::vector<size_t>& branches : layout.tables) {
@@ -33,22 +42,22 @@ Status JobPlan::Arrange(const std::vector<ReaderLayout>& readers) {
         reader.branches.emplace_back(whole.branches[branch]).table = members.size();
       }
       const SourceTable& member = tables[whole.branches[branches.front()].table];
-      reader.joined.push_back(member);
+      reader.merged.push_back(member);
       members.push_back(member.source);
       if (std::ranges::count(names, member.name) == 0) names.push_back(member.name);
     }
     const int copy = ++copies[layout.source];
-    reader.table = fmt::to_string(fmt::join(names, ", "));
-    if (copy > 1) reader.table += fmt::format(" (reader {})", copy);
+    reader.node.table = fmt::to_string(fmt::join(names, ", "));
+    if (copy > 1) reader.node.table += fmt::format(" (reader {})", copy);
     const auto* merging = FindAbility<SupportsMerging>(members[0]);
     if (merging == nullptr) continue;
-    ARROW_ASSIGN_OR_RAISE(reader.source, merging->Merge(members, /*is_extra=*/copy > 1));
+    ARROW_ASSIGN_OR_RAISE(reader.node.source, merging->Merge(members, /*is_extra=*/copy > 1));
   }
   return Status::OK();
 }
 
 bool JobPlan::bounded() const {
-  return std::ranges::all_of(sources, [](const auto& s) { return s.source->traits().bounded; });
+  return std::ranges::all_of(sources, [](const SourcePlan& each) { return each.traits().bounded; });
 }
 
 }  // namespace inlet

@@ -1,3 +1,5 @@
+// A job's plan says which queries load which sources into which sinks. Checkpoints are matched
+// against it when the job starts, and each attempt then makes its JobGraph from it.
 #pragma once
 
 #include <memory>
@@ -5,52 +7,61 @@
 #include <string>
 #include <vector>
 
-#include "runtime/api/sink.h"
-#include "runtime/api/source.h"
-#include "runtime/api/transform.h"
+#include "runtime/api/job_graph.h"
 
 namespace inlet {
 
-/// The way from a source to one sink.
+/// A branch is the way of one query from one source to one sink.
 struct Branch {
-  TransformChain operators;
+  TransformChain transforms;
   size_t sink_index = 0;
-  /// The SplitBatch::table whose rows it takes.
+  /// If set, the rows reach the sink by way of this input in JobPlan::stateful.
+  std::optional<Target> via;
+  /// The branch takes the batches with this SplitBatch::table.
   size_t table = 0;
 
-  /// Which INSERT of the statement it is of.
+  /// This counts the INSERTs of the statement.
   size_t insert = 0;
-  /// A digest of the INSERT's query, and of which of that query's sources this is. Checkpoints know
-  /// the branch by it, so it must not change between releases.
+  /// This is a digest of the INSERT's query, and of which of that query's sources this is.
+  /// Checkpoints know the branch by it, so it must not change between releases.
   std::string query;
-  /// The INSERT's static partition, as `dt=eu`.
+  /// The INSERT's static partition is written as `dt=eu`.
   std::string partition;
-  /// Whether the query gives the same rows whenever it runs over the same input.
+  /// A repeatable query gives the same rows whenever it runs over the same input.
   bool is_repeatable = true;
 };
 
-/// One table of the script, as a source.
-struct SourceTable {
-  std::string name;
-  std::shared_ptr<const Source> source;
+/// A bounded query is a part of JobPlan::stateful whose inputs all end. Its state is never saved: a
+/// checkpoint records only whether its whole result has been written, and a crash runs it again.
+struct BoundedQuery {
+  /// Checkpoints know the query by this, which names the tables that it reads.
+  std::string identity;
+  /// This operator gives the result.
+  size_t result = 0;
+  /// For each table that it reads, these are the sources that scan it.
+  std::vector<std::vector<size_t>> scans;
 };
 
-struct SourcePlan {
-  /// For messages: `shop.orders_in`.
-  std::string table;
+/// A source table is one table of the script, or the result of a bounded query.
+struct SourceTable {
+  std::string name;
+  /// This is null for a bounded query.
   std::shared_ptr<const Source> source;
-  /// Run once for all branches: computed columns and casts of metadata.
-  TransformChain prelude;
-  /// From the prelude's rows, one timestamp column: each row's watermark. Null without one.
-  std::shared_ptr<const Transform> watermark;
-  bool watermark_is_instant = false;
-  /// The table's `scan.watermark.idle-timeout`, which beats the session's.
-  std::optional<Duration> idle_timeout;
-  std::vector<Branch> branches;
-  /// For a source from SupportsMerging::Merge, the tables that it was made of.
-  std::vector<SourceTable> joined;
+  SourceTraits traits;
+};
 
-  bool Feeds(size_t sink) const;
+/// A source plan is what a job keeps one position in: a source, or a bounded query's result.
+struct SourcePlan {
+  /// The node has no edges yet. For a bounded query it has only a name.
+  SourceNode node;
+  std::vector<Branch> branches;
+  /// A merged source lists the tables that it was made of.
+  std::vector<SourceTable> merged;
+  std::optional<BoundedQuery> query;
+
+  SourceTraits traits() const;
+  /// Returns the sinks that its branches lead to, each once.
+  std::vector<size_t> Sinks() const;
   /// Returns the tables that Branch::table counts.
   std::vector<SourceTable> Tables() const;
 };
@@ -60,18 +71,23 @@ struct SinkPlan {
   std::shared_ptr<const Sink> sink;
 };
 
-/// One reader of a source. There are several while its branches are at different positions.
+/// A reader's layout says which branches share one read of a source. A source has several readers
+/// while its branches are at different positions.
 struct ReaderLayout {
   size_t source = 0;
-  /// For each table that the reader serves, the indices of the branches that take its rows.
+  /// For each table that the reader serves, these are the branches that take its rows.
   std::vector<std::vector<size_t>> tables;
 };
 
-/// All that one INSERT, statement set or SELECT reads and writes. Its sinks commit together.
+/// A job plan is all that one INSERT, statement set or SELECT reads and writes. Its sinks commit
+/// together.
 struct JobPlan {
   std::vector<SourcePlan> sources;
   std::vector<SinkPlan> sinks;
-  /// Whether a column that a source gains would reach a sink.
+  /// This part of the graph is the same in every attempt: the operators, and the scans that feed
+  /// the bounded queries. It has no sinks.
+  JobGraph stateful = {};
+  /// This says whether a column that is added to a source's table would reach a sink.
   bool takes_added_columns = false;
 
   bool bounded() const;

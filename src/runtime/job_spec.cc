@@ -5,9 +5,9 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
-#include "runtime/api/abilities/workers.h"
-#include "runtime/commit/stored_job_registry.h"
+#include "runtime/checkpoint/stored_job_registry.h"
 #include "storage/uri.h"
 
 namespace inlet {
@@ -29,12 +29,12 @@ std::string JobSpec::Directory() const {
   for (const SinkPlan& table : tables()) {
     if (auto location = table.sink->traits().location) locations.insert(*location);
   }
-  return locations.empty() ? HomeJobDirectory(home, id) : JobDirectory(*locations.begin(), id);
+  return locations.empty() ? HomeJobDirectory(host.home, id) : JobDirectory(*locations.begin(), id);
 }
 
 std::vector<std::string> JobSpec::SourceKeys() const {
   std::vector<std::string> identities;
-  for (const SourcePlan& read : plan.sources) identities.push_back(read.source->traits().identity);
+  for (const SourcePlan& read : plan.sources) identities.push_back(read.traits().identity);
   return NumberRepeats(std::move(identities));
 }
 
@@ -50,32 +50,19 @@ std::string JobSpec::IdForSink(size_t index) const {
 }
 
 CommitterContext JobSpec::ContextForCommitter(Attempt attempt) const {
-  return {std::move(attempt), memory.get(), MakeStoredJobRegistry(storage)};
+  return {std::move(attempt), host.memory.get(), MakeStoredJobRegistry(host.storage)};
 }
 
-bool JobSpec::CommitsOnTheWay() const {
+bool JobSpec::HasPeriodicCheckpoints() const {
   if (!plan.bounded()) return true;
   return !batch_mode &&
-         std::ranges::all_of(plan.sources, [](auto& s) { return s.source->traits().resumable; }) &&
+         std::ranges::all_of(plan.sources, [](auto& s) { return s.traits().resumable; }) &&
          std::ranges::none_of(plan.sinks, [](auto& s) { return s.sink->traits().overwrites; });
-}
-
-bool JobSpec::HasWorkers(const SourcePlan& source) const {
-  return FindAbility<SupportsWorkers>(source.source) != nullptr &&
-         std::ranges::all_of(source.branches, [this](const Branch& branch) {
-           return !plan.sinks[branch.sink_index].sink->traits().needs_total_order;
-         });
-}
-
-bool JobSpec::LinksTasks() const {
-  const auto routes = [](const SinkPlan& sink) { return sink.sink->router_factory() != nullptr; };
-  return std::ranges::any_of(plan.sources, [this](auto& source) { return HasWorkers(source); }) ||
-         std::ranges::any_of(plan.sinks, routes);
 }
 
 Status JobSpec::Rearrange(const AddedColumns& added, const std::vector<ReaderLayout>& layout) {
   if (!added.empty()) {
-    ARROW_ASSIGN_OR_RAISE(JobPlan wider, widen(added));
+    ARROW_ASSIGN_OR_RAISE(JobPlan wider, replan(added));
     if (has_dead_letters) wider.sinks.push_back(plan.sinks.back());
     if (MakeJobId(wider, 0) != MakeJobId(plan, 0)) {
       return Error("its tables were altered in the catalog while it ran; run the script again");
@@ -89,15 +76,13 @@ Status JobSpec::Rearrange(const AddedColumns& added, const std::vector<ReaderLay
     }
     plan = std::move(wider);
   }
-  added_columns = added;
-  readers = layout;
   return plan.Arrange(layout);
 }
 
 std::string MakeJobId(const JobPlan& plan, int occurrence) {
   std::set<std::string> sources;
   std::set<std::string> sinks;
-  for (const SourcePlan& source : plan.sources) sources.insert(source.source->traits().identity);
+  for (const SourcePlan& source : plan.sources) sources.insert(source.traits().identity);
   for (const SinkPlan& sink : plan.sinks) sinks.insert(sink.sink->traits().identity);
   return Digest(fmt::format("{}\n\n{}\n\n{} {}", fmt::join(sources, "\n"), fmt::join(sinks, "\n"),
                             plan.bounded() ? "bounded" : "unbounded", occurrence));

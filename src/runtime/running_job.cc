@@ -5,7 +5,8 @@
 #include "base/exceptions.h"
 #include "base/log.h"
 #include "base/sleep.h"
-#include "runtime/coordinator.h"
+#include "runtime/coordinator/coordinator.h"
+#include "runtime/job_delegate.h"
 #include "runtime/progress/forget.h"
 #include "runtime/status/status_file.h"
 
@@ -13,8 +14,8 @@ namespace inlet {
 
 Result<std::unique_ptr<Lease>> AcquireLease(const JobSpec& spec, const std::stop_token& stop) {
   ARROW_ASSIGN_OR_RAISE(
-      auto lease, Lease::Acquire(*spec.storage, spec.Directory(), spec.options.lease_timeout, stop,
-                                 ProcessId::Self(), spec.submission));
+      auto lease, Lease::Acquire(*spec.host.storage, spec.Directory(), spec.options.lease_timeout,
+                                 stop, ProcessId::Self(), spec.host.submission));
   lease->KeepAlive();
   return lease;
 }
@@ -40,7 +41,7 @@ Result<std::unique_ptr<RunningJob>> RunningJob::Start(JobSpec spec, std::unique_
   RecordFailedStart(job->spec_, opened.status());
   ARROW_ASSIGN_OR_RAISE(auto coordinator, std::move(opened));
   // Later attempts resume what this one has saved.
-  job->spec_.fresh = job->spec_.append = job->spec_.resume = false;
+  job->spec_.flags.fresh = job->spec_.flags.append = job->spec_.flags.resume = false;
   job->spec_.has_started = true;
   job->result_ =
       std::async(std::launch::async, &RunningJob::Run, job.get(), std::move(coordinator));
@@ -79,7 +80,7 @@ Status RunningJob::Run(std::unique_ptr<Coordinator> coordinator) {
     LogNotice("skipping the INSERT into {}: it finished in an earlier run of this script",
               spec_.plan.sinks.front().table);
   }
-  if (coordinator && spec_.delegate) {
+  if (coordinator && spec_.host.delegate) {
     coordinator.reset();
     return End(CatchExceptions([&] { return Delegate(); }));
   }
@@ -108,9 +109,9 @@ Status RunningJob::Run(std::unique_ptr<Coordinator> coordinator) {
 }
 
 Result<JobState> RunningJob::Delegate() {
-  ARROW_RETURN_NOT_OK(spec_.delegate->Prepare(spec_, monitor_));
+  ARROW_RETURN_NOT_OK(spec_.host.delegate->Prepare(spec_, monitor_));
   lease_.reset();
-  return spec_.delegate->Run(spec_, monitor_, stop_.get_token());
+  return spec_.host.delegate->Run(spec_, monitor_, stop_.get_token());
 }
 
 Status RunningJob::End(Result<JobState> outcome) {
@@ -124,7 +125,7 @@ Status RunningJob::End(Result<JobState> outcome) {
     monitor_.Update([](JobStatus& status) { status.state = JobState::kFailed; });
   }
   lease_.reset();
-  if (spec_.stands_alone && outcome.ok() && *outcome == JobState::kFinished)
+  if (spec_.script.is_absent && outcome.ok() && *outcome == JobState::kFinished)
     return RetireJob(spec_);
   return spec_.is_query() ? outcome.status() : WithContext(outcome.status(), "job " + spec_.name);
 }

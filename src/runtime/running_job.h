@@ -5,7 +5,7 @@
 #include <memory>
 #include <stop_token>
 
-#include "runtime/commit/lease.h"
+#include "runtime/checkpoint/lease.h"
 #include "runtime/job_spec.h"
 #include "runtime/status/job_monitor.h"
 

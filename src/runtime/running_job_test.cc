@@ -6,7 +6,7 @@
 
 #include "base/testing.h"
 #include "inlet/log.h"
-#include "runtime/commit/checkpoint_store.h"
+#include "runtime/checkpoint/checkpoint_store.h"
 #include "runtime/testing.h"
 #include "storage/local_storage.h"
 
@@ -128,6 +128,10 @@ class Collector : public Sink, public SinkWriter, public Router, public SinkComm
   Json written_;
 };
 
+class DropAll : public Transform {
+  Result<BatchPtr> Apply(const BatchPtr& batch) const override { return batch->Slice(0, 0); }
+};
+
 class RunningJobTest : public ::testing::Test {
  protected:
   RunningJobTest() {
@@ -139,10 +143,10 @@ class RunningJobTest : public ::testing::Test {
     settings.Set("execution.checkpointing.interval", "10 ms");
     traits.identity = "counter";
     JobSpec spec{.id = "ab12", .plain_id = "ab12", .options = Must(JobOptions::Make(settings))};
-    spec.plan = {{{.source = std::make_shared<Counter>(traits), .branches = {{}}}},
+    spec.plan = {{{.node = {.source = std::make_shared<Counter>(traits)}, .branches = {{}}}},
                  {{"t", std::make_shared<Collector>(writes_left_)}}};
-    spec.storage = storage_;
-    spec.home = home_;
+    spec.host.storage = storage_;
+    spec.host.home = home_;
     return spec;
   }
 
@@ -190,7 +194,8 @@ TEST_F(RunningJobTest, AStoppedJobGoesOnWithAnotherParallelism) {
 
 TEST_F(RunningJobTest, ASourceThatCannotResumeCommitsOnlyWholeEvenBesideAStream) {
   JobSpec spec = Spec({}, {.identity = "query", .bounded = true, .resumable = false});
-  spec.plan.sources.push_back({.source = std::make_shared<Counter>()});
+  spec.plan.sources.push_back({.node = {.source = std::make_shared<Counter>()},
+                               .branches = {{.transforms = {std::make_shared<DropAll>()}}}});
   const auto job = Must(RunningJob::Start(std::move(spec), nullptr, {}));
   for (bool has_ended = false; !has_ended && job->status().checkpoint == 0;) {
     has_ended = job->WaitFor(5ms);

@@ -8,7 +8,7 @@
 
 #include "base/log.h"
 #include "connectors/refused_rows.h"
-#include "runtime/tasks/rejected_records.h"
+#include "runtime/api/dead_letters.h"
 #include "session/connectors.h"
 #include "session/settings.h"
 #include "session/shipping/shipped_job.h"
@@ -45,7 +45,7 @@ Status AddDeadLetterSink(JobSpec& spec, const PlanContext& context) {
 }
 
 /// The plan is made from the session as it is now, whatever later statements do to it.
-auto MakeWidener(const std::vector<const sql::Insert*>& inserts, const SessionState& state) {
+auto MakeReplanner(const std::vector<const sql::Insert*>& inserts, const SessionState& state) {
   std::vector<sql::Insert> copies;
   for (const sql::Insert* insert : inserts) copies.push_back(*insert);
   return [copies, frozen = std::make_shared<const SessionState>(state.MakeScratch())](
@@ -113,7 +113,7 @@ Result<JobSpec> PlanJob(const std::vector<const sql::Insert*>& inserts, SessionS
   PlanContext context = state.Context();
   ARROW_ASSIGN_OR_RAISE(JobPlan plan, PlanInserts(inserts, context));
   ARROW_ASSIGN_OR_RAISE(JobSpec spec, state.MakeSpec(std::move(plan)));
-  if (spec.plan.takes_added_columns) spec.widen = MakeWidener(inserts, state);
+  if (spec.plan.takes_added_columns) spec.replan = MakeReplanner(inserts, state);
   spec.name = spec.options.name.value_or(DefaultName(spec.plan));
   ARROW_RETURN_NOT_OK(AddDeadLetterSink(spec, context));
   return spec;
@@ -126,7 +126,7 @@ void JobPlanner::NumberQueries(JobPlan& plan) {
     const std::vector<SourceTable> tables = source.Tables();
     for (Branch& branch : source.branches) {
       feeds[{branch.insert,
-             {branch.query, branch.partition, tables[branch.table].source->traits().identity,
+             {branch.query, branch.partition, tables[branch.table].traits.identity,
               plan.sinks[branch.sink_index].sink->traits().identity}}]
           .push_back(&branch);
     }
@@ -156,13 +156,13 @@ Result<std::optional<JobSpec>> JobPlanner::Plan(const sql::Statement& statement,
   const std::string traits = SeparatingTraits(spec);
   const std::string key = MakeJobId(named, 0) + traits;
   spec.id = traits.empty() ? spec.plain_id : Digest(fmt::format("{} {}", key, occurrences_[key]++));
-  spec.script = ScriptFileName(statement);
-  spec.run_time = run_time_;
+  spec.script.file = ScriptFileName(statement);
+  spec.script.start_time = run_time_;
   NumberQueries(spec.plan);
   const Span& span = statement.span;
   spec.statement_digest = Digest(span.script->text.substr(span.offset, span.length));
   if (state.cluster) {
-    ARROW_ASSIGN_OR_RAISE(spec.delegate, ShipToCluster(spec, statement, inserts, state));
+    ARROW_ASSIGN_OR_RAISE(spec.host.delegate, ShipToCluster(spec, statement, inserts, state));
   }
   return std::optional(std::move(spec));
 }

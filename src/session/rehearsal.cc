@@ -4,8 +4,8 @@
 #include <set>
 
 #include "base/log.h"
+#include "runtime/attempt_spec.h"
 #include "runtime/progress/start_decision.h"
-#include "runtime/tasks/task.h"
 #include "session/insert_jobs.h"
 #include "session/session.h"
 #include "statements/statements.h"
@@ -48,7 +48,7 @@ bool SharesSink(const JobPlan& plan, const JobPlan& other) {
 // `written` has the identities of the sinks before this job, which may not exist yet.
 std::vector<Status> TryConnections(JobSpec spec, const std::set<std::string>& written) {
   // With --fresh, what counts is the table as the script's DROPs will leave it.
-  spec.append = spec.append || spec.fresh;
+  spec.flags.append = spec.flags.append || spec.flags.fresh;
   Result<StartDecision> decision = DecideStart(spec);
   if (!decision.ok()) return {decision.status()};
   for (const auto& [level, text] : decision->notes) {
@@ -57,13 +57,15 @@ std::vector<Status> TryConnections(JobSpec spec, const std::set<std::string>& wr
   const Status arranged = spec.is_query() ? Status::OK() : spec.Rearrange({}, decision->readers);
   if (!arranged.ok()) return {arranged};
   std::vector<Status> errors;
+  const TaskSpec tasks = MakeTaskSpec(spec, {});
   const std::vector<std::string> keys = spec.SourceKeys();
   for (size_t i = 0; i < keys.size(); ++i) {
-    const Source& source = *spec.plan.sources[i].source;
-    if (written.contains(source.traits().identity)) continue;
+    const SourcePlan& source = spec.plan.sources[i];
+    if (source.query || written.contains(source.traits().identity)) continue;
     const bool from_start = !decision->checkpoint.sources.contains(keys[i]);
     const std::vector<Split> known = PositionsOf(decision->checkpoint.sources[keys[i]]);
-    const auto enumerator = source.MakeEnumerator(MakeReadContext(spec, 0));
+    const auto enumerator =
+        source.node.source->MakeEnumerator(tasks.MakeReadContext(source.node, 0));
     const Status found =
         enumerator.ok() ? (*enumerator)->Discover(known, from_start).status() : enumerator.status();
     if (!found.ok()) errors.push_back(found);
@@ -88,8 +90,8 @@ std::vector<RehearsedStep> Rehearse(const std::vector<sql::Statement>& statement
   for (RehearsedStep& step : steps) {
     if (!step.job) continue;
     for (const auto& [id, plan] : jobs) {
-      step.job->script_streams = step.job->script_streams || !plan.bounded();
-      if (SharesSink(plan, step.job->plan)) step.job->siblings.emplace(id, plan);
+      step.job->script.streams = step.job->script.streams || !plan.bounded();
+      if (SharesSink(plan, step.job->plan)) step.job->script.siblings.emplace(id, plan);
     }
   }
   return steps;

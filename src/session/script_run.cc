@@ -6,7 +6,7 @@
 
 #include "base/log.h"
 #include "base/sleep.h"
-#include "runtime/commit/job_record.h"
+#include "runtime/checkpoint/job_record.h"
 #include "runtime/progress/forget.h"
 #include "runtime/progress/start_decision.h"
 #include "runtime/status/script_jobs.h"
@@ -84,7 +84,7 @@ class ScriptRun {
       if (!job || job->is_query()) continue;
       // A table that is not there has no job yet, and only its catalog may create its directory.
       const std::string location = LocationOfJobDirectory(job->Directory());
-      ARROW_ASSIGN_OR_RAISE(const auto found, job->storage->Stat(location));
+      ARROW_ASSIGN_OR_RAISE(const auto found, job->host.storage->Stat(location));
       Claim& claim = claims_[job->id] = {.step = i};
       if (found) {
         ARROW_ASSIGN_OR_RAISE(claim.lease, AcquireLease(*job, stop_.get_token()));
@@ -96,7 +96,7 @@ class ScriptRun {
     std::vector<Status> stops;
     for (auto& [id, claim] : claims_) {
       const JobSpec& job = *steps_[claim.step].job;
-      if (job.fresh) continue;
+      if (job.flags.fresh) continue;
       Result<StartDecision> decision = DecideStart(job);
       if (IsTransient(decision.status())) return decision.status();
       if (decision.ok()) {
@@ -181,7 +181,7 @@ class ScriptRun {
 
   // Under --catch-up a job ends before the next starts, which may be from the same consumer group.
   bool HasLaterNewReader(const JobSpec& job, size_t step) const {
-    const auto identity = [](const SourcePlan& source) { return source.source->traits().identity; };
+    const auto identity = [](const SourcePlan& source) { return source.traits().identity; };
     return !job.plan.bounded() && std::ranges::any_of(claims_, [&](const auto& entry) {
       const Claim& claim = entry.second;
       const std::vector<SourcePlan>& later = steps_[claim.step].job->plan.sources;
@@ -196,17 +196,18 @@ class ScriptRun {
                           Locate(session_.PlanJob(statement, planner_), statement.span));
     if (!spec) return Status::OK();
     if (step.job) {
-      spec->siblings = step.job->siblings;
-      spec->script_streams = step.job->script_streams;
+      spec->script.siblings = step.job->script.siblings;
+      spec->script.streams = step.job->script.streams;
     }
-    spec->withholds_offsets = spec->catch_up && HasLaterNewReader(*spec, &step - steps_.data());
+    spec->script.withholds_offsets =
+        spec->flags.catch_up && HasLaterNewReader(*spec, &step - steps_.data());
     const bool bounded = spec->plan.bounded();
-    const bool ends = bounded || spec->catch_up;
+    const bool ends = bounded || spec->flags.catch_up;
     const auto claim = claims_.find(spec->id);
     auto lease = claim != claims_.end() ? std::move(claim->second.lease) : nullptr;
     // This job may take loads over from a later one of the script, and then needs its lease.
     for (auto& [id, later] : claims_) {
-      if (spec->siblings.contains(id)) later.lease.reset();
+      if (spec->script.siblings.contains(id)) later.lease.reset();
     }
     ARROW_ASSIGN_OR_RAISE(const auto job,
                           session_.StartJob(std::move(*spec), std::move(lease), stop_.get_token()));

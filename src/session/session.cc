@@ -142,7 +142,7 @@ Result<TableResult> Session::Insert(const sql::Statement& statement, const std::
   JobPlanner planner;
   ARROW_ASSIGN_OR_RAISE(std::optional<JobSpec> spec, PlanJob(statement, planner));
   if (!spec) return TableResult();
-  spec->stands_alone = true;
+  spec->script.is_absent = true;
   ARROW_ASSIGN_OR_RAISE(auto job, StartJob(std::move(*spec), nullptr, stop));
   ARROW_ASSIGN_OR_RAISE(const bool wait, state_.settings.Get(kDmlSync));
   if (wait) {

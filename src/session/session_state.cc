@@ -40,14 +40,10 @@ void SessionState::Reset(const sql::Reset& statement) {
 
 Result<JobSpec> SessionState::MakeSpec(JobPlan plan) const {
   JobSpec spec{.plan = std::move(plan),
-               .catch_up = catch_up,
-               .fresh = fresh,
-               .append = append,
-               .resume = resume,
-               .storage = catalogs.storage(),
-               .home = home};
+               .flags = {.catch_up = catch_up, .fresh = fresh, .append = append, .resume = resume},
+               .host = {.storage = catalogs.storage(), .home = home}};
   ARROW_ASSIGN_OR_RAISE(spec.options, JobOptions::Make(settings));
-  spec.memory =
+  spec.host.memory =
       std::make_shared<MemoryBudget>(MemoryBudget::CapacityFor(spec.options.memory_bytes));
   ARROW_ASSIGN_OR_RAISE(spec.zone, SessionTimeZone(settings));
   ARROW_ASSIGN_OR_RAISE(spec.batch_mode, IsBatchMode(settings));

@@ -9,7 +9,7 @@
 #include "base/secrets.h"
 #include "base/text.h"
 #include "catalog/hive_format.h"
-#include "runtime/commit/job_record.h"
+#include "runtime/checkpoint/job_record.h"
 #include "statements/create_text.h"
 #include "statements/lookup.h"
 

@@ -151,7 +151,7 @@ def test_a_job_resumes_from_the_stored_sample_of_version_1(inlet, kafka):
     (folder,) = Path(job.root, "numbers", "_inlet").iterdir()
     # It is of a later series than the sample, which would be passed over for it.
     (folder / "checkpoint-0").unlink()
-    body = (SOURCE / "runtime/commit/samples/version-1").read_text().partition("\n")[2]
+    body = (SOURCE / "runtime/checkpoint/samples/version-1").read_text().partition("\n")[2]
     body = body.replace("file:/warehouse/orders", f"file:{job.root}/numbers")
     body = re.sub(r',"topic_id":".*?"', "", body).replace("orders", job.topic.name)
     header = f"inlet-checkpoint 1 {zlib.crc32(body.encode()):08x}\n"

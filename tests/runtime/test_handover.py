@@ -10,7 +10,7 @@ import pytest
 from harness.numbered import NumberedJob
 from harness.paths import ROOT
 
-SAMPLE = ROOT / "src/runtime/commit/samples/version-2"
+SAMPLE = ROOT / "src/runtime/checkpoint/samples/version-2"
 # The last hour's rows stay staged until its partition commits.
 HELD = "'inlet.compaction.on-commit'='true'"
 

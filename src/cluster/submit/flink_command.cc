@@ -7,6 +7,7 @@
 #include "base/environment.h"
 #include "base/secrets.h"
 #include "base/text.h"
+#include "runtime/attempt_spec.h"
 
 namespace inlet::cluster {
 
@@ -112,7 +113,8 @@ std::vector<std::string> FlinkCommand::Words(const JobSpec& spec,
   for (const auto& [key, value] : settings) words.push_back(fmt::format("-D{}={}", key, value));
   // Kubernetes uploads a jar only if it is named in this way.
   words.push_back((target_ == "kubernetes-application" ? "local://" : "") + jar.string());
-  words.insert(words.end(), {spec.id, spec.LinksTasks() ? "shuffle" : "forward", spec.name});
+  const bool has_exchange = MakeJobGraph(spec, {}).HasExchange();
+  words.insert(words.end(), {spec.id, has_exchange ? "shuffle" : "forward", spec.name});
   return words;
 }
 

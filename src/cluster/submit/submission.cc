@@ -6,10 +6,10 @@
 #include "base/environment.h"
 #include "base/log.h"
 #include "base/text.h"
-#include "cluster/status_place.h"
+#include "cluster/status_files.h"
 #include "cluster/submit/child_process.h"
 #include "cluster/submit/runtime_files.h"
-#include "runtime/commit/lease.h"
+#include "runtime/checkpoint/lease.h"
 #include "runtime/status/job_monitor.h"
 #include "runtime/status/status_file.h"
 
@@ -27,14 +27,14 @@ class Submission : public JobDelegate {
   ~Submission() override { DeleteJar(); }
 
   Status Prepare(const JobSpec& spec, JobMonitor& monitor) override {
-    folder_ = SplitUri(HomeJobDirectory(spec.home, spec.id)).path;
+    folder_ = SplitUri(HomeJobDirectory(spec.host.home, spec.id)).path;
     ARROW_RETURN_NOT_OK(Pack(spec));
-    place_.emplace(spec, name_);
+    files_.emplace(spec, name_);
     monitor.Update(
         [](JobStatus& status) { status.problem = "it waits for the cluster to start it"; });
-    ARROW_RETURN_NOT_OK(spec.storage->Delete(place_->folder));
-    ARROW_RETURN_NOT_OK(WriteClusterStatus(*spec.storage, place_->status, monitor.status()));
-    monitor.PointToCluster(place_->status);
+    ARROW_RETURN_NOT_OK(spec.host.storage->Delete(files_->folder));
+    ARROW_RETURN_NOT_OK(WriteClusterStatus(*spec.host.storage, files_->status, monitor.status()));
+    monitor.PointToCluster(files_->status);
     monitor.Persist(/*now=*/true);
     return Status::OK();
   }
@@ -74,7 +74,8 @@ class Submission : public JobDelegate {
     has_jar_ = std::filesystem::create_directories(private_folder());
     std::filesystem::permissions(private_folder(), std::filesystem::perms::owner_all);
     const std::filesystem::path job = private_folder() / "job";
-    ARROW_RETURN_NOT_OK(spec.storage->Replace("file:" + job.string(), plan_.describe(spec, name_)));
+    ARROW_RETURN_NOT_OK(
+        spec.host.storage->Replace("file:" + job.string(), plan_.describe(spec, name_)));
 
     std::vector<std::string> words = {
         plan_.flink.java(),
@@ -100,11 +101,12 @@ class Submission : public JobDelegate {
     heard_time_ = NowMillis();
     while (true) {
       if (stop.stop_requested() && !has_asked_to_stop) {
-        has_asked_to_stop = spec.storage->Replace(place_->stop_request, "").ok();
+        has_asked_to_stop = spec.host.storage->Replace(files_->stop_request, "").ok();
       }
       // In this order, the status is no older than the exit.
       const std::optional<int> exit = flink.WaitFor(0s);
-      const auto status = ReadClusterStatus(*spec.storage, place_->status).ValueOr(std::nullopt);
+      const auto status =
+          ReadClusterStatus(*spec.host.storage, files_->status).ValueOr(std::nullopt);
       const bool has_started = status && status->has_started();
       if (has_started) Mirror(*status, monitor);
       if (!has_started && Duration(NowMillis() - heard_time_) > 1min &&
@@ -142,8 +144,8 @@ class Submission : public JobDelegate {
     JobStatus now = cluster.job;
     if (cluster.is_abandoned()) {
       now.state = JobState::kRestarting;
-      now.problem =
-          fmt::format("its committer, {}, is gone; waiting for Flink", cluster.process.ToString());
+      now.problem = fmt::format("its coordinator, {}, is gone; waiting for Flink",
+                                cluster.process.ToString());
     }
     const JobStatus before = monitor.status();
     if (now.updated_time == heard_update_ && now.problem == before.problem) return;
@@ -170,8 +172,8 @@ class Submission : public JobDelegate {
   /// The job's, in the home.
   std::filesystem::path folder_;
   bool has_jar_ = false;
-  std::optional<StatusPlace> place_;
-  /// The last news, by the committer's clock and by this machine's.
+  std::optional<StatusFiles> files_;
+  /// The last news, by the coordinator's clock and by this machine's.
   int64_t heard_update_ = 0;
   int64_t heard_time_ = 0;
   int64_t mirrored_checkpoint_ = 0;

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "cluster/submit/flink_command.h"
-#include "runtime/hosting.h"
+#include "runtime/job_delegate.h"
 
 namespace inlet::cluster {
 

@@ -44,15 +44,15 @@ Result<std::optional<Frame>> FlinkLink::Receive() {
       Frame{header.kind, static_cast<int32_t>(ntohl(header.address)), std::move(payload)});
 }
 
-void FlinkLink::Send(Frame frame, std::atomic<int64_t>* load, int64_t weight) {
+void FlinkLink::Send(Frame frame, std::atomic<int64_t>* unsent) {
   if (frame.payload->size() > kLargestPayload) {
     SendError(Error(
         "a batch of {} is more than the {} that can go through Flink; lower 'inlet.batch.rows'",
         FormatBytes(frame.payload->size()), FormatBytes(kLargestPayload)));
     return;
   }
-  if (load != nullptr) *load += weight;
-  outbox_.Send({std::move(frame), load, weight});
+  if (unsent != nullptr) ++*unsent;
+  outbox_.Send({std::move(frame), unsent});
 }
 
 void FlinkLink::SendError(const Status& error) {
@@ -72,7 +72,7 @@ void FlinkLink::WriteAll() {
     std::fwrite(&header, sizeof header, 1, output_);
     std::fwrite(payload.data(), 1, payload.size(), output_);
     std::fflush(output_);
-    if (next->load != nullptr) *next->load -= next->weight;
+    if (next->unsent != nullptr) --*next->unsent;
   }
 }
 

@@ -7,7 +7,7 @@
 
 #include "base/status.h"
 #include "cluster/worker/frame.h"
-#include "runtime/tasks/mailbox.h"
+#include "runtime/task/mailbox.h"
 
 namespace inlet::cluster {
 
@@ -22,9 +22,9 @@ class FlinkLink {
 
   /// Waits for a frame; nothing once the subtask has hung up. One thread.
   Result<std::optional<Frame>> Receive();
-  /// Never waits. `load`, which must outlive the link, holds the weight until the frame is written.
-  /// Any thread.
-  void Send(Frame frame, std::atomic<int64_t>* load = nullptr, int64_t weight = 0);
+  /// Never waits. `unsent`, which must outlive the link, counts the frame until it is written. Any
+  /// thread may call it.
+  void Send(Frame frame, std::atomic<int64_t>* unsent = nullptr);
   /// Asks Flink to restart the job if the error may pass, and otherwise to fail it.
   void SendError(const Status& error);
 
@@ -32,8 +32,7 @@ class FlinkLink {
   struct Outgoing {
     /// Nothing ends the writer.
     std::optional<Frame> frame;
-    std::atomic<int64_t>* load = nullptr;
-    int64_t weight = 0;
+    std::atomic<int64_t>* unsent = nullptr;
   };
 
   void WriteAll();

@@ -13,13 +13,13 @@ struct Frame {
   enum class Kind : char {
     /// The first that a worker gets: the job.
     kJob = 'J',
-    /// From a task to the committer, and to the task at the address. Both are Flink's records.
-    kToCommitter = 'C',
+    /// From a task to the coordinator, and to the task at the address. Both are Flink's records.
+    kToCoordinator = 'C',
     kToPeer = 'P',
-    /// From the committer to the task at the address, through Flink's enumerator.
+    /// From the coordinator to the task at the address, through Flink's enumerator.
     kToTask = 'T',
     kSplits = 'S',
-    /// From the committer: the job is over.
+    /// From the coordinator: the job is over.
     kEnd = 'E',
     /// Text: lines of a name and an integer.
     kMetrics = 'M',

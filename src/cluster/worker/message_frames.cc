@@ -10,7 +10,7 @@
 
 #include "base/exceptions.h"
 #include "base/variant_json.h"
-#include "runtime/commit/split_json.h"
+#include "runtime/checkpoint/split_json.h"
 #include "runtime/status/status_json.h"
 #include "sql/parser.h"
 
@@ -48,13 +48,15 @@ namespace inlet {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Field, name, type)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Attempt, job_id, epoch, token, directory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReaderLayout, source, tables)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AssignSplits, source, splits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AssignSplits, source, splits, is_last)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sweep, families, kept)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TakeBarrier, last, metadata, sweeps)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExchangedRows, sink, barriers, tag)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceEvent, task, body)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ExchangedNote, source, note, split_id, watermark, barriers)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReceiptRequest, sender)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttemptSpec, attempt, added_columns, readers, tags,
+                                   sweeping_sinks, finished_queries)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TriggerCheckpoint, is_last, metadata, sweeps)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rows, tag)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Watermark, millis, is_idle)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerEvent, body, split_id, watermark)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChannelMessage, gate, from, content)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitProgress, split, position_text, backlog, drained,
                                    snapshot_progress)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitReport, progress, watermark, quiet_since, quiet_for,
@@ -63,38 +65,37 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceStop, reason, reopens)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskCounters, rows_read, rows_written, skipped_records,
                                    nulled_fields)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, task, splits, counters, bad_records, open_partitions,
-                                   last_error, satisfied, stop, flushed)
+                                   last_error, ended_operators, have_sinks_ended, stop, flushed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskFailure, error)
 
 }  // namespace inlet
 
 namespace inlet::cluster {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BeginAttempt, attempt, reloading_sinks, added_columns, readers,
-                                   tags)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Letter, epoch, message)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Envelope, epoch, message)
 
 namespace {
 
 // The CBOR has its size before it, and is padded, so that the rows are read in place.
 constexpr int64_t kSizeBytes = sizeof(int64_t);
 
-/// Null for a letter that has no place for rows.
-template <typename AnyLetter>
-auto* RowsOf(AnyLetter& letter) {
-  auto* message = std::get_if<TaskMessage>(&letter.message);
-  if (auto* rows = std::get_if<ExchangedRows>(message)) return &rows->batch;
-  auto* note = std::get_if<ExchangedNote>(message);
-  return note != nullptr ? &note->note.rows : nullptr;
+/// Returns where the envelope's message keeps its rows, or null if it has no place for any.
+template <typename AnyEnvelope>
+auto* RowsOf(AnyEnvelope& envelope) {
+  auto* message = std::get_if<ChannelMessage>(std::get_if<TaskMessage>(&envelope.message));
+  auto* element = message != nullptr ? std::get_if<StreamElement>(&message->content) : nullptr;
+  if (auto* rows = std::get_if<Rows>(element)) return &rows->batch;
+  auto* event = std::get_if<WorkerEvent>(element);
+  return event != nullptr ? &event->rows : nullptr;
 }
 
 }  // namespace
 
-Result<Frame> ToFrame(Frame::Kind kind, int32_t address, const Letter& letter) {
-  std::vector<uint8_t> head = Json::to_cbor(letter);
+Result<Frame> ToFrame(Frame::Kind kind, int32_t address, const Envelope& envelope) {
+  std::vector<uint8_t> head = Json::to_cbor(envelope);
   const int64_t head_size = std::ssize(head);
   head.resize(arrow::bit_util::RoundUpToMultipleOf8(head_size));
-  const BatchPtr rows = RowsOf(letter) != nullptr ? *RowsOf(letter) : nullptr;
+  const BatchPtr rows = RowsOf(envelope) != nullptr ? *RowsOf(envelope) : nullptr;
   const int64_t row_bytes = rows != nullptr ? arrow::util::TotalBufferSize(*rows) + 4096 : 0;
   ARROW_ASSIGN_OR_RAISE(const auto output, arrow::io::BufferOutputStream::Create(
                                                kSizeBytes + std::ssize(head) + row_bytes));
@@ -108,26 +109,26 @@ Result<Frame> ToFrame(Frame::Kind kind, int32_t address, const Letter& letter) {
   return Frame{kind, address, std::move(payload)};
 }
 
-Result<Letter> ToLetter(const Frame& frame) {
+Result<Envelope> ToEnvelope(const Frame& frame) {
   ARROW_ASSIGN_OR_RAISE(const auto size, arrow::SliceBufferSafe(frame.payload, 0, kSizeBytes));
   const auto head_size = arrow::util::SafeLoadAs<int64_t>(size->data());
   ARROW_ASSIGN_OR_RAISE(const auto head,
                         arrow::SliceBufferSafe(frame.payload, kSizeBytes, head_size));
-  ARROW_ASSIGN_OR_RAISE(Letter letter, CatchExceptions([&]() -> Result<Letter> {
-                          return Json::from_cbor(std::string_view(*head)).get<Letter>();
+  ARROW_ASSIGN_OR_RAISE(Envelope envelope, CatchExceptions([&]() -> Result<Envelope> {
+                          return Json::from_cbor(std::string_view(*head)).get<Envelope>();
                         }));
-  BatchPtr* rows = RowsOf(letter);
-  if (rows == nullptr) return letter;
+  BatchPtr* rows = RowsOf(envelope);
+  if (rows == nullptr) return envelope;
   const int64_t start = kSizeBytes + arrow::bit_util::RoundUpToMultipleOf8(head_size);
   ARROW_ASSIGN_OR_RAISE(const auto body, arrow::SliceBufferSafe(frame.payload, start));
-  if (body->size() == 0 &&
-      std::holds_alternative<ExchangedNote>(std::get<TaskMessage>(letter.message)))
-    return letter;
+  const auto& content = std::get<ChannelMessage>(std::get<TaskMessage>(envelope.message)).content;
+  const bool is_event = std::holds_alternative<WorkerEvent>(std::get<StreamElement>(content));
+  if (is_event && body->size() == 0) return envelope;
   ARROW_ASSIGN_OR_RAISE(const auto reader, arrow::ipc::RecordBatchStreamReader::Open(
                                                std::make_shared<arrow::io::BufferReader>(body)));
   ARROW_ASSIGN_OR_RAISE(*rows, reader->Next());
   if (!*rows) return Error("a frame of rows holds none");
-  return letter;
+  return envelope;
 }
 
 }  // namespace inlet::cluster

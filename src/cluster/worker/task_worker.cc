@@ -3,16 +3,14 @@
 #include "base/exceptions.h"
 #include "cluster/worker/message_frames.h"
 #include "cluster/worker/workers.h"
-#include "runtime/tasks/task.h"
+#include "runtime/task/mailbox.h"
+#include "runtime/task/task.h"
 
 namespace inlet::cluster {
 namespace {
 
-using namespace std::chrono_literals;
-
 /// What a worker counts over all its attempts. The link's writer may use it until the process ends.
 struct WorkerTotals {
-  std::atomic<int64_t> unsent_rows_weight = 0;
   std::atomic<int64_t> unsent_reports = 0;
   int64_t rows_read = 0;
   int64_t rows_written = 0;
@@ -20,62 +18,46 @@ struct WorkerTotals {
   int64_t metrics_time = 0;
 };
 
-/// The task of one attempt. A peer's rows may come before the committer's BeginAttempt, and wait
-/// in its inbox.
+/// A hosted task is the task of one attempt. A peer's rows may come before the coordinator's
+/// AttemptSpec, and wait in its inbox.
 class HostedTask : public TaskLinks {
  public:
-  HostedTask(JobSpec spec, int64_t epoch, FlinkLink& link, WorkerTotals& totals)
-      : spec_(std::move(spec)),
-        inbox_limit_(InboxLimit(spec_)),
-        epoch_(epoch),
-        link_(link),
-        totals_(totals) {}
+  HostedTask(JobSpec job, int64_t epoch, FlinkLink& link, WorkerTotals& totals)
+      : job_(std::move(job)), epoch_(epoch), link_(link), totals_(totals) {}
   ~HostedTask() override { inbox_.Send(Halt{}); }
 
   int64_t epoch() const { return epoch_; }
 
-  void Begin(const BeginAttempt& begin, int index) {
-    spec_.reloading_sinks = begin.reloading_sinks;
-    spec_.tags = begin.tags;
+  void Begin(const AttemptSpec& attempt, int index) {
     const Status arranged =
-        CatchExceptions([&] { return spec_.Rearrange(begin.added_columns, begin.readers); });
+        CatchExceptions([&] { return job_.Rearrange(attempt.added_columns, attempt.readers); });
     if (!arranged.ok()) return SendToCoordinator(TaskFailure{arranged});
-    is_running_ = true;
-    thread_ = std::jthread([this, attempt = begin.attempt, index] {
-      RunTask(spec_, attempt, index, *this);
-      is_running_ = false;
-    });
+    thread_ = std::jthread(
+        [this, spec = MakeTaskSpec(job_, attempt), index] { RunTask(spec, index, *this); });
   }
 
-  /// Waits while the inbox is full, which slows the senders through Flink's back pressure.
-  void Accept(TaskMessage message) {
-    while (is_running_ && inbox_.load() >= inbox_limit_) std::this_thread::sleep_for(1ms);
-    if (thread_.joinable() && !is_running_) return;
-    const auto* rows = std::get_if<ExchangedRows>(&message);
-    const int64_t weight = rows != nullptr ? InboxWeight(spec_, *rows) : 0;
-    inbox_.Send(std::move(message), weight);
-  }
+  /// Never waits. All edges share the one pipe from Flink, so waiting for one of them would hold up
+  /// the others, and two exchanges in a row could deadlock. The senders' credits bound the inbox.
+  void Accept(TaskMessage message) { inbox_.Send(std::move(message)); }
 
   std::optional<TaskMessage> Receive(Duration timeout) override { return inbox_.Receive(timeout); }
 
-  void SendToPeer(int task, TaskMessage message, int64_t weight) override {
-    Post(ToFrame(Frame::Kind::kToPeer, task, {epoch_, std::move(message)}),
-         totals_.unsent_rows_weight, weight);
+  void SendToPeer(int task, ChannelMessage message) override {
+    Post(ToFrame(Frame::Kind::kToPeer, task, {epoch_, TaskMessage(std::move(message))}));
   }
 
   void SendToCoordinator(CoordinatorMessage message) override {
     if (const auto* report = std::get_if<TaskReport>(&message)) Count(report->counters);
-    Post(ToFrame(Frame::Kind::kToCommitter, 0, {epoch_, std::move(message)}),
-         totals_.unsent_reports, 1);
+    Post(ToFrame(Frame::Kind::kToCoordinator, 0, {epoch_, std::move(message)}),
+         &totals_.unsent_reports);
   }
 
-  int64_t peer_load() const override { return totals_.unsent_rows_weight; }
   bool coordinator_is_busy() const override { return totals_.unsent_reports > 0; }
 
  private:
-  void Post(Result<Frame> frame, std::atomic<int64_t>& load, int64_t weight) {
+  void Post(Result<Frame> frame, std::atomic<int64_t>* unsent = nullptr) {
     if (!frame.ok()) return link_.SendError(frame.status());
-    link_.Send(frame.MoveValueUnsafe(), &load, weight);
+    link_.Send(frame.MoveValueUnsafe(), unsent);
   }
 
   void Count(const TaskCounters& counters) {
@@ -90,13 +72,11 @@ class HostedTask : public TaskLinks {
                                 totals_.rows_written, totals_.skipped_records)));
   }
 
-  JobSpec spec_;
-  const int64_t inbox_limit_;
+  JobSpec job_;
   const int64_t epoch_;
   FlinkLink& link_;
   WorkerTotals& totals_;
   Mailbox<TaskMessage> inbox_;
-  std::atomic<bool> is_running_ = false;
   std::jthread thread_;
 };
 
@@ -108,13 +88,13 @@ Status ServeTask(const JobSpec& spec, int index, FlinkLink& link) {
   while (true) {
     ARROW_ASSIGN_OR_RAISE(const std::optional<Frame> frame, link.Receive());
     if (!frame) return Status::OK();
-    ARROW_ASSIGN_OR_RAISE(Letter letter, ToLetter(*frame));
-    if (!task || letter.epoch > task->epoch()) task.emplace(spec, letter.epoch, link, totals);
-    if (letter.epoch < task->epoch()) continue;
-    if (const auto* begin = std::get_if<BeginAttempt>(&letter.message)) {
+    ARROW_ASSIGN_OR_RAISE(Envelope envelope, ToEnvelope(*frame));
+    if (!task || envelope.epoch > task->epoch()) task.emplace(spec, envelope.epoch, link, totals);
+    if (envelope.epoch < task->epoch()) continue;
+    if (const auto* begin = std::get_if<AttemptSpec>(&envelope.message)) {
       task->Begin(*begin, index);
     } else {
-      task->Accept(std::get<TaskMessage>(std::move(letter.message)));
+      task->Accept(std::get<TaskMessage>(std::move(envelope.message)));
     }
   }
 }

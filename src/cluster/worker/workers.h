@@ -8,10 +8,10 @@
 
 namespace inlet::cluster {
 
-/// Runs one of the job's tasks, anew for each attempt that the committer begins.
+/// Runs one of the job's tasks, anew for each attempt that the coordinator begins.
 Status ServeTask(const JobSpec& spec, int index, FlinkLink& link);
 
-/// Runs the job's coordinator and committer, as on one machine, over the other workers' tasks.
-Status ServeCommitter(JobSpec spec, const std::string& flink_job_id, FlinkLink& link);
+/// Runs the job's coordinator, as on one machine, over the other workers' tasks.
+Status ServeCoordinator(JobSpec spec, const std::string& flink_job_id, FlinkLink& link);
 
 }  // namespace inlet::cluster

@@ -52,8 +52,6 @@ class SinkWriter {
   /// Makes the rows since the last barrier durable, and describes them for SinkCommitter::Prepare.
   /// Returns null if there were none.
   virtual Result<Json> Flush(const Barrier& barrier) = 0;
-  /// Returns true to end the job, as a LIMIT does.
-  virtual bool satisfied() const { return false; }
 };
 
 /// A sink's watermark is the event time that all its sources have passed.

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-#include "runtime/commit/version_1.h"
+#include "runtime/checkpoint/version_1.h"
 
 namespace inlet {
 namespace {
@@ -54,7 +54,7 @@ Status Claims::Add(const std::vector<const Feed*>& feeds) {
 // The script's other statements hold on to their loads, and may be edits of the rest.
 Status Claims::AddSiblings(const Feed& first) {
   const std::string sink = spec_.plan.sinks[first.sink].sink->traits().identity;
-  for (const auto& [id, plan] : spec_.siblings) {
+  for (const auto& [id, plan] : spec_.script.siblings) {
     if (id == spec_.id || plan.bounded() != first.key.bounded) continue;
     ARROW_ASSIGN_OR_RAISE(std::vector<Feed> feeds, SurveyFeeds(plan, first.key.job, sink));
     for (Feed& feed : feeds) {
@@ -162,7 +162,7 @@ Loads Claims::FindUnclaimed(const Claimant& claimant, const std::string& stream)
     if (other != key && HasRun(key) && (IsInScript(other) || HasHeir(*stored, stream))) {
       return false;
     }
-    return !IsTaken(stored, stream) || (spec_.resume && edited_.contains(stored));
+    return !IsTaken(stored, stream) || (spec_.flags.resume && edited_.contains(stored));
   });
 }
 
@@ -215,13 +215,13 @@ bool Claims::RanWithout(const StoredLoad& candidate, const std::string& stream) 
     // A query that was edited while this stream was taken out has run on as its edit.
     if (was_edited && !IsTaken(&other, stream)) return false;
     return other.load->key.job == key.job && other.load->run > last_run &&
-           other.load->run != spec_.run_time && IsOfScript(other);
+           other.load->run != spec_.script.start_time && IsOfScript(other);
   });
 }
 
 // Two scripts with neither a file name nor a `pipeline.name` may have nothing in common.
 bool Claims::IsSameScript(const Load& load) const {
-  return load.script == spec_.script && load.name == spec_.options.name.value_or("") &&
+  return load.script == spec_.script.file && load.name == spec_.options.name.value_or("") &&
          !(load.script.empty() && load.name.empty());
 }
 
@@ -238,7 +238,8 @@ bool Claims::IsOfScript(const StoredLoad& stored) const {
 
 bool Claims::IsSiblingsJob(const StoredLoad& stored) const {
   const std::string id = FindVersion1Origin(*stored.load)->job_id;
-  return id != spec_.plain_id && std::ranges::any_of(spec_.siblings, [&](const auto& sibling) {
+  return id != spec_.plain_id &&
+         std::ranges::any_of(spec_.script.siblings, [&](const auto& sibling) {
            return sibling.first == id || MakeJobId(sibling.second, 0) == id;
          });
 }

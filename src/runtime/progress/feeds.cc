@@ -8,6 +8,15 @@
 #include "base/text.h"
 
 namespace inlet {
+namespace {
+
+// A bounded query has no source to ask. It is one stream, which its identity names.
+Result<std::unique_ptr<SourceSurvey>> SurveyTable(const SourceTable& table) {
+  if (table.source) return SurveySource(*table.source);
+  return std::make_unique<SourceSurvey>(table.traits.identity);
+}
+
+}  // namespace
 
 std::string Feed::Describe(const std::set<std::string>& some) const {
   constexpr size_t kMostNamed = 3;
@@ -24,18 +33,17 @@ std::string Feed::Describe(const std::set<std::string>& some) const {
 
 Result<std::vector<Feed>> SurveyFeeds(const JobPlan& plan, const std::string& job_id,
                                       const std::string& sink) {
-  const auto identity = [](const auto& each) { return each.source->traits().identity; };
-  const auto keys_of = [&](const auto& sources) {
+  const auto keys_of = [](const auto& sources, const auto& traits) {
     std::vector<std::string> identities;
-    std::ranges::transform(sources, std::back_inserter(identities), identity);
+    for (const auto& each : sources) identities.push_back(std::invoke(traits, each).identity);
     return NumberRepeats(std::move(identities));
   };
-  const std::vector<std::string> source_keys = keys_of(plan.sources);
+  const std::vector<std::string> source_keys = keys_of(plan.sources, &SourcePlan::traits);
   std::vector<Feed> feeds;
   for (size_t source = 0; source < plan.sources.size(); ++source) {
     const std::vector<Branch>& branches = plan.sources[source].branches;
     const std::vector<SourceTable> tables = plan.sources[source].Tables();
-    const std::vector<std::string> slots = keys_of(tables);
+    const std::vector<std::string> slots = keys_of(tables, &SourceTable::traits);
     std::vector<std::shared_ptr<const SourceSurvey>> surveys(tables.size());
     std::map<std::tuple<size_t, size_t, size_t>, size_t> feed_of;
     for (size_t index = 0; index < branches.size(); ++index) {
@@ -44,23 +52,24 @@ Result<std::vector<Feed>> SurveyFeeds(const JobPlan& plan, const std::string& jo
       const auto [entry, is_new] =
           feed_of.try_emplace({branch.insert, branch.table, branch.sink_index}, feeds.size());
       if (is_new) {
-        const Source& table = *tables[branch.table].source;
+        const SourceTable& table = tables[branch.table];
         std::shared_ptr<const SourceSurvey>& survey = surveys[branch.table];
         if (!survey) {
-          ARROW_ASSIGN_OR_RAISE(survey, SurveySource(table));
+          ARROW_ASSIGN_OR_RAISE(survey, SurveyTable(table));
         }
         std::set<std::string> streams = survey->streams();
         if (streams.empty()) streams = {survey->selector()};
-        feeds.push_back({.source = source,
-                         .table = branch.table,
-                         .sink = branch.sink_index,
-                         .key = {branch.query, branch.partition, job_id, "", plan.bounded()},
-                         .traits = table.traits(),
-                         .snapshots = SnapshotTraitsOf(table),
-                         .source_key = source_keys[source],
-                         .slot = slots[branch.table],
-                         .survey = survey,
-                         .streams = std::move(streams)});
+        feeds.push_back(
+            {.source = source,
+             .table = branch.table,
+             .sink = branch.sink_index,
+             .key = {branch.query, branch.partition, job_id, "", plan.bounded()},
+             .traits = table.traits,
+             .snapshots = table.source ? SnapshotTraitsOf(*table.source) : SnapshotTraits(),
+             .source_key = source_keys[source],
+             .slot = slots[branch.table],
+             .survey = survey,
+             .streams = std::move(streams)});
       }
       feeds[entry->second].branches.push_back(index);
     }

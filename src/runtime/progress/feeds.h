@@ -7,7 +7,7 @@
 
 #include "runtime/api/abilities/snapshots.h"
 #include "runtime/api/abilities/survey.h"
-#include "runtime/commit/load.h"
+#include "runtime/checkpoint/load.h"
 #include "runtime/job_spec.h"
 
 namespace inlet {

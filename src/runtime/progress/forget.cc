@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "runtime/commit/job_checkpoints.h"
-#include "runtime/commit/lease.h"
+#include "runtime/checkpoint/job_checkpoints.h"
+#include "runtime/checkpoint/lease.h"
 #include "runtime/progress/stored_jobs.h"
 #include "storage/uri.h"
 
@@ -84,7 +84,7 @@ Status ForgetInHome(Storage& storage, const std::string& home, const std::string
 }
 
 Status RetireJob(const JobSpec& spec) {
-  Storage& storage = *spec.storage;
+  Storage& storage = *spec.host.storage;
   ARROW_ASSIGN_OR_RAISE(const auto record, ReadJobRecord(storage, spec.Directory()));
   if (!record) return Status::OK();  // A later statement dropped the table.
   ARROW_ASSIGN_OR_RAISE(const auto lease,

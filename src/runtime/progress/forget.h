@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "runtime/commit/job_record.h"
+#include "runtime/checkpoint/job_record.h"
 
 namespace inlet {
 

@@ -4,7 +4,7 @@
 
 #include "base/crash_point.h"
 #include "runtime/api/abilities/hand_over.h"
-#include "runtime/commit/job_checkpoints.h"
+#include "runtime/checkpoint/job_checkpoints.h"
 #include "runtime/progress/sink_checks.h"
 #include "runtime/status/status_file.h"
 #include "storage/uri.h"
@@ -71,13 +71,13 @@ Status FinishLastCommit(const JobSpec& spec, StoredJobs& stored, const Attempt& 
   };
   if (std::ranges::any_of(stored.sinks, is_due)) {
     for (const auto& [directory, folder] : own.folders) {
-      if (folder.highest >= 0) ARROW_RETURN_NOT_OK(spec.storage->SyncDirectory(directory));
+      if (folder.highest >= 0) ARROW_RETURN_NOT_OK(spec.host.storage->SyncDirectory(directory));
     }
   }
   bool has_published = false;
   for (const StoredSink& sink : stored.sinks) {
     if (sink.job != &own || discarded.contains(sink.sink)) continue;
-    ARROW_RETURN_NOT_OK(SaveMissingCopy(*spec.storage, *sink.folder));
+    ARROW_RETURN_NOT_OK(SaveMissingCopy(*spec.host.storage, *sink.folder));
   }
   for (const StoredSink& sink : stored.sinks) {
     if (sink.job != &own || sink.saved().published || discarded.contains(sink.sink)) continue;
@@ -91,7 +91,7 @@ Status FinishLastCommit(const JobSpec& spec, StoredJobs& stored, const Attempt& 
   for (const auto& [directory, folder] : own.folders) {
     if (!folder.checkpoint || folder.is_unsaved) continue;
     ARROW_RETURN_NOT_OK(
-        CheckpointStore(*spec.storage, directory).MarkPublished(*folder.checkpoint));
+        CheckpointStore(*spec.host.storage, directory).MarkPublished(*folder.checkpoint));
   }
   return Status::OK();
 }
@@ -125,16 +125,17 @@ Result<bool> Handover::IsCopy() const {
   for (const StoredSink* sink : predecessor_.sinks) {
     if (!sink->saved().is_local) return false;
     const std::string& directory = sink->folder->directory;
-    ARROW_ASSIGN_OR_RAISE(const auto record, ReadJobRecord(*spec_.storage, directory));
+    ARROW_ASSIGN_OR_RAISE(const auto record, ReadJobRecord(*spec_.host.storage, directory));
     if (!record) return false;
-    ARROW_ASSIGN_OR_RAISE(const bool was_copied, WasCopied(*spec_.storage, *record, directory));
+    ARROW_ASSIGN_OR_RAISE(const bool was_copied,
+                          WasCopied(*spec_.host.storage, *record, directory));
     if (!was_copied) return false;
   }
   return true;
 }
 
 Result<bool> Handover::Fence() {
-  Storage& storage = *spec_.storage;
+  Storage& storage = *spec_.host.storage;
   const std::string& directory = predecessor_.job->lease;
   if (directory.empty()) return true;
   ARROW_ASSIGN_OR_RAISE(const auto holder, Lease::FindHolder(storage, directory));
@@ -177,7 +178,7 @@ Status Handover::Release(const Attempt& attempt) {
   for (const StoredFolder* folder : folders_) {
     if (!folder->checkpoint->IsPublished()) continue;
     ARROW_RETURN_NOT_OK(
-        CheckpointStore(*spec_.storage, folder->directory).MarkPublished(*folder->checkpoint));
+        CheckpointStore(*spec_.host.storage, folder->directory).MarkPublished(*folder->checkpoint));
   }
   return Status::OK();
 }
@@ -191,7 +192,7 @@ Status Handover::SaveFolders() {
     checkpoint.epoch = 0;
     folder->is_unsaved = false;
     ARROW_ASSIGN_OR_RAISE(const bool claimed,
-                          CheckpointStore(*spec_.storage, folder->directory).Save(checkpoint));
+                          CheckpointStore(*spec_.host.storage, folder->directory).Save(checkpoint));
     if (!claimed) return NumberTaken(checkpoint.number);
   }
   return lease_ ? lease_->Verify() : Status::OK();
@@ -222,7 +223,7 @@ Status Handover::Finish() {
 void Handover::RemoveStatus() const {
   const StoredJob& job = *predecessor_.job;
   const auto whole = job.folders.find(job.whole);
-  if (spec_.home.empty() || !lease_ || spec_.siblings.contains(job.id) ||
+  if (spec_.host.home.empty() || !lease_ || spec_.script.siblings.contains(job.id) ||
       whole == job.folders.end() || !whole->second.checkpoint) {
     return;
   }
@@ -231,7 +232,7 @@ void Handover::RemoveStatus() const {
            std::ranges::count(predecessor_.sinks, entry.first, &StoredSink::key) > 0;
   };
   if (std::ranges::all_of(whole->second.checkpoint->sinks, is_taken)) {
-    ARROW_UNUSED(DeleteStatusFile(*spec_.storage, spec_.home, job.id));
+    ARROW_UNUSED(DeleteStatusFile(*spec_.host.storage, spec_.host.home, job.id));
   }
 }
 

@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "runtime/commit/lease.h"
+#include "runtime/checkpoint/lease.h"
 #include "runtime/progress/start_decision.h"
 
 namespace inlet {

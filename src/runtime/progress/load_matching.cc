@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "runtime/commit/split_json.h"
+#include "runtime/checkpoint/split_json.h"
 #include "runtime/progress/claims.h"
 #include "runtime/progress/start_decision.h"
 
@@ -51,7 +51,8 @@ class LoadMatcher {
 
   /// A query that had a position before an edit replaced it goes on from there.
   Status TakeAsNew(Claimant& claimant, const std::string& stream, const StoredLoad* former) {
-    if (former == nullptr || spec_.fresh || (former->load->source.empty() && spec_.append)) {
+    if (former == nullptr || spec_.flags.fresh ||
+        (former->load->source.empty() && spec_.flags.append)) {
       claimant.match.added.insert(stream);
       claimant.open.erase(stream);
     } else if (former->load->source.empty()) {
@@ -112,8 +113,8 @@ class LoadMatcher {
   }
 
   Status PlaceRenamedJob(Claimant& claimant, const std::string& stream, const StoredLoad* stored) {
-    if (spec_.append) return TakeAsNew(claimant, stream, nullptr);
-    if (spec_.resume || spec_.fresh) return TakeAsEdit(claimant, stream, stored);
+    if (spec_.flags.append) return TakeAsNew(claimant, stream, nullptr);
+    if (spec_.flags.resume || spec_.flags.fresh) return TakeAsEdit(claimant, stream, stored);
     const std::string& job = stored->load->key.job;
     return Error(
         "the same query has loaded {} {}, so a separate job would double the rows. If this is that "
@@ -125,8 +126,8 @@ class LoadMatcher {
 
   /// A job that gets another id takes along only the positions of the streams that it then reads.
   Status PlaceLeftBehind(Claimant& claimant, const std::string& stream, const Loads& loads) {
-    if (spec_.resume && loads.size() == 1) return TakeAsEdit(claimant, stream, loads[0]);
-    if (spec_.append || spec_.fresh) return TakeAsNew(claimant, stream, nullptr);
+    if (spec_.flags.resume && loads.size() == 1) return TakeAsEdit(claimant, stream, loads[0]);
+    if (spec_.flags.append || spec_.flags.fresh) return TakeAsNew(claimant, stream, nullptr);
     return Error(
         "a query has loaded {}, and then went on without it under another 'inlet.job.id'. If this "
         "is an edit of that query, {}, and it goes on from that position. If it is another query, "
@@ -138,8 +139,8 @@ class LoadMatcher {
   Status PlaceAfterFinished(Claimant& claimant, const std::string& stream,
                             const StoredLoad* stored) {
     const bool overwrites = spec_.plan.sinks[claimant.feed().sink].sink->traits().overwrites;
-    if (spec_.resume) return TakeAsEdit(claimant, stream, stored);
-    if (spec_.append || overwrites) return TakeAsNew(claimant, stream, nullptr);
+    if (spec_.flags.resume) return TakeAsEdit(claimant, stream, stored);
+    if (spec_.flags.append || overwrites) return TakeAsNew(claimant, stream, nullptr);
     return Error(
         "an INSERT of this script has finished loading {}, and this one differs from it. If it is "
         "an edit of that INSERT, run once with --resume, and it counts as finished. To insert its "
@@ -162,7 +163,7 @@ class LoadMatcher {
       return old.job == key.job ? old.partition.empty() != key.partition.empty() : key.job.empty();
     };
     const Loads suspects = Where(own, may_be_edit);
-    if (spec_.resume && own.size() == 1) {
+    if (spec_.flags.resume && own.size() == 1) {
       if (!suspects.empty()) return TakeAsEdit(claimant, stream, own[0]);
       // The flag may have been given for another query, since this one alone would not stop.
       return Error(
@@ -171,7 +172,7 @@ class LoadMatcher {
           "add a new query in a run without --resume",
           Subject(claimant, stream));
     }
-    if (suspects.empty() || spec_.append || spec_.fresh)
+    if (suspects.empty() || spec_.flags.append || spec_.flags.fresh)
       return TakeAsNew(claimant, stream, nullptr);
     const LoadKey& old = suspects[0]->load->key;
     return Error(
@@ -219,15 +220,15 @@ class LoadMatcher {
                          !claims_.IsInScript(first->load->key);
     // A script with a name can claim its query first, so no other job's position is guessed at.
     const bool is_anyones = of_script.empty() && !IsMigrated(first) &&
-                            (!spec_.script.empty() || spec_.options.name) &&
+                            (!spec_.script.file.empty() || spec_.options.name) &&
                             rivals < std::ssize(free);
     // One checkpoint must hand the position to all the parts of a query that is split.
     const bool can_resume =
         !is_anyones && HaveOnePosition(latest) &&
         (has_enough || rivals == claims_.CountRivals(claimant, stream, /*with_siblings=*/false));
 
-    if (spec_.fresh && !of_script.empty()) return TakeAsEdit(claimant, stream, first);
-    if ((is_edit && has_enough && is_level) || (spec_.resume && can_resume)) {
+    if (spec_.flags.fresh && !of_script.empty()) return TakeAsEdit(claimant, stream, first);
+    if ((is_edit && has_enough && is_level) || (spec_.flags.resume && can_resume)) {
       if (rivals == 1) {
         for (const StoredLoad* other : free) {
           if (other != first && !IsMigrated(other)) claims_.Displace(claimant, stream, other);
@@ -237,7 +238,8 @@ class LoadMatcher {
     }
     // A new snapshot must know whose rows it replaces.
     const bool needs_owner = first->load->tags.current != 0;
-    if (spec_.append || (spec_.fresh && !needs_owner)) return TakeAsNew(claimant, stream, former);
+    if (spec_.flags.append || (spec_.flags.fresh && !needs_owner))
+      return TakeAsNew(claimant, stream, former);
 
     const std::string subject = Subject(claimant, stream);
     const std::string theirs = ScriptName(first->load->script, first->load->name);
@@ -289,12 +291,12 @@ class LoadMatcher {
         theirs, subject,
         former != nullptr
             ? ", which had replaced this one"
-            : ", and this is " + ScriptName(spec_.script, spec_.options.name.value_or("")),
-        spec_.fresh ? " before you use --fresh" : "", kSeparateJob);
+            : ", and this is " + ScriptName(spec_.script.file, spec_.options.name.value_or("")),
+        spec_.flags.fresh ? " before you use --fresh" : "", kSeparateJob);
   }
 
   Status PlaceOnOtherServer(Claimant& claimant, const std::string& stream, const Loads& others) {
-    if (spec_.fresh) {
+    if (spec_.flags.fresh) {
       const auto is_its_own = [&](auto* stored) {
         return stored->load->key == claimant.feed().key;
       };
@@ -304,7 +306,7 @@ class LoadMatcher {
         return TakeAsEdit(claimant, stream, others[0]);
       }
     }
-    if (spec_.append || spec_.fresh) return TakeAsNew(claimant, stream, nullptr);
+    if (spec_.flags.append || spec_.flags.fresh) return TakeAsNew(claimant, stream, nullptr);
     const SinkTraits sink = spec_.plan.sinks[claimant.feed().sink].sink->traits();
     const std::string& before = others[0]->load->server;
     return Error(

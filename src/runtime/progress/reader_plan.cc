@@ -5,7 +5,7 @@
 #include <unordered_map>
 
 #include "runtime/api/abilities/merging.h"
-#include "runtime/commit/split_json.h"
+#include "runtime/checkpoint/split_json.h"
 
 namespace inlet {
 namespace {
@@ -23,7 +23,7 @@ using Pack = std::vector<Cohort>;
 
 /// Returns text that is equal for feeds which go on from the same, and "" for those that start.
 std::string DescribeStart(const JobSpec& spec, const FeedMatch& match) {
-  if (spec.fresh || match.taken.empty()) return {};
+  if (spec.flags.fresh || match.taken.empty()) return {};
   std::set<std::string> parts;
   for (const auto& [stored, streams] : match.taken) {
     parts.insert(Json{stored->position.slot, stored->position.splits, streams}.dump());
@@ -85,7 +85,7 @@ Result<std::vector<Cohort>> FormCohorts(const JobSpec& spec, size_t source,
 // A reader has one watermark for each split, so cohorts that need theirs do not share one.
 Result<std::vector<Pack>> FormPacks(const SourcePlan& source, std::vector<Cohort> cohorts) {
   const bool can_share =
-      FindAbility<SupportsMerging>(source.source) != nullptr && !source.watermark;
+      FindAbility<SupportsMerging>(source.node.source) != nullptr && !source.node.watermark;
   std::vector<Pack> packs;
   std::map<std::optional<std::string>, size_t> by_key;
   for (Cohort& cohort : cohorts) {
@@ -163,7 +163,7 @@ Result<std::vector<ReaderPlan>> PlanReaders(const JobSpec& spec,
     if (!packs[i].front().splits) continue;
     std::vector<std::vector<Split>> tables;
     for (Cohort& cohort : packs[i]) tables.push_back(std::move(*cohort.splits));
-    const auto* merging = FindAbility<SupportsMerging>(arranged.plan.sources[i].source);
+    const auto* merging = FindAbility<SupportsMerging>(arranged.plan.sources[i].node.source);
     ARROW_ASSIGN_OR_RAISE(auto splits,
                           merging != nullptr ? merging->MergePositions(tables) : tables.front());
     readers[i].splits = WithClocks(std::move(splits), packs[i]);

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "runtime/commit/version_1.h"
+#include "runtime/checkpoint/version_1.h"
 #include "runtime/status/status_file.h"
 #include "storage/uri.h"
 
@@ -22,23 +22,23 @@ class SinkCheck {
         records_(stored.SinksOf(spec, sink)),
         matches_(matches) {
     for (const FeedMatch& match : matches) {
-      starts_anew_ = starts_anew_ || spec.fresh || !match.added.empty();
+      starts_anew_ = starts_anew_ || spec.flags.fresh || !match.added.empty();
       for (const auto& [load, streams] : match.taken) taken_.insert(load->sink);
     }
   }
 
   Result<std::vector<std::string>> Run() {
-    if (!spec_.fresh) ARROW_RETURN_NOT_OK(CheckReadable());
+    if (!spec_.flags.fresh) ARROW_RETURN_NOT_OK(CheckReadable());
     if (spec_.has_started) {
       if (!starts_anew_ || spec_.plan.bounded()) return forgotten_;
       return Error("the job's record in table {} was deleted while it ran", table_);
     }
-    if (spec_.fresh) {
+    if (spec_.flags.fresh) {
       ARROW_RETURN_NOT_OK(CheckFresh());
     } else {
       ARROW_RETURN_NOT_OK(CheckDoubts());
       if (!spec_.plan.bounded()) ARROW_RETURN_NOT_OK(CheckMarks());
-      if (!spec_.plan.bounded() && !spec_.resume) ARROW_RETURN_NOT_OK(CheckOtherReaders());
+      if (!spec_.plan.bounded() && !spec_.flags.resume) ARROW_RETURN_NOT_OK(CheckOtherReaders());
     }
     if (starts_anew_) {
       ARROW_RETURN_NOT_OK(spec_.plan.bounded() ? CheckStreamedRows() : CheckNothingLoaded());
@@ -51,7 +51,7 @@ class SinkCheck {
 
   /// Whether the operator has said that rows which are there may be loaded again.
   bool MayLoadAgain() const {
-    return spec_.append || (spec_.fresh && (traits_.upserts || !traits_.location));
+    return spec_.flags.append || (spec_.flags.fresh && (traits_.upserts || !traits_.location));
   }
 
   std::string WaysToLoadAgain() const {
@@ -76,7 +76,7 @@ class SinkCheck {
   // Another job's damaged checkpoint may hold the position of whatever would start anew.
   Status CheckReadable() const {
     for (const auto& [id, job] : stored_.jobs) {
-      if (IsOwn(id) || (starts_anew_ && !spec_.append && !spec_.plan.bounded())) {
+      if (IsOwn(id) || (starts_anew_ && !spec_.flags.append && !spec_.plan.bounded())) {
         ARROW_RETURN_NOT_OK(job.damage);
       }
     }
@@ -93,7 +93,7 @@ class SinkCheck {
             !FindVersion1Origin(*stored->load) && key != match.feed->key &&
             (key.partition != match.feed->key.partition || key.job != match.feed->key.job);
         const StoredJob* job = stored->sink->job;
-        const bool is_sibling = !IsOwn(job->id) && spec_.siblings.contains(job->id);
+        const bool is_sibling = !IsOwn(job->id) && spec_.script.siblings.contains(job->id);
         if (stored->sink->saved().has_rows && !is_apart && !is_sibling) loader = job;
       }
       for (const auto& [stored, streams] : match.taken) {
@@ -117,12 +117,12 @@ class SinkCheck {
 
   Status CheckDoubts() const {
     for (const StoredSink* record : records_) {
-      if (record->doubt.empty() || spec_.resume || !taken_.contains(record)) continue;
+      if (record->doubt.empty() || spec_.flags.resume || !taken_.contains(record)) continue;
       return Error(
           "{}. Put back what is missing; or run {} with --resume, to go on from the position that "
           "is recorded for the table{}. {}",
-          record->doubt, spec_.append ? "the script as it was" : "once",
-          spec_.append ? ", and then make one edit in each run" : "", WaysToLoadAgain());
+          record->doubt, spec_.flags.append ? "the script as it was" : "once",
+          spec_.flags.append ? ", and then make one edit in each run" : "", WaysToLoadAgain());
     }
     return Status::OK();
   }
@@ -151,14 +151,15 @@ class SinkCheck {
       if (!mark.IsPast(record != nullptr ? record->saved().mark : WriteMark())) continue;
       const StoredJob* job = stored_.Find(id);
       if (taken_.contains(record)) {
-        if (traits_.upserts && spec_.resume) continue;
+        if (traits_.upserts && spec_.flags.resume) continue;
         return Error(
             "the checkpoint in {} is older than table {}, which has rows that the job wrote after "
             "it, so resuming would write them again. Put the newer checkpoint back, or restore the "
             "table's rows to the same moment. {}",
             record->folder->directory, table_, WaysToLoadAgain());
       }
-      if (mark.time <= seen || spec_.append || (job != nullptr && !job->damage.ok())) continue;
+      if (mark.time <= seen || spec_.flags.append || (job != nullptr && !job->damage.ok()))
+        continue;
       if (taken_.empty() && IsOwn(id)) return CheckpointIsGone(id);
       return Error(
           "table {} has rows from job {}, but its _inlet folder has no record of them, so that is "
@@ -175,7 +176,7 @@ class SinkCheck {
     const auto lacks_rows = [&](SinkContent content) {
       return content.shows_all_writes && saved.mark.IsPast(content.writers[saved.id]);
     };
-    if (spec_.resume || !saved.published || !lacks_rows(content_)) return Status::OK();
+    if (spec_.flags.resume || !saved.published || !lacks_rows(content_)) return Status::OK();
     // A running job may have committed since the table was inspected.
     ARROW_ASSIGN_OR_RAISE(SinkContent now, InspectSink(*spec_.plan.sinks[sink_].sink, false));
     if (!lacks_rows(std::move(now))) return Status::OK();
@@ -200,7 +201,7 @@ class SinkCheck {
   /// Returns what a job with this record has read of the streams that start anew, or "".
   std::string FindOverlap(const JobRecord& record) const {
     for (const FeedMatch& match : matches_) {
-      for (const std::string& stream : spec_.fresh ? match.feed->streams : match.added) {
+      for (const std::string& stream : spec_.flags.fresh ? match.feed->streams : match.added) {
         const auto selects = [&](const std::string& source) {
           return match.feed->survey->Selects(source, stream);
         };
@@ -212,7 +213,7 @@ class SinkCheck {
 
   // A job that ends shares no position with one that streams, though it may be that job edited.
   Status CheckStreamedRows() const {
-    if (spec_.append || spec_.fresh) return Status::OK();
+    if (spec_.flags.append || spec_.flags.fresh) return Status::OK();
     for (const auto& [id, mark] : content_.writers) {
       const StoredJob* job = stored_.Find(id);
       if (job == nullptr || !job->record || job->record->bounded != false) continue;
@@ -220,7 +221,7 @@ class SinkCheck {
         return !sibling.second.bounded() && (sibling.first == id || !stored_.Find(sibling.first) ||
                                              !stored_.Find(sibling.first)->record);
       };
-      const bool is_sibling = std::ranges::any_of(spec_.siblings, is_stream_here);
+      const bool is_sibling = std::ranges::any_of(spec_.script.siblings, is_stream_here);
       if (traits_.overwrites && is_sibling) {
         return Error(
             "this INSERT OVERWRITE is new or changed, and may replace rows of table {} that the "
@@ -253,7 +254,7 @@ class SinkCheck {
         return CheckpointIsGone(id);
       }
       const StoredJob* job = stored_.Find(id);
-      if (job == nullptr || !job->record || spec_.siblings.contains(id) || traits_.upserts ||
+      if (job == nullptr || !job->record || spec_.script.siblings.contains(id) || traits_.upserts ||
           job->record->label != spec_.options.job_id) {
         continue;
       }
@@ -266,12 +267,12 @@ class SinkCheck {
   // A tool that rewrites a table's files leaves no sign of the job there.
   Status CheckHome() {
     ARROW_ASSIGN_OR_RAISE(const auto directories,
-                          ListHomeJobDirectories(*spec_.storage, spec_.home));
+                          ListHomeJobDirectories(*spec_.host.storage, spec_.host.home));
     const bool keeps_rows = traits_.location ? content_.has_rows : !content_.server.empty();
     for (const std::string& directory : directories) {
       const std::string id(BaseName(directory));
       if (FindRecord(id) != nullptr) continue;
-      const auto record = ReadJobRecord(*spec_.storage, directory).ValueOr(std::nullopt);
+      const auto record = ReadJobRecord(*spec_.host.storage, directory).ValueOr(std::nullopt);
       const bool wrote_here =
           record
               ? record->bounded == false && std::ranges::count(record->sinks, traits_.identity) > 0
@@ -336,8 +337,9 @@ Status CheckNoStrandedRows(const JobSpec& spec, const StoredJobs& stored, const 
 }
 
 bool HasCommitted(const JobSpec& spec, const std::string& job_id) {
-  if (spec.home.empty()) return false;
-  const auto status = ReadStatusFile(*spec.storage, spec.home, job_id).ValueOr(std::nullopt);
+  if (spec.host.home.empty()) return false;
+  const auto status =
+      ReadStatusFile(*spec.host.storage, spec.host.home, job_id).ValueOr(std::nullopt);
   return status && status->last_commit_time;
 }
 

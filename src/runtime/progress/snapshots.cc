@@ -3,7 +3,7 @@
 #include <random>
 #include <set>
 
-#include "runtime/commit/version_1.h"
+#include "runtime/checkpoint/version_1.h"
 
 namespace inlet {
 namespace {
@@ -68,7 +68,7 @@ bool AdoptsUntaggedRows(const JobSpec& spec, const Feed& feed, const SinkHistory
 }
 
 Status BeginSnapshot(const JobSpec& spec, size_t sink, LoadTags& tags) {
-  if (!tags.shared.empty() && !spec.append) {
+  if (!tags.shared.empty() && !spec.flags.append) {
     return Error(
         "its source is to be read again, but table {} has rows that may be from this source or "
         "from another, so it is not known which of them are gone. Drop the table and its files, "
@@ -78,6 +78,13 @@ Status BeginSnapshot(const JobSpec& spec, size_t sink, LoadTags& tags) {
   }
   tags = {.current = NewTag(FamilyOf(tags.current)), .families = tags.families, .sweeps = true};
   return Status::OK();
+}
+
+bool ExpectsSweep(const Checkpoint& checkpoint) {
+  return std::ranges::any_of(checkpoint.sinks, [](const auto& sink) {
+    return std::ranges::any_of(sink.second.loads,
+                               [](const Load& load) { return load.tags.sweeps; });
+  });
 }
 
 template <typename AnyCheckpoint>
@@ -104,7 +111,7 @@ Result<LoadTags> DecideTags(const JobSpec& spec, const FeedMatch& match, const S
   std::set<TagFamily> shared;
   for (const auto& [stored, streams] : match.taken) {
     const LoadTags& old = stored->load->tags;
-    if (old.sweeps && match.taken.size() > 1 && !spec.fresh) {
+    if (old.sweeps && match.taken.size() > 1 && !spec.flags.fresh) {
       return Error(
           "a new snapshot of {} is under way, so it cannot be merged with other tables yet. Run "
           "its script once as it was, with --catch-up, and then edit it",
@@ -134,7 +141,7 @@ Result<LoadTags> DecideTags(const JobSpec& spec, const FeedMatch& match, const S
     tags = {.current = NewTag(NameFamily(feed, query))};
   }
   own.insert(FamilyOf(tags.current));
-  const bool starts = spec.fresh || match.taken.empty();
+  const bool starts = spec.flags.fresh || match.taken.empty();
   // The same query may have loaded the table in a job that ended with its snapshot.
   if (const TagFamily earlier = NameFamily(feed, feed.key.query); starts && is_free(earlier)) {
     own.insert(earlier);
@@ -162,15 +169,15 @@ Status BeginSnapshots(const JobSpec& spec, size_t reader, Checkpoint& checkpoint
   return Status::OK();
 }
 
-void ApplyTags(const Checkpoint& checkpoint, JobSpec& spec) {
+void ApplyTags(const JobSpec& spec, const Checkpoint& checkpoint, AttemptSpec& attempt) {
   const std::vector<std::string> sinks = spec.SinkKeys();
   const std::vector<std::string> readers = spec.SourceKeys();
   for (size_t reader = 0; reader < readers.size(); ++reader) {
-    std::vector<RowTag>& tags = spec.tags.emplace_back();
+    std::vector<RowTag>& tags = attempt.tags.emplace_back();
     for (const Branch& branch : spec.plan.sources[reader].branches) {
       const Load& load = LoadOf(checkpoint, sinks[branch.sink_index], readers[reader], branch);
       tags.push_back(load.tags.current);
-      if (load.tags.sweeps) spec.reloading_sinks.insert(branch.sink_index);
+      if (load.tags.sweeps) attempt.sweeping_sinks.insert(branch.sink_index);
     }
   }
 }
@@ -178,7 +185,7 @@ void ApplyTags(const Checkpoint& checkpoint, JobSpec& spec) {
 // Loads may share the rows without a tag, so a sink waits for the last of its snapshots.
 std::vector<std::vector<Sweep>> FindDueSweeps(const JobSpec& spec, const Checkpoint& checkpoint) {
   std::vector<std::vector<Sweep>> sweeps(spec.plan.sinks.size());
-  if (spec.reloading_sinks.empty()) return sweeps;
+  if (!ExpectsSweep(checkpoint)) return sweeps;
   const std::vector<std::string> sinks = spec.SinkKeys();
   const std::vector<std::string> readers = spec.SourceKeys();
   std::set<size_t> waiting;
@@ -190,7 +197,7 @@ std::vector<std::vector<Sweep>> FindDueSweeps(const JobSpec& spec, const Checkpo
           LoadOf(checkpoint, sinks[branch.sink_index], readers[reader], branch).tags;
       if (!tags.sweeps) continue;
       sweeps[branch.sink_index].push_back({tags.families, tags.current});
-      if (!SnapshotStateOf(*source.source, splits, branch.table).is_complete) {
+      if (!SnapshotStateOf(*source.node.source, splits, branch.table).is_complete) {
         waiting.insert(branch.sink_index);
       }
     }

@@ -3,8 +3,8 @@
 
 #include <vector>
 
-#include "runtime/commit/checkpoint.h"
-#include "runtime/job_spec.h"
+#include "runtime/attempt_spec.h"
+#include "runtime/checkpoint/checkpoint.h"
 #include "runtime/progress/load_matching.h"
 
 namespace inlet {
@@ -26,8 +26,8 @@ Result<LoadTags> DecideTags(const JobSpec& spec, const FeedMatch& match, const S
 /// the attempt's readers.
 Status BeginSnapshots(const JobSpec& spec, size_t reader, Checkpoint& checkpoint);
 
-/// Sets the spec's `tags` and `reloading_sinks`.
-void ApplyTags(const Checkpoint& checkpoint, JobSpec& spec);
+/// Sets the attempt's `tags` and `sweeping_sinks`.
+void ApplyTags(const JobSpec& spec, const Checkpoint& checkpoint, AttemptSpec& attempt);
 
 /// Returns for each sink the sweeps whose snapshots are complete in the checkpoint.
 std::vector<std::vector<Sweep>> FindDueSweeps(const JobSpec& spec, const Checkpoint& checkpoint);

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "runtime/commit/checkpoint_store.h"
-#include "runtime/commit/lease.h"
-#include "runtime/commit/version_1.h"
+#include "runtime/checkpoint/checkpoint_store.h"
+#include "runtime/checkpoint/lease.h"
+#include "runtime/checkpoint/version_1.h"
 #include "runtime/progress/reader_plan.h"
 #include "runtime/progress/sink_checks.h"
 #include "runtime/progress/snapshots.h"
@@ -38,7 +38,7 @@ class Decider {
     for (const ReaderPlan& reader : readers) ARROW_RETURN_NOT_OK(AddReader(reader));
     for (const auto& [identity, group] : groups_) KeepOtherLoads(group);
     DropOldPositions();
-    if (!spec_.fresh) {
+    if (!spec_.flags.fresh) {
       ARROW_RETURN_NOT_OK(CheckNoStrandedRows(spec_, stored_, own_));
       for (const Predecessor& each : decision_.predecessors) {
         ARROW_RETURN_NOT_OK(CheckNoStrandedRows(spec_, stored_, *each.job));
@@ -114,9 +114,9 @@ class Decider {
   // In a script that streams, what has finished stays so. In any other, and where an INSERT
   // replaces rows, a statement is skipped or run as a whole.
   Status MatchUnlessFinished() {
-    if (spec_.fresh || !spec_.plan.bounded()) return Match(/*with_finished=*/false);
+    if (spec_.flags.fresh || !spec_.plan.bounded()) return Match(/*with_finished=*/false);
     const Status matched = Match(/*with_finished=*/true);
-    if (spec_.script_streams) ARROW_RETURN_NOT_OK(matched);
+    if (spec_.script.streams) ARROW_RETURN_NOT_OK(matched);
     const auto is_finished = [](const FeedMatch& match) {
       return match.added.empty() && std::ranges::all_of(match.taken, [](const auto& taken) {
                return taken.first->is_finished;
@@ -126,7 +126,7 @@ class Decider {
         matched.ok() && std::ranges::all_of(matches_, is_finished);
     const auto overwrites = [](const SinkPlan& table) { return table.sink->traits().overwrites; };
     if (decision_.is_finished ||
-        (spec_.script_streams && std::ranges::none_of(spec_.tables(), overwrites))) {
+        (spec_.script.streams && std::ranges::none_of(spec_.tables(), overwrites))) {
       return Status::OK();
     }
     return Match(/*with_finished=*/false);
@@ -137,11 +137,11 @@ class Decider {
   Status NumberCheckpoint() {
     std::string& directory = decision_.checkpoint_directory = spec_.Directory();
     if (const std::optional<std::string>& root = spec_.options.checkpoint_directory) {
-      ARROW_ASSIGN_OR_RAISE(directory, spec_.storage->Resolve(JoinUri(*root, spec_.id)));
+      ARROW_ASSIGN_OR_RAISE(directory, spec_.host.storage->Resolve(JoinUri(*root, spec_.id)));
     }
     const auto is_own = [&](const StoredSink& sink) { return sink.job == &own_; };
     const auto whole = own_.folders.find(own_.whole);
-    if (!spec_.fresh && whole != own_.folders.end() && whole->second.checkpoint &&
+    if (!spec_.flags.fresh && whole != own_.folders.end() && whole->second.checkpoint &&
         std::ranges::any_of(stored_.sinks, is_own)) {
       const std::string last = own_.is_external ? own_.whole : spec_.Directory();
       if (std::exchange(directory, last) != last && !spec_.has_started) {
@@ -155,7 +155,7 @@ class Decider {
     int64_t highest = -1;
     if (!own_.folders.contains(directory)) {
       ARROW_ASSIGN_OR_RAISE(const auto latest,
-                            CheckpointStore(*spec_.storage, directory).LatestNumber());
+                            CheckpointStore(*spec_.host.storage, directory).LatestNumber());
       highest = latest.value_or(-1);
     }
     for (const auto& [name, folder] : own_.folders) {
@@ -185,15 +185,15 @@ class Decider {
     saved.is_local = false;
     saved.published = true;
     saved.loads.clear();
-    if (spec_.fresh || (spec_.plan.bounded() && is_table)) saved.has_rows = false;
+    if (spec_.flags.fresh || (spec_.plan.bounded() && is_table)) saved.has_rows = false;
     // A table that keeps the job's rows keeps its state, so that its partitions still commit.
-    if (spec_.fresh && !content.has_rows) {
+    if (spec_.flags.fresh && !content.has_rows) {
       decision_.discarded.insert(sink);
       saved.state = Json();
     }
     const auto written = content.writers.find(saved.id);
     if (content.shows_all_writes &&
-        (spec_.fresh || (spec_.resume && last && last->saved().published))) {
+        (spec_.flags.fresh || (spec_.flags.resume && last && last->saved().published))) {
       saved.mark = {};
     }
     if (written != content.writers.end()) saved.mark.Raise(written->second);
@@ -225,9 +225,9 @@ class Decider {
     SavedSink& saved = first_.sinks[keys_[feed.sink]];
     Load load{.key = feed.key,
               .generation = NextGeneration(group, feed.key),
-              .script = spec_.script,
+              .script = spec_.script.file,
               .name = spec_.options.name.value_or(""),
-              .run = spec_.run_time,
+              .run = spec_.script.start_time,
               .selector = feed.survey->selector(),
               .server = feed.survey->server(),
               .startup = feed.traits.startup,
@@ -237,14 +237,15 @@ class Decider {
     const auto is_unchanged = [&](const auto& taken) {
       return taken.first->sink->job == &own_ && taken.first->load->state == Load::State::kRunning;
     };
-    if (spec_.fresh || !match.added.empty() || !std::ranges::all_of(match.taken, is_unchanged)) {
+    if (spec_.flags.fresh || !match.added.empty() ||
+        !std::ranges::all_of(match.taken, is_unchanged)) {
       saved.watermark.reset();
       decision_.claims_loads = !spec_.plan.bounded();
     }
     for (const auto& [stored, streams] : match.taken) {
       if (stored->load->key != feed.key) Replace(match, *stored, streams);
       Involve(*stored, /*inherits=*/true);
-      if (spec_.fresh) continue;
+      if (spec_.flags.fresh) continue;
       decision_.resumed.insert(IdentityOf(feed.sink));
       saved.has_rows = saved.has_rows || stored->sink->saved().has_rows;
       if (!stored->load->startup.empty()) load.startup = stored->load->startup;
@@ -272,10 +273,10 @@ class Decider {
       Load record = *stored.load;
       record.state = Load::State::kReplaced;
       record.generation = NextGeneration(group, record.key);
-      record.run = spec_.run_time;
+      record.run = spec_.script.start_time;
       if (!is_whole) record.only.assign(streams.begin(), streams.end());
       // Only a query that can come back has any use for its position.
-      if (spec_.fresh || FindVersion1Origin(record) || record.key.query == feed.key.query) {
+      if (spec_.flags.fresh || FindVersion1Origin(record) || record.key.query == feed.key.query) {
         record.source.clear();
       }
       Keep(std::move(record), stored, feed.sink);
@@ -354,7 +355,8 @@ class Decider {
       if (stored.is_finished) {
         // Only another statement of the script can still need it.
         const auto runs_again = [&](const Feed* feed) { return feed->key == load.key; };
-        if (spec_.siblings.size() < 2 || std::ranges::any_of(group.feeds, runs_again)) continue;
+        if (spec_.script.siblings.size() < 2 || std::ranges::any_of(group.feeds, runs_again))
+          continue;
         load.state = Load::State::kFinished;
       }
       if (load.state == Load::State::kRunning) load.state = Load::State::kIdle;
@@ -416,7 +418,7 @@ Attempt StartDecision::MakeAttempt(const JobSpec& spec, int64_t epoch) const {
           .epoch = epoch,
           .token = spec.plan.bounded() ? RandomToken() : Attempt::MakeToken(time),
           .directory = spec.Directory(),
-          .accepts_missing_files = spec.resume};
+          .accepts_missing_files = spec.flags.resume};
 }
 
 Result<StartDecision> DecideStart(const JobSpec& spec) {

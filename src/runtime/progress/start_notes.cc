@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "runtime/event_time.h"
 #include "runtime/progress/sink_checks.h"
-#include "runtime/source_state.h"
 
 namespace inlet {
 namespace {
@@ -20,12 +20,12 @@ void ExplainResumed(const JobSpec& spec, const FeedMatch& match, Notes& notes) {
     const StoredJob& job = *stored->sink->job;
     const bool is_edit = match.edited.contains(stored) && stored->load->key.query != feed.key.query;
     // A load that was not running has stood still since its last run.
-    const std::string place =
-        stored->load->state == Load::State::kRunning
-            ? fmt::format("checkpoint {}{} of {}", checkpoint.number,
-                          job.id == spec.id ? "" : " of job " + job.Name(),
-                          FormatWatermark(checkpoint.time, /*is_instant=*/true, spec.zone))
-            : "where this query last stopped";
+    const std::string place = stored->load->state == Load::State::kRunning
+                                  ? fmt::format("checkpoint {}{} of {}", checkpoint.number,
+                                                job.id == spec.id ? "" : " of job " + job.Name(),
+                                                EventTimeFrame{.zone = spec.zone}.Format(
+                                                    checkpoint.time, /*is_instant=*/true))
+                                  : "where this query last stopped";
     notes.push_back({is_edit ? LogLevel::kNotice : LogLevel::kInfo,
                      fmt::format("{} resumes {} from {}{}", table, feed.Describe(streams), place,
                                  is_edit ? "; its query was edited, and the rows that are stored "
@@ -51,18 +51,18 @@ StartDecision::Note ExplainNew(const JobSpec& spec, const StoredJobs& stored,
   const bool was_emptied = !stored.contents[feed.sink].has_rows &&
                            std::ranges::none_of(records, is_own) && HasCommitted(spec, spec.id);
   std::string_view reason = "as it has not loaded that before";
-  if (spec.fresh) {
+  if (spec.flags.fresh) {
     reason = "as --fresh says";
   } else if (was_emptied) {
     reason = "as what it wrote was dropped or emptied since its last run, so it starts over";
   } else if (match.taken.empty() && !match.related.empty()) {
     reason = "as this query has no position of its own; other queries keep theirs";
   }
-  const bool is_expected = spec.fresh || (records.empty() && !was_emptied);
+  const bool is_expected = spec.flags.fresh || (records.empty() && !was_emptied);
   return {
       is_expected ? LogLevel::kInfo : LogLevel::kNotice,
       fmt::format("{} starts {} from {}, {}", spec.plan.sinks[feed.sink].table,
-                  feed.Describe(spec.fresh ? feed.streams : match.added),
+                  feed.Describe(spec.flags.fresh ? feed.streams : match.added),
                   feed.traits.startup.empty() ? "the beginning" : Excerpt(feed.traits.startup, 300),
                   reason)};
 }
@@ -73,9 +73,9 @@ Notes ExplainStart(const JobSpec& spec, const StoredJobs& stored,
                    const std::vector<FeedMatch>& matches) {
   Notes notes;
   for (const FeedMatch& match : matches) {
-    if (!spec.fresh) ExplainResumed(spec, match, notes);
+    if (!spec.flags.fresh) ExplainResumed(spec, match, notes);
     // A bounded job starts anew each time, which is no news.
-    if (!spec.plan.bounded() && (spec.fresh || !match.added.empty())) {
+    if (!spec.plan.bounded() && (spec.flags.fresh || !match.added.empty())) {
       notes.push_back(ExplainNew(spec, stored, match));
     }
   }

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "runtime/commit/checkpoint_store.h"
+#include "runtime/checkpoint/checkpoint_store.h"
 #include "storage/uri.h"
 
 namespace inlet {
@@ -28,7 +28,7 @@ bool IsVersion1(const JobRecord& record) { return !record.bounded.has_value(); }
 class RecordReader {
  public:
   explicit RecordReader(const JobSpec& spec)
-      : spec_(spec), storage_(*spec.storage), keys_(spec.SinkKeys()) {}
+      : spec_(spec), storage_(*spec.host.storage), keys_(spec.SinkKeys()) {}
 
   // Sinks are inspected first. A checkpoint is saved before its files show, so even beside a
   // running job a sink is then never ahead of its records.
@@ -120,7 +120,8 @@ class RecordReader {
   // The home leads to the jobs of sinks that have no directory to keep a record in.
   Status AddHome() {
     if (unplaced_.empty()) return Status::OK();
-    ARROW_ASSIGN_OR_RAISE(const auto directories, ListHomeJobDirectories(storage_, spec_.home));
+    ARROW_ASSIGN_OR_RAISE(const auto directories,
+                          ListHomeJobDirectories(storage_, spec_.host.home));
     for (const std::string& directory : directories) {
       const auto record = ReadJobRecord(storage_, directory).ValueOr(std::nullopt);
       const auto is_ours = [&](const std::string& sink) { return unplaced_.contains(sink); };
@@ -184,9 +185,9 @@ class RecordReader {
 
   /// Returns whether the home knows that the table has started over since the job last ran.
   bool WasForgotten(const StoredJob& job, size_t sink) const {
-    if (spec_.home.empty()) return false;
+    if (spec_.host.home.empty()) return false;
     const auto record =
-        ReadJobRecord(storage_, HomeJobDirectory(spec_.home, job.id)).ValueOr(std::nullopt);
+        ReadJobRecord(storage_, HomeJobDirectory(spec_.host.home, job.id)).ValueOr(std::nullopt);
     const std::string identity = spec_.tables()[sink].sink->traits().identity;
     return record && !IsVersion1(*record) && std::ranges::count(record->sinks, identity) == 0;
   }

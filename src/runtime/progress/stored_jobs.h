@@ -8,8 +8,8 @@
 #include <tuple>
 #include <vector>
 
-#include "runtime/commit/checkpoint.h"
-#include "runtime/commit/job_record.h"
+#include "runtime/checkpoint/checkpoint.h"
+#include "runtime/checkpoint/job_record.h"
 
 namespace inlet {
 

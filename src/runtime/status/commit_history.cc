@@ -64,7 +64,7 @@ Status CommitHistory::Add(CommitRecord commit) {
   // An earlier run may have left half a line.
   const std::string line = (std::exchange(has_written_, true) ? "" : "\n") + ToJson(commit) + "\n";
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     recent_.push_back(std::move(commit));
     if (recent_.size() > kRemembered) recent_.pop_front();
   }
@@ -77,7 +77,7 @@ Status CommitHistory::Add(CommitRecord commit) {
 }
 
 std::vector<CommitRecord> CommitHistory::After(int64_t time) const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::vector<CommitRecord> commits;
   std::ranges::copy_if(recent_, std::back_inserter(commits),
                        [time](const CommitRecord& commit) { return commit.time > time; });

@@ -2,10 +2,10 @@
 
 #include <deque>
 #include <filesystem>
-#include <mutex>
 #include <string>
 #include <vector>
 
+#include "base/mutex.h"
 #include "base/status.h"
 #include "inlet/commit_record.h"
 
@@ -26,8 +26,8 @@ class CommitHistory {
  private:
   const std::filesystem::path folder_;
   bool has_written_ = false;
-  mutable std::mutex mutex_;
-  std::deque<CommitRecord> recent_;
+  mutable Mutex mutex_;
+  std::deque<CommitRecord> recent_ GUARDED_BY(mutex_);
 };
 
 /// What the histories of all the home's jobs hold, oldest first.

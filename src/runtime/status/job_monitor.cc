@@ -33,16 +33,16 @@ JobMonitor::JobMonitor(const JobSpec& spec)
               .name = spec.name,
               .started_time = NowMillis(),
               .checkpoint_interval_millis = spec.options.checkpoint_interval.count()},
-      history_(spec.home, spec.id),
+      history_(spec.host.home, spec.id),
       rows_received_(spec.plan.sinks.size()) {}
 
 JobStatus JobMonitor::status() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return status_;
 }
 
 void JobMonitor::Update(const std::function<void(JobStatus&)>& change) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   change(status_);
   status_.updated_time = NowMillis();
 }
@@ -95,7 +95,7 @@ void JobMonitor::OnCommit(CommitRecord commit) {
   if (spec_.is_query()) return;
   Update([&](JobStatus& status) {
     status.last_commit_millis = commit.flush_millis + commit.commit_millis;
-    if (!spec_.delegate) commit.watermark = status.watermark;
+    if (!spec_.host.delegate) commit.watermark = status.watermark;
   });
   commit.job_id = spec_.id;
   commit.job_name = spec_.name;
@@ -107,10 +107,11 @@ void JobMonitor::OnCommit(CommitRecord commit) {
 }
 
 void JobMonitor::Persist(bool now) {
-  if (spec_.is_query() || spec_.home.empty()) return;
+  if (spec_.is_query() || spec_.host.home.empty()) return;
   if (!now && NowMillis() - persisted_time_ < 1000) return;
   persisted_time_ = NowMillis();
-  const Status written = WriteStatusFile(*spec_.storage, spec_.home, status(), cluster_uri_);
+  const Status written =
+      WriteStatusFile(*spec_.host.storage, spec_.host.home, status(), cluster_uri_);
   if (!written.ok() && !persist_failed_) {
     LogWarning("`inlet status` will not show job {}: {}", spec_.name, written.message());
   }

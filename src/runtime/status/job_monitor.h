@@ -2,13 +2,13 @@
 
 #include <functional>
 #include <map>
-#include <mutex>
 #include <string>
 
+#include "base/mutex.h"
 #include "inlet/job_status.h"
 #include "runtime/job_spec.h"
 #include "runtime/status/commit_history.h"
-#include "runtime/tasks/messages.h"
+#include "runtime/task/messages.h"
 
 namespace inlet {
 
@@ -57,8 +57,8 @@ class JobMonitor {
   void LogWaiting(const SinkStatus& sink, bool at_end);
 
   const JobSpec& spec_;
-  mutable std::mutex mutex_;
-  JobStatus status_;
+  mutable Mutex mutex_;
+  JobStatus status_ GUARDED_BY(mutex_);
 
   CommitHistory history_;
   /// For each source, and for each sink.

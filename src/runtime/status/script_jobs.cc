@@ -36,8 +36,8 @@ void RecordFailedScript(const std::shared_ptr<Storage>& storage, const std::stri
   for (const std::string& id : SplitText(*job_ids, '\n')) {
     const auto last_run = ReadStatusFile(*storage, home, id).ValueOr(std::nullopt);
     if (!last_run || last_run->updated_time >= start_time) continue;
-    RecordFailedStart({.id = id, .name = last_run->name, .storage = storage, .home = home},
-                      outcome);
+    RecordFailedStart(
+        {.id = id, .name = last_run->name, .host = {.storage = storage, .home = home}}, outcome);
   }
 }
 

@@ -109,8 +109,9 @@ Result<std::vector<JobStatus>> ReadStatusFiles(Storage& storage, const std::stri
 }
 
 void RecordFailedStart(const JobSpec& spec, const Status& outcome) {
-  if (outcome.ok() || outcome.IsCancelled() || spec.is_query() || spec.home.empty()) return;
-  const auto last_run = ReadStatusFile(*spec.storage, spec.home, spec.id).ValueOr(std::nullopt);
+  if (outcome.ok() || outcome.IsCancelled() || spec.is_query() || spec.host.home.empty()) return;
+  const auto last_run =
+      ReadStatusFile(*spec.host.storage, spec.host.home, spec.id).ValueOr(std::nullopt);
   if (last_run && !HasEnded(*last_run)) return;
   JobStatus job = last_run.value_or(JobStatus{.id = spec.id, .started_time = NowMillis()});
   job.name = spec.name;
@@ -121,7 +122,7 @@ void RecordFailedStart(const JobSpec& spec, const Status& outcome) {
     for (SplitStatus& split : source.splits) split.lag.reset();
   }
   // The caller reports `outcome`, which matters more than a home that cannot be written.
-  ARROW_UNUSED(WriteStatusFile(*spec.storage, spec.home, job));
+  ARROW_UNUSED(WriteStatusFile(*spec.host.storage, spec.host.home, job));
 }
 
 bool ClusterStatus::has_ended() const { return HasEnded(job); }

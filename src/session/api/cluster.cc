@@ -24,7 +24,7 @@ Status Serve(const WorkerRole& role, cluster::FlinkLink& link) {
   // Flink has the last word, since its adaptive scheduler may rescale a job.
   spec.options.parallelism = role.task_count;
   return role.task ? cluster::ServeTask(spec, *role.task, link)
-                   : cluster::ServeCommitter(std::move(spec), role.flink_job_id, link);
+                   : cluster::ServeCoordinator(std::move(spec), role.flink_job_id, link);
 }
 
 }  // namespace

@@ -13,26 +13,23 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A short queue from the tasks to the reader, which also applies the LIMIT.
+/// A result queue takes a few batches from the tasks to the reader of a SELECT.
 class ResultQueue {
  public:
-  explicit ResultQueue(std::optional<int64_t> limit) : rows_wanted_(limit.value_or(INT64_MAX)) {}
-
+  /// Waits for room. A closed queue drops the batch.
   void Push(const BatchPtr& batch) {
     MutexLock lock(mutex_);
-    changed_.wait(lock,
-                  [&]() REQUIRES(mutex_) { return batches_.size() < 4 || rows_wanted_ == 0; });
-    if (rows_wanted_ == 0) return;
-    batches_.push_back(batch->Slice(0, std::min(rows_wanted_, batch->num_rows())));
-    rows_wanted_ -= batches_.back()->num_rows();
+    changed_.wait(lock, [this]() REQUIRES(mutex_) { return batches_.size() < 4 || is_closed_; });
+    if (is_closed_) return;
+    batches_.push_back(batch);
     changed_.notify_all();
   }
 
-  /// Null if none comes within the timeout.
+  /// Returns null if no batch comes within the timeout.
   BatchPtr Pop(Duration timeout) {
     MutexLock lock(mutex_);
-    const auto has_batch = [&]() REQUIRES(mutex_) { return !batches_.empty(); };
-    if (!changed_.wait_for(lock, timeout, has_batch)) return nullptr;
+    changed_.wait_for(lock, timeout, [this]() REQUIRES(mutex_) { return !batches_.empty(); });
+    if (batches_.empty()) return nullptr;
     BatchPtr batch = std::move(batches_.front());
     batches_.pop_front();
     changed_.notify_all();
@@ -41,20 +38,15 @@ class ResultQueue {
 
   void Close() {
     const MutexLock lock(mutex_);
-    rows_wanted_ = 0;
+    is_closed_ = true;
     changed_.notify_all();
   }
 
-  bool closed() const {
-    const MutexLock lock(mutex_);
-    return rows_wanted_ == 0;
-  }
-
  private:
-  mutable Mutex mutex_;
+  Mutex mutex_;
   ConditionVariable changed_;
   std::deque<BatchPtr> batches_ GUARDED_BY(mutex_);
-  int64_t rows_wanted_ GUARDED_BY(mutex_);
+  bool is_closed_ GUARDED_BY(mutex_) = false;
 };
 
 class QueueWriter : public SinkWriter {
@@ -66,7 +58,6 @@ class QueueWriter : public SinkWriter {
     return Status::OK();
   }
   Result<Json> Flush(const Barrier&) override { return Json(); }
-  bool satisfied() const override { return queue_->closed(); }
 
  private:
   std::shared_ptr<ResultQueue> queue_;
@@ -100,9 +91,7 @@ class RunningQuery {
       // Looked at first, so that no row can arrive between an empty queue and the end.
       const bool ended = job_->WaitFor(0ms);
       if (BatchPtr batch = queue_->Pop(ended ? 0ms : wait)) return batch;
-      if (!ended && !queue_->closed()) continue;
-      if (BatchPtr batch = queue_->Pop(0ms)) return batch;
-      return End(Status::OK());
+      if (ended) return End(Status::OK());
     }
     return End(streaming_ ? Status::OK() : Status::Cancelled("the query was interrupted"));
   }
@@ -144,7 +133,7 @@ Result<std::shared_ptr<ResultRows>> StartQuery(const sql::Query& query, SessionS
                                                const std::stop_token& stop) {
   PlanContext context = state.Context();
   ARROW_ASSIGN_OR_RAISE(QueryPlan plan, PlanQuery(query, context));
-  const auto queue = std::make_shared<ResultQueue>(plan.limit);
+  const auto queue = std::make_shared<ResultQueue>();
   plan.job.sinks.push_back({"result", std::make_shared<QueueSink>(queue)});
   ARROW_ASSIGN_OR_RAISE(JobSpec spec, state.MakeSpec(std::move(plan.job)));
   spec.name = "query";

@@ -9,7 +9,7 @@
 #include "cluster/submit/runtime_files.h"
 #include "cluster/submit/submission.h"
 #include "connectors/hudi/catalog/hudi_catalogs.h"
-#include "runtime/commit/job_record.h"
+#include "runtime/checkpoint/job_record.h"
 #include "session/config_file.h"
 #include "session/insert_jobs.h"
 #include "session/settings.h"
@@ -43,7 +43,7 @@ Properties WithoutUnusedSecrets(const Properties& settings) {
   return kept;
 }
 
-Json DescribeMachine() {
+Json DescribeEnvironment() {
   Json machine = {{"directory", std::filesystem::current_path().string()},
                   {"variables", {{"HADOOP_USER_NAME", HadoopUser()}}},
                   {"sites", Json::object()}};
@@ -55,7 +55,7 @@ Json DescribeMachine() {
   return machine;
 }
 
-void AssumeMachine(const Json& machine) {
+void RestoreEnvironment(const Json& machine) {
   OverrideWorkingDirectory(machine.at("directory"));
   for (const auto& [name, value] : machine.at("variables").items()) {
     setenv(name.c_str(), value.get<std::string>().c_str(), /*overwrite=*/1);
@@ -118,7 +118,7 @@ Status CheckFitForCluster(const JobSpec& spec, const Properties& settings) {
         "and "
         "this one writes none; leave --cluster out");
   }
-  if (spec.fresh && !settings.GetText(cluster::kSavepoint.name).value_or("").empty()) {
+  if (spec.flags.fresh && !settings.GetText(cluster::kSavepoint.name).value_or("").empty()) {
     return Error("--fresh starts over, and '{}' resumes; leave one out", cluster::kSavepoint.name);
   }
   if (spec.Directory().starts_with("file:")) {
@@ -143,22 +143,22 @@ Result<std::shared_ptr<JobDelegate>> ShipToCluster(const JobSpec& spec,
   ARROW_RETURN_NOT_OK(cluster::FindJobClasses(state.cluster->command));
   ARROW_ASSIGN_OR_RAISE(const auto home, cluster::FlinkHome::Find());
   ARROW_ASSIGN_OR_RAISE(const Properties own_settings, LoadConfigFile(home.conf_directory));
-  const bool detaches = state.cluster->detach && !spec.plan.bounded() && !spec.catch_up;
+  const bool detaches = state.cluster->detach && !spec.plan.bounded() && !spec.flags.catch_up;
   ARROW_ASSIGN_OR_RAISE(auto flink,
                         cluster::FlinkCommand::Make(home, own_settings, state.settings, detaches));
   // By then the job's start has read the site files that it needs.
   auto describe = [job](const JobSpec& started, const std::string& submission) {
     Json whole = job;
-    whole.update({{"machine", DescribeMachine()},
+    whole.update({{"machine", DescribeEnvironment()},
                   {"id", started.id},
                   {"identity", MakeJobId(started.plan, 0)},
                   {"digest", started.statement_digest},
                   {"plain_id", started.plain_id},
                   {"queries", QueriesOf(started.plan)},
-                  {"run_time", started.run_time},
-                  {"script_streams", started.script_streams},
-                  {"withholds_offsets", started.withholds_offsets},
-                  {"catch_up", started.catch_up},
+                  {"run_time", started.script.start_time},
+                  {"script_streams", started.script.streams},
+                  {"withholds_offsets", started.script.withholds_offsets},
+                  {"catch_up", started.flags.catch_up},
                   {"submission", submission}});
     std::string bytes;
     Json::to_cbor(whole, bytes);
@@ -171,7 +171,7 @@ Result<std::shared_ptr<JobDelegate>> ShipToCluster(const JobSpec& spec,
 Result<JobSpec> ReceiveJob(std::string_view description) {
   const ScopedLogSilence silence;  // The machine that submitted it has said it all.
   const Json job = Json::from_cbor(description);
-  AssumeMachine(job.at("machine"));
+  RestoreEnvironment(job.at("machine"));
   // No table of the embedded catalog is looked up, so its home is never touched.
   ARROW_ASSIGN_OR_RAISE(
       CatalogManager catalogs,
@@ -193,17 +193,17 @@ Result<JobSpec> ReceiveJob(std::string_view description) {
   job.at("id").get_to(spec.id);
   job.at("digest").get_to(spec.statement_digest);
   job.at("plain_id").get_to(spec.plain_id);
-  job.at("run_time").get_to(spec.run_time);
-  spec.script = ScriptFileName(statement);
-  job.at("script_streams").get_to(spec.script_streams);
-  job.at("withholds_offsets").get_to(spec.withholds_offsets);
+  job.at("run_time").get_to(spec.script.start_time);
+  spec.script.file = ScriptFileName(statement);
+  job.at("script_streams").get_to(spec.script.streams);
+  job.at("withholds_offsets").get_to(spec.script.withholds_offsets);
   spec.has_started = true;
   // The script's earlier statements may have numbered them.
   auto query = job.at("queries").begin();
   for (SourcePlan& source : spec.plan.sources) {
     for (Branch& branch : source.branches) (query++)->get_to(branch.query);
   }
-  job.at("submission").get_to(spec.submission);
+  job.at("submission").get_to(spec.host.submission);
   return spec;
 }
 

@@ -9,7 +9,7 @@ import java.nio.charset.StandardCharsets;
  */
 final class Frames {
   static final byte JOB = 'J';
-  static final byte TO_COMMITTER = 'C';
+  static final byte TO_COORDINATOR = 'C';
   static final byte TO_PEER = 'P';
   static final byte SPLITS = 'S';
   static final byte END = 'E';

@@ -44,7 +44,7 @@ public final class InletJob {
       besideTasks(rows, new PeerSink(), "Inlet shuffle", frames.getParallelism());
       reports = frames.filter(frame -> Frames.kind(frame) != Frames.TO_PEER).name("reports");
     }
-    besideTasks(reports.global(), new CommitterSink(), "Inlet committer", 1);
+    besideTasks(reports.global(), new CoordinatorSink(), "Inlet committer", 1);
     environment.execute(arguments[2]);
   }
 

@@ -7,16 +7,16 @@ import org.apache.flink.api.connector.source.SplitEnumerator;
 import org.apache.flink.api.connector.source.SplitEnumeratorContext;
 
 /**
- * Gives the tasks the splits and barriers of the committer, which come through the first reader,
+ * Gives the tasks the splits and barriers of the coordinator, which come through the first reader,
  * since Flink's records flow only the other way. All subtasks are in one failover region, so they
- * restart together, and a new committer assigns every split anew.
+ * restart together, and a new coordinator assigns every split anew.
  */
-final class TaskEnumerator implements SplitEnumerator<Parcel, String> {
-  private final SplitEnumeratorContext<Parcel> context;
+final class TaskEnumerator implements SplitEnumerator<FrameEvent, String> {
+  private final SplitEnumeratorContext<FrameEvent> context;
   private final String jobId;
   private final String savedId;
 
-  TaskEnumerator(SplitEnumeratorContext<Parcel> context, String jobId, String savedId) {
+  TaskEnumerator(SplitEnumeratorContext<FrameEvent> context, String jobId, String savedId) {
     this.context = context;
     this.jobId = jobId;
     this.savedId = savedId;
@@ -32,21 +32,21 @@ final class TaskEnumerator implements SplitEnumerator<Parcel, String> {
     }
     if (!isComplete()) return;
     byte[] ready = Frames.of(Frames.READY, context.currentParallelism(), new byte[0]);
-    context.sendEventToSourceReader(0, new Parcel(ready));
+    context.sendEventToSourceReader(0, new FrameEvent(ready));
   }
 
   @Override
   public void handleSourceEvent(int subtask, SourceEvent event) {
     if (!isComplete()) return; // A restart is under way.
-    Parcel parcel = (Parcel) event;
-    int address = Frames.address(parcel.frame);
-    if (Frames.kind(parcel.frame) == Frames.SPLITS) {
-      context.assignSplit(parcel, address);
-    } else if (address != Frames.EVERY_TASK && Frames.kind(parcel.frame) != Frames.END) {
-      context.sendEventToSourceReader(address, parcel);
+    FrameEvent frameEvent = (FrameEvent) event;
+    int address = Frames.address(frameEvent.frame);
+    if (Frames.kind(frameEvent.frame) == Frames.SPLITS) {
+      context.assignSplit(frameEvent, address);
+    } else if (address != Frames.EVERY_TASK && Frames.kind(frameEvent.frame) != Frames.END) {
+      context.sendEventToSourceReader(address, frameEvent);
     } else {
       for (int task = 0; task < context.currentParallelism(); task++) {
-        context.sendEventToSourceReader(task, parcel);
+        context.sendEventToSourceReader(task, frameEvent);
       }
     }
   }
@@ -67,7 +67,7 @@ final class TaskEnumerator implements SplitEnumerator<Parcel, String> {
   public void handleSplitRequest(int subtask, String host) {}
 
   @Override
-  public void addSplitsBack(List<Parcel> splits, int subtask) {}
+  public void addSplitsBack(List<FrameEvent> splits, int subtask) {}
 
   @Override
   public void close() {}

@@ -18,14 +18,14 @@ import org.apache.flink.core.io.InputStatus;
 import org.apache.flink.metrics.MetricGroup;
 
 /** Drives one native task. Its records are that task's reports, and its rows for other tasks. */
-final class TaskReader implements SourceReader<byte[], Parcel>, Worker.Listener {
+final class TaskReader implements SourceReader<byte[], FrameEvent>, Worker.Listener {
   /** The readers in this JVM, for the sinks' subtasks that are placed beside them. */
   private static final Map<String, TaskReader> LOCAL = new ConcurrentHashMap<>();
 
   private final SourceReaderContext context;
   private final Worker worker;
   private final BlockingQueue<byte[]> fromWorker = new ArrayBlockingQueue<>(4);
-  private final Queue<byte[]> fromCommitter = new ConcurrentLinkedQueue<>();
+  private final Queue<byte[]> fromCoordinator = new ConcurrentLinkedQueue<>();
   private CompletableFuture<Void> available = new CompletableFuture<>();
   private volatile Exception failure;
   private boolean hasEnded;
@@ -52,9 +52,9 @@ final class TaskReader implements SourceReader<byte[], Parcel>, Worker.Listener 
     worker.send(frame);
   }
 
-  /** Any thread. Passes a frame of the committer on to the enumerator. */
+  /** Any thread. Passes a frame of the coordinator on to the enumerator. */
   void relay(byte[] frame) {
-    fromCommitter.add(frame);
+    fromCoordinator.add(frame);
     wake();
   }
 
@@ -62,8 +62,8 @@ final class TaskReader implements SourceReader<byte[], Parcel>, Worker.Listener 
   public InputStatus pollNext(ReaderOutput<byte[]> output) throws Exception {
     if (failure != null) throw failure;
     if (hasEnded) return InputStatus.END_OF_INPUT;
-    while (!fromCommitter.isEmpty()) {
-      context.sendSourceEventToCoordinator(new Parcel(fromCommitter.remove()));
+    while (!fromCoordinator.isEmpty()) {
+      context.sendSourceEventToCoordinator(new FrameEvent(fromCoordinator.remove()));
     }
     byte[] frame = fromWorker.poll();
     if (frame == null) return InputStatus.NOTHING_AVAILABLE;
@@ -73,7 +73,7 @@ final class TaskReader implements SourceReader<byte[], Parcel>, Worker.Listener 
 
   @Override
   public synchronized CompletableFuture<Void> isAvailable() {
-    if (failure != null || hasEnded || !fromWorker.isEmpty() || !fromCommitter.isEmpty()) {
+    if (failure != null || hasEnded || !fromWorker.isEmpty() || !fromCoordinator.isEmpty()) {
       return CompletableFuture.completedFuture(null);
     }
     if (available.isDone()) available = new CompletableFuture<>();
@@ -86,7 +86,7 @@ final class TaskReader implements SourceReader<byte[], Parcel>, Worker.Listener 
 
   @Override
   public void handleSourceEvents(SourceEvent event) {
-    byte[] frame = ((Parcel) event).frame;
+    byte[] frame = ((FrameEvent) event).frame;
     try {
       if (Frames.kind(frame) == Frames.END) {
         hasEnded = true;
@@ -103,7 +103,7 @@ final class TaskReader implements SourceReader<byte[], Parcel>, Worker.Listener 
   }
 
   @Override
-  public void addSplits(List<Parcel> splits) {
+  public void addSplits(List<FrameEvent> splits) {
     splits.forEach(this::handleSourceEvents);
   }
 
@@ -120,7 +120,7 @@ final class TaskReader implements SourceReader<byte[], Parcel>, Worker.Listener 
   }
 
   @Override
-  public List<Parcel> snapshotState(long checkpointId) {
+  public List<FrameEvent> snapshotState(long checkpointId) {
     return Collections.emptyList();
   }
 

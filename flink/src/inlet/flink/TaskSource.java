@@ -13,7 +13,7 @@ import org.apache.flink.core.io.SimpleVersionedSerializer;
  * Its readers drive the native tasks. Positions are in Inlet's checkpoint, which alone decides a
  * commit, so Flink's state is only the job's id: it says whose checkpoint a savepoint stands for.
  */
-final class TaskSource implements Source<byte[], Parcel, String> {
+final class TaskSource implements Source<byte[], FrameEvent, String> {
   private static final long serialVersionUID = 1;
 
   private final String jobId;
@@ -28,24 +28,26 @@ final class TaskSource implements Source<byte[], Parcel, String> {
   }
 
   @Override
-  public SourceReader<byte[], Parcel> createReader(SourceReaderContext context) throws Exception {
+  public SourceReader<byte[], FrameEvent> createReader(SourceReaderContext context)
+      throws Exception {
     return new TaskReader(context);
   }
 
   @Override
-  public SplitEnumerator<Parcel, String> createEnumerator(SplitEnumeratorContext<Parcel> context) {
+  public SplitEnumerator<FrameEvent, String> createEnumerator(
+      SplitEnumeratorContext<FrameEvent> context) {
     return new TaskEnumerator(context, jobId, jobId);
   }
 
   @Override
-  public SplitEnumerator<Parcel, String> restoreEnumerator(SplitEnumeratorContext<Parcel> context,
-                                                           String savedId) {
+  public SplitEnumerator<FrameEvent, String> restoreEnumerator(
+      SplitEnumeratorContext<FrameEvent> context, String savedId) {
     return new TaskEnumerator(context, jobId, savedId);
   }
 
   @Override
-  public SimpleVersionedSerializer<Parcel> getSplitSerializer() {
-    return new Parcel.Serializer();
+  public SimpleVersionedSerializer<FrameEvent> getSplitSerializer() {
+    return new FrameEvent.Serializer();
   }
 
   @Override

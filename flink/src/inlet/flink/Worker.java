@@ -99,7 +99,7 @@ final class Worker implements AutoCloseable {
     isClosed = true;
     feeder.interrupt();
     reader.interrupt();
-    // Flink interrupts a subtask to cancel it, and the committer should still release its lease.
+    // Flink interrupts a subtask to cancel it, and the coordinator should still release its lease.
     boolean wasInterrupted = Thread.interrupted();
     try {
       process.waitFor(EXIT_SECONDS, TimeUnit.SECONDS);

@@ -78,14 +78,14 @@ Fate Instance::NextFate(bool is_claim) {
 }
 
 Result<JobSpec> Instance::MakeSpec() {
-  JobSpec spec{
-      .name = "simulation",
-      .options = {.checkpoint_directory = world_.checkpoint_directory},
-      .storage = MakeSimulatedStorage(world_.disk, std::bind_front(&Instance::NextFate, this))};
+  JobSpec spec{.name = "simulation",
+               .options = {.checkpoint_directory = world_.checkpoint_directory},
+               .host = {.storage = MakeSimulatedStorage(
+                            world_.disk, std::bind_front(&Instance::NextFate, this))}};
   spec.plan.sources.push_back(
-      {.source = std::make_shared<UnreadSource>(SourceTraits{.identity = "numbers:"})});
+      {.node = {.source = std::make_shared<UnreadSource>(SourceTraits{.identity = "numbers:"})}});
   for (const Table& table : world_.tables) {
-    TableContext context{.storage = spec.storage};
+    TableContext context{.storage = spec.host.storage};
     TableDefinition& definition = context.table.definition;
     definition.options = {{"path", table.location}, {"format", "json"}};
     definition.options.Merge(table.options);
@@ -106,7 +106,7 @@ Result<JobSpec> Instance::MakeSpec() {
 Status Instance::Run() {
   ARROW_ASSIGN_OR_RAISE(const JobSpec spec, MakeSpec());
   const auto acquired =
-      Lease::Acquire(*spec.storage, spec.Directory(), Duration(0), {}, {.host = "elsewhere"});
+      Lease::Acquire(*spec.host.storage, spec.Directory(), Duration(0), {}, {.host = "elsewhere"});
   if (!acquired.ok()) {
     const bool refused = acquired.status().message().find("already running") != std::string::npos;
     return refused || IsTransient(acquired.status()) ? Status::OK() : acquired.status();
@@ -138,7 +138,8 @@ Status Instance::RunAttempt(const JobSpec& spec, Lease& lease) {
   }
   Positions positions;
   for (int split = 0; split < kSplits; ++split) positions[split] = splits.at(split).split.position;
-  ARROW_ASSIGN_OR_RAISE(const auto committer, Committer::Open(spec, &lease, attempt, decision));
+  ARROW_ASSIGN_OR_RAISE(const auto committer,
+                        CommitProtocol::Open(spec, &lease, attempt, decision));
 
   Writers writers;
   for (const SinkPlan& sink : spec.plan.sinks) {

@@ -9,7 +9,7 @@
 
 #include "connectors/files/simulation/simulated_storage.h"
 #include "connectors/files/simulation/simulation.h"
-#include "runtime/commit/committer.h"
+#include "runtime/checkpoint/commit_protocol.h"
 
 namespace inlet::simulation {
 

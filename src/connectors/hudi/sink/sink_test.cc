@@ -5,8 +5,8 @@
 #include "connectors/hudi/sink/background_sync.h"
 #include "connectors/hudi/sink/sink_state.h"
 #include "connectors/hudi/sink/writer_claim.h"
-#include "runtime/commit/lease.h"
-#include "runtime/commit/stored_job_registry.h"
+#include "runtime/checkpoint/lease.h"
+#include "runtime/checkpoint/stored_job_registry.h"
 #include "storage/local_storage.h"
 
 namespace inlet::hudi {

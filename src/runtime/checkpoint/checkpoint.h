@@ -1,0 +1,82 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "runtime/api/abilities/inspection.h"
+#include "runtime/api/sink.h"
+#include "runtime/api/source.h"
+#include "runtime/checkpoint/load.h"
+
+namespace inlet {
+
+struct SavedSplit {
+  Split split;
+  std::optional<int64_t> watermark;
+  /// When its last record was read, or it was found. Scheduled runs add up to one quiet time.
+  int64_t quiet_since = 0;
+};
+
+std::vector<Split> PositionsOf(const std::vector<SavedSplit>& splits);
+
+struct SavedSink {
+  /// The job id that the sink knows; see JobSpec::IdForSink.
+  std::string id;
+  /// The table's directory. It is empty for a sink without one, and for dead letters.
+  std::string location;
+  /// Whether this file of the checkpoint is in that directory, wherever it has been moved since.
+  bool is_local = false;
+  bool is_dead_letters = false;
+
+  /// The SinkCommitter's own.
+  Json state;
+  /// Whether the state has nothing left to publish.
+  bool published = true;
+  std::optional<int64_t> watermark;
+  /// Whether any row was written since the loads started from their startup modes.
+  bool has_rows = false;
+  /// How far the job's files in the sink go, once this is published.
+  WriteMark mark;
+  /// The time of the latest mark that any job had in the sink when this attempt started.
+  int64_t seen = 0;
+  std::vector<Load> loads;
+};
+
+/// The job's one decision: the rows before these positions are in these files.
+/// docs/internals/checkpoint-format.md describes the stored form.
+struct Checkpoint {
+  int64_t number = 0;
+  /// When the numbering began. It begins again once the job's folder was dropped with its table.
+  int64_t series = 0;
+  int64_t epoch = 0;
+  int64_t time = 0;
+  std::string statement_digest;
+  /// A bounded job has read all its input.
+  bool finished = false;
+  /// Each reader's splits, by JobSpec::SourceKeys, and then those of loads that are not running.
+  std::map<std::string, std::vector<SavedSplit>> sources;
+  /// By JobSpec::SinkKeys.
+  std::map<std::string, SavedSink> sinks;
+
+  bool HasRows() const;
+  bool IsPublished() const;
+  void SetPublished();
+  /// Whether positions, watermarks and sinks' states are all the same.
+  bool SameProgress(const Checkpoint& other) const;
+  /// Returns a checkpoint of only the sinks that `keeps` accepts, with the positions of their
+  /// loads.
+  /// `narrow` is given the key and each position of a source, and returns what to keep of that.
+  Checkpoint Select(const std::function<bool(const SavedSink&)>& keeps,
+                    const std::function<Json(const std::string&, const Json&)>& narrow = {}) const;
+};
+
+Result<std::string> EncodeCheckpoint(const Checkpoint& checkpoint);
+/// Refuses any bytes that are not a whole checkpoint of a known version. Version 1 does not name
+/// its job, so that is given.
+Result<Checkpoint> DecodeCheckpoint(std::string_view bytes, const std::string& job_id);
+
+}  // namespace inlet

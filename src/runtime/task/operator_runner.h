@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "runtime/exchange/input_gate.h"
+#include "runtime/task/bad_record_policy.h"
+#include "runtime/task/node_output.h"
+#include "runtime/task/node_runner.h"
+
+namespace inlet {
+
+/// An operator runner drives one task's instance of an operator, by the contract of Operator.
+class OperatorRunner : public NodeRunner {
+ public:
+  /// `instance` is null in a task that has none, where the node ends at once. The spec and the
+  /// gates must outlive the runner.
+  OperatorRunner(const TaskSpec& spec, size_t index, std::unique_ptr<Operator> instance,
+                 std::vector<InputGate*> inputs, NodeOutput output, BadRecordPolicy bad_records);
+
+  Result<bool> Step() override;
+  std::optional<Duration> time_to_wake() const override;
+  void Report(TaskReport& report) override;
+
+  /// Returns whether the operator has put this input off until another has ended.
+  bool Postpones(int input) const;
+  bool has_ended() const { return has_ended_; }
+
+ private:
+  /// Sends the operator's next batch on or, when there is none, what must follow its rows.
+  Status PullOutput();
+  Status SendRows(const BatchPtr& rows);
+  /// Hands the operator the next element of one input. Returns false if none waits.
+  Result<bool> PollInputs();
+  Status Handle(int input, const InputGate::Arrival& arrival);
+  Status AdvanceWatermark();
+  Result<bool> AdvanceBarrier();
+  void End();
+
+  const OperatorNode& node_;
+  const size_t index_;
+  const Clock& clock_;
+  /// This is null once the node has ended. It then only passes barriers on.
+  std::unique_ptr<Operator> operator_;
+  const std::vector<InputGate*> inputs_;
+  NodeOutput output_;
+  BadRecordPolicy bad_records_;
+
+  size_t next_input_ = 0;
+  size_t open_inputs_;
+  WatermarkValve valve_;
+  Watermark watermark_;
+  /// Whether Pull has yet to return null, and what follows the rows once it has.
+  bool is_pulling_ = true;
+  bool owes_watermark_ = false;
+  bool owes_barrier_ = false;
+  bool has_ended_ = false;
+};
+
+}  // namespace inlet

@@ -1,0 +1,174 @@
+#include "runtime/task/source_runner.h"
+
+#include <arrow/array.h>
+#include <arrow/record_batch.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "runtime/api/abilities/status_report.h"
+#include "runtime/api/abilities/workers.h"
+#include "runtime/task/bad_rows.h"
+
+namespace inlet {
+
+SourceRunner::SourceRunner(const TaskSpec& spec, const SourceNode& node, int task,
+                           NodeOutput output, BadRecordPolicy bad_records)
+    : node_(node),
+      context_(spec.MakeReadContext(node, task)),
+      output_(std::move(output)),
+      bad_records_(std::move(bad_records)),
+      watermarks_(spec, node),
+      sends_watermarks_(node.watermark &&
+                        !std::ranges::all_of(node.outputs, &Target::is_sink, &Edge::to)) {}
+
+void SourceRunner::ConnectWorkers(InputGate& input, OutputGate& output) {
+  event_input_ = &input;
+  event_outbox_.emplace(output_, output);
+}
+
+Status SourceRunner::Assign(const AssignSplits& assignment) {
+  has_all_splits_ = assignment.is_last;
+  has_splits_ |= !assignment.splits.empty();
+  watermarks_.OnAssigned(assignment.splits);
+  std::ranges::copy(PositionsOf(assignment.splits), std::back_inserter(unopened_splits_));
+  return node_.is_scan ? Status::OK() : OpenReader();
+}
+
+Status SourceRunner::OpenReader() {
+  if (unopened_splits_.empty()) return Status::OK();
+  if (!reader_) {
+    ARROW_ASSIGN_OR_RAISE(reader_, node_.source->MakeReader(context_));
+  }
+  return reader_->AddSplits(std::exchange(unopened_splits_, {}));
+}
+
+bool SourceRunner::has_input() const {
+  return !has_ended_ && (!unopened_splits_.empty() || (reader_ && !reader_->drained()));
+}
+
+// A worker is drained between its jobs, and only sinks follow it, which need no end.
+bool SourceRunner::is_at_end() const {
+  if (output_.is_closed()) return true;
+  return has_all_splits_ && !has_input() && !node_.has_workers && !StopOf(reader_.get());
+}
+
+Result<bool> SourceRunner::Read(Duration timeout) {
+  ARROW_RETURN_NOT_OK(OpenReader());
+  std::optional<SplitBatch> batch;
+  bool has_rows = false;
+  for (bool goes_on = !reader_->drained(); goes_on; goes_on = batch && batch->continues) {
+    ARROW_ASSIGN_OR_RAISE(batch, reader_->Read(timeout));
+    if (batch) ARROW_RETURN_NOT_OK(SendRows(*batch));
+    has_rows |= batch.has_value();
+  }
+  if (event_outbox_) TakeEvents();
+  // A bounded query cannot commit the rows before a stop.
+  const std::optional<SourceStop> stop = node_.is_scan ? StopOf(reader_.get()) : std::nullopt;
+  if (stop) return stop->reason;
+  return has_rows;
+}
+
+Status SourceRunner::SendRows(SplitBatch& batch) {
+  const BatchPtr& read = batch.decoded.rows;
+  ARROW_RETURN_NOT_OK(bad_records_.Review(batch.decoded));
+  last_split_ = batch.split_id;
+  watermarks_.OnActivity(last_split_);
+  const auto reject = [&](int64_t row, const Status& error) -> Status {
+    ARROW_ASSIGN_OR_RAISE(std::optional<RejectedRecord> record, reader_->Trace(row));
+    std::string origin = fmt::format("{} {}", node_.source->traits().split_noun, last_split_);
+    return bad_records_.RejectRow(*read, row, std::move(record), std::move(origin), error);
+  };
+  const RowKind* kinds = FindRowKinds(*read);
+  const auto send = [&](const BatchPtr& rows, int64_t first_row) {
+    return output_.SendRows(
+        rows, batch.table, kinds != nullptr ? kinds + first_row : nullptr,
+        [&](int64_t row, const Status& error) { return reject(first_row + row, error); });
+  };
+  ARROW_RETURN_NOT_OK(IsolateBadRows(
+      read, {.compute = [&](const BatchPtr& rows) { return Prepare(last_split_, rows); },
+             .accept = send,
+             .reject = reject,
+             .kinds = kinds}));
+  unreported_rows_ += read->num_rows();
+  return bad_records_.WriteDeadLetters();
+}
+
+Result<BatchPtr> SourceRunner::Prepare(const std::string& split_id, const BatchPtr& rows) {
+  ARROW_ASSIGN_OR_RAISE(BatchPtr prepared, ApplyChain(node_.prelude, rows));
+  if (node_.watermark) {
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr times, ApplyChain({node_.watermark}, prepared));
+    watermarks_.OnEventTimes(split_id, arrow::TimestampArray(times->column_data(0)));
+  }
+  return prepared;
+}
+
+void SourceRunner::SendWatermark() {
+  if (!sends_watermarks_ || has_ended_) return;
+  if (const std::optional<Watermark> next = watermarks_.Advance()) output_.SendWatermark(*next);
+}
+
+void SourceRunner::TakeEvents() {
+  for (SourceEvent& event : FindAbility<SupportsSourceEvents>(reader_)->TakeEvents()) {
+    event_outbox_->Add(event.task, {std::move(event.body), std::move(event.rows), last_split_,
+                                    watermarks_.watermark(last_split_)});
+  }
+}
+
+Status SourceRunner::OnEvent(int sender, const WorkerEvent& event) {
+  if (!reader_) {
+    const auto* source = FindAbility<SupportsWorkers>(node_.source);
+    ARROW_ASSIGN_OR_RAISE(reader_, source->MakeWorker(context_));
+  }
+  watermarks_.OnActivity(event.split_id, event.watermark);
+  return FindAbility<SupportsSourceEvents>(reader_)->OnEvent({sender, event.body, event.rows});
+}
+
+// A barrier also crosses the gate of the events, behind them. So when a task reports, its reader
+// has had every event about the rows that the checkpoint holds.
+Result<bool> SourceRunner::Step() {
+  if (has_passed_barrier()) return false;
+  if (const auto arrival = event_input_ != nullptr ? event_input_->Poll() : std::nullopt) {
+    ARROW_RETURN_NOT_OK(OnEvent(arrival->sender, std::get<WorkerEvent>(arrival->element)));
+    return true;
+  }
+  SendWatermark();
+  if (!has_ended_ && is_at_end()) End();
+  const bool has_sent_events = !event_outbox_ || event_outbox_->SendDue();
+  if (!is_in_barrier() || !has_sent_events) return false;
+  if (!std::exchange(has_sent_barrier_, true)) {
+    output_.SendBarrier();
+    if (event_outbox_) event_outbox_->SendBarrier();
+  }
+  if (event_input_ != nullptr && !event_input_->is_aligned()) return false;
+  has_sent_barrier_ = false;
+  PassBarrier();
+  return false;
+}
+
+void SourceRunner::End() {
+  has_ended_ = true;
+  output_.SendEnd();
+  if (!node_.is_scan || !reader_) return;
+  final_progress_ = reader_->Progress();
+  reader_.reset();
+}
+
+std::optional<Duration> SourceRunner::time_to_wake() const {
+  const Duration pause = output_.pause();
+  return pause > Duration(0) ? std::optional(pause) : std::nullopt;
+}
+
+void SourceRunner::Report(TaskReport& report) {
+  std::vector<SplitReport>& splits = report.splits.emplace_back();
+  for (SplitProgress& progress : reader_ ? reader_->Progress() : final_progress_) {
+    splits.push_back(watermarks_.Report(std::move(progress)));
+  }
+  SendWatermark();
+  report.counters.rows_read.push_back(std::exchange(unreported_rows_, 0));
+  if (report.last_error.empty()) report.last_error = StatusReportOf(reader_).last_error;
+  if (!report.stop && !node_.is_scan) report.stop = StopOf(reader_.get());
+  bad_records_.Report(report);
+}
+
+}  // namespace inlet

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <arrow/type_fwd.h>
+
+#include <optional>
+#include <string>
+#include <unordered_map>
+
+#include "runtime/exchange/watermark_valve.h"
+#include "runtime/task/messages.h"
+#include "runtime/task/task_spec.h"
+
+namespace inlet {
+
+/// Split watermarks follow the event time of each split that one task reads of one source, and
+/// combine those into the watermark that the source sends to operators.
+class SplitWatermarks {
+ public:
+  /// The spec and the node must outlive this.
+  SplitWatermarks(const TaskSpec& spec, const SourceNode& node);
+
+  /// The source holds the watermark back until its first assignment, which may be empty.
+  void OnAssigned(const std::vector<SavedSplit>& splits);
+  /// Notes that a split has given rows, or that a worker has, up to this watermark.
+  void OnActivity(const std::string& split_id, std::optional<int64_t> watermark = std::nullopt);
+  /// Raises a split's watermark to the latest of these times that is not too far ahead.
+  void OnEventTimes(const std::string& split_id, const arrow::TimestampArray& times);
+
+  std::optional<int64_t> watermark(const std::string& split_id) const;
+  /// Returns the report on a split, and notes whether it has become idle or has finished.
+  SplitReport Report(SplitProgress progress);
+  /// Returns the source's watermark if it has changed since the last call.
+  std::optional<Watermark> Advance() { return valve_.Advance(); }
+
+ private:
+  struct SplitTime {
+    std::optional<int64_t> watermark;
+    int64_t quiet_since = 0;
+    int64_t rows_ahead = 0;
+    /// A worker's splits are another task's, and have no input in the valve.
+    std::optional<size_t> valve_input;
+  };
+
+  void Publish(const SplitTime& time, bool is_idle);
+
+  const SourceNode& node_;
+  const EventTimeFrame frame_;
+  const Duration idle_timeout_;
+  std::unordered_map<std::string, SplitTime> splits_;
+  /// Input 0 stands for the splits that have yet to be assigned.
+  WatermarkValve valve_{1};
+  bool has_warned_ = false;
+};
+
+}  // namespace inlet

@@ -1,0 +1,39 @@
+#include "runtime/task/task_spec.h"
+
+#include <algorithm>
+
+namespace inlet {
+
+int64_t TaskSpec::BatchRows() const {
+  int64_t rows = options.batch_rows;
+  for (const SinkNode& node : graph.sinks) {
+    const int64_t limit = node.sink->traits().rows_per_second;
+    if (limit > 0) rows = std::clamp<int64_t>(limit / task_count() / 10, 1, rows);
+  }
+  return rows;
+}
+
+ReadContext TaskSpec::MakeReadContext(const SourceNode& source, int task) const {
+  // The scans of a bounded query are read one after the other, so they count as one.
+  const auto others = std::ranges::partition_point(graph.sources, &SourceNode::is_scan);
+  const auto readers = (graph.sources.end() - others) + (others != graph.sources.begin() ? 1 : 0);
+  return {.task_index = task,
+          .task_count = source.is_single ? 1 : task_count(),
+          .local_task_count = source.is_single ? 1 : local_task_count,
+          .source_count = static_cast<int>(readers),
+          .has_workers = source.has_workers,
+          .catch_up = catch_up && !source.is_scan,
+          .batch_rows = BatchRows(),
+          .memory = memory,
+          .keeps_records = graph.dead_letters.has_value()};
+}
+
+OperatorContext TaskSpec::MakeOperatorContext(const OperatorNode& node, int task) const {
+  return {.task_index = task,
+          .task_count = node.is_single ? 1 : task_count(),
+          .batch_rows = BatchRows(),
+          .clock = clock,
+          .memory = memory};
+}
+
+}  // namespace inlet

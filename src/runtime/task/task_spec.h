@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+
+#include "base/memory_budget.h"
+#include "runtime/api/clock.h"
+#include "runtime/api/job_graph.h"
+#include "runtime/event_time.h"
+#include "runtime/job_options.h"
+#include "types/time_zone.h"
+
+namespace inlet {
+
+/// A task spec is all that the tasks of one attempt share. It is immutable.
+struct TaskSpec {
+  JobGraph graph;
+  Attempt attempt;
+  JobOptions options;
+  TimeZone zone;
+  bool catch_up = false;
+  /// The number of tasks that share this process and its memory.
+  int local_task_count = 1;
+  /// These two outlive the tasks.
+  const Clock* clock = &SystemClock();
+  MemoryBudget* memory = nullptr;
+
+  int task_count() const { return options.parallelism; }
+  /// Returns the rows of a batch. Under a rate limit, that is about a tenth of a second's rows.
+  int64_t BatchRows() const;
+  ReadContext MakeReadContext(const SourceNode& source, int task) const;
+  OperatorContext MakeOperatorContext(const OperatorNode& node, int task) const;
+  EventTimeFrame MakeEventTimeFrame() const { return {options.watermark_max_ahead, zone, clock}; }
+  /// Returns how long a split of the source may be quiet before it is idle; 0 means never.
+  Duration IdleTimeout(const SourceNode& source) const {
+    return source.idle_timeout.value_or(options.idle_timeout);
+  }
+};
+
+}  // namespace inlet
