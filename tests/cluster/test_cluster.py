@@ -115,6 +115,28 @@ def test_upserts_meet_through_flinks_network(inlet, cluster):
     assert shuffle["metrics"]["read-bytes"] > 1_000_000
 
 
+def test_exchanges_in_a_row_share_flinks_network_without_deadlock(inlet, cluster):
+    """The join makes forty rows of each, so every exchange after it runs out of credits."""
+    script = """
+        SET 'execution.runtime-mode' = 'batch';
+        CREATE TABLE ids (n INT) WITH ('connector' = 'datagen', 'fields.n.kind' = 'sequence',
+          'fields.n.start' = '0', 'fields.n.end' = '7999', 'rows-per-second' = '1000000');
+        CREATE TABLE t (id INT PRIMARY KEY NOT ENFORCED, pairs BIGINT, total BIGINT)
+        WITH ('connector' = 'hudi', 'path' = 't', 'index.type' = 'BUCKET');
+        INSERT INTO t SELECT id, COUNT(*), SUM(CAST(place AS BIGINT)) FROM (
+          SELECT b.n AS id, ROW_NUMBER() OVER (PARTITION BY a.n ORDER BY b.n) AS place
+          FROM ids a JOIN ids b ON MOD(a.n, 200) = MOD(b.n, 200)) GROUP BY id"""
+    flags = [*cluster.place.flags, "-Dparallelism.default=3", "-Dinlet.batch.rows=500"]
+    inlet.run(script, *flags, env=cluster.place.env)
+    rows = sorted(
+        (row["id"], row["pairs"], row["total"]) for row in read_with_hudi_rs(inlet.directory / "t")
+    )
+    assert rows == [(n, 40, 40 * (n // 200 + 1)) for n in range(8000)]
+    vertices = cluster.vertices(inlet.status()[0]["flink_job_id"])
+    [shuffle] = [vertex for vertex in vertices if "shuffle" in vertex["name"]]
+    assert shuffle["metrics"]["read-bytes"] > 1_000_000
+
+
 def test_a_column_added_in_mysql_reaches_every_worker(inlet, source, cluster):
     mirror = Mirror(inlet, source)
     mirror.options["inlet.schema-evolution"] = "true"
