@@ -108,9 +108,10 @@ lint-style: build/env/.ready build/tools-env/.ready
 	"$(TOOLS)/bin/ruff" format --check .
 	"$(TOOLS)/bin/mypy"
 
+# The build checks the warnings of the compiler, so -w loses nothing, and saves their analysis.
 lint-tidy: build/release/build.ninja build/tools-env/.ready
 	$(call compile,release,lint_inputs)
-	"$(TOOLS)/bin/python" "$(ENV)/bin/run-clang-tidy" -quiet -hide-progress -j $(JOBS) -p build/release \
+	"$(TOOLS)/bin/python" "$(ENV)/bin/run-clang-tidy" -quiet -hide-progress -j $(JOBS) -p build/release -extra-arg=-w \
 	  -clang-tidy-binary "$(ENV)/bin/clang-tidy" '(\.cc|_cxx\.cxx)$$'
 
 format: build/env/.ready build/tools-env/.ready  ## Rewrite the source as lint wants it
