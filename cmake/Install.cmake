@@ -51,6 +51,7 @@ install(DIRECTORY ${environment}/share/zoneinfo DESTINATION ${bundle}/share)
 install(DIRECTORY ${environment}/include/arrow DESTINATION ${bundle}/include)
 install(CODE "
   file(GET_RUNTIME_DEPENDENCIES EXECUTABLES [[$<TARGET_FILE:inlet>]]
+    LIBRARIES [[$<TARGET_FILE:inlet_shared>]]
     RESOLVED_DEPENDENCIES_VAR needed CONFLICTING_DEPENDENCIES_PREFIX same_file)
   foreach(name IN LISTS same_file_FILENAMES)
     list(GET same_file_\${name} 0 first)
