@@ -16,7 +16,11 @@ CASES = [
     for path in sorted(Path(__file__).parent.glob("*.jsonl"))
     for line in path.read_bytes().splitlines()
 ]
-BATCH_SIZES = {"default": {}, "one-row": {"inlet.batch.rows": "1"}}
+SETTINGS = {
+    "default": {},
+    "one-row": {"inlet.batch.rows": "1"},
+    "three-tasks": {"inlet.batch.rows": "2", "parallelism.default": "3"},
+}
 
 # The ids of the cases in which Inlet gives other rows. docs/flink-compatibility.md explains each.
 KNOWN_DIFFERENCES = {"cdc-019", "json-059"}
@@ -79,9 +83,9 @@ def rows_of(answer):
 
 @pytest.mark.parametrize("case", CASES, ids=lambda case: case["id"])
 def test_case(runner, tmp_path, case):
-    for size, settings in BATCH_SIZES.items():
-        print(f"With batch size {size}:\n{case['script']}")
-        answer = runner.run(case, tmp_path / size, settings)
+    for name, settings in SETTINGS.items():
+        print(f"With the settings {name}:\n{case['script']}")
+        answer = runner.run(case, tmp_path / name, settings)
         if case["id"] in KNOWN_DIFFERENCES:
             flinks = "error" if "error" in case else comparable(case["rows"], case)
             assert comparable(rows_of(answer), case) != flinks, "take it off KNOWN_DIFFERENCES"
