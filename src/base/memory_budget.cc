@@ -7,7 +7,7 @@ namespace inlet {
 
 int64_t MemoryBudget::CapacityFor(int64_t limit) {
   constexpr int64_t kProgramBytes = 80 << 20;
-  return (limit - kProgramBytes) / 2;
+  return (limit - kProgramBytes) / 3 * 2;
 }
 
 int64_t MemoryBudget::reserved() const {
@@ -19,6 +19,13 @@ void MemoryBudget::ResizePinned(int64_t from, int64_t to) {
   const MutexLock lock(mutex_);
   pinned_bytes_ += to - from;
   is_short_ = spillable_bytes_ > SpillableCapacity();
+}
+
+bool MemoryBudget::TryPin(int64_t bytes) {
+  const MutexLock lock(mutex_);
+  if (pinned_bytes_ + bytes > capacity_ / 2) return false;
+  pinned_bytes_ += bytes;
+  return true;
 }
 
 void MemoryBudget::ResizeSpillable(int64_t from, int64_t to) {
@@ -45,7 +52,7 @@ int64_t MemoryBudget::AllowanceOf(int64_t held) const {
 }
 
 int64_t MemoryBudget::SpillableCapacity() const {
-  return std::max(capacity_ - pinned_bytes_, capacity_ / 3);
+  return std::clamp(capacity_ - pinned_bytes_, capacity_ / 3, capacity_ / 2);
 }
 
 MemoryReservation::MemoryReservation(MemoryBudget* budget, Kind kind, int64_t bytes)
@@ -75,8 +82,14 @@ void MemoryReservation::Resize(int64_t bytes) {
   }
 }
 
+bool MemoryReservation::TryGrow(int64_t more_bytes) {
+  if (budget_ != nullptr && !budget_->TryPin(more_bytes)) return false;
+  bytes_ += more_bytes;
+  return true;
+}
+
 int64_t MemoryReservation::allowance() const {
-  if (budget_ == nullptr) return CapacityOf(nullptr);
+  if (budget_ == nullptr) return CapacityOf(nullptr) / 2;
   return budget_->AllowanceOf(kind_ == Kind::kSpillable ? bytes_ : 0);
 }
 

@@ -30,6 +30,7 @@ class MemoryBudget {
   friend class MemoryReservation;
 
   void ResizePinned(int64_t from, int64_t to);
+  bool TryPin(int64_t bytes);
   void ResizeSpillable(int64_t from, int64_t to);
   int64_t AllowanceOf(int64_t held) const;
   int64_t SpillableCapacity() const REQUIRES(mutex_);
@@ -50,10 +51,11 @@ class MemoryReservation {
  public:
   enum class Kind {
     /// The holder cannot give the memory back on demand: a library's buffers, rows in flight, or a
-    /// hash table that cannot spill. It is always granted, and leaves less for the spillable
-    /// reservations, though never less than a third of the capacity.
+    /// hash table that cannot spill. It is always granted. What is pinned beyond half of the
+    /// capacity leaves less for the spillable reservations, though never less than a third of it.
     kPinned,
-    /// The holder flushes or spills whatever is above its allowance.
+    /// The holder flushes or spills whatever is above its allowance. Such holders together get half
+    /// of the capacity at most, since writing their rows out takes memory too.
     kSpillable,
   };
 
@@ -65,6 +67,9 @@ class MemoryReservation {
 
   /// Records how much the holder has now. It never fails or waits.
   void Resize(int64_t bytes);
+  /// Grows a pinned reservation for something that the holder can do without. Returns false, and
+  /// changes nothing, if that would leave less for the spillable reservations.
+  bool TryGrow(int64_t more_bytes);
   int64_t bytes() const { return bytes_; }
 
   /// Returns how much a spillable holder may have now: all that the others leave, or an equal share

@@ -14,14 +14,14 @@ constexpr auto kPinned = MemoryReservation::Kind::kPinned;
 constexpr auto kSpillable = MemoryReservation::Kind::kSpillable;
 
 TEST(MemoryBudgetTest, ABusyHolderGetsWhatIdleOnesLeave) {
-  MemoryBudget budget(10'000);
+  MemoryBudget budget(20'000);
   std::vector<MemoryReservation> idle;
   for (int i = 0; i < 500; ++i) idle.emplace_back(&budget, kSpillable, i % 2);
   EXPECT_EQ(MemoryReservation(&budget, kSpillable).allowance(), 9'750);
 }
 
 TEST(MemoryBudgetTest, TheLargestGivesWayFirst) {
-  MemoryBudget budget(1'000);
+  MemoryBudget budget(2'000);
   const MemoryReservation small(&budget, kSpillable, 100);
   MemoryReservation large(&budget, kSpillable, 900);
   EXPECT_FALSE(budget.is_short());
@@ -39,14 +39,25 @@ TEST(MemoryBudgetTest, PinnedMemoryLeavesAThirdToTheRest) {
   MemoryBudget budget(900);
   const MemoryReservation writer(&budget, kSpillable, 300);
   MemoryReservation join(&budget, kPinned, 400);
-  EXPECT_EQ(writer.allowance(), 500);
+  EXPECT_EQ(writer.allowance(), 450);
+  join.Resize(500);
+  EXPECT_EQ(writer.allowance(), 400);
   join.Resize(1'000'000);
   EXPECT_EQ(writer.allowance(), 300);
   EXPECT_FALSE(budget.is_short());
 }
 
-TEST(MemoryBudgetTest, AReservationIsGivenBackOnceHoweverItIsMoved) {
+TEST(MemoryBudgetTest, WhatIsOptionalTakesNothingFromSpillableHolders) {
   MemoryBudget budget(1'000);
+  MemoryReservation files(&budget, kPinned, 300);
+  EXPECT_TRUE(files.TryGrow(200));
+  EXPECT_FALSE(files.TryGrow(1));
+  EXPECT_EQ(files.bytes(), 500);
+  EXPECT_EQ(budget.reserved(), 500);
+}
+
+TEST(MemoryBudgetTest, AReservationIsGivenBackOnceHoweverItIsMoved) {
+  MemoryBudget budget(2'000);
   {
     MemoryReservation first(&budget, kSpillable, 10);
     MemoryReservation second(std::move(first));
@@ -59,7 +70,7 @@ TEST(MemoryBudgetTest, AReservationIsGivenBackOnceHoweverItIsMoved) {
 
 TEST(MemoryBudgetTest, HoldersThatKeepToTheirAllowancesFit) {
   std::mt19937 random(7);
-  MemoryBudget budget(1'000);
+  MemoryBudget budget(2'000);
   std::vector<MemoryReservation> holders;
   for (int i = 0; i < 8; ++i) holders.emplace_back(&budget, kSpillable);
   for (int round = 0; round < 2'000; ++round) {
@@ -72,7 +83,7 @@ TEST(MemoryBudgetTest, HoldersThatKeepToTheirAllowancesFit) {
 }
 
 TEST(MemoryBudgetTest, ThreadsShareOne) {
-  MemoryBudget budget(4'000);
+  MemoryBudget budget(8'000);
   {
     std::vector<std::jthread> threads;
     for (int i = 0; i < 4; ++i) {

@@ -105,6 +105,8 @@ NativeSettings Combine(const ClientSettings& settings, NativeSettings defaults) 
       // Shorter than the patience, so that an address that swallows packets is named too.
       {"socket.connection.setup.timeout.ms", "10000"},
   });
+  // librdkafka refuses a consumer whose `fetch.max.bytes` is below this limit of producers.
+  if (settings.role == Role::kConsumer) all["message.max.bytes"] = std::to_string(kMinFetchBytes);
   return all;
 }
 
@@ -175,7 +177,7 @@ std::string Client::DescribeOutage() const {
   // librdkafka writes `[protocol://]address/node: what happened (after 3ms in state CONNECT)`.
   static const RE2 pattern(
       R"((?:\w+://)?(\S+)/(\w+): (.*?)(?: \(after \d+ms[^()]*(?:\(s\))?[^()]*\))?)");
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   std::string address;
   std::string node;
   std::string reason = last_connection_error_.empty() ? "no answer" : last_connection_error_;
@@ -197,7 +199,7 @@ void Client::OnLog(const rd_kafka_t* handle, int level, const char* facility, co
   if (level == LOG_DEBUG) return LogInfo("Kafka client: {}: {}", facility, text);
   const std::string_view kind = facility;
   {
-    const std::lock_guard lock(client.mutex_);
+    const MutexLock lock(client.mutex_);
     // A failed connection is reported by whatever it holds up, if anything.
     if (kind == "FAIL") client.last_connection_error_ = text;
     if (kind == "FAIL" || kind == "CONFWARN" || level > LOG_WARNING) return;

@@ -5,10 +5,10 @@
 #include <chrono>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <string>
 #include <string_view>
 
+#include "base/mutex.h"
 #include "connectors/kafka/client_settings.h"
 
 namespace inlet::kafka {
@@ -71,10 +71,10 @@ class Client {
   Status refusal_;
   Undelivered undelivered_;
 
-  /// Guards the next two, which librdkafka's threads write.
-  mutable std::mutex mutex_;
-  std::string last_connection_error_;
-  std::map<std::string, Clock::time_point> quiet_until_;
+  /// librdkafka's threads write what this guards.
+  mutable Mutex mutex_;
+  std::string last_connection_error_ GUARDED_BY(mutex_);
+  std::map<std::string, Clock::time_point> quiet_until_ GUARDED_BY(mutex_);
 
   /// Last, so that its threads end before the rest goes.
   Owned<rd_kafka_t, rd_kafka_destroy> handle_;

@@ -68,7 +68,7 @@ constexpr ForwardedKey kForwardedKeys[] = {
     {.name = "socket.connection.setup.timeout.ms", .least = 1'000, .most = kFiveMinutes},
     {.name = "check.crcs", .role = Role::kConsumer},
     // A fetch brings at least one batch, however large, so these limits never hold a record back.
-    {.name = "fetch.max.bytes", .role = Role::kConsumer, .least = 1'000, .most = kMaxRecordBytes},
+    {.name = "fetch.max.bytes", .role = Role::kConsumer, .least = kMinFetchBytes, .most = kMaxRecordBytes},
     {.name = "fetch.min.bytes", .role = Role::kConsumer, .least = 1, .most = kMaxRecordBytes},
     {.name = "max.partition.fetch.bytes", .role = Role::kConsumer, .least = 1,
      .most = kMaxRecordBytes},
@@ -200,7 +200,6 @@ void ReconcileLimits(ClientSettings& settings) {
   keep_within("delivery.timeout.ms", transaction_timeout);
   keep_within("socket.timeout.ms", transaction_timeout);
   keep_within("linger.ms", transaction_timeout / 2);
-  if (settings.native.contains("fetch.max.bytes")) settings.native["message.max.bytes"] = "1000";
 }
 
 // A class is harmless if it only reports metrics, does what Inlet does, or serves the other role.

@@ -11,6 +11,9 @@
 
 namespace inlet::kafka {
 
+/// librdkafka takes no lower `message.max.bytes`, and so no lower `fetch.max.bytes`.
+inline constexpr int64_t kMinFetchBytes = 1'000;
+
 enum class Role { kConsumer, kProducer };
 
 /// librdkafka's own keys and values.

@@ -35,8 +35,6 @@ NativeSettings FetchSettings(const ClientSettings& client, const ReadContext& co
       {"max.partition.fetch.bytes", std::to_string(limits.fetch_bytes)},
       {"fetch.max.bytes",
        std::to_string(std::clamp<int64_t>(context.max_buffer_bytes() / 8, 1 << 20, 64 << 20))},
-      // For a consumer this only bounds 'fetch.max.bytes' from below.
-      {"message.max.bytes", "1000"},
       {"fetch.min.bytes", std::to_string(std::max<int64_t>(min_bytes, 1))},
       {"fetch.wait.max.ms", "100"},
       {"fetch.queue.backoff.ms", "5"},
@@ -46,7 +44,7 @@ NativeSettings FetchSettings(const ClientSettings& client, const ReadContext& co
 void Doorbell::Watch(rd_kafka_queue_t* queue) {
   const auto ring = [](rd_kafka_t*, void* argument) {
     Doorbell& self = *static_cast<Doorbell*>(argument);
-    const std::lock_guard lock(self.mutex_);
+    const MutexLock lock(self.mutex_);
     self.rung_ = true;
     self.changed_.notify_one();
   };
@@ -54,8 +52,8 @@ void Doorbell::Watch(rd_kafka_queue_t* queue) {
 }
 
 void Doorbell::Wait(Duration timeout) {
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, timeout, [this] { return rung_; });
+  MutexLock lock(mutex_);
+  changed_.wait_for(lock, timeout, [this]() REQUIRES(mutex_) { return rung_; });
   rung_ = false;
 }
 

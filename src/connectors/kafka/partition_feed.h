@@ -2,9 +2,7 @@
 // and one with a long backlog cannot starve the others.
 #pragma once
 
-#include <condition_variable>
-#include <mutex>
-
+#include "base/mutex.h"
 #include "connectors/kafka/requests.h"
 #include "runtime/api/source.h"
 
@@ -33,9 +31,9 @@ class Doorbell {
   void Wait(Duration timeout);
 
  private:
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  bool rung_ = false;
+  Mutex mutex_;
+  ConditionVariable changed_;
+  bool rung_ GUARDED_BY(mutex_) = false;
 };
 
 /// The records of one partition, fetched ahead. It must not outlive its client.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/memory_budget.h"
 #include "connectors/kafka/feed_scheduler.h"
 #include "connectors/kafka/probe.h"
 #include "connectors/kafka/record_decoder.h"
@@ -57,6 +58,7 @@ class Reader : public SourceReader, public SupportsStatusReport {
          std::unique_ptr<RecordDecoder> decoder)
       : scan_(std::move(scan)),
         context_(context),
+        memory_(context.memory, MemoryReservation::Kind::kPinned, context.max_buffer_bytes()),
         decoder_(std::move(decoder)),
         trail_(context.keeps_records) {}
 
@@ -236,6 +238,8 @@ class Reader : public SourceReader, public SupportsStatusReport {
 
   const std::shared_ptr<const Scan> scan_;
   const ReadContext context_;
+  /// librdkafka's queues are sized once, when the client is made.
+  const MemoryReservation memory_;
   const std::unique_ptr<RecordDecoder> decoder_;
   /// Of the last batch.
   RecordOrigins trail_;

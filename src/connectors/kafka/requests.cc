@@ -159,8 +159,6 @@ Reply<Offsets> ListOffsets(const Client& client, const std::vector<TopicPartitio
 
 Result<std::unique_ptr<Client>> MakeGroupClient(ClientSettings settings, const std::string& group) {
   settings.role = Role::kConsumer;
-  // librdkafka refuses a consumer whose `fetch.max.bytes` is below this limit of producers.
-  settings.native["message.max.bytes"] = "1000";
   return Client::Make(settings, {{"group.id", group}, {"enable.auto.commit", "false"}});
 }
 

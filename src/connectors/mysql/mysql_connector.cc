@@ -75,8 +75,8 @@ class MysqlSource : public Source,
     return MakeMysqlReader(spec_, context);
   }
 
-  Result<std::unique_ptr<SourceReader>> MakeWorker(const ReadContext&) const override {
-    return MakeSnapshotHelper(spec_);
+  Result<std::unique_ptr<SourceReader>> MakeWorker(const ReadContext& context) const override {
+    return MakeSnapshotHelper(spec_, context);
   }
 
   std::string merge_key() const override { return spec_->merge_key; }

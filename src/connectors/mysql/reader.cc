@@ -5,6 +5,7 @@
 #include <deque>
 #include <thread>
 
+#include "base/memory_budget.h"
 #include "connectors/mysql/changes/change_feed.h"
 #include "connectors/mysql/progress_meter.h"
 #include "connectors/mysql/snapshot/snapshot.h"
@@ -45,7 +46,9 @@ Status RemoveSkipped(const Capture& capture, Changes& changes) {
 class Reader : public SourceReader, public SupportsSourceEvents, public SupportsStopping {
  public:
   Reader(std::shared_ptr<const SourceSpec> spec, const ReadContext& context)
-      : spec_(std::move(spec)), context_(context) {}
+      : spec_(std::move(spec)),
+        context_(context),
+        memory_(context.memory, MemoryReservation::Kind::kPinned) {}
 
   Status AddSplits(const std::vector<Split>& splits) override {
     ARROW_ASSIGN_OR_RAISE(state_, SourceState::Parse(splits.at(0).position));
@@ -145,6 +148,7 @@ class Reader : public SourceReader, public SupportsSourceEvents, public Supports
 
   Status AfterProgress() {
     if (!state_.is_in_snapshot()) snapshot_->Close();
+    memory_.Resize(state_.is_in_snapshot() ? context_.max_buffer_bytes() : MaxPendingBytes());
     return meter_.Refresh(*server_, state_, snapshot_->rows_read());
   }
 
@@ -178,10 +182,12 @@ class Reader : public SourceReader, public SupportsSourceEvents, public Supports
     }
   }
 
+  /// Returns the most memory for the binlog's changes. The rest is for a snapshot's chunks.
+  int64_t MaxPendingBytes() const { return context_.max_buffer_bytes() / 4; }
+
   bool IsFull(int64_t batches) const {
     return feed_->pending_rows() >= batches * context_.batch_rows ||
-           feed_->pending_bytes() >=
-               batches * context_.max_buffer_bytes() / 4 / kMostBatchesOfTransaction;
+           feed_->pending_bytes() >= batches * MaxPendingBytes() / kMostBatchesOfTransaction;
   }
 
   Result<bool> Pull(Duration wait) {
@@ -233,6 +239,7 @@ class Reader : public SourceReader, public SupportsSourceEvents, public Supports
 
   const std::shared_ptr<const SourceSpec> spec_;
   const ReadContext context_;
+  MemoryReservation memory_;
   SourceState state_;
   std::optional<Server> server_;
   ZoneOffsets zone_;

@@ -69,15 +69,19 @@ std::vector<uint64_t> ChangeBuffer::TagsOf(const Changes& changes) const {
   return tags;
 }
 
-Status ChangeBuffer::TakeBatch(const BatchPtr& data, const ArrayPtr& keys, int64_t memory_bytes) {
+Status ChangeBuffer::TakeBatch(const BatchPtr& data, const ArrayPtr& keys) {
   ARROW_ASSIGN_OR_RAISE(BatchPtr keyed, data->AddColumn(data->num_columns(), "$key", keys));
   open_rows_ += static_cast<int32_t>(keyed->num_rows());
   open_bytes_ += arrow::util::TotalBufferSize(*keyed) + keyed->num_columns() * kColumnOverheadBytes;
   open_batches_.push_back(std::move(keyed));
-  if (open_bytes_ >= std::min(kLargestRunBytes, memory_bytes / 4)) {
+  return Status::OK();
+}
+
+Status ChangeBuffer::ShrinkTo(int64_t memory_bytes) {
+  if (open_bytes_ > 0 && open_bytes_ >= std::min(kLargestRunBytes, memory_bytes / 4)) {
     ARROW_RETURN_NOT_OK(SortOpenBatches());
   }
-  while (spilled_runs_ < runs_.size() && resident_run_bytes_ + 2 * open_bytes_ > memory_bytes) {
+  while (spilled_runs_ < runs_.size() && resident_bytes() > memory_bytes) {
     ARROW_RETURN_NOT_OK(SpillOldestRun());
   }
   return Status::OK();

@@ -42,7 +42,11 @@ class ChangeBuffer {
   /// Adds a change to `group`, by a row of the batch that TakeBatch is given next, and returns its
   /// number. Changes are numbered from 1, across commits. One to kNoGroup only takes a number.
   uint64_t Add(int64_t row, uint32_t group, ChangeTag tag);
-  Status TakeBatch(const BatchPtr& data, const ArrayPtr& keys, int64_t memory_bytes);
+  Status TakeBatch(const BatchPtr& data, const ArrayPtr& keys);
+  /// Spills the oldest changes until about `memory_bytes` are left. Call it after each TakeBatch.
+  Status ShrinkTo(int64_t memory_bytes);
+  /// Returns the memory that it holds, with the room that sorting the newest changes will need.
+  int64_t resident_bytes() const { return resident_run_bytes_ + 2 * open_bytes_; }
 
   /// Gives the changes that are added from now on this load tag (see RowStamp::tags).
   void SetTag(uint64_t tag);

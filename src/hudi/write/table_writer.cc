@@ -57,8 +57,9 @@ class StagingWriter final : public TableWriter {
         keys_(std::move(keys)),
         paths_(std::move(paths)),
         groups_(*config_),
+        memory_(config_->memory, MemoryReservation::Kind::kSpillable),
         // Rows go to disk in large pieces and keys one by one, so the index has first call.
-        index_(!config_->global_index, config_->memory_bytes / 4 * 3),
+        index_(!config_->global_index, [this] { return Reserve() / 4 * 3; }),
         loader_(*config_, table_, &paths_, &groups_, &index_),
         resolver_(*config_, &groups_, &index_, &changes_) {}
 
@@ -78,9 +79,17 @@ class StagingWriter final : public TableWriter {
       ARROW_RETURN_NOT_OK(LoadAmbiguousBuckets(rows));
       ARROW_RETURN_NOT_OK(resolver_.Resolve(rows));
     }
-    const int64_t memory = config_->memory_bytes;
-    return changes_.TakeBatch(data, rows.keys,
-                              std::max(memory - index_.resident_bytes(), memory / 4));
+    ARROW_RETURN_NOT_OK(changes_.TakeBatch(data, rows.keys));
+    return SpillExcess();
+  }
+
+  Status SpillExcess() override {
+    ARROW_RETURN_NOT_OK(index_.SpillExcess());
+    if (commit_keys_) ARROW_RETURN_NOT_OK(commit_keys_->SpillExcess());
+    const int64_t allowance = Reserve();
+    ARROW_RETURN_NOT_OK(changes_.ShrinkTo(std::max(allowance - KeyBytes(), allowance / 4)));
+    Reserve();
+    return Status::OK();
   }
 
   void ApplyPublication(const Publication& publication) override {
@@ -159,10 +168,21 @@ class StagingWriter final : public TableWriter {
     commit_keys_.reset();
     commit_partitions_.clear();
     has_guessed_row_bytes_ = false;
+    Reserve();
     return stats;
   }
 
  private:
+  int64_t KeyBytes() const {
+    return index_.resident_bytes() + (commit_keys_ ? commit_keys_->resident_bytes() : 0);
+  }
+
+  /// Reserves what the writer holds now, and returns how much it may hold.
+  int64_t Reserve() {
+    memory_.Resize(KeyBytes() + changes_.resident_bytes());
+    return config_->memory != nullptr ? memory_.allowance() : config_->memory_bytes;
+  }
+
   Status DeleteUnchanged(const arrow::RecordBatch& stored, int64_t& deleted) {
     const std::vector<uint32_t> partitions = paths_.Find(stored);
     ARROW_RETURN_NOT_OK(loader_.LoadFor(partitions, keys_.Buckets(stored)));
@@ -196,7 +216,7 @@ class StagingWriter final : public TableWriter {
 
   Status Append(const KeyedRows& rows) {
     if (config_->precombines && !commit_keys_)
-      commit_keys_.emplace(true, config_->memory_bytes / 2);
+      commit_keys_.emplace(true, [this] { return Reserve() / 2; });
     KeyIndex::Entry entry;
     for (int64_t row = 0; row < std::ssize(rows.kinds); ++row) {
       const uint64_t change = changes_.Add(row, rows.partitions[row], {});
@@ -344,6 +364,7 @@ class StagingWriter final : public TableWriter {
   RecordKeys keys_;
   PartitionPaths paths_;
   FileGroups groups_;
+  MemoryReservation memory_;
   KeyIndex index_;
   ChangeBuffer changes_;
   IndexLoader loader_;

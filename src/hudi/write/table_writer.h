@@ -28,6 +28,9 @@ class TableWriter {
   /// Takes rows of the declared columns. Fails on one that RowCheck would have found.
   virtual Status Write(const BatchPtr& rows) = 0;
 
+  /// Spills the index and the buffered rows until they are within the budget's allowance.
+  virtual Status SpillExcess() = 0;
+
   /// Updates the writer's view of the table. Call it with every publication since Open, in order,
   /// before the next Flush: those with this writer's own files too. Repeats do no harm.
   virtual void ApplyPublication(const Publication& publication) = 0;

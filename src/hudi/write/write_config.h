@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/memory_budget.h"
 #include "hudi/files/base_file.h"
 #include "hudi/files/delete_block.h"
 #include "hudi/files/schema.h"
@@ -68,7 +69,11 @@ struct WriteConfig {
   int64_t attempt = 0;
   /// A Flush writes this many file groups at once.
   int threads = 1;
-  /// The index and the buffered rows share this memory. Beyond it they spill to temporary files.
+  /// The index and the buffered rows draw on this budget. What does not fit goes to temporary
+  /// files.
+  MemoryBudget* memory = nullptr;
+  /// This sizes the buffers for reading and writing files. Without a budget, it also bounds the
+  /// index and the buffered rows together.
   int64_t memory_bytes = int64_t{128} << 20;
 
   bool merges_on_read() const { return table.config.type == TableType::kMergeOnRead; }

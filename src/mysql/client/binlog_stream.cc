@@ -39,7 +39,7 @@ Result<std::unique_ptr<BinlogStream>> BinlogStream::Open(const Server& server,
   stream->reader_ = std::jthread([self = stream.get()] {
     Status failure = CatchExceptions([&] { return self->ReadAhead(); });
     self->error_number_ = self->server_.connection().error_number();
-    const std::lock_guard lock(self->mutex_);
+    const MutexLock lock(self->mutex_);
     self->failure_ = std::move(failure);
     self->changed_.notify_all();
   });
@@ -48,7 +48,7 @@ Result<std::unique_ptr<BinlogStream>> BinlogStream::Open(const Server& server,
 
 BinlogStream::~BinlogStream() {
   server_.connection().Cancel();
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   is_closing_ = true;
   changed_.notify_all();
 }
@@ -96,11 +96,13 @@ Status BinlogStream::ReadAhead() {
     }
     const std::string_view event = packet.substr(1);
     ARROW_RETURN_NOT_OK(Event::Parse(event, 0));
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     const bool was_short = arrived_.size() < kWakeBytes;
     arrived_ += event;
     if (was_short && arrived_.size() >= kWakeBytes) changed_.notify_all();
-    changed_.wait(lock, [this] { return arrived_.size() < kMostAheadBytes || is_closing_; });
+    changed_.wait(lock, [this]() REQUIRES(mutex_) {
+      return arrived_.size() < kMostAheadBytes || is_closing_;
+    });
     if (is_closing_) return Status::Cancelled("closed");
   }
 }
@@ -110,10 +112,11 @@ Result<bool> BinlogStream::Pull(Duration wait) {
     if (taken_.capacity() > 4 * kMostAheadBytes) std::string().swap(taken_);
     taken_.clear();
     next_ = 0;
-    std::unique_lock lock(mutex_);
+    MutexLock lock(mutex_);
     if (wait > 0ms) {
-      changed_.wait_for(lock, wait,
-                        [this] { return arrived_.size() >= kWakeBytes || !failure_.ok(); });
+      changed_.wait_for(lock, wait, [this]() REQUIRES(mutex_) {
+        return arrived_.size() >= kWakeBytes || !failure_.ok();
+      });
     }
     if (arrived_.empty()) {
       ARROW_RETURN_NOT_OK(failure_);

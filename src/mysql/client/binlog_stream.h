@@ -1,11 +1,10 @@
 #pragma once
 
-#include <condition_variable>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <thread>
 
+#include "base/mutex.h"
 #include "mysql/binlog/log_cursor.h"
 #include "mysql/client/server.h"
 
@@ -46,11 +45,11 @@ class BinlogStream {
   std::string taken_;
   size_t next_ = 0;
 
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::string arrived_;
-  Status failure_;
-  bool is_closing_ = false;
+  Mutex mutex_;
+  ConditionVariable changed_;
+  std::string arrived_ GUARDED_BY(mutex_);
+  Status failure_ GUARDED_BY(mutex_);
+  bool is_closing_ GUARDED_BY(mutex_) = false;
   std::atomic<int> error_number_ = 0;
   std::jthread reader_;
 };

@@ -3,8 +3,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <mutex>
 
+#include "base/mutex.h"
 #include "base/text.h"
 #include "mysql/schema/definition.h"
 
@@ -90,9 +90,9 @@ Status SampleOffsets(Connection& connection, const std::vector<int64_t>& starts,
 CodeTables CodeTablesOf(Server& server) {
   return [&connection = server.connection(), version = server.Variable("version")](
              const std::string& charset) -> Result<std::shared_ptr<const CodeTable>> {
-    static std::mutex mutex;
+    static Mutex mutex;
     static std::map<std::pair<std::string, std::string>, std::shared_ptr<const CodeTable>> tables;
-    std::unique_lock lock(mutex);
+    MutexLock lock(mutex);
     if (const auto found = tables.find({version, charset}); found != tables.end()) {
       return found->second;
     }

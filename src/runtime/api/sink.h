@@ -32,6 +32,8 @@ struct WriteContext {
   int task_count = 1;
   /// A writer reserves its buffers from this budget, which outlives it. Tests may leave it null.
   MemoryBudget* memory = nullptr;
+  /// This many of the tasks run in this process, and share that budget.
+  int local_task_count = 1;
 };
 
 /// A barrier is the point in the stream at which a checkpoint is taken.

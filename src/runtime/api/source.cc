@@ -7,7 +7,7 @@
 namespace inlet {
 
 int64_t ReadContext::max_buffer_bytes() const {
-  return CapacityOf(memory) / 4 / local_task_count / std::max(source_count, 1);
+  return CapacityOf(memory) / 16 * 3 / local_task_count / std::max(source_count, 1);
 }
 
 }  // namespace inlet

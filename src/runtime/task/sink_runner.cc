@@ -12,7 +12,7 @@ namespace inlet {
 Result<std::unique_ptr<SinkRunner>> SinkRunner::Make(const TaskSpec& spec, size_t sink, int task,
                                                      InputGate& input) {
   const SinkNode& node = spec.graph.sinks[sink];
-  WriteContext context{spec.attempt, task, spec.task_count(), spec.memory};
+  WriteContext context{spec.attempt, task, spec.task_count(), spec.memory, spec.local_task_count};
   context.attempt.job_id = node.job_id;
   ARROW_ASSIGN_OR_RAISE(auto writer, node.sink->MakeWriter(context));
   std::unique_ptr<SinkRunner> self(new SinkRunner(sink, std::move(writer), input));

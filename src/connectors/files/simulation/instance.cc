@@ -43,31 +43,31 @@ Instance::~Instance() {
 }
 
 bool Instance::Advance(int64_t calls) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   calls_left_ = calls;
   has_turn_ = true;
   if (!thread_.joinable()) {
     thread_ = std::jthread([this] {
       const ScopedLogSilence silence;
       outcome_ = CatchExceptions([&] { return Run(); });
-      const std::lock_guard ending(mutex_);
+      const MutexLock ending(mutex_);
       ended_ = true;
       turn_changed_.notify_all();
     });
   }
   turn_changed_.notify_all();
-  turn_changed_.wait(lock, [&] { return !has_turn_ || ended_; });
+  turn_changed_.wait(lock, [&]() REQUIRES(mutex_) { return !has_turn_ || ended_; });
   return !ended_;
 }
 
 Fate Instance::NextFate(bool is_claim) {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   // The worst moment to stall is between checking the lease and saving.
   const bool stalls = is_claim && !killed_ && !to_end_ && world_.random.OneIn(6);
   if (calls_left_ == 0 || stalls) {
     has_turn_ = false;
     turn_changed_.notify_all();
-    turn_changed_.wait(lock, [&] { return has_turn_; });
+    turn_changed_.wait(lock, [&]() REQUIRES(mutex_) { return has_turn_; });
   }
   --calls_left_;
   if (killed_) return Fate::kFails;

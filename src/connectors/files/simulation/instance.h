@@ -1,12 +1,11 @@
 #pragma once
 
 #include <array>
-#include <condition_variable>
-#include <mutex>
 #include <string>
 #include <thread>
 #include <vector>
 
+#include "base/mutex.h"
 #include "connectors/files/simulation/simulated_storage.h"
 #include "connectors/files/simulation/simulation.h"
 #include "runtime/checkpoint/commit_protocol.h"
@@ -64,13 +63,14 @@ class Instance {
   World& world_;
   const bool to_end_;
   Status outcome_;
-
-  std::mutex mutex_;
-  std::condition_variable turn_changed_;
-  int64_t calls_left_ = 0;
-  bool has_turn_ = false;
+  /// This is set only while the thread waits for its turn.
   bool killed_ = false;
-  bool ended_ = false;
+
+  Mutex mutex_;
+  ConditionVariable turn_changed_;
+  int64_t calls_left_ GUARDED_BY(mutex_) = 0;
+  bool has_turn_ GUARDED_BY(mutex_) = false;
+  bool ended_ GUARDED_BY(mutex_) = false;
   std::jthread thread_;
 };
 

@@ -4,6 +4,7 @@
 #include "base/memory_budget.h"
 #include "connectors/files/files_testing.h"
 #include "runtime/api/abilities/inspection.h"
+#include "runtime/api/abilities/spilling.h"
 #include "types/time_text.h"
 
 namespace inlet::files {
@@ -44,12 +45,12 @@ class FileSinkTest : public FilesTest {
   void Start(const WriteRequest& request = {}, int64_t memory_bytes = 64 << 20) {
     ASSERT_OK(Plan(request));
     ++attempt_.epoch;
-    committer_ = Must(sink_->MakeCommitter({attempt_}));
+    committer_ = Must(sink_->MakeCommitter({.attempt = attempt_}));
     ASSERT_OK(committer_->Recover(state_));
     writers_.clear();
     memory_.emplace(3 * memory_bytes);
     for (int task = 0; task < 2; ++task) {
-      writers_.push_back(Must(sink_->MakeWriter({attempt_, task, 2, &*memory_})));
+      writers_.push_back(Must(sink_->MakeWriter({attempt_, task, 2, &*memory_, 2})));
     }
   }
 
@@ -241,6 +242,53 @@ TEST_F(FileSinkTest, ValuesOfEveryTypeNameADirectoryAndReadBack) {
 }
 
 // Runs of every length, sliced batches, and more partitions than may have an open file.
+class SharedMemoryTest : public FileSinkTest {
+ protected:
+  static constexpr int64_t kCapacity = 32 << 20;
+
+  void SetUp() override {
+    UseFilesystemTable(Define({{"text", string_}}, 0, {{"format", "parquet"}}));
+    ASSERT_OK(Plan());
+    memory_.emplace(kCapacity);
+    for (int sink = 0; sink < 500; ++sink) {
+      writers_.push_back(Must(sink_->MakeWriter({attempt_, sink, 1, &*memory_})));
+    }
+  }
+
+  /// Gives a writer 50 KB that do not compress.
+  void WriteNoise(int writer) {
+    Strings rows(500);
+    for (std::string& row : rows) {
+      std::string text(100, ' ');
+      for (char& letter : text) letter = static_cast<char>('a' + random_() % 26);
+      row = fmt::format(R"(["{}"])", text);
+    }
+    Write(fmt::format("[{}]", fmt::join(rows, ",")), writer);
+  }
+
+  std::mt19937 random_{7};
+};
+
+TEST_F(SharedMemoryTest, OneBusySinkAmongIdleOnesGetsTheRoom) {
+  WriteNoise(0);
+  const int64_t at_first = memory_->reserved();
+  for (int batch = 0; batch < 3; ++batch) WriteNoise(0);
+  // An equal share would be 32 KB.
+  EXPECT_GT(memory_->reserved() - at_first, 150'000);
+  EXPECT_FALSE(memory_->is_short());
+  Must(writers_[0]->Flush({}));
+  EXPECT_EQ(memory_->reserved(), 0);
+}
+
+TEST_F(SharedMemoryTest, ASinkThatHasGoneIdleGivesWay) {
+  for (int batch = 0; batch < 400 && memory_->reserved() < kCapacity / 3; ++batch) WriteNoise(0);
+  EXPECT_FALSE(memory_->is_short());
+  const MemoryReservation other(&*memory_, MemoryReservation::Kind::kSpillable, kCapacity / 4);
+  ASSERT_TRUE(memory_->is_short());
+  ASSERT_OK(FindAbility<SupportsSpilling>(writers_[0])->SpillExcess());
+  EXPECT_FALSE(memory_->is_short());
+}
+
 TEST_F(FileSinkTest, EachPartitionGetsOneFileWithItsRowsInOrder) {
   UseFilesystemTable(Define({{"id", int_}, {"a", string_}, {"b", int_}}, 2, {}));
   Start({}, /*memory_bytes=*/8 << 20);
@@ -298,7 +346,7 @@ TEST_F(FileSinkTest, RecoveryDeletesOnlyWhatEarlierAttemptsLeft) {
   Start();
   EXPECT_FALSE(Must(InspectSink(*sink_, true)).has_rows);
   Write(R"([[1, "2026-03-05", "10"]])");
-  Must(writers_[0]->Flush());
+  Must(writers_[0]->Flush({}));
   PutFile("_inlet/ab12/staging/part-ab12-3-aa-0-0.parquet.inprogress", "a successor's");
   EXPECT_FALSE(Must(InspectSink(*sink_, true)).has_rows);
   Start();
@@ -330,7 +378,7 @@ TEST_F(FileSinkTest, RegistersAgainOnlyInATableThatWasCreatedAgain) {
   // Also when an unfinished publication comes first.
   ASSERT_OK(Prepare({.end_of_input = true}));
   UseHiveTable(Hourly());
-  ASSERT_OK(Must(sink_->MakeCommitter({attempt_}))->Publish(state_));
+  ASSERT_OK(Must(sink_->MakeCommitter({.attempt = attempt_}))->Publish(state_));
   EXPECT_THAT(Partitions(), SizeIs(3));
 }
 

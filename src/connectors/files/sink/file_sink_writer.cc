@@ -10,6 +10,7 @@
 #include "connectors/files/sink/partition_grouper.h"
 #include "connectors/files/sink/partition_sorter.h"
 #include "connectors/files/sink/row_check.h"
+#include "runtime/api/abilities/spilling.h"
 #include "runtime/api/abilities/status_report.h"
 
 namespace inlet::files {
@@ -29,13 +30,12 @@ std::shared_ptr<arrow::Schema> FileSchema(const SinkConfig& config) {
   return arrow::schema(std::move(fields));
 }
 
-class FileSinkWriter : public SinkWriter, public SupportsStatusReport {
+class FileSinkWriter : public SinkWriter, public SupportsSpilling, public SupportsStatusReport {
  public:
   FileSinkWriter(std::shared_ptr<const SinkConfig> config, const WriteContext& context)
       : config_(std::move(config)),
         schema_(FileSchema(*config_)),
-        max_gathered_bytes_(std::min(kMaxGatheredBytes,
-                                     CapacityOf(context.memory) * 2 / 3 / context.task_count / 8)),
+        sorter_memory_(context.memory, MemoryReservation::Kind::kSpillable),
         check_(*config_),
         grouper_(*config_),
         files_(*config_, context) {}
@@ -56,8 +56,10 @@ class FileSinkWriter : public SinkWriter, public SupportsStatusReport {
       return WriteRuns(*rows, runs);
     }
     sorter_.Add(std::move(rows), runs);
-    const bool is_full = sorter_.bytes() >= max_gathered_bytes_ ||
-                         sorter_.rows() >= sorter_.partitions() * kFullSlice;
+    sorter_memory_.Resize(sorter_.bytes());
+    const int64_t max_bytes = std::min(kMaxGatheredBytes, sorter_memory_.allowance() / 8);
+    const bool is_full =
+        sorter_.bytes() >= max_bytes || sorter_.rows() >= sorter_.partitions() * kFullSlice;
     return is_full ? DrainSorter() : Status::OK();
   }
 
@@ -70,6 +72,11 @@ class FileSinkWriter : public SinkWriter, public SupportsStatusReport {
     }
     grouper_.Clear();
     return FlushedToJson(flushed);
+  }
+
+  Status SpillExcess() override {
+    if (sorter_memory_.bytes() > sorter_memory_.allowance()) ARROW_RETURN_NOT_OK(DrainSorter());
+    return files_.SpillExcess();
   }
 
   StatusReport ReportStatus() const override {
@@ -112,6 +119,7 @@ class FileSinkWriter : public SinkWriter, public SupportsStatusReport {
   }
 
   Status DrainSorter() {
+    sorter_memory_.Resize(0);
     return sorter_.Drain([this](uint32_t partition, const arrow::RecordBatch& rows) {
       return files_.Write(partition, rows);
     });
@@ -119,7 +127,7 @@ class FileSinkWriter : public SinkWriter, public SupportsStatusReport {
 
   std::shared_ptr<const SinkConfig> config_;
   std::shared_ptr<arrow::Schema> schema_;
-  int64_t max_gathered_bytes_;
+  MemoryReservation sorter_memory_;
   RowCheck check_;
   PartitionGrouper grouper_;
   PartitionSorter sorter_;

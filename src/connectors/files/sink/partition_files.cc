@@ -5,8 +5,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "base/memory_budget.h"
-
 namespace inlet::files {
 namespace {
 
@@ -16,6 +14,9 @@ constexpr int64_t kMaxOpenFilesPerJob = 256;
 constexpr int64_t kMaxOverflowBytesPerJob = int64_t{4} << 30;
 // With room for a vector's growth.
 constexpr int64_t kBytesPerExtent = 2 * sizeof(OverflowFile::Extent);
+
+// A buffer grows by doubling, so it may take twice what it holds.
+constexpr int64_t kBufferOverhead = 2;
 
 int64_t CountLeaves(const Fields& fields) {
   int64_t leaves = 0;
@@ -35,19 +36,21 @@ int64_t MemoryPerOpenFile(const FileTable& table) {
 PartitionFiles::PartitionFiles(const SinkConfig& config, const WriteContext& context)
     : rolling_(config.rolling),
       staging_(config.table, context.attempt, std::to_string(context.task_index)),
-      max_buffered_bytes_(CapacityOf(context.memory) * 2 / 3 / context.task_count / 2),
+      bytes_per_file_(MemoryPerOpenFile(config.table)),
       max_open_files_(
-          std::max<int64_t>(1, std::min(kMaxOpenFilesPerJob / context.task_count,
-                                        max_buffered_bytes_ / MemoryPerOpenFile(config.table)))),
+          std::min(kMaxOpenFilesPerJob / context.task_count,
+                   CapacityOf(context.memory) / 4 / context.local_task_count / bytes_per_file_)),
       max_overflow_bytes_(kMaxOverflowBytesPerJob / context.task_count),
-      max_extents_(CapacityOf(context.memory) * 2 / 3 / context.task_count / 8 / kBytesPerExtent) {}
+      file_memory_(context.memory, MemoryReservation::Kind::kPinned),
+      row_memory_(context.memory, MemoryReservation::Kind::kSpillable),
+      extent_memory_(context.memory, MemoryReservation::Kind::kPinned) {}
 
 Status PartitionFiles::Write(uint32_t partition, const arrow::RecordBatch& rows) {
   ARROW_RETURN_NOT_OK(CloseOldFiles());
   if (partition >= outputs_.size()) outputs_.resize(partition + 1);
   Output& output = outputs_[partition];
   // Once rows are set aside, later ones follow them, to keep their order.
-  if (output.file || (output.set_aside.empty() && open_files_ < max_open_files_)) {
+  if (output.file || (output.set_aside.empty() && ReserveFile())) {
     return WriteToFile(output, rows);
   }
   return SetAside(output, rows);
@@ -62,6 +65,13 @@ Result<std::vector<std::vector<StagedFile>>> PartitionFiles::Finish() {
   return files;
 }
 
+// A file is pinned, because closing it early would give its partition a second one. The first is
+// never refused.
+bool PartitionFiles::ReserveFile() {
+  return open_files_ == 0 ||
+         (open_files_ < max_open_files_ && file_memory_.TryGrow(bytes_per_file_));
+}
+
 // The open files go first, which leaves their memory to the others.
 Status PartitionFiles::CloseAll() {
   for (Output& output : outputs_) ARROW_RETURN_NOT_OK(Close(output));
@@ -73,6 +83,7 @@ Status PartitionFiles::CloseAll() {
     ARROW_RETURN_NOT_OK(Close(output));
   }
   overflow_.reset();
+  extent_memory_.Resize(0);
   return Status::OK();
 }
 
@@ -84,7 +95,7 @@ Status PartitionFiles::WriteToFile(Output& output, const arrow::RecordBatch& row
     if (!output.file) {
       ARROW_ASSIGN_OR_RAISE(output.file, staging_.Create());
       output.opened = output.written;
-      ++open_files_;
+      file_memory_.Resize(++open_files_ * bytes_per_file_);
     }
     ARROW_RETURN_NOT_OK(rows.num_rows() <= step ? output.file->Write(rows)
                                                 : output.file->Write(*rows.Slice(begin, step)));
@@ -92,7 +103,7 @@ Status PartitionFiles::WriteToFile(Output& output, const arrow::RecordBatch& row
     if (output.file->writer->file_bytes() > rolling_.file_bytes) {
       ARROW_RETURN_NOT_OK(Close(output));
     }
-    ARROW_RETURN_NOT_OK(LimitMemory());
+    ARROW_RETURN_NOT_OK(SpillExcess());
   }
   return Status::OK();
 }
@@ -100,8 +111,9 @@ Status PartitionFiles::WriteToFile(Output& output, const arrow::RecordBatch& row
 Status PartitionFiles::SetAside(Output& output, const arrow::RecordBatch& rows) {
   if (!overflow_) overflow_.emplace(rows.schema());
   ARROW_ASSIGN_OR_RAISE(output.set_aside.emplace_back(), overflow_->Append(rows));
-  const bool is_full =
-      overflow_->bytes() >= max_overflow_bytes_ || overflow_->batches() >= max_extents_;
+  extent_memory_.Resize(overflow_->batches() * kBytesPerExtent);
+  const bool is_full = overflow_->bytes() >= max_overflow_bytes_ ||
+                       extent_memory_.bytes() >= row_memory_.allowance() / 8;
   return is_full ? CloseAll() : Status::OK();
 }
 
@@ -109,7 +121,7 @@ Status PartitionFiles::Close(Output& output) {
   if (!output.file) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(output.closed.emplace_back(), output.file->Close());
   output.file.reset();
-  --open_files_;
+  file_memory_.Resize(--open_files_ * bytes_per_file_);
   CountBuffer(output);
   return Status::OK();
 }
@@ -118,10 +130,11 @@ void PartitionFiles::CountBuffer(Output& output) {
   buffered_bytes_ -= output.buffered_bytes;
   output.buffered_bytes = output.file ? output.file->writer->buffered_bytes() : 0;
   buffered_bytes_ += output.buffered_bytes;
+  row_memory_.Resize(kBufferOverhead * buffered_bytes_);
 }
 
-Status PartitionFiles::LimitMemory() {
-  while (buffered_bytes_ > max_buffered_bytes_) {
+Status PartitionFiles::SpillExcess() {
+  while (row_memory_.bytes() > row_memory_.allowance()) {
     Output& largest = *std::ranges::max_element(outputs_, {}, &Output::buffered_bytes);
     const int64_t before = largest.buffered_bytes;
     ARROW_RETURN_NOT_OK(largest.file->writer->Spill());

@@ -21,7 +21,7 @@ BackgroundSync::BackgroundSync(std::unique_ptr<HiveSync> sync, SyncedTable table
 
 void BackgroundSync::Request(const std::string& instant, const Fields& columns,
                              const std::set<std::string>& partitions) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   table_.columns = columns;
   instant_ = std::max(instant_, instant);
   partitions_.insert(partitions.begin(), partitions.end());
@@ -30,25 +30,25 @@ void BackgroundSync::Request(const std::string& instant, const Fields& columns,
 }
 
 Status BackgroundSync::last_outcome() const {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   return outcome_;
 }
 
 Status BackgroundSync::Drain() {
-  std::unique_lock lock(mutex_);
+  MutexLock lock(mutex_);
   const int64_t wanted = requested_;
   if (synced_ >= wanted) return Status::OK();
   ++requested_;
   draining_ = true;
   changed_.notify_all();
-  changed_.wait(lock, [&] { return synced_ >= wanted || tried_ > wanted; });
+  changed_.wait(lock, [&]() REQUIRES(mutex_) { return synced_ >= wanted || tried_ > wanted; });
   return synced_ >= wanted ? Status::OK() : outcome_;
 }
 
 void BackgroundSync::Work(const std::stop_token& stop) {
   Duration pause = kFirstSyncPause;
-  std::unique_lock lock(mutex_);
-  while (changed_.wait(lock, stop, [this] { return synced_ < requested_; }) &&
+  MutexLock lock(mutex_);
+  while (changed_.wait(lock, stop, [this]() REQUIRES(mutex_) { return synced_ < requested_; }) &&
          !stop.stop_requested()) {
     const int64_t covered = requested_;
     const SyncedTable table = table_;
@@ -72,7 +72,7 @@ void BackgroundSync::Work(const std::stop_token& stop) {
       continue;
     }
     partitions_.merge(partitions);
-    changed_.wait_for(lock, stop, pause, [this] { return draining_; });
+    changed_.wait_for(lock, stop, pause, [this]() REQUIRES(mutex_) { return draining_; });
     pause = std::min(2 * pause, kLongestSyncPause);
   }
 }

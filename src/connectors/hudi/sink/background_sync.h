@@ -1,12 +1,11 @@
 #pragma once
 
-#include <condition_variable>
 #include <memory>
-#include <mutex>
 #include <set>
 #include <string>
 #include <thread>
 
+#include "base/mutex.h"
 #include "connectors/hudi/sync/hive_sync.h"
 
 namespace inlet::hudi {
@@ -30,18 +29,18 @@ class BackgroundSync {
 
   const std::unique_ptr<HiveSync> sync_;
 
-  mutable std::mutex mutex_;
-  std::condition_variable_any changed_;
-  SyncedTable table_;
-  std::string instant_;
-  std::set<std::string> partitions_;
+  mutable Mutex mutex_;
+  ConditionVariable changed_;
+  SyncedTable table_ GUARDED_BY(mutex_);
+  std::string instant_ GUARDED_BY(mutex_);
+  std::set<std::string> partitions_ GUARDED_BY(mutex_);
   /// Counts of the calls of Request and Drain: all, those that a try has covered, and those that a
   /// successful one has.
-  int64_t requested_ = 0;
-  int64_t tried_ = 0;
-  int64_t synced_ = 0;
-  bool draining_ = false;
-  Status outcome_;
+  int64_t requested_ GUARDED_BY(mutex_) = 0;
+  int64_t tried_ GUARDED_BY(mutex_) = 0;
+  int64_t synced_ GUARDED_BY(mutex_) = 0;
+  bool draining_ GUARDED_BY(mutex_) = false;
+  Status outcome_ GUARDED_BY(mutex_);
   /// Last, so that it is stopped first.
   std::jthread thread_;
 };

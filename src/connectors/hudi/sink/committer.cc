@@ -197,9 +197,14 @@ class HudiCommitter : public SinkCommitter,
         table_.uri);
   }
 
+  /// Returns the memory of one compaction thread. It is fixed when a file group's merge begins.
+  int64_t CompactionBytes() const {
+    return CapacityOf(memory_) / 9 * 2 / settings_->compaction_threads;
+  }
+
   Result<RewriteContext> RewriteWith(const TableSchema& schema) {
     // A third for the open row group, the rest for the merge.
-    const int64_t memory = CapacityOf(memory_) * 3 / 10 / settings_->compaction_threads;
+    const int64_t memory = CompactionBytes();
     CompactionTask common{.schema = schema,
                           .file_options = settings_->writing.base_file,
                           .memory_bytes = memory / 3 * 2};
@@ -250,8 +255,9 @@ class HudiCommitter : public SinkCommitter,
 
   Status StartCompactor() {
     ARROW_ASSIGN_OR_RAISE(const RewriteContext context, RewriteWith(schema_));
-    compactor_.emplace(table_, context.common, context.staging_uri, context.write_token,
-                       settings_->compaction_threads);
+    compactor_.emplace(
+        table_, context.common, context.staging_uri, context.write_token,
+        Compactor::Resources{settings_->compaction_threads, memory_, CompactionBytes()});
     QueueCompactions();
     return Status::OK();
   }

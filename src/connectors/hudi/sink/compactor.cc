@@ -9,18 +9,19 @@
 namespace inlet::hudi {
 
 Compactor::Compactor(Table table, CompactionTask common, std::string staging_uri,
-                     std::string write_token, int threads)
+                     std::string write_token, const Resources& resources)
     : table_(std::move(table)),
       common_(std::move(common)),
       staging_uri_(std::move(staging_uri)),
-      write_token_(std::move(write_token)) {
-  for (int thread = 0; thread < threads; ++thread) {
+      write_token_(std::move(write_token)),
+      resources_(resources) {
+  for (int thread = 0; thread < resources.threads; ++thread) {
     threads_.emplace_back([this](const std::stop_token& stop) { Work(stop); });
   }
 }
 
 void Compactor::Add(const CompactionPlan& plan, const Timeline& timeline) {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   if (!plans_.try_emplace(plan.instant, Progress{.left = plan.operations.size()}).second) return;
   const auto as_planned = std::make_shared<const Timeline>(timeline);
   for (size_t index = 0; index < plan.operations.size(); ++index) {
@@ -49,8 +50,8 @@ void Compactor::Add(const CompactionPlan& plan, const Timeline& timeline) {
 
 Result<std::vector<Commit>> Compactor::TakeFinished(Duration timeout) {
   const auto is_done = [](const auto& plan) { return plan.second.left == 0; };
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, timeout, [&] {
+  MutexLock lock(mutex_);
+  changed_.wait_for(lock, timeout, [&]() REQUIRES(mutex_) {
     return !failure_.ok() || plans_.empty() || std::ranges::any_of(plans_, is_done);
   });
   ARROW_RETURN_NOT_OK(failure_);
@@ -68,9 +69,10 @@ Result<std::vector<Commit>> Compactor::TakeFinished(Duration timeout) {
 }
 
 void Compactor::Work(const std::stop_token& stop) {
-  std::unique_lock lock(mutex_);
-  while (changed_.wait(lock, stop, [this] { return !queue_.empty() && failure_.ok(); }) &&
-         !stop.stop_requested()) {
+  MutexLock lock(mutex_);
+  while (changed_.wait(lock, stop, [this]() REQUIRES(mutex_) {
+    return !queue_.empty() && failure_.ok();
+  }) && !stop.stop_requested()) {
     const Operation operation = std::move(queue_.front());
     queue_.pop_front();
     lock.unlock();
@@ -88,6 +90,8 @@ void Compactor::Work(const std::stop_token& stop) {
 }
 
 Result<WriteStat> Compactor::Run(const Operation& operation, const std::stop_token& stop) const {
+  const MemoryReservation memory(resources_.memory, MemoryReservation::Kind::kPinned,
+                                 resources_.thread_bytes);
   ARROW_ASSIGN_OR_RAISE(WriteStat stat, CompactSlice(*table_.storage, operation.task, stop));
   stat.staged_uri = operation.task.output_uri;
   ARROW_RETURN_NOT_OK(table_.storage->SyncDirectory(ParentUri(stat.staged_uri)));

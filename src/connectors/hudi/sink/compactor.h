@@ -1,12 +1,12 @@
 #pragma once
 
-#include <condition_variable>
 #include <deque>
 #include <map>
-#include <mutex>
 #include <thread>
 #include <vector>
 
+#include "base/memory_budget.h"
+#include "base/mutex.h"
 #include "base/units.h"
 #include "hudi/read/compaction.h"
 #include "hudi/services/publication.h"
@@ -17,9 +17,16 @@ namespace inlet::hudi {
 /// that a reader sees. Its calls are for one thread.
 class Compactor {
  public:
+  struct Resources {
+    int threads = 1;
+    /// Each thread reserves `thread_bytes` from this budget while it works.
+    MemoryBudget* memory = nullptr;
+    int64_t thread_bytes = 0;
+  };
+
   /// `common` has what all operations share: the schema, the rule, and the limits.
   Compactor(Table table, CompactionTask common, std::string staging_uri, std::string write_token,
-            int threads);
+            const Resources& resources);
 
   /// Queues a plan whose request is published, unless it is queued or running already.
   void Add(const CompactionPlan& plan, const Timeline& timeline);
@@ -44,13 +51,14 @@ class Compactor {
   const CompactionTask common_;
   const std::string staging_uri_;
   const std::string write_token_;
+  const Resources resources_;
 
-  std::mutex mutex_;
-  std::condition_variable_any changed_;
-  std::deque<Operation> queue_;
+  Mutex mutex_;
+  ConditionVariable changed_;
+  std::deque<Operation> queue_ GUARDED_BY(mutex_);
   /// By instant.
-  std::map<std::string, Progress> plans_;
-  Status failure_;
+  std::map<std::string, Progress> plans_ GUARDED_BY(mutex_);
+  Status failure_ GUARDED_BY(mutex_);
   /// Last, so that they are stopped first.
   std::vector<std::jthread> threads_;
 };

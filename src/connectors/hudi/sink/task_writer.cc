@@ -16,6 +16,7 @@
 #include "hudi/write/keys/row_router.h"
 #include "hudi/write/table_writer.h"
 #include "runtime/api/abilities/row_tags.h"
+#include "runtime/api/abilities/spilling.h"
 #include "runtime/api/transform.h"
 
 namespace inlet::hudi {
@@ -31,7 +32,7 @@ bool HasOneWriter(const SinkSettings& settings, const KeyConfig& keys) {
          (settings.writing.global_index && !settings.writing.appends);
 }
 
-class TaskWriter : public SinkWriter, public SupportsRowTags {
+class TaskWriter : public SinkWriter, public SupportsRowTags, public SupportsSpilling {
  public:
   /// `writer` is null in a task that gets no rows.
   TaskWriter(const SinkSettings& settings, const WriteContext& context, RowCheck check,
@@ -63,6 +64,8 @@ class TaskWriter : public SinkWriter, public SupportsRowTags {
     ARROW_ASSIGN_OR_RAISE(std::vector<WriteStat> stats, writer_->Flush(metadata.instant));
     return Json(FlushReport{std::exchange(rows_, 0), std::move(stats)});
   }
+
+  Status SpillExcess() override { return writer_ ? writer_->SpillExcess() : Status::OK(); }
 
   void ExpectSweep() override {
     if (writer_) writer_->OverwriteUntilSweep();
@@ -161,8 +164,10 @@ Result<std::unique_ptr<SinkWriter>> MakeTaskWriter(const SinkSettings& settings,
     config.task_count = writers;
     config.attempt = claim.number();
     config.threads = (settings.WriteThreads(context.task_count) + writers - 1) / writers;
+    config.memory = context.memory;
+    // A task flushes its sinks one after another, so only the other tasks flush at the same time.
     config.memory_bytes =
-        CapacityOf(context.memory) * 2 / 3 / context.task_count * context.task_count / writers;
+        CapacityOf(context.memory) / 2 / std::min(writers, context.local_task_count);
     config.base_file.row_group_bytes =
         std::min(config.base_file.row_group_bytes, config.memory_bytes / 4 / config.threads);
     ARROW_ASSIGN_OR_RAISE(writer, TableWriter::Open(std::move(config)));

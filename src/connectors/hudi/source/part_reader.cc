@@ -80,6 +80,7 @@ PartReader::PartReader(const Scan& scan, const ReadContext& context)
 void PartReader::Close() {
   stream_.reset();
   next_.reset();
+  memory_.Resize(0);
 }
 
 Result<BatchPtr> PartReader::Step(const TableState& state, Position* position) {
@@ -94,6 +95,7 @@ Result<BatchPtr> PartReader::Step(const TableState& state, Position* position) {
 
 Result<BatchPtr> PartReader::Advance(const TableState& state, Position* position) {
   if (stream_ == nullptr) {
+    memory_.Resize(position->parts.front().logs.empty() ? 0 : context_.max_buffer_bytes());
     ARROW_ASSIGN_OR_RAISE(stream_, OpenStream(state, *position));
     ARROW_ASSIGN_OR_RAISE(next_, stream_->Next());
     rows_to_skip_ = position->rows;

@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/memory_budget.h"
 #include "connectors/hudi/source/gap.h"
 #include "connectors/hudi/source/position.h"
 #include "connectors/hudi/source/table_state.h"
@@ -30,6 +31,8 @@ class PartReader {
   const Scan& scan_;
   ReadContext context_;
   std::shared_ptr<arrow::Schema> schema_;
+  /// This is for merging the logs of the open part.
+  MemoryReservation memory_{context_.memory, MemoryReservation::Kind::kPinned};
   RowStream stream_;
   /// Read ahead, so that the position leaves a part with its last rows: its files may then go.
   BatchPtr next_;

@@ -11,6 +11,7 @@
 #include "connectors/kafka/sink/committer.h"
 #include "connectors/kafka/sink/staging.h"
 #include "runtime/api/abilities/inspection.h"
+#include "runtime/api/abilities/spilling.h"
 
 namespace inlet::kafka {
 namespace {
@@ -19,15 +20,14 @@ namespace {
 constexpr int64_t kMaxUnflushedBytes = 32 << 20;
 
 /// Sends each row at once. After a crash, those since the checkpoint are sent again.
-class DirectWriter : public SinkWriter {
+class DirectWriter : public SinkWriter, public SupportsSpilling {
  public:
   DirectWriter(std::shared_ptr<const Target> target, const WriteContext& context,
                CheckedEncoder encoder)
       : target_(std::move(target)),
         task_index_(context.task_index),
         encoder_(std::move(encoder)),
-        sizes_{.memory_bytes = std::min(CapacityOf(context.memory) * 2 / 3 / context.task_count,
-                                        kMaxUnflushedBytes)} {}
+        memory_(context.memory, MemoryReservation::Kind::kSpillable) {}
 
   Status Check(const BatchPtr& batch) override { return encoder_.Check(batch); }
 
@@ -35,21 +35,33 @@ class DirectWriter : public SinkWriter {
     ARROW_ASSIGN_OR_RAISE(const BatchPtr records, encoder_.Encode(batch));
     ARROW_RETURN_NOT_OK(FitProducer());
     record_count_ += records->num_rows();
-    return Explain(producer_->Send(*records, task_index_));
+    producer_->set_memory_bytes(std::min(memory_.allowance(), kMaxUnflushedBytes));
+    ARROW_RETURN_NOT_OK(Explain(producer_->Send(*records, task_index_)));
+    memory_.Resize(producer_->unflushed_bytes());
+    return Status::OK();
   }
 
   Result<Json> Flush(const Barrier&) override {
     if (record_count_ == 0) return Json();
-    ARROW_RETURN_NOT_OK(Explain(producer_->Flush()));
+    ARROW_RETURN_NOT_OK(FlushProducer());
     return Json(Flushed{.records = std::exchange(record_count_, 0)});
   }
 
+  Status SpillExcess() override {
+    return memory_.bytes() > memory_.allowance() ? FlushProducer() : Status::OK();
+  }
+
  private:
+  Status FlushProducer() {
+    memory_.Resize(0);
+    return Explain(producer_->Flush());
+  }
+
   // A topic that a row names may take smaller batches than those before it.
   Status FitProducer() {
     const int64_t batch_bytes = encoder_.record_check().batch_bytes();
     if (producer_ && sizes_.batch_bytes <= batch_bytes) return Status::OK();
-    if (producer_) ARROW_RETURN_NOT_OK(Explain(producer_->Flush()));
+    if (producer_) ARROW_RETURN_NOT_OK(FlushProducer());
     sizes_.batch_bytes = batch_bytes;
     return Producer::Make(*target_, sizes_).Value(&producer_);
   }
@@ -63,6 +75,7 @@ class DirectWriter : public SinkWriter {
   const std::shared_ptr<const Target> target_;
   const int task_index_;
   CheckedEncoder encoder_;
+  MemoryReservation memory_;
   Producer::Sizes sizes_;
   std::unique_ptr<Producer> producer_;
   int64_t record_count_ = 0;

@@ -27,6 +27,9 @@ class Producer {
   ~Producer();
 
   Client& client() { return *client_; }
+  void set_memory_bytes(int64_t bytes) { memory_bytes_ = bytes; }
+  /// Returns the memory of the records that were sent since the last Flush.
+  int64_t unflushed_bytes() const { return unflushed_bytes_; }
 
   /// Waits until the topic exists. The broker may create it, as it would for Flink.
   Status OpenTopic(std::string_view name) { return Open(name).status(); }
@@ -55,7 +58,7 @@ class Producer {
   Status Explain(rd_kafka_resp_err_t code, std::string_view topic) const;
 
   const Target& target_;
-  const int64_t memory_bytes_;
+  int64_t memory_bytes_;
   int64_t unflushed_bytes_ = 0;
   const std::unique_ptr<Client> client_;
   std::map<std::string, Topic, std::less<>> topics_;

@@ -2,6 +2,7 @@
 
 #include <arrow/record_batch.h>
 
+#include "base/memory_budget.h"
 #include "connectors/mysql/snapshot/chunk_notes.h"
 #include "connectors/mysql/snapshot/chunk_reader.h"
 #include "connectors/mysql/source_state.h"
@@ -14,7 +15,8 @@ constexpr Duration kLongestHelperWait{2};
 
 class SnapshotHelper : public SourceReader, public SupportsSourceEvents {
  public:
-  explicit SnapshotHelper(std::shared_ptr<const SourceSpec> spec) : spec_(std::move(spec)) {}
+  SnapshotHelper(std::shared_ptr<const SourceSpec> spec, MemoryBudget* memory)
+      : spec_(std::move(spec)), memory_(memory, MemoryReservation::Kind::kPinned) {}
 
   Status OnEvent(const SourceEvent& note) override {
     ChunkNote message = ToChunkNote(note);
@@ -25,10 +27,12 @@ class SnapshotHelper : public SourceReader, public SupportsSourceEvents {
     chunk_ = {};
     if (std::holds_alternative<Dismissal>(message)) {
       reader_.reset();
+      memory_.Resize(0);
       return Status::OK();
     }
     leader_ = note.task;
     order_ = std::get<ReadOrder>(std::move(message));
+    memory_.Resize(order_.request.most_bytes);
     if (!reader_) reader_.emplace(*spec_);
     return reader_->Start(order_.request);
   }
@@ -61,6 +65,7 @@ class SnapshotHelper : public SourceReader, public SupportsSourceEvents {
   }
 
   const std::shared_ptr<const SourceSpec> spec_;
+  MemoryReservation memory_;
   std::optional<ChunkReader> reader_;
   /// The task that reads the binlog.
   int leader_ = 0;
@@ -73,8 +78,9 @@ class SnapshotHelper : public SourceReader, public SupportsSourceEvents {
 
 }  // namespace
 
-std::unique_ptr<SourceReader> MakeSnapshotHelper(std::shared_ptr<const SourceSpec> spec) {
-  return std::make_unique<SnapshotHelper>(std::move(spec));
+std::unique_ptr<SourceReader> MakeSnapshotHelper(std::shared_ptr<const SourceSpec> spec,
+                                                 const ReadContext& context) {
+  return std::make_unique<SnapshotHelper>(std::move(spec), context.memory);
 }
 
 }  // namespace inlet::mysql

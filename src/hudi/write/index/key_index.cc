@@ -108,6 +108,7 @@ Status KeyIndex::Put(const IndexKey& key, Entry* entry, std::string_view orderin
 
 Status KeyIndex::AddRecord(const IndexKey& key, const Entry& entry, std::string_view ordering) {
   const uint32_t room_bits = RoomBitsFor(ordering.size());
+  const int64_t bytes_before = resident_bytes();
   const uint64_t address = records_.Allocate(RecordBytes(key, RoomOf(room_bits)));
   if ((address + 1) >> SlotTable::kAddressBits != 0) {
     return Error(
@@ -121,13 +122,20 @@ Status KeyIndex::AddRecord(const IndexKey& key, const Entry& entry, std::string_
   slot_bytes_ -= table.resident_bytes();
   ARROW_RETURN_NOT_OK(entry.found_ ? table.Replace(slot_file_, entry.position_, slot)
                                    : table.Add(slot_file_, entry.position_, slot));
-  // An eighth stays for the newest records, which are the likeliest to change again.
-  if (table.resident_bytes() > 0 &&
-      slot_bytes_ + table.resident_bytes() > memory_bytes_ - memory_bytes_ / 8) {
+  slot_bytes_ += table.resident_bytes();
+  return resident_bytes() > bytes_before ? SpillExcess() : Status::OK();
+}
+
+Status KeyIndex::SpillExcess() {
+  const int64_t limit = find_limit_();
+  for (SlotTable& table : tables_) {
+    // An eighth stays for the newest records, which are the likeliest to change again.
+    if (slot_bytes_ <= limit - limit / 8) break;
+    if (table.resident_bytes() == 0) continue;
+    slot_bytes_ -= table.resident_bytes();
     ARROW_RETURN_NOT_OK(table.Spill(slot_file_));
   }
-  slot_bytes_ += table.resident_bytes();
-  return records_.ShrinkTo(memory_bytes_ - slot_bytes_);
+  return records_.ShrinkTo(limit - slot_bytes_);
 }
 
 void KeyIndex::WriteRecord(const IndexKey& key, const Entry& entry, uint32_t room_bits,

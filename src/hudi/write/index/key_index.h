@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <functional>
 #include <string>
 #include <string_view>
 
@@ -72,9 +73,10 @@ class KeyIndex {
     std::string bytes_;
   };
 
-  /// Without `is_scoped`, every key's scope is 0.
-  KeyIndex(bool is_scoped, int64_t memory_bytes)
-      : scope_bytes_(is_scoped ? sizeof(uint32_t) : 0), memory_bytes_(memory_bytes) {}
+  /// Without `is_scoped`, every key's scope is 0. `find_limit` returns how much memory the index
+  /// may hold, and is asked again whenever the index has grown.
+  KeyIndex(bool is_scoped, std::function<int64_t()> find_limit)
+      : scope_bytes_(is_scoped ? sizeof(uint32_t) : 0), find_limit_(std::move(find_limit)) {}
 
   IndexKey KeyIn(uint32_t partition, std::string_view text) const {
     return {scope_bytes_ == 0 ? 0 : partition, text};
@@ -88,6 +90,8 @@ class KeyIndex {
   /// Prefetches what the coming keys need, for a loop that is about to find `keys[next]`.
   void Prefetch(std::span<const IndexKey> keys, size_t next) const;
 
+  /// Spills what is above the limit. No entry may be between its Find and its Put.
+  Status SpillExcess();
   int64_t resident_bytes() const { return slot_bytes_ + records_.resident_bytes(); }
 
  private:
@@ -103,7 +107,7 @@ class KeyIndex {
   size_t RecordBytes(const IndexKey& key, size_t ordering_bytes) const;
 
   size_t scope_bytes_;
-  int64_t memory_bytes_;
+  std::function<int64_t()> find_limit_;
   std::array<SlotTable, kTables> tables_;
   int64_t slot_bytes_ = tables_[0].resident_bytes() * int64_t{kTables};
   TempFile slot_file_{"Hudi keys beyond 'inlet.memory.limit'"};

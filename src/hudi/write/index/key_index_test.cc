@@ -12,7 +12,7 @@ class KeyIndexTest : public ::testing::TestWithParam<int64_t> {};
 
 TEST_P(KeyIndexTest, AgreesWithAMapAndKeepsToItsMemory) {
   const int64_t memory = GetParam();
-  KeyIndex index(/*is_scoped=*/true, memory);
+  KeyIndex index(/*is_scoped=*/true, [&] { return memory; });
   std::map<std::pair<uint32_t, std::string>, std::pair<uint32_t, std::string>> model;
   std::mt19937 random(7);
   KeyIndex::Entry entry;
@@ -47,7 +47,7 @@ TEST_P(KeyIndexTest, AgreesWithAMapAndKeepsToItsMemory) {
 INSTANTIATE_TEST_SUITE_P(Memory, KeyIndexTest, ::testing::Values(64 << 20, 1 << 20, 100 << 10));
 
 TEST(KeyIndex, TellsKeysWithOneHashApart) {
-  KeyIndex index(/*is_scoped=*/false, 1 << 20);
+  KeyIndex index(/*is_scoped=*/false, [] { return 1 << 20; });
   KeyIndex::Entry entry;
   for (const bool is_stored : {false, true}) {
     for (uint32_t id = 0; id < 100; ++id) {
@@ -63,7 +63,7 @@ TEST(KeyIndex, TellsKeysWithOneHashApart) {
 }
 
 TEST(KeyIndex, RefusesAHugeKey) {
-  KeyIndex index(/*is_scoped=*/false, 1 << 20);
+  KeyIndex index(/*is_scoped=*/false, [] { return 1 << 20; });
   const std::string text(1 << 20, 'k');
   KeyIndex::Entry entry;
   ASSERT_OK(index.Find({0, text}, &entry));
