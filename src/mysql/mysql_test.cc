@@ -146,7 +146,7 @@ TEST(LogCursorTest, PassesATransactionOnlyAfterItsLastEvent) {
   EXPECT_THAT(types, ElementsAre(EventType::kQuery, EventType::kTableMap, EventType::kWriteRows));
   EXPECT_THAT(last_name, ::testing::HasSubstr(":nightly:"));
   EXPECT_TRUE(cursor.position().gtids->Contains(GtidSet::Parse(last_name).value()));
-  EXPECT_EQ(cursor.position().place.offset, size);
+  EXPECT_EQ(cursor.position().file_position.offset, size);
 }
 
 TEST(LogCursorTest, RefusesAWrongChecksumAndAnUnknownEvent) {

@@ -42,11 +42,11 @@ OptionList FieldOptions() {
   return {&kKind, &kStart, &kEnd, &kMin, &kMax, &kMaxPast, &kLength, &kVariableLength, &kNullRate};
 }
 
-Result<int64_t> GetInRange(const Place& place, const OptionSpec& option, int64_t low, int64_t high,
-                           std::optional<int64_t> fallback) {
-  ARROW_ASSIGN_OR_RAISE(const int64_t value, place.Get<int64_t>(option, fallback));
+Result<int64_t> GetInRange(const FieldPath& field_path, const OptionSpec& option, int64_t low,
+                           int64_t high, std::optional<int64_t> fallback) {
+  ARROW_ASSIGN_OR_RAISE(const int64_t value, field_path.Get<int64_t>(option, fallback));
   if (value >= low && value <= high) return value;
-  return place.Refuse(option, fmt::format("must be from {} to {}", low, high));
+  return field_path.Refuse(option, fmt::format("must be from {} to {}", low, high));
 }
 
 }  // namespace inlet::datagen

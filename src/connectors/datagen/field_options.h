@@ -25,13 +25,13 @@ extern const Option<double> kNullRate;
 OptionList FieldOptions();
 
 /// A column or a part of one, whose options are under its path: `tags.element`.
-struct Place {
+struct FieldPath {
   std::string path;
   const Type& type;
   const Properties& options;
   std::deque<OptionSpec>& known;
 
-  Place Child(std::string_view name, const Type& child) const {
+  FieldPath Child(std::string_view name, const Type& child) const {
     return {fmt::format("{}.{}", path, name), child, options, known};
   }
 
@@ -54,7 +54,7 @@ struct Place {
   }
 };
 
-Result<int64_t> GetInRange(const Place& place, const OptionSpec& option, int64_t low, int64_t high,
-                           std::optional<int64_t> fallback = std::nullopt);
+Result<int64_t> GetInRange(const FieldPath& field_path, const OptionSpec& option, int64_t low,
+                           int64_t high, std::optional<int64_t> fallback = std::nullopt);
 
 }  // namespace inlet::datagen

@@ -83,42 +83,47 @@ std::pair<int64_t, int64_t> RangeOf(const Type& type) {
   return {-high - 1, high};
 }
 
-Result<Generator> RandomInteger(const Place& place) {
-  const auto [lowest, highest] = RangeOf(place.type);
-  const int64_t default_min = place.type.id == TypeId::kIntervalYearMonth ? 0 : lowest;
-  ARROW_ASSIGN_OR_RAISE(const int64_t min, GetInRange(place, kMin, lowest, highest, default_min));
-  ARROW_ASSIGN_OR_RAISE(const int64_t max, GetInRange(place, kMax, min, highest, highest));
-  return RandomBetween(place.type, min, max);
+Result<Generator> RandomInteger(const FieldPath& field_path) {
+  const auto [lowest, highest] = RangeOf(field_path.type);
+  const int64_t default_min = field_path.type.id == TypeId::kIntervalYearMonth ? 0 : lowest;
+  ARROW_ASSIGN_OR_RAISE(const int64_t min,
+                        GetInRange(field_path, kMin, lowest, highest, default_min));
+  ARROW_ASSIGN_OR_RAISE(const int64_t max, GetInRange(field_path, kMax, min, highest, highest));
+  return RandomBetween(field_path.type, min, max);
 }
 
 template <typename T>
-Result<Generator> RandomFloat(const Place& place) {
+Result<Generator> RandomFloat(const FieldPath& field_path) {
   constexpr double kHighest = std::numeric_limits<T>::max();
-  ARROW_ASSIGN_OR_RAISE(const double min, place.Get<double>(kMin, 0));
-  ARROW_ASSIGN_OR_RAISE(const double max, place.Get<double>(kMax, kHighest));
-  if (!(std::abs(min) <= kHighest)) return place.Refuse(kMin, "does not fit the column's type");
-  if (!(std::abs(max) <= kHighest)) return place.Refuse(kMax, "does not fit the column's type");
-  if (min > max) return place.Refuse(kMax, fmt::format("is below the minimum, {}", min));
-  return Fixed<T>(place.type, [=](const Draw& draw, int64_t) {
+  ARROW_ASSIGN_OR_RAISE(const double min, field_path.Get<double>(kMin, 0));
+  ARROW_ASSIGN_OR_RAISE(const double max, field_path.Get<double>(kMax, kHighest));
+  if (!(std::abs(min) <= kHighest))
+    return field_path.Refuse(kMin, "does not fit the column's type");
+  if (!(std::abs(max) <= kHighest))
+    return field_path.Refuse(kMax, "does not fit the column's type");
+  if (min > max) return field_path.Refuse(kMax, fmt::format("is below the minimum, {}", min));
+  return Fixed<T>(field_path.type, [=](const Draw& draw, int64_t) {
     return static_cast<T>(std::lerp(min, max, std::generate_canonical<double, 53>(draw.random)));
   });
 }
 
 // As in Flink, a bound beyond the type's is the type's.
-Result<Int128> GetDecimalBound(const Place& place, const OptionSpec& option, std::string fallback) {
-  ARROW_ASSIGN_OR_RAISE(const std::string text, place.Get<std::string>(option, fallback));
-  const ParsedDecimal bound = ParseDecimal(Trim(text), place.type.precision, place.type.scale);
-  if (!bound.is_number) return place.Refuse(option, "is not a number");
-  const Int128 highest = PowerOfTen(place.type.precision) - 1;
+Result<Int128> GetDecimalBound(const FieldPath& field_path, const OptionSpec& option,
+                               std::string fallback) {
+  ARROW_ASSIGN_OR_RAISE(const std::string text, field_path.Get<std::string>(option, fallback));
+  const ParsedDecimal bound =
+      ParseDecimal(Trim(text), field_path.type.precision, field_path.type.scale);
+  if (!bound.is_number) return field_path.Refuse(option, "is not a number");
+  const Int128 highest = PowerOfTen(field_path.type.precision) - 1;
   return bound.unscaled.value_or(Trim(text).starts_with('-') ? -highest : highest);
 }
 
-Result<Generator> RandomDecimal(const Place& place) {
+Result<Generator> RandomDecimal(const FieldPath& field_path) {
   using Unsigned = unsigned __int128;
-  ARROW_ASSIGN_OR_RAISE(const Int128 min, GetDecimalBound(place, kMin, "0"));
-  ARROW_ASSIGN_OR_RAISE(const Int128 max, GetDecimalBound(place, kMax, "1e39"));
-  if (min > max) return place.Refuse(kMax, "is below the minimum");
-  return Fixed<Int128>(place.type, [=](const Draw& draw, int64_t) {
+  ARROW_ASSIGN_OR_RAISE(const Int128 min, GetDecimalBound(field_path, kMin, "0"));
+  ARROW_ASSIGN_OR_RAISE(const Int128 max, GetDecimalBound(field_path, kMax, "1e39"));
+  if (min > max) return field_path.Refuse(kMax, "is below the minimum");
+  return Fixed<Int128>(field_path.type, [=](const Draw& draw, int64_t) {
     const Unsigned bits = Unsigned{draw.random()} << 64 | draw.random();
     return static_cast<Int128>(min + bits % (static_cast<Unsigned>(max) - min + 1));
   });
@@ -133,14 +138,14 @@ Generator RandomBoolean() {
   }};
 }
 
-Result<Generator> RandomBytes(const Place& place) {
-  const Type& type = place.type;
+Result<Generator> RandomBytes(const FieldPath& field_path) {
+  const Type& type = field_path.type;
   const bool fixed = type.id == TypeId::kChar || type.id == TypeId::kBinary;
   ARROW_ASSIGN_OR_RAISE(const int64_t length,
-                        GetInRange(place, kLength, fixed ? type.precision : 1, type.precision,
+                        GetInRange(field_path, kLength, fixed ? type.precision : 1, type.precision,
                                    type.precision == Type::kMaxLength ? 100 : type.precision));
-  ARROW_ASSIGN_OR_RAISE(const bool varies, place.Get<bool>(kVariableLength));
-  if (varies && fixed) return place.Refuse(kVariableLength, "needs a type of varying length");
+  ARROW_ASSIGN_OR_RAISE(const bool varies, field_path.Get<bool>(kVariableLength));
+  if (varies && fixed) return field_path.Refuse(kVariableLength, "needs a type of varying length");
   return Bytes(type, length,
                [=, hex = type.is_string()](const Draw& draw, int64_t, std::string& value) {
                  value.resize(varies ? Between(1, length, draw) : length);
@@ -153,8 +158,8 @@ Result<Generator> RandomBytes(const Place& place) {
 }
 
 // As in Flink, a DATE or TIME is on the host's clock, and a TIMESTAMP in UTC.
-Result<Generator> CurrentTime(const Place& place) {
-  const Type& type = place.type;
+Result<Generator> CurrentTime(const FieldPath& field_path) {
+  const Type& type = field_path.type;
   if (!type.is_timestamp()) {
     return Whole(type, [type, zone = TimeZone::Host()](const Draw& draw, int64_t) {
       auto time = EpochTime::FromMillis(draw.now_millis).Truncate(type.precision);
@@ -162,8 +167,8 @@ Result<Generator> CurrentTime(const Place& place) {
       return type.id == TypeId::kDate ? time.days() : FloorMod(time.millis(), kMillisPerDay);
     });
   }
-  ARROW_ASSIGN_OR_RAISE(const Duration past, place.Get<Duration>(kMaxPast));
-  if (past > std::chrono::years(300)) return place.Refuse(kMaxPast, "is over 300 years");
+  ARROW_ASSIGN_OR_RAISE(const Duration past, field_path.Get<Duration>(kMaxPast));
+  if (past > std::chrono::years(300)) return field_path.Refuse(kMaxPast, "is over 300 years");
   return Whole(type, [past, precision = type.precision](const Draw& draw, int64_t) {
     const int64_t millis = draw.now_millis - Between(0, past.count(), draw);
     return EpochTime::FromMillis(millis).Truncate(precision).millis() *
@@ -171,29 +176,30 @@ Result<Generator> CurrentTime(const Place& place) {
   });
 }
 
-Result<Generator> RandomValues(const Place& place) {
-  const Type& type = place.type;
-  if (type.id == TypeId::kNull) return Error("datagen cannot make '{}' of type NULL", place.path);
+Result<Generator> RandomValues(const FieldPath& field_path) {
+  const Type& type = field_path.type;
+  if (type.id == TypeId::kNull)
+    return Error("datagen cannot make '{}' of type NULL", field_path.path);
   if (type.id == TypeId::kBoolean) return RandomBoolean();
-  if (type.id == TypeId::kFloat) return RandomFloat<float>(place);
-  if (type.id == TypeId::kDouble) return RandomFloat<double>(place);
-  if (type.id == TypeId::kDecimal) return RandomDecimal(place);
-  if (type.is_string() || type.is_binary()) return RandomBytes(place);
+  if (type.id == TypeId::kFloat) return RandomFloat<float>(field_path);
+  if (type.id == TypeId::kDouble) return RandomFloat<double>(field_path);
+  if (type.id == TypeId::kDecimal) return RandomDecimal(field_path);
+  if (type.is_string() || type.is_binary()) return RandomBytes(field_path);
   if (type.id == TypeId::kDate || type.id == TypeId::kTime || type.is_timestamp()) {
-    return CurrentTime(place);
+    return CurrentTime(field_path);
   }
-  if (type.id == TypeId::kRow) return RandomRow(place);
-  return type.is_nested() ? RandomCollection(place) : RandomInteger(place);
+  if (type.id == TypeId::kRow) return RandomRow(field_path);
+  return type.is_nested() ? RandomCollection(field_path) : RandomInteger(field_path);
 }
 
-Result<Generator> MakeSequence(const Place& place) {
-  const Type& type = place.type;
+Result<Generator> MakeSequence(const FieldPath& field_path) {
+  const Type& type = field_path.type;
   if (!type.is_numeric() && !type.is_string() && !type.is_binary()) {
-    return place.Refuse(kKind, "cannot be 'sequence' for type " + type.ToString());
+    return field_path.Refuse(kKind, "cannot be 'sequence' for type " + type.ToString());
   }
   const auto [lowest, highest] = RangeOf(type);
-  ARROW_ASSIGN_OR_RAISE(const int64_t start, GetInRange(place, kStart, lowest, highest));
-  ARROW_ASSIGN_OR_RAISE(const int64_t end, GetInRange(place, kEnd, start, highest));
+  ARROW_ASSIGN_OR_RAISE(const int64_t start, GetInRange(field_path, kStart, lowest, highest));
+  ARROW_ASSIGN_OR_RAISE(const int64_t end, GetInRange(field_path, kEnd, start, highest));
   const auto number = [start](const Draw& draw, int64_t row) {
     return start + draw.first_row + row;
   };
@@ -218,10 +224,10 @@ Generator RandomBetween(const Type& type, int64_t min, int64_t max) {
   return Whole(type, [=](const Draw& draw, int64_t) { return Between(min, max, draw); });
 }
 
-Result<Generator> MakeRandom(const Place& place) {
-  ARROW_ASSIGN_OR_RAISE(Generator generator, RandomValues(place));
-  ARROW_ASSIGN_OR_RAISE(const double rate, place.Get<double>(kNullRate));
-  if (!(rate >= 0 && rate <= 1)) return place.Refuse(kNullRate, "must be from 0 to 1");
+Result<Generator> MakeRandom(const FieldPath& field_path) {
+  ARROW_ASSIGN_OR_RAISE(Generator generator, RandomValues(field_path));
+  ARROW_ASSIGN_OR_RAISE(const double rate, field_path.Get<double>(kNullRate));
+  if (!(rate >= 0 && rate <= 1)) return field_path.Refuse(kNullRate, "must be from 0 to 1");
   if (rate == 0) return generator;
   generator.generate = [rate, generate = generator.generate](const Draw& draw,
                                                              int64_t count) -> Result<ArrayPtr> {
@@ -239,9 +245,9 @@ Result<Generator> MakeRandom(const Place& place) {
 
 Result<Generator> MakeGenerator(const Field& column, const Properties& options,
                                 std::deque<OptionSpec>& known) {
-  const Place place{column.name, column.type, options, known};
-  ARROW_ASSIGN_OR_RAISE(const std::string kind, place.Get<std::string>(kKind));
-  return kind == "sequence" ? MakeSequence(place) : MakeRandom(place);
+  const FieldPath field_path{column.name, column.type, options, known};
+  ARROW_ASSIGN_OR_RAISE(const std::string kind, field_path.Get<std::string>(kKind));
+  return kind == "sequence" ? MakeSequence(field_path) : MakeRandom(field_path);
 }
 
 }  // namespace inlet::datagen

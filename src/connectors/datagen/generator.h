@@ -31,7 +31,7 @@ struct Generator {
 
 /// Whole numbers, both bounds included.
 Generator RandomBetween(const Type& type, int64_t min, int64_t max);
-Result<Generator> MakeRandom(const Place& place);
+Result<Generator> MakeRandom(const FieldPath& field_path);
 
 /// Adds the options that apply to this column to `known`.
 Result<Generator> MakeGenerator(const Field& column, const Properties& options,

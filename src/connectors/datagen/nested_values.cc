@@ -40,14 +40,15 @@ Result<ArrayPtr> Collect(const Type& type, const arrow::ArrayVector& parts, int6
 
 }  // namespace
 
-Result<Generator> RandomRow(const Place& place) {
+Result<Generator> RandomRow(const FieldPath& field_path) {
   std::vector<Generator> fields;
   double bytes = 1;
-  for (const Field& field : place.type.fields) {
-    ARROW_ASSIGN_OR_RAISE(fields.emplace_back(), MakeRandom(place.Child(field.name, field.type)));
+  for (const Field& field : field_path.type.fields) {
+    ARROW_ASSIGN_OR_RAISE(fields.emplace_back(),
+                          MakeRandom(field_path.Child(field.name, field.type)));
     bytes += fields.back().value_bytes;
   }
-  return Generator{.generate = [fields, type = ToArrow(place.type)](
+  return Generator{.generate = [fields, type = ToArrow(field_path.type)](
                                    const Draw& draw, int64_t count) -> Result<ArrayPtr> {
                      arrow::ArrayVector children;
                      for (const Generator& field : fields) {
@@ -58,16 +59,17 @@ Result<Generator> RandomRow(const Place& place) {
                    .value_bytes = bytes};
 }
 
-Result<Generator> RandomCollection(const Place& place) {
-  const Type& type = place.type;
-  ARROW_ASSIGN_OR_RAISE(const int64_t length, GetInRange(place, kLength, 0, Type::kMaxLength, 3));
+Result<Generator> RandomCollection(const FieldPath& field_path) {
+  const Type& type = field_path.type;
+  ARROW_ASSIGN_OR_RAISE(const int64_t length,
+                        GetInRange(field_path, kLength, 0, Type::kMaxLength, 3));
   std::vector<Generator> parts(1);
   ARROW_ASSIGN_OR_RAISE(parts[0],
-                        MakeRandom(place.Child(type.id == TypeId::kMap ? "key" : "element",
-                                               type.fields.front().type)));
+                        MakeRandom(field_path.Child(type.id == TypeId::kMap ? "key" : "element",
+                                                    type.fields.front().type)));
   if (type.id == TypeId::kMap) {
     ARROW_ASSIGN_OR_RAISE(parts.emplace_back(),
-                          MakeRandom(place.Child("value", type.fields.back().type)));
+                          MakeRandom(field_path.Child("value", type.fields.back().type)));
   } else if (type.id == TypeId::kMultiset) {
     parts.push_back(RandomBetween(Type::Of(TypeId::kInt), 0, 10));
   }

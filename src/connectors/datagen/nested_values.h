@@ -4,8 +4,8 @@
 
 namespace inlet::datagen {
 
-Result<Generator> RandomRow(const Place& place);
+Result<Generator> RandomRow(const FieldPath& field_path);
 /// An ARRAY, MAP or MULTISET.
-Result<Generator> RandomCollection(const Place& place);
+Result<Generator> RandomCollection(const FieldPath& field_path);
 
 }  // namespace inlet::datagen

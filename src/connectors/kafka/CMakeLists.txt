@@ -2,8 +2,8 @@ pkg_check_modules(rdkafka REQUIRED IMPORTED_TARGET rdkafka)
 pkg_check_modules(pcre2 REQUIRED IMPORTED_TARGET libpcre2-8>=10.45)
 
 inlet_module(kafka
-  SOURCES boundary.cc client.cc client_settings.cc cursor.cc enumerator.cc feed_scheduler.cc
-    kafka_connector.cc kafka_source.cc partition_feed.cc position.cc probe.cc reader.cc
+  SOURCES boundary.cc client.cc client_settings.cc cursor.cc enumerator.cc fetch_scheduler.cc
+    kafka_connector.cc kafka_source.cc partition_queue.cc position.cc probe.cc reader.cc
     record_decoder.cc record_layout.cc record_metadata.cc requests.cc security_settings.cc
     survey.cc table_options.cc topic_selection.cc
     sink/committer.cc sink/kafka_sink.cc sink/producer.cc sink/record_encoder.cc sink/staging.cc

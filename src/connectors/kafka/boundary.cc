@@ -64,8 +64,9 @@ Result<Boundary> Parse(const Properties& options, const BoundaryOptions& keys,
 
 Partitions Unresolved(const Partitions& partitions, const Offsets& offsets) {
   Partitions rest;
-  std::ranges::copy_if(partitions, std::back_inserter(rest),
-                       [&](const TopicPartition& place) { return !offsets.contains(place); });
+  std::ranges::copy_if(
+      partitions, std::back_inserter(rest),
+      [&](const TopicPartition& topic_partition) { return !offsets.contains(topic_partition); });
   return rest;
 }
 
@@ -97,9 +98,9 @@ Result<Offsets> Resolve(Client& client, const Boundary& boundary, const Partitio
       ARROW_RETURN_NOT_OK(AddGroupOffsets(client, partitions, offsets));
       break;
     case Kind::kSpecific:
-      for (const TopicPartition& place : partitions) {
-        const auto found = boundary.offsets_by_partition.find(place.partition);
-        if (found != boundary.offsets_by_partition.end()) offsets[place] = found->second;
+      for (const TopicPartition& topic_partition : partitions) {
+        const auto found = boundary.offsets_by_partition.find(topic_partition.partition);
+        if (found != boundary.offsets_by_partition.end()) offsets[topic_partition] = found->second;
       }
       ARROW_RETURN_NOT_OK(AddGroupOffsets(client, partitions, offsets));
       [[fallthrough]];
@@ -126,10 +127,10 @@ Status DropOffsetsOutOfRange(Client& client, const Partitions& partitions, Offse
   ARROW_ASSIGN_OR_RAISE(Offsets starts, AwaitOffsets(client, partitions, kLogStart, false));
   ARROW_ASSIGN_OR_RAISE(Offsets ends, AwaitOffsets(client, partitions, kLogEnd, false));
   std::erase_if(offsets, [&](const auto& entry) {
-    const auto& [place, offset] = entry;
-    if (offset >= starts[place] && offset <= ends[place]) return false;
+    const auto& [topic_partition, offset] = entry;
+    if (offset >= starts[topic_partition] && offset <= ends[topic_partition]) return false;
     LogWarning("the group's offset for {} is {}, but Kafka holds {} to {}; starting at the {}",
-               place.ToString(), offset, starts[place], ends[place],
+               topic_partition.ToString(), offset, starts[topic_partition], ends[topic_partition],
                client.settings().offset_reset);
     return true;
   });

@@ -102,7 +102,7 @@ NativeSettings Combine(const ClientSettings& settings, NativeSettings defaults) 
       {"log.thread.name", "false"},
       {"receive.message.max.bytes", std::to_string(256 << 20)},
       {"socket.keepalive.enable", "true"},
-      // Shorter than the patience, so that an address that swallows packets is named too.
+      // Shorter than the retry timeout, so that an address that swallows packets is named too.
       {"socket.connection.setup.timeout.ms", "10000"},
   });
   // librdkafka refuses a consumer whose `fetch.max.bytes` is below this limit of producers.

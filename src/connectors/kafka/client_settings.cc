@@ -322,7 +322,7 @@ Result<ClientSettings> TranslateClientSettings(const Properties& options, Role r
   settings.read_committed = isolation == "read_committed";
   // It may shorten the wait, but a broker that is down is still named within half a minute.
   ARROW_ASSIGN_OR_RAISE(const auto timeout, options.Find(kApiTimeout));
-  if (timeout) settings.patience = Duration(std::clamp<int64_t>(*timeout, 100, 25'000));
+  if (timeout) settings.retry_timeout = Duration(std::clamp<int64_t>(*timeout, 100, 25'000));
   return settings;
 }
 

@@ -29,7 +29,7 @@ struct ClientSettings {
   std::optional<KeyStore> trust_store;
   std::optional<KeyStore> key_store;
   /// How long a question to the cluster is retried.
-  Duration patience{15'000};
+  Duration retry_timeout{15'000};
 
   std::optional<std::string> group_id;
   bool commits_offsets = true;

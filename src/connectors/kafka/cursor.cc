@@ -17,7 +17,7 @@ Status CheckPositions(Client& client, bool skips_gaps, std::vector<Cursor>& curs
   auto checked = positions.begin();
   for (Cursor& cursor : cursors) {
     if (cursor.drained()) continue;
-    const auto range = ranges.find(cursor.position.place);
+    const auto range = ranges.find(cursor.position.topic_partition);
     cursor.deleted = range == ranges.end();
     cursor.end = cursor.deleted ? 0 : range->second.end;
     if (cursor.deleted || checked->offset < cursor.position.offset ||
@@ -31,37 +31,40 @@ Status CheckPositions(Client& client, bool skips_gaps, std::vector<Cursor>& curs
 
 // A position has no stop if the table was made bounded after its checkpoint.
 Status FindStops(Client& client, const Boundary& stop, std::vector<Cursor>& cursors) {
-  std::vector<TopicPartition> places;
+  std::vector<TopicPartition> topic_partitions;
   for (const Cursor& cursor : cursors) {
-    if (!cursor.position.stop && !cursor.deleted) places.push_back(cursor.position.place);
+    if (!cursor.position.stop && !cursor.deleted)
+      topic_partitions.push_back(cursor.position.topic_partition);
   }
-  ARROW_ASSIGN_OR_RAISE(Offsets stops, ResolveStop(client, stop, places));
+  ARROW_ASSIGN_OR_RAISE(Offsets stops, ResolveStop(client, stop, topic_partitions));
   for (Cursor& cursor : cursors) {
     Position& position = cursor.position;
     if (cursor.deleted) position.stop = position.offset;
-    if (!position.stop) position.stop = stops[position.place];
+    if (!position.stop) position.stop = stops[position.topic_partition];
   }
   return Status::OK();
 }
 
 Status FindLimits(Client& client, bool catch_up, std::vector<Cursor>& cursors) {
-  std::vector<TopicPartition> places;
+  std::vector<TopicPartition> topic_partitions;
   for (const Cursor& cursor : cursors) {
-    if (catch_up && !cursor.limit && !cursor.deleted) places.push_back(cursor.position.place);
+    if (catch_up && !cursor.limit && !cursor.deleted)
+      topic_partitions.push_back(cursor.position.topic_partition);
   }
-  ARROW_ASSIGN_OR_RAISE(Offsets ends,
-                        AwaitOffsets(client, places, kLogEnd, client.settings().read_committed));
+  ARROW_ASSIGN_OR_RAISE(Offsets ends, AwaitOffsets(client, topic_partitions, kLogEnd,
+                                                   client.settings().read_committed));
   for (Cursor& cursor : cursors) {
     if (cursor.limit) continue;
     cursor.limit = std::min(cursor.position.stop.value_or(kNoLimit),
-                            catch_up ? ends[cursor.position.place] : kNoLimit);
+                            catch_up ? ends[cursor.position.topic_partition] : kNoLimit);
   }
   return Status::OK();
 }
 
 }  // namespace
 
-Status PlaceCursors(Client& client, const Scan& scan, bool catch_up, std::vector<Cursor>& cursors) {
+Status PrepareCursors(Client& client, const Scan& scan, bool catch_up,
+                      std::vector<Cursor>& cursors) {
   ARROW_RETURN_NOT_OK(CheckPositions(client, scan.skips_gaps, cursors));
   if (scan.stop) ARROW_RETURN_NOT_OK(FindStops(client, *scan.stop, cursors));
   return FindLimits(client, catch_up, cursors);

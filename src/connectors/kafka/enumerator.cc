@@ -12,7 +12,7 @@ namespace inlet::kafka {
 namespace {
 
 // For what a running job can do without, and should not be held up by.
-constexpr Duration kShortPatience{3'000};
+constexpr Duration kShortRetryTimeout{3'000};
 
 class Enumerator : public SplitEnumerator, public SupportsCommitListening {
  public:
@@ -21,10 +21,10 @@ class Enumerator : public SplitEnumerator, public SupportsCommitListening {
 
   ~Enumerator() override {
     if (!commit_) return;
-    if (const auto answer = commit_->Take(kShortPatience); answer && answer->ok()) return;
+    if (const auto answer = commit_->Take(kShortRetryTimeout); answer && answer->ok()) return;
     ReportCommit(
         Await<Offsets>(
-            *client_, [this](Duration timeout) { return SendCommit(timeout); }, kShortPatience)
+            *client_, [this](Duration timeout) { return SendCommit(timeout); }, kShortRetryTimeout)
             .status());
   }
 
@@ -34,7 +34,7 @@ class Enumerator : public SplitEnumerator, public SupportsCommitListening {
       started_ = true;
       return splits;
     }
-    const Result<Topics> topics = FindTopics(kShortPatience);
+    const Result<Topics> topics = FindTopics(kShortRetryTimeout);
     Result<std::vector<Split>> splits =
         topics.ok() ? MakeSplits(*topics, known, Boundary{}) : topics.status();
     // The readers report an outage, and the next call finds what this one missed.
@@ -54,14 +54,14 @@ class Enumerator : public SplitEnumerator, public SupportsCommitListening {
       ReportCommit(answer->status());
     for (const Split& split : splits) {
       const Result<Position> position = Position::FromSplit(split);
-      if (position.ok()) committed_[position->place] = position->offset;
+      if (position.ok()) committed_[position->topic_partition] = position->offset;
     }
-    commit_ = SendCommit(scan_->client.patience);
+    commit_ = SendCommit(scan_->client.retry_timeout);
   }
 
  private:
   Result<std::vector<Split>> DiscoverFirst(const std::vector<Split>& known, bool from_start) {
-    ARROW_ASSIGN_OR_RAISE(const Topics topics, FindTopics(scan_->client.patience));
+    ARROW_ASSIGN_OR_RAISE(const Topics topics, FindTopics(scan_->client.retry_timeout));
     ARROW_RETURN_NOT_OK(CheckTopics(topics));
     // A partition that a checkpoint does not know was added after it, so all of it is new.
     ARROW_ASSIGN_OR_RAISE(auto splits,
@@ -71,15 +71,15 @@ class Enumerator : public SplitEnumerator, public SupportsCommitListening {
     return splits;
   }
 
-  Result<Topics> FindTopics(Duration patience) {
+  Result<Topics> FindTopics(Duration retry_timeout) {
     std::set<std::string> names = scan_->topics.names();
     if (scan_->topics.is_pattern()) {
-      ARROW_ASSIGN_OR_RAISE(const auto all, AwaitTopicNames(*client_, patience));
+      ARROW_ASSIGN_OR_RAISE(const auto all, AwaitTopicNames(*client_, retry_timeout));
       for (const std::string& name : all) {
         if (scan_->topics.Matches(name)) names.insert(name);
       }
     }
-    return AwaitTopics(*client_, names, patience);
+    return AwaitTopics(*client_, names, retry_timeout);
   }
 
   Status CheckTopics(const Topics& topics) {
@@ -91,7 +91,7 @@ class Enumerator : public SplitEnumerator, public SupportsCommitListening {
     for (const std::string& name : scan_->topics.names()) {
       if (topics.contains(name)) continue;
       const auto all =
-          AwaitTopicNames(*client_, kShortPatience).ValueOr(std::vector<std::string>());
+          AwaitTopicNames(*client_, kShortRetryTimeout).ValueOr(std::vector<std::string>());
       return Error("topic '{}' does not exist on Kafka at {}{}", name, servers,
                    DidYouMean(name, all));
     }
@@ -114,9 +114,9 @@ class Enumerator : public SplitEnumerator, public SupportsCommitListening {
     for (const Split& split : known) known_ids.insert(split.id);
     std::vector<TopicPartition> added;
     for (const auto& [name, topic] : topics) {
-      for (TopicPartition place{name, 0}; place.partition < topic.partition_count;
-           ++place.partition) {
-        if (!known_ids.contains(place.ToString())) added.push_back(place);
+      for (TopicPartition topic_partition{name, 0};
+           topic_partition.partition < topic.partition_count; ++topic_partition.partition) {
+        if (!known_ids.contains(topic_partition.ToString())) added.push_back(topic_partition);
       }
     }
     ARROW_ASSIGN_OR_RAISE(Offsets starts, ResolveStart(*client_, start, added));
@@ -125,10 +125,11 @@ class Enumerator : public SplitEnumerator, public SupportsCommitListening {
       ARROW_ASSIGN_OR_RAISE(stops, ResolveStop(*client_, *scan_->stop, added));
     }
     std::vector<Split> splits;
-    for (const TopicPartition& place : added) {
-      Position position{
-          .place = place, .offset = starts[place], .topic_id = topics.at(place.topic).id};
-      if (scan_->stop) position.stop = stops[place];
+    for (const TopicPartition& topic_partition : added) {
+      Position position{.topic_partition = topic_partition,
+                        .offset = starts[topic_partition],
+                        .topic_id = topics.at(topic_partition.topic).id};
+      if (scan_->stop) position.stop = stops[topic_partition];
       splits.push_back(position.ToSplit());
     }
     return splits;

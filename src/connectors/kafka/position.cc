@@ -21,7 +21,7 @@ struct Gap {
 };
 
 std::optional<Gap> FindGap(const Position& position, const LogRange* range) {
-  const std::string name = position.place.ToString();
+  const std::string name = position.topic_partition.ToString();
   if (range == nullptr) {
     return Gap{.description = fmt::format("{} was deleted, with whatever came after offset {}",
                                           name, position.offset),
@@ -73,7 +73,7 @@ std::string DescribeGaps(const std::vector<Gap>& gaps) {
 Result<Position> Position::FromSplit(const Split& split) {
   try {
     const Json& json = split.position;
-    Position position{.place = {json.at("topic"), json.at("partition")},
+    Position position{.topic_partition = {json.at("topic"), json.at("partition")},
                       .offset = json.at("offset"),
                       .topic_id = json.value("topic_id", "")};
     if (json.contains("stop")) position.stop = json.at("stop").get<int64_t>();
@@ -84,26 +84,30 @@ Result<Position> Position::FromSplit(const Split& split) {
 }
 
 Split Position::ToSplit() const {
-  Json json = {{"topic", place.topic}, {"partition", place.partition}, {"offset", offset}};
+  Json json = {{"topic", topic_partition.topic},
+               {"partition", topic_partition.partition},
+               {"offset", offset}};
   if (!topic_id.empty()) json["topic_id"] = topic_id;
   if (stop) json["stop"] = *stop;
-  return {.id = place.ToString(), .position = std::move(json), .finished = finished()};
+  return {.id = topic_partition.ToString(), .position = std::move(json), .finished = finished()};
 }
 
 Result<LogRanges> AwaitLogRanges(Client& client, const std::vector<Position>& positions) {
   std::set<std::string> names;
-  for (const Position& position : positions) names.insert(position.place.topic);
-  ARROW_ASSIGN_OR_RAISE(Topics topics, AwaitTopics(client, names, client.settings().patience));
+  for (const Position& position : positions) names.insert(position.topic_partition.topic);
+  ARROW_ASSIGN_OR_RAISE(Topics topics, AwaitTopics(client, names, client.settings().retry_timeout));
   std::vector<TopicPartition> existing;
   for (const Position& position : positions) {
-    const TopicPartition& place = position.place;
-    if (place.partition < topics[place.topic].partition_count) existing.push_back(place);
+    const TopicPartition& topic_partition = position.topic_partition;
+    if (topic_partition.partition < topics[topic_partition.topic].partition_count)
+      existing.push_back(topic_partition);
   }
   ARROW_ASSIGN_OR_RAISE(Offsets starts, AwaitOffsets(client, existing, kLogStart, false));
   ARROW_ASSIGN_OR_RAISE(Offsets ends, AwaitOffsets(client, existing, kLogEnd, false));
   LogRanges ranges;
-  for (const TopicPartition& place : existing) {
-    ranges[place] = {topics[place.topic].id, starts[place], ends[place]};
+  for (const TopicPartition& topic_partition : existing) {
+    ranges[topic_partition] = {topics[topic_partition.topic].id, starts[topic_partition],
+                               ends[topic_partition]};
   }
   return ranges;
 }
@@ -112,7 +116,7 @@ Status CloseGaps(std::vector<Position>& positions, const LogRanges& ranges, bool
   std::vector<Gap> gaps;
   for (Position& position : positions) {
     if (position.finished()) continue;
-    const auto found = ranges.find(position.place);
+    const auto found = ranges.find(position.topic_partition);
     const LogRange* range = found == ranges.end() ? nullptr : &found->second;
     if (std::optional<Gap> gap = FindGap(position, range)) {
       // An end that was set in a log that has gone means nothing in the new one.

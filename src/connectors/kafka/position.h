@@ -12,7 +12,7 @@
 namespace inlet::kafka {
 
 struct Position {
-  TopicPartition place;
+  TopicPartition topic_partition;
   /// The next offset to read.
   int64_t offset = 0;
   /// Of the topic that the offset belongs to; empty if the broker has none.

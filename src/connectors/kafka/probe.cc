@@ -17,7 +17,7 @@ std::optional<Result<T>> TakeAnswer(std::optional<Reply<T>>& reply) {
 // A question waits behind a fetch on the same connection, which a user may let take long.
 Duration Timeout(const Client& client) {
   const ClientSettings& settings = client.settings();
-  return std::min(kTimeout, settings.patience) +
+  return std::min(kTimeout, settings.retry_timeout) +
          Duration(settings.NumberOr("fetch.wait.max.ms", 0));
 }
 
@@ -28,7 +28,7 @@ void Probe::Ask(const std::set<std::string>& topics,
   asked_at_ = Clock::now();
   ends_ = ListOffsets(client_, partitions, kLogEnd, /*committed=*/false, Timeout(client_));
   topics_ = DescribeTopics(client_, topics, Timeout(client_));
-  doorbell_.Watch(ends_->queue());
+  wakeup_.Watch(ends_->queue());
 }
 
 Probe::Answers Probe::Collect() {

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "connectors/kafka/partition_feed.h"
+#include "connectors/kafka/partition_queue.h"
 #include "connectors/kafka/requests.h"
 
 namespace inlet::kafka {
@@ -22,7 +22,7 @@ class Probe {
     std::optional<Result<Offsets>> ends;
   };
 
-  Probe(const Client& client, Doorbell& doorbell) : client_(client), doorbell_(doorbell) {}
+  Probe(const Client& client, Wakeup& wakeup) : client_(client), wakeup_(wakeup) {}
 
   /// Whether it is time to call Ask.
   bool due() const { return !topics_ && !ends_ && Clock::now() >= asked_at_ + kInterval; }
@@ -34,7 +34,7 @@ class Probe {
 
  private:
   const Client& client_;
-  Doorbell& doorbell_;
+  Wakeup& wakeup_;
   std::optional<Reply<Topics>> topics_;
   std::optional<Reply<Offsets>> ends_;
   Clock::time_point asked_at_;

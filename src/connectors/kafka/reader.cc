@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/memory_budget.h"
-#include "connectors/kafka/feed_scheduler.h"
+#include "connectors/kafka/fetch_scheduler.h"
 #include "connectors/kafka/probe.h"
 #include "connectors/kafka/record_decoder.h"
 #include "runtime/api/abilities/status_report.h"
@@ -12,22 +12,22 @@ namespace inlet::kafka {
 namespace {
 
 // Decodes what waits in one partition's queue, and moves its cursor past it.
-struct Turn {
+struct QueuePoll {
   Cursor& cursor;
   RecordDecoder& decoder;
   RecordOrigins& trail;
   int64_t most_records;
-  FeedScheduler::Yield yield;
+  FetchScheduler::PollResult result;
   Status status;
   /// The first error that came through the queue. What follows it is not used.
   rd_kafka_resp_err_t error = RD_KAFKA_RESP_ERR_NO_ERROR;
   std::string error_text;
 
   void Run() {
-    yield.queued = cursor.feed->waiting();
-    cursor.feed->Drain(
-        [](rd_kafka_message_t* record, void* turn) { static_cast<Turn*>(turn)->Take(*record); },
-        this);
+    result.queued = cursor.queue->waiting();
+    cursor.queue->Drain([](rd_kafka_message_t* record,
+                           void* poll) { static_cast<QueuePoll*>(poll)->Take(*record); },
+                        this);
   }
 
   void Take(const rd_kafka_message_t& record) {
@@ -43,10 +43,10 @@ struct Turn {
     } else if (record.offset >= offset) {
       status = decoder.Append(record, trail);
       offset = record.offset + 1;
-      ++yield.records;
-      yield.bytes += static_cast<int64_t>(record.len + record.key_len);
-      if (yield.records >= most_records || yield.bytes >= kFullBatchBytes || decoder.full()) {
-        cursor.feed->Interrupt();
+      ++result.records;
+      result.bytes += static_cast<int64_t>(record.len + record.key_len);
+      if (result.records >= most_records || result.bytes >= kFullBatchBytes || decoder.full()) {
+        cursor.queue->Interrupt();
       }
     }
   }
@@ -78,11 +78,11 @@ class Reader : public SourceReader, public SupportsStatusReport {
       if (must_reconnect_) continue;
       Cursor* cursor = NextWithRecords();
       if (cursor != nullptr) {
-        ARROW_ASSIGN_OR_RAISE(std::optional<SplitBatch> batch, TakeTurn(*cursor));
+        ARROW_ASSIGN_OR_RAISE(std::optional<SplitBatch> batch, Poll(*cursor));
         if (batch) return batch;
       }
       if (Clock::now() >= deadline) break;
-      if (cursor == nullptr) doorbell_.Wait(std::min(TimeUntil(deadline), Probe::kInterval / 2));
+      if (cursor == nullptr) wakeup_.Wait(std::min(TimeUntil(deadline), Probe::kInterval / 2));
     }
     return std::nullopt;
   }
@@ -104,8 +104,8 @@ class Reader : public SourceReader, public SupportsStatusReport {
 
   Result<std::optional<RejectedRecord>> Trace(int64_t row) override {
     RejectedRecord record = trail_.Find(row);
-    record.origin = trail_place_.topic;
-    record.partition = trail_place_.partition;
+    record.origin = trail_partition_.topic;
+    record.partition = trail_partition_.partition;
     return record;
   }
 
@@ -113,71 +113,74 @@ class Reader : public SourceReader, public SupportsStatusReport {
   // Starts afresh from the positions, with a client whose queues are sized for these partitions.
   Status Connect() {
     must_reconnect_ = true;
-    for (Cursor& cursor : cursors_) cursor.feed.reset();
+    for (Cursor& cursor : cursors_) cursor.queue.reset();
     probe_.reset();
     client_.reset();
     scheduler_.emplace(context_, cursors_);
     ARROW_ASSIGN_OR_RAISE(
         client_,
         Client::Make(scan_->client, FetchSettings(scan_->client, context_, scheduler_->limits())));
-    probe_.emplace(*client_, doorbell_);
-    ARROW_RETURN_NOT_OK(PlaceCursors(*client_, *scan_, context_.catch_up, cursors_));
+    probe_.emplace(*client_, wakeup_);
+    ARROW_RETURN_NOT_OK(PrepareCursors(*client_, *scan_, context_.catch_up, cursors_));
     for (Cursor& cursor : cursors_) {
       if (cursor.drained() || cursor.deleted) continue;
-      cursor.feed = std::make_unique<PartitionFeed>(*client_, cursor.position.place, doorbell_);
+      cursor.queue =
+          std::make_unique<PartitionQueue>(*client_, cursor.position.topic_partition, wakeup_);
     }
     must_reconnect_ = false;
     missing_since_.reset();
     last_error_.clear();
-    return scheduler_->Wake();
+    return scheduler_->ResumePaused();
   }
 
   Cursor* NextWithRecords() {
     for (size_t tried = 0; tried < cursors_.size(); ++tried) {
-      Cursor& cursor = cursors_[turn_count_++ % cursors_.size()];
-      if (cursor.feed && cursor.feed->waiting() > 0) return &cursor;
+      Cursor& cursor = cursors_[poll_count_++ % cursors_.size()];
+      if (cursor.queue && cursor.queue->waiting() > 0) return &cursor;
     }
     return nullptr;
   }
 
-  // Nothing if the turn took no record.
-  Result<std::optional<SplitBatch>> TakeTurn(Cursor& cursor) {
+  // Nothing if the poll took no record.
+  Result<std::optional<SplitBatch>> Poll(Cursor& cursor) {
     trail_.Clear();
-    trail_place_ = cursor.position.place;
-    Turn turn{.cursor = cursor,
-              .decoder = *decoder_,
-              .trail = trail_,
-              .most_records = context_.batch_rows};
-    turn.Run();
-    ARROW_RETURN_NOT_OK(turn.status);
-    ARROW_RETURN_NOT_OK(HandleFetchError(turn));
-    if (cursor.drained()) cursor.feed.reset();
-    ARROW_RETURN_NOT_OK(scheduler_->AfterTurn(cursor, turn.yield));
-    if (turn.yield.records == 0) return std::nullopt;
+    trail_partition_ = cursor.position.topic_partition;
+    QueuePoll poll{.cursor = cursor,
+                   .decoder = *decoder_,
+                   .trail = trail_,
+                   .most_records = context_.batch_rows};
+    poll.Run();
+    ARROW_RETURN_NOT_OK(poll.status);
+    ARROW_RETURN_NOT_OK(HandleFetchError(poll));
+    if (cursor.drained()) cursor.queue.reset();
+    ARROW_RETURN_NOT_OK(scheduler_->AfterPoll(cursor, poll.result));
+    if (poll.result.records == 0) return std::nullopt;
     ARROW_ASSIGN_OR_RAISE(DecodedBatch decoded, decoder_->Finish());
-    return SplitBatch{.split_id = cursor.position.place.ToString(), .decoded = std::move(decoded)};
+    return SplitBatch{.split_id = cursor.position.topic_partition.ToString(),
+                      .decoded = std::move(decoded)};
   }
 
-  Status HandleFetchError(const Turn& turn) {
-    if (turn.error == RD_KAFKA_RESP_ERR_NO_ERROR) return Status::OK();
-    const Position& position = turn.cursor.position;
+  Status HandleFetchError(const QueuePoll& poll) {
+    if (poll.error == RD_KAFKA_RESP_ERR_NO_ERROR) return Status::OK();
+    const Position& position = poll.cursor.position;
     must_reconnect_ = true;
-    if (turn.error_text.find("truncation") != std::string::npos) {
+    if (poll.error_text.find("truncation") != std::string::npos) {
       // A new leader lacks records that were read, and may have others at their offsets.
-      return ReportGap(fmt::format("{}: {}", position.place.ToString(), turn.error_text),
+      return ReportGap(fmt::format("{}: {}", position.topic_partition.ToString(), poll.error_text),
                        scan_->skips_gaps);
     }
     // Connecting again finds the gap behind these, and its size.
-    if (turn.error == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET ||
-        turn.error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION ||
-        turn.error == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC ||
-        turn.error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
-        turn.error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_ID) {
+    if (poll.error == RD_KAFKA_RESP_ERR__AUTO_OFFSET_RESET ||
+        poll.error == RD_KAFKA_RESP_ERR__UNKNOWN_PARTITION ||
+        poll.error == RD_KAFKA_RESP_ERR__UNKNOWN_TOPIC ||
+        poll.error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART ||
+        poll.error == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_ID) {
       return Status::OK();
     }
     return client_->Explain(
-        turn.error, fmt::format("read {} at offset {}", position.place.ToString(), position.offset),
-        turn.error_text);
+        poll.error,
+        fmt::format("read {} at offset {}", position.topic_partition.ToString(), position.offset),
+        poll.error_text);
   }
 
   Status FollowProbe() {
@@ -185,14 +188,14 @@ class Reader : public SourceReader, public SupportsStatusReport {
     if (answers.topics && answers.topics->ok()) NoteTopics(**answers.topics);
     if (answers.ends) {
       NoteEnds(*answers.ends);
-      ARROW_RETURN_NOT_OK(scheduler_->Wake());
+      ARROW_RETURN_NOT_OK(scheduler_->ResumePaused());
     }
     if (!probe_->due()) return Status::OK();
     std::set<std::string> topics;
     std::vector<TopicPartition> partitions;
     for (const Cursor& cursor : cursors_) {
-      if (!cursor.drained()) topics.insert(cursor.position.place.topic);
-      if (cursor.feed) partitions.push_back(cursor.position.place);
+      if (!cursor.drained()) topics.insert(cursor.position.topic_partition.topic);
+      if (cursor.queue) partitions.push_back(cursor.position.topic_partition);
     }
     probe_->Ask(topics, partitions);
     return Status::OK();
@@ -202,9 +205,9 @@ class Reader : public SourceReader, public SupportsStatusReport {
     const Cursor* missing = nullptr;
     for (const Cursor& cursor : cursors_) {
       if (cursor.drained()) continue;
-      const auto topic = topics.find(cursor.position.place.topic);
+      const auto topic = topics.find(cursor.position.topic_partition.topic);
       if (topic == topics.end() ||
-          cursor.position.place.partition >= topic->second.partition_count) {
+          cursor.position.topic_partition.partition >= topic->second.partition_count) {
         if (!cursor.deleted) missing = &cursor;
       } else if (cursor.deleted || cursor.position.IsFromOtherTopic(topic->second.id)) {
         must_reconnect_ = true;
@@ -212,9 +215,10 @@ class Reader : public SourceReader, public SupportsStatusReport {
     }
     if (missing == nullptr) return missing_since_.reset();
     // A broker that has just started may not know of every topic yet.
-    last_error_ = fmt::format("Kafka no longer knows of {}", missing->position.place.ToString());
+    last_error_ =
+        fmt::format("Kafka no longer knows of {}", missing->position.topic_partition.ToString());
     if (!missing_since_) missing_since_ = Clock::now();
-    if (Clock::now() > *missing_since_ + scan_->client.patience) must_reconnect_ = true;
+    if (Clock::now() > *missing_since_ + scan_->client.retry_timeout) must_reconnect_ = true;
   }
 
   void NoteEnds(const Result<Offsets>& ends) {
@@ -223,7 +227,7 @@ class Reader : public SourceReader, public SupportsStatusReport {
       last_error_ = (ends.ok() || refusal.ok() ? ends.status() : refusal).message();
     if (!ends.ok()) return;
     for (Cursor& cursor : cursors_) {
-      const auto end = ends->find(cursor.position.place);
+      const auto end = ends->find(cursor.position.topic_partition);
       if (end != ends->end()) cursor.end = end->second;
     }
   }
@@ -243,18 +247,18 @@ class Reader : public SourceReader, public SupportsStatusReport {
   const std::unique_ptr<RecordDecoder> decoder_;
   /// Of the last batch.
   RecordOrigins trail_;
-  TopicPartition trail_place_;
-  size_t turn_count_ = 0;
+  TopicPartition trail_partition_;
+  size_t poll_count_ = 0;
   bool must_reconnect_ = false;
   std::optional<Clock::time_point> missing_since_;
   std::string last_error_;
 
   // Each of these uses the ones above it.
-  Doorbell doorbell_;
+  Wakeup wakeup_;
   std::unique_ptr<Client> client_;
   std::optional<Probe> probe_;
   std::vector<Cursor> cursors_;
-  std::optional<FeedScheduler> scheduler_;
+  std::optional<FetchScheduler> scheduler_;
 };
 
 }  // namespace

@@ -125,9 +125,10 @@ Result<Configurations> ParseConfigurations(const Client& client, rd_kafka_event_
 
 PartitionList ToPartitionList(const Offsets& offsets) {
   PartitionList list(rd_kafka_topic_partition_list_new(static_cast<int>(offsets.size())));
-  for (const auto& [place, offset] : offsets) {
-    rd_kafka_topic_partition_list_add(list.get(), place.topic.c_str(), place.partition)->offset =
-        offset;
+  for (const auto& [topic_partition, offset] : offsets) {
+    rd_kafka_topic_partition_list_add(list.get(), topic_partition.topic.c_str(),
+                                      topic_partition.partition)
+        ->offset = offset;
   }
   return list;
 }
@@ -195,8 +196,9 @@ Reply<Offsets> SetGroupOffsets(const Client& client, const std::string& group,
   return reply;
 }
 
-Status Retry(Client& client, Duration patience, const std::function<Status(Duration)>& attempt) {
-  const Clock::time_point deadline = Clock::now() + patience;
+Status Retry(Client& client, Duration retry_timeout,
+             const std::function<Status(Duration)>& attempt) {
+  const Clock::time_point deadline = Clock::now() + retry_timeout;
   while (true) {
     const Status outcome = attempt(std::max(TimeUntil(deadline), kRetryPause));
     if (!IsTransient(outcome)) return outcome;
@@ -226,13 +228,13 @@ Result<std::string> AwaitClusterId(Client& client) {
     rd_kafka_mem_free(client.handle(), found);
     return Status::OK();
   };
-  ARROW_RETURN_NOT_OK(Retry(client, client.settings().patience, attempt));
+  ARROW_RETURN_NOT_OK(Retry(client, client.settings().retry_timeout, attempt));
   return id;
 }
 
-Result<std::vector<std::string>> AwaitTopicNames(Client& client, Duration patience) {
+Result<std::vector<std::string>> AwaitTopicNames(Client& client, Duration retry_timeout) {
   Metadata metadata;
-  ARROW_RETURN_NOT_OK(Retry(client, patience, [&](Duration timeout) {
+  ARROW_RETURN_NOT_OK(Retry(client, retry_timeout, [&](Duration timeout) {
     const rd_kafka_metadata_t* answer = nullptr;
     const rd_kafka_resp_err_t code = rd_kafka_metadata(client.handle(), /*all_topics=*/1, nullptr,
                                                        &answer, static_cast<int>(timeout.count()));
@@ -246,9 +248,11 @@ Result<std::vector<std::string>> AwaitTopicNames(Client& client, Duration patien
   return names;
 }
 
-Result<Topics> AwaitTopics(Client& client, const std::set<std::string>& names, Duration patience) {
+Result<Topics> AwaitTopics(Client& client, const std::set<std::string>& names,
+                           Duration retry_timeout) {
   return Await<Topics>(
-      client, [&](Duration timeout) { return DescribeTopics(client, names, timeout); }, patience);
+      client, [&](Duration timeout) { return DescribeTopics(client, names, timeout); },
+      retry_timeout);
 }
 
 Result<Offsets> AwaitOffsets(Client& client, const std::vector<TopicPartition>& partitions,

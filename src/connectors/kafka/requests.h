@@ -105,19 +105,21 @@ Reply<Offsets> SetGroupOffsets(const Client& client, const std::string& group,
                                const Offsets& offsets, Duration timeout);
 
 /// Calls `attempt` with the time left, until it gives no transient error or no time is left.
-Status Retry(Client& client, Duration patience, const std::function<Status(Duration)>& attempt);
+Status Retry(Client& client, Duration retry_timeout,
+             const std::function<Status(Duration)>& attempt);
 
-/// Asks until there is an answer, for at most the client's patience unless another is given.
+/// Asks until there is an answer, for at most the client's retry timeout unless another is given.
 template <typename T>
 Result<T> Await(Client& client, const std::function<Reply<T>(Duration)>& ask,
-                std::optional<Duration> patience = std::nullopt) {
+                std::optional<Duration> retry_timeout = std::nullopt) {
   std::optional<Result<T>> answer;
   const auto attempt = [&](Duration timeout) {
     Reply<T> reply = ask(timeout);
     while (!(answer = reply.Take(Duration(100)))) ARROW_RETURN_NOT_OK(client.Serve());
     return answer->status();
   };
-  ARROW_RETURN_NOT_OK(Retry(client, patience.value_or(client.settings().patience), attempt));
+  ARROW_RETURN_NOT_OK(
+      Retry(client, retry_timeout.value_or(client.settings().retry_timeout), attempt));
   return std::move(*answer);
 }
 
@@ -125,10 +127,11 @@ Result<T> Await(Client& client, const std::function<Reply<T>(Duration)>& ask,
 Result<std::string> AwaitClusterId(Client& client);
 
 /// The names of all topics but Kafka's own.
-Result<std::vector<std::string>> AwaitTopicNames(Client& client, Duration patience);
+Result<std::vector<std::string>> AwaitTopicNames(Client& client, Duration retry_timeout);
 
 /// DescribeTopics, awaited.
-Result<Topics> AwaitTopics(Client& client, const std::set<std::string>& names, Duration patience);
+Result<Topics> AwaitTopics(Client& client, const std::set<std::string>& names,
+                           Duration retry_timeout);
 
 /// ListOffsets, awaited.
 Result<Offsets> AwaitOffsets(Client& client, const std::vector<TopicPartition>& partitions,

@@ -31,7 +31,7 @@ class TopicSurvey : public SourceSurvey {
   bool LeavesOut(const SavedPosition& saved) const override {
     return std::ranges::any_of(saved.splits, [&](const Split& split) {
       const Result<Position> position = Position::FromSplit(split);
-      return !position.ok() || !scan_->topics.Matches(position->place.topic);
+      return !position.ok() || !scan_->topics.Matches(position->topic_partition.topic);
     });
   }
 
@@ -42,7 +42,7 @@ class TopicSurvey : public SourceSurvey {
     for (const auto& [saved, topics] : parts) {
       for (const Split& split : saved->splits) {
         ARROW_ASSIGN_OR_RAISE(const Position position, Position::FromSplit(split));
-        const std::string& topic = position.place.topic;
+        const std::string& topic = position.topic_partition.topic;
         // A topic that was deleted stays, so that it is reported as a gap.
         const bool is_deleted = !topics_.contains(topic) && scan_->topics.Matches(topic);
         if ((topics.contains(topic) || is_deleted) && ids.insert(split.id).second) {
@@ -66,9 +66,9 @@ class TopicSurvey : public SourceSurvey {
     std::vector<TopicPartition> partitions;
     for (const Split& split : part.position->splits) {
       ARROW_ASSIGN_OR_RAISE(const Position position, Position::FromSplit(split));
-      if (!part.streams.contains(position.place.topic)) continue;
-      saved[position.place] = position.offset;
-      partitions.push_back(position.place);
+      if (!part.streams.contains(position.topic_partition.topic)) continue;
+      saved[position.topic_partition] = position.offset;
+      partitions.push_back(position.topic_partition);
     }
     if (partitions.empty()) return std::string();
     const std::string& group = *scan_->client.group_id;
@@ -77,12 +77,12 @@ class TopicSurvey : public SourceSurvey {
                             return ListGroupOffsets(*client, group, partitions, timeout,
                                                     /*only_foreign=*/true);
                           }));
-    for (const auto& [place, offset] : theirs) {
-      if (offset <= saved[place]) continue;
+    for (const auto& [topic_partition, offset] : theirs) {
+      if (offset <= saved[topic_partition]) continue;
       return fmt::format(
           "another program has moved consumer group '{}' to offset {} of {}, and the job's "
           "checkpoint is at {}",
-          Excerpt(group), offset, place.ToString(), saved[place]);
+          Excerpt(group), offset, topic_partition.ToString(), saved[topic_partition]);
     }
     return std::string();
   }
@@ -101,7 +101,7 @@ Result<std::unique_ptr<SourceSurvey>> SurveyTopics(std::shared_ptr<const Scan> s
   ARROW_ASSIGN_OR_RAISE(std::string cluster, AwaitClusterId(*client));
   std::set<std::string> topics = scan->topics.names();
   if (scan->topics.is_pattern()) {
-    ARROW_ASSIGN_OR_RAISE(const auto all, AwaitTopicNames(*client, scan->client.patience));
+    ARROW_ASSIGN_OR_RAISE(const auto all, AwaitTopicNames(*client, scan->client.retry_timeout));
     for (const std::string& name : all) {
       if (scan->topics.Matches(name)) topics.insert(name);
     }

@@ -28,24 +28,25 @@ class Enumerator : public SplitEnumerator {
   Result<SourceState> Resume(Server& server, const std::vector<TableId>& tables,
                              const Json& saved) {
     ARROW_ASSIGN_OR_RAISE(SourceState state, SourceState::Parse(saved));
-    // Without the option, the reader meets what asked for the reload again.
-    const bool may_reload = spec_->on_unlogged == GapPolicy::kSnapshot ||
-                            (state.reload != 0 && spec_->on_purged == GapPolicy::kSnapshot);
-    if (std::exchange(state.wants_reload, false) && may_reload) {
-      return MakeReloadState(server, *spec_, tables, state);
+    // Without the option, the reader meets what asked for the resnapshot again.
+    const bool may_resnapshot =
+        spec_->on_unlogged == GapPolicy::kSnapshot ||
+        (state.resnapshot_time != 0 && spec_->on_purged == GapPolicy::kSnapshot);
+    if (std::exchange(state.wants_resnapshot, false) && may_resnapshot) {
+      return MakeResnapshotState(server, *spec_, tables, state);
     }
     ARROW_ASSIGN_OR_RAISE(const std::optional<std::string> gap, FindGap(server, state));
     if (gap && spec_->on_purged != GapPolicy::kSnapshot) return GapError(*gap);
     if (gap) {
       LogWarning("{}; taking a new snapshot, after which the rows that are gone are deleted", *gap);
-      return MakeReloadState(server, *spec_, tables, state);
+      return MakeResnapshotState(server, *spec_, tables, state);
     }
     if (state.position.server != server.identity()) {
       LogNotice("{} is not the server that the job last read; it goes on there by GTID",
                 spec_->endpoint.ToString());
-    } else if (!state.position.gtids && server.has_gtids() && state.resumption.changes.empty()) {
+    } else if (!state.position.gtids && server.has_gtids() && state.partial.changes.empty()) {
       // The server has begun to name its transactions, so the job can come to survive a failover.
-      ARROW_ASSIGN_OR_RAISE(state.position, FindPlace(server, state.position.place));
+      ARROW_ASSIGN_OR_RAISE(state.position, FindFilePosition(server, state.position.file_position));
     }
     return state;
   }

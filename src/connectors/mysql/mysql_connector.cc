@@ -8,7 +8,7 @@
 #include "connectors/mysql/enumerator.h"
 #include "connectors/mysql/reader.h"
 #include "connectors/mysql/rows/converter.h"
-#include "connectors/mysql/snapshot/helper.h"
+#include "connectors/mysql/snapshot/worker.h"
 #include "connectors/mysql/source_state.h"
 #include "connectors/mysql/start/survey.h"
 #include "connectors/mysql/table_options.h"
@@ -34,8 +34,8 @@ std::string DescribeStartup(const SourceSpec& spec) {
   switch (startup.mode) {
     case Startup::Mode::kEarliest:
       return "earliest-offset";
-    case Startup::Mode::kPlace:
-      return "specific-offset " + startup.place.ToString();
+    case Startup::Mode::kFilePosition:
+      return "specific-offset " + startup.file_position.ToString();
     case Startup::Mode::kGtids:
       return "specific-offset " + startup.gtids.ToString();
     case Startup::Mode::kTime:
@@ -76,7 +76,7 @@ class MysqlSource : public Source,
   }
 
   Result<std::unique_ptr<SourceReader>> MakeWorker(const ReadContext& context) const override {
-    return MakeSnapshotHelper(spec_, context);
+    return MakeSnapshotWorker(spec_, context);
   }
 
   std::string merge_key() const override { return spec_->merge_key; }
@@ -102,7 +102,7 @@ class MysqlSource : public Source,
 
   Result<std::vector<Split>> MergePositions(
       const std::vector<std::vector<Split>>& tables) const override {
-    return JoinCapturePositions(*spec_, tables);
+    return MergeCapturePositions(*spec_, tables);
   }
 
   Json SelectTables(const Json& position, const std::vector<size_t>& tables) const override {

@@ -47,17 +47,18 @@ Status ProgressMeter::Refresh(Server& server, const SourceState& state, int64_t 
   if (now < next_look_) return Status::OK();
   next_look_ = now + 1s;
   ARROW_ASSIGN_OR_RAISE(const Position head, server.Head());
-  file_ends_ = {head.place};
-  if (head.place.file == state.position.place.file) return Status::OK();
+  file_ends_ = {head.file_position};
+  if (head.file_position.file == state.position.file_position.file) return Status::OK();
   return server.ListFiles().Value(&file_ends_);
 }
 
 std::optional<int64_t> ProgressMeter::BinlogLag(const SourceState& state) const {
   if (file_ends_.empty()) return std::nullopt;
-  const FilePosition& place = state.position.place;
+  const FilePosition& file_position = state.position.file_position;
   int64_t lag = 0;
   for (const FilePosition& end : file_ends_) {
-    if (place < end) lag += end.offset - (end.file == place.file ? place.offset : 0);
+    if (file_position < end)
+      lag += end.offset - (end.file == file_position.file ? file_position.offset : 0);
   }
   return lag;
 }
@@ -85,9 +86,10 @@ std::string ProgressMeter::DescribeSnapshot(const SourceState& state) const {
                      FormatDuration(std::chrono::ceil<std::chrono::seconds>(time_left)));
 }
 
-std::string ProgressMeter::Place(const SourceState& state) const {
-  const std::string place = state.position.place.ToString();
-  return state.is_in_snapshot() ? fmt::format("{}; {}", DescribeSnapshot(state), place) : place;
+std::string ProgressMeter::PositionText(const SourceState& state) const {
+  const std::string file_position = state.position.file_position.ToString();
+  return state.is_in_snapshot() ? fmt::format("{}; {}", DescribeSnapshot(state), file_position)
+                                : file_position;
 }
 
 }  // namespace inlet::mysql

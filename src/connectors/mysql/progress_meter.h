@@ -24,7 +24,7 @@ class ProgressMeter {
   /// From 0 to 1; nothing without a snapshot.
   std::optional<double> SnapshotProgress(const SourceState& state) const;
   /// `binlog.000003:1234`, after the snapshot's progress and time left if there is one.
-  std::string Place(const SourceState& state) const;
+  std::string PositionText(const SourceState& state) const;
 
  private:
   using Clock = std::chrono::steady_clock;

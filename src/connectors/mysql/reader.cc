@@ -62,14 +62,14 @@ class Reader : public SourceReader, public SupportsSourceEvents, public Supports
     ARROW_ASSIGN_OR_RAISE(zone_, ZoneOffsets::Read(*server_));
     ARROW_ASSIGN_OR_RAISE(StatementReader statements, StatementReader::Make(*server_));
     ARROW_ASSIGN_OR_RAISE(const Position head, server_->Head());
-    first_head_ = head.place;
+    first_head_ = head.file_position;
     ARROW_ASSIGN_OR_RAISE(stream_, BinlogStream::Open(*server_, state_.position,
                                                       {spec_->server_id, spec_->heartbeat}));
     snapshot_.emplace(*spec_, context_, state_, *server_, zone_);
     feed_.emplace(*spec_, state_, *server_, stream_->cursor(), std::move(statements), zone_,
                   [this] {
                     snapshot_->Abandon();
-                    return GivePending();
+                    return EmitPending();
                   });
     ARROW_RETURN_NOT_OK(feed_->Start());
     return meter_.Refresh(*server_, state_, 0);
@@ -87,28 +87,28 @@ class Reader : public SourceReader, public SupportsSourceEvents, public Supports
 
   std::vector<SplitProgress> Progress() override {
     return {{.split = {kSplitId, state_.ToJson(), spec_->is_bounded && drained()},
-             .position_text = meter_.Place(state_),
+             .position_text = meter_.PositionText(state_),
              .backlog = meter_.Backlog(state_),
              .drained = drained(),
              .snapshot_progress = meter_.SnapshotProgress(state_)}};
   }
 
   bool drained() const override {
-    return ready_.empty() && !stop_ && !snapshot_->has_notes() && IsAtEnd();
+    return ready_.empty() && !stop_ && !snapshot_->has_events() && IsAtEnd();
   }
 
   std::optional<SourceStop> stop() const override { return ready_.empty() ? stop_ : std::nullopt; }
 
   std::vector<SourceEvent> TakeEvents() override { return snapshot_->TakeEvents(); }
 
-  Status OnEvent(const SourceEvent& note) override {
-    snapshot_->OnEvent(note);
+  Status OnEvent(const SourceEvent& event) override {
+    snapshot_->OnEvent(event);
     return AfterProgress();
   }
 
  private:
   bool IsBetweenTransactions() const {
-    return !stream_->cursor().in_transaction() && state_.resumption.changes.empty();
+    return !stream_->cursor().in_transaction() && state_.partial.changes.empty();
   }
 
   bool IsAtEnd() const {
@@ -117,13 +117,13 @@ class Reader : public SourceReader, public SupportsSourceEvents, public Supports
   }
 
   Status Step(Duration timeout) {
-    if (!snapshot_->holds_binlog()) {
+    if (!snapshot_->blocks_binlog()) {
       // While a query runs, it is what there is to wait for.
       const Duration wait = !snapshot_->has_queries() ? timeout
                             : snapshot_->has_chunk()  ? 1ms
                                                       : 0ms;
       ARROW_RETURN_NOT_OK(FollowBinlog(wait));
-      ARROW_RETURN_NOT_OK(GivePending());
+      ARROW_RETURN_NOT_OK(EmitPending());
       ARROW_RETURN_NOT_OK(RenewLandmark());
       feed_->SavePosition();
     }
@@ -135,7 +135,8 @@ class Reader : public SourceReader, public SupportsSourceEvents, public Supports
   Status RenewLandmark() {
     LogCursor& cursor = stream_->cursor();
     const Position& position = cursor.position();
-    const FilePosition end{position.place.file, std::min(position.place.offset, kLandmarkBytes)};
+    const FilePosition end{position.file_position.file,
+                           std::min(position.file_position.offset, kLandmarkBytes)};
     if (!cursor.HasReached(end) || end.offset == FilePosition::kFirstEvent ||
         (position.landmark && !(position.landmark->end < end))) {
       return Status::OK();
@@ -168,7 +169,7 @@ class Reader : public SourceReader, public SupportsSourceEvents, public Supports
         continue;
       }
       const bool is_between = !cursor.in_transaction();
-      if (is_between) stop_ = feed_->widening();
+      if (is_between) stop_ = feed_->stop_for_added_columns();
       if (stop_ || is_late || (is_between && IsFull(1))) return Status::OK();
       ARROW_ASSIGN_OR_RAISE(bool has_event, Pull(0ms));
       if (has_event && turn % 256 > 1) continue;
@@ -206,22 +207,22 @@ class Reader : public SourceReader, public SupportsSourceEvents, public Supports
     return spec_->on_purged == GapPolicy::kSnapshot ? TransientError("{}", *gap) : GapError(*gap);
   }
 
-  Status GivePending() {
-    feed_->Emptied();
+  Status EmitPending() {
+    feed_->ResetPendingCounts();
     for (size_t capture = 0; capture < spec_->captures.size(); ++capture) {
       auto& [rows, keys] = feed_->pending()[capture];
       if (rows.size() == 0) continue;
       ARROW_ASSIGN_OR_RAISE(Changes changes, rows.Finish());
       ARROW_RETURN_NOT_OK(snapshot_->Withhold(capture, std::exchange(keys, {}), changes));
       ARROW_RETURN_NOT_OK(RemoveSkipped(spec_->captures[capture], changes));
-      ARROW_RETURN_NOT_OK(Give(capture, changes));
+      ARROW_RETURN_NOT_OK(Emit(capture, changes));
     }
     return Status::OK();
   }
 
   Status FollowSnapshot(Duration timeout) {
     ARROW_ASSIGN_OR_RAISE(std::optional<SplitBatch> chunk,
-                          snapshot_->GiveChunks(stream_->cursor()));
+                          snapshot_->EmitChunks(stream_->cursor()));
     if (chunk) ready_.push_back(std::move(*chunk));
     if (IsBetweenTransactions() && meter_.BinlogLag(state_) <= kMostLagForChunks)
       ARROW_RETURN_NOT_OK(snapshot_->StartQueries(state_.position));
@@ -229,7 +230,7 @@ class Reader : public SourceReader, public SupportsSourceEvents, public Supports
     return Status::OK();
   }
 
-  Status Give(size_t capture, const Changes& changes) {
+  Status Emit(size_t capture, const Changes& changes) {
     if (changes.origins.empty()) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(BatchPtr rows, AssembleRows(spec_->captures[capture], changes));
     ready_.push_back(

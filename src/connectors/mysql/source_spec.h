@@ -65,10 +65,10 @@ std::optional<TableId> OriginalOf(const TableId& table);
 
 /// Where a job without a checkpoint begins in the binlog.
 struct Startup {
-  enum class Mode { kHead, kEarliest, kPlace, kGtids, kTime };
+  enum class Mode { kHead, kEarliest, kFilePosition, kGtids, kTime };
 
   Mode mode = Mode::kHead;
-  FilePosition place;
+  FilePosition file_position;
   GtidSet gtids;
   int64_t epoch_millis = 0;
   /// Of the first transaction.

@@ -74,10 +74,10 @@ Json DefinitionsToJson(const std::map<TableId, Definition>& definitions) {
 SourceState StateFromJson(const Json& json) {
   SourceState state{
       .position = json.at("position"),
-      .resumption = {json.at("changes_given"), json.at("skip_events"), json.at("skip_rows")},
-      .reload = json.at("reload"),
-      .wants_reload = json.at("wants_reload")};
-  if (json.contains("counted")) json.at("counted").get_to(state.resumption.counted);
+      .partial = {json.at("changes_given"), json.at("skip_events"), json.at("skip_rows")},
+      .resnapshot_time = json.at("reload"),
+      .wants_resnapshot = json.at("wants_reload")};
+  if (json.contains("counted")) json.at("counted").get_to(state.partial.counted);
   for (const Json& entry : json.at("definitions")) {
     for (const Json& table : entry.at("tables")) state.definitions[table] = entry;
   }
@@ -116,17 +116,12 @@ Result<SourceState> SourceState::Parse(const Json& json) {
 }
 
 Json SourceState::ToJson() const {
-  Json json = {{"version", kStateVersion},
-               {"position", position},
-               {"changes_given", resumption.changes},
-               {"skip_events", resumption.skip_events},
-               {"skip_rows", resumption.skip_rows},
-               {"definitions", DefinitionsToJson(definitions)},
-               {"captures", Json::object()},
-               {"prepared", Json::object()},
-               {"reload", reload},
-               {"wants_reload", wants_reload}};
-  if (!resumption.counted.empty()) json["counted"] = resumption.counted;
+  Json json = {{"version", kStateVersion},         {"position", position},
+               {"changes_given", partial.changes}, {"skip_events", partial.skip_events},
+               {"skip_rows", partial.skip_rows},   {"definitions", DefinitionsToJson(definitions)},
+               {"captures", Json::object()},       {"prepared", Json::object()},
+               {"reload", resnapshot_time},        {"wants_reload", wants_resnapshot}};
+  if (!partial.counted.empty()) json["counted"] = partial.counted;
   for (const auto& [key, capture] : captures) {
     Json snapshots = Json::array();
     for (const auto& [table, progress] : capture.snapshots) {

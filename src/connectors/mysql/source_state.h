@@ -20,12 +20,12 @@ inline constexpr const char* kSplitId = "binlog";
 
 struct CaptureState {
   std::map<TableId, TableProgress> snapshots;
-  /// The columns that its tables have gained, for `inlet.schema-evolution`.
+  /// The columns that its tables have had added, for `inlet.schema-evolution`.
   std::vector<Column> added;
 };
 
 /// How much of the transactions after the position has been given already.
-struct Resumption {
+struct PartialTransactions {
   /// The changes of each that was left in the middle, by GTID. Without one, "" is the next.
   std::map<std::string, int64_t> changes;
   /// From the startup options, for the next one.
@@ -39,7 +39,7 @@ struct Resumption {
 /// snapshots have left.
 struct SourceState {
   Position position;
-  Resumption resumption;
+  PartialTransactions partial;
   /// At the position, as far as they are known.
   std::map<TableId, Definition> definitions;
   /// By Capture::key.
@@ -50,9 +50,9 @@ struct SourceState {
   Cascades cascades;
 
   /// When the source last began to read its tables again, or 0.
-  int64_t reload = 0;
+  int64_t resnapshot_time = 0;
   /// The next attempt is to begin one.
-  bool wants_reload = false;
+  bool wants_resnapshot = false;
 
   bool is_in_snapshot() const;
 

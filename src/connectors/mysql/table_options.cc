@@ -297,9 +297,9 @@ Status ReadSpecificOffset(const Properties& options, Startup& startup) {
     return ErrorAt(options.SpanOf(kStartupMode), "this mode needs '{}' and '{}', or '{}'",
                    kStartupFile.name, kStartupOffset.name, kStartupGtids.name);
   }
-  startup.mode = Startup::Mode::kPlace;
-  ARROW_ASSIGN_OR_RAISE(startup.place.file, options.Get(kStartupFile));
-  return GetAtLeast(options, kStartupOffset, 0).Value(&startup.place.offset);
+  startup.mode = Startup::Mode::kFilePosition;
+  ARROW_ASSIGN_OR_RAISE(startup.file_position.file, options.Get(kStartupFile));
+  return GetAtLeast(options, kStartupOffset, 0).Value(&startup.file_position.offset);
 }
 
 Status ReadStartup(const Properties& options, SourceSpec& spec) {
@@ -344,7 +344,7 @@ std::string MakeMergeKey(const SourceSpec& spec) {
               spec.on_purged,
               spec.on_unlogged,
               start.mode,
-              start.place.ToString(),
+              start.file_position.ToString(),
               start.gtids.ToString(),
               start.epoch_millis,
               start.skip_events,

@@ -37,7 +37,9 @@ void ReadTaggedGtid(ByteReader& reader, Gtid& gtid) {
 }  // namespace
 
 LogCursor::LogCursor(Position start, bool has_checksums)
-    : position_(std::move(start)), read_to_(position_.place), has_checksums_(has_checksums) {}
+    : position_(std::move(start)),
+      read_to_(position_.file_position),
+      has_checksums_(has_checksums) {}
 
 Status LogCursor::CheckAndParse(std::string_view bytes) {
   ARROW_ASSIGN_OR_RAISE(pushed_, Event::Parse(bytes, 0));
@@ -94,12 +96,12 @@ Result<std::optional<Event>> LogCursor::Next() {
     ARROW_ASSIGN_OR_RAISE(const bool matters, Follow(*event));
     if (matters) return event;
   }
-  if (!in_transaction_) position_.place = read_to_;
+  if (!in_transaction_) position_.file_position = read_to_;
   return std::nullopt;
 }
 
-bool LogCursor::HasReached(const FilePosition& place) const {
-  return knows_file_ && !(position_.place < place);
+bool LogCursor::HasReached(const FilePosition& file_position) const {
+  return knows_file_ && !(position_.file_position < file_position);
 }
 
 Result<bool> LogCursor::Follow(const Event& event) {
@@ -188,7 +190,7 @@ void LogCursor::Finish() {
   } else if (position_.gtids) {
     position_.gtids->Add(gtid_);
   }
-  position_.place = read_to_;
+  position_.file_position = read_to_;
   gtid_.number = 0;
   in_transaction_ = awaits_commit_ = has_ended_ = is_xa_ = false;
 }

@@ -33,8 +33,8 @@ class LogCursor {
   /// The event that was pushed last, until Next is called. Nothing for a compressed transaction.
   const std::optional<Event>& pushed() const { return pushed_; }
   bool in_transaction() const { return in_transaction_; }
-  /// Whether all that the server had logged at `place` has been passed.
-  bool HasReached(const FilePosition& place) const;
+  /// Whether all that the server had logged at `file_position` has been passed.
+  bool HasReached(const FilePosition& file_position) const;
 
   // Of the open transaction.
   /// Its GTID, or "".

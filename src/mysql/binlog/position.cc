@@ -17,8 +17,8 @@ bool FilePosition::operator<(const FilePosition& other) const {
 
 void to_json(Json& json, const Position& position) {
   json = {{"server", position.server},
-          {"file", position.place.file},
-          {"offset", position.place.offset}};
+          {"file", position.file_position.file},
+          {"offset", position.file_position.offset}};
   if (position.gtids) json["gtids"] = position.gtids->ToString();
   if (const std::optional<Landmark>& mark = position.landmark) {
     json["landmark"] = {
@@ -27,7 +27,7 @@ void to_json(Json& json, const Position& position) {
 }
 
 void from_json(const Json& json, Position& position) {
-  position = {.server = json.at("server"), .place = {json.at("file"), json.at("offset")}};
+  position = {.server = json.at("server"), .file_position = {json.at("file"), json.at("offset")}};
   if (json.contains("landmark")) {
     const Json& mark = json["landmark"];
     position.landmark = Landmark{{mark.at("file"), mark.at("offset")}, mark.at("checksum")};

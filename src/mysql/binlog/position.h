@@ -30,13 +30,13 @@ struct Landmark {
 
 /// A place between two transactions.
 struct Position {
-  /// The server whose files `place` counts in.
+  /// The server whose files `file_position` counts in.
   std::string server;
-  FilePosition place;
-  /// Every transaction before it, if the server names them. Then these count, and `place` is only
-  /// for people, so the position is good on a replica too.
+  FilePosition file_position;
+  /// Every transaction before it, if the server names them. Then these count, and `file_position`
+  /// is only for people, so the position is good on a replica too.
   std::optional<GtidSet> gtids;
-  /// Of that server, in the file of `place` or an earlier one.
+  /// Of that server, in the file of `file_position` or an earlier one.
   std::optional<Landmark> landmark = {};
 };
 

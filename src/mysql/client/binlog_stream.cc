@@ -78,14 +78,14 @@ Status BinlogStream::Request(const Position& start, Options options) {
     AppendField(static_cast<uint32_t>(seen.size()), request);
     return connection.SendCommand(kGtidDumpCommand, request + seen);
   }
-  if (start.place.offset > UINT32_MAX) {
+  if (start.file_position.offset > UINT32_MAX) {
     return Error("{} is past 4 GB, where MySQL can start a reader only with gtid_mode = ON",
-                 start.place.ToString());
+                 start.file_position.ToString());
   }
-  AppendField(static_cast<uint32_t>(start.place.offset), request);
+  AppendField(static_cast<uint32_t>(start.file_position.offset), request);
   AppendField(uint16_t{0}, request);
   AppendField(id, request);
-  return connection.SendCommand(kDumpCommand, request + start.place.file);
+  return connection.SendCommand(kDumpCommand, request + start.file_position.file);
 }
 
 Status BinlogStream::ReadAhead() {

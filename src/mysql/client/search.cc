@@ -27,8 +27,8 @@ Result<std::optional<Event>> NextBefore(BinlogStream& stream, const FilePosition
 
 /// Reads a file from its start, where it says which transactions came before it.
 Result<std::unique_ptr<BinlogStream>> OpenFile(Server& server, const std::string& file) {
-  ARROW_ASSIGN_OR_RAISE(auto stream,
-                        BinlogStream::Open(server, {.place = {.file = file}}, kSearchOptions));
+  ARROW_ASSIGN_OR_RAISE(
+      auto stream, BinlogStream::Open(server, {.file_position = {.file = file}}, kSearchOptions));
   if (server.has_gtids()) stream->cursor().CollectGtids();
   return stream;
 }
@@ -121,7 +121,8 @@ class DefinitionSearch {
     ARROW_ASSIGN_OR_RAISE(const Position head, server_.Head());
     bool has_changed = false;
     while (true) {
-      ARROW_ASSIGN_OR_RAISE(const std::optional<Event> event, NextBefore(stream_, head.place));
+      ARROW_ASSIGN_OR_RAISE(const std::optional<Event> event,
+                            NextBefore(stream_, head.file_position));
       if (!event) return has_changed;
       if (event->type != EventType::kQuery) continue;
       if (skips_one_ && stream_.cursor().transaction_number() <= 1) continue;
@@ -156,26 +157,26 @@ Result<Position> FindTransaction(Server& server, const std::string& file, const 
 
 Result<Position> FindEarliest(Server& server) { return FindTime(server, 0); }
 
-Result<Position> FindPlace(Server& server, const FilePosition& place) {
+Result<Position> FindFilePosition(Server& server, const FilePosition& file_position) {
   ARROW_ASSIGN_OR_RAISE(const std::vector<FilePosition> files, server.ListFiles());
-  const auto file = std::ranges::find(files, place.file, &FilePosition::file);
-  if (file == files.end() || file->offset < place.offset) {
+  const auto file = std::ranges::find(files, file_position.file, &FilePosition::file);
+  if (file == files.end() || file->offset < file_position.offset) {
     return Error("{} has no binlog position {}; it has from {} to {}", server.endpoint().ToString(),
-                 place.ToString(), Excerpt(files.front().file), files.back().ToString());
+                 file_position.ToString(), Excerpt(files.front().file), files.back().ToString());
   }
   ARROW_ASSIGN_OR_RAISE(const Position head, server.Head());
   // The last transaction that shows an event up to the place.
   FilePosition earlier;
-  ARROW_ASSIGN_OR_RAISE(const Position found, FindTransaction(server, place.file, head.place,
-                                                              [&](const LogCursor& cursor) {
-                                                                if (place < cursor.read_to())
-                                                                  return true;
-                                                                earlier = cursor.position().place;
-                                                                return false;
-                                                              }));
-  if (earlier < found.place) return found;
+  ARROW_ASSIGN_OR_RAISE(
+      const Position found,
+      FindTransaction(server, file_position.file, head.file_position, [&](const LogCursor& cursor) {
+        if (file_position < cursor.read_to()) return true;
+        earlier = cursor.position().file_position;
+        return false;
+      }));
+  if (earlier < found.file_position) return found;
   return Error("{} is inside the transaction that starts at {}; start there, or after it",
-               place.ToString(), earlier.ToString());
+               file_position.ToString(), earlier.ToString());
 }
 
 Result<Position> FindTime(Server& server, int64_t epoch_seconds) {
@@ -186,13 +187,14 @@ Result<Position> FindTime(Server& server, int64_t epoch_seconds) {
   for (size_t high = epoch_seconds > 0 ? files.size() : 0; low + 1 < high;) {
     const size_t middle = std::midpoint(low, high);
     bool is_earlier = false;
-    ARROW_RETURN_NOT_OK(FindTransaction(server, files[middle].file, head.place, [&](auto& cursor) {
-      is_earlier = cursor.seconds() < epoch_seconds;
-      return true;
-    }));
+    ARROW_RETURN_NOT_OK(
+        FindTransaction(server, files[middle].file, head.file_position, [&](auto& cursor) {
+          is_earlier = cursor.seconds() < epoch_seconds;
+          return true;
+        }));
     (is_earlier ? low : high) = middle;
   }
-  return FindTransaction(server, files[low].file, head.place, [&](const LogCursor& cursor) {
+  return FindTransaction(server, files[low].file, head.file_position, [&](const LogCursor& cursor) {
     return cursor.seconds() >= epoch_seconds;
   });
 }

@@ -13,7 +13,7 @@ namespace inlet::mysql {
 /// Before the first transaction that the server still has.
 Result<Position> FindEarliest(Server& server);
 /// Before the transaction that starts at the place, or whose BEGIN does.
-Result<Position> FindPlace(Server& server, const FilePosition& place);
+Result<Position> FindFilePosition(Server& server, const FilePosition& file_position);
 /// Before the first transaction at or after a time; the end if there is none.
 Result<Position> FindTime(Server& server, int64_t epoch_seconds);
 

@@ -72,7 +72,7 @@ Result<Position> Server::Head() {
   ARROW_ASSIGN_OR_RAISE(const std::vector<TextRow> rows, LogStatus());
   if (rows.empty()) return Error("{} keeps no binlog", endpoint_.ToString());
   Position head{.server = identity(),
-                .place = {rows[0].at(0), ParseInteger(rows[0].at(1)).value_or(0)}};
+                .file_position = {rows[0].at(0), ParseInteger(rows[0].at(1)).value_or(0)}};
   if (has_gtids()) {
     ARROW_ASSIGN_OR_RAISE(head.gtids, ParseServerGtids(rows[0].at(4)));
   }
@@ -104,7 +104,7 @@ Status Server::AwaitVisible(const Position& position) {
                           connection_->Query("SHOW STATUS LIKE 'binlog\\_snapshot\\_%'"));
     if (rows.size() < 2) return Status::OK();
     const FilePosition committed{rows[0].at(1), ParseInteger(rows[1].at(1)).value_or(0)};
-    if (!(committed < position.place)) return Status::OK();
+    if (!(committed < position.file_position)) return Status::OK();
   }
 }
 

@@ -52,13 +52,13 @@ std::optional<Definition> RearrangeColumns(const Definition& before,
       if (change.action == Action::kAdd) return std::nullopt;
       after.columns.erase(after.columns.begin() + static_cast<ptrdiff_t>(*old));
     }
-    size_t place = previous ? 0 : after.columns.size();
+    size_t column_index = previous ? 0 : after.columns.size();
     if (previous && !previous->empty()) {
       const std::optional<size_t> index = after.Find(*previous);
       if (!index) return std::nullopt;
-      place = *index + 1;
+      column_index = *index + 1;
     }
-    after.columns.insert(after.columns.begin() + static_cast<ptrdiff_t>(place), column);
+    after.columns.insert(after.columns.begin() + static_cast<ptrdiff_t>(column_index), column);
   }
   return after;
 }

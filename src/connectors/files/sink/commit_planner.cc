@@ -76,14 +76,14 @@ Result<CommitState> CommitPlanner::Plan(CommitState last, std::vector<FlushedPar
   return state;
 }
 
-Result<CommitState> CommitPlanner::ReleaseHeld(CommitState last) const {
+Result<CommitState> CommitPlanner::ReleaseStaged(CommitState last) const {
   CommitState state{
       .totals = last.totals, .watermark = last.watermark, .waiting = std::move(last.waiting)};
   for (PendingPartition& pending : state.waiting) {
-    if (pending.held.empty()) continue;
-    for (const StagedFile& file : pending.held) state.totals.rows += file.rows;
-    state.totals.files += std::ssize(pending.held);
-    state.publish.push_back({.values = pending.values, .files = std::exchange(pending.held, {})});
+    if (pending.staged.empty()) continue;
+    for (const StagedFile& file : pending.staged) state.totals.rows += file.rows;
+    state.totals.files += std::ssize(pending.staged);
+    state.publish.push_back({.values = pending.values, .files = std::exchange(pending.staged, {})});
   }
   ARROW_RETURN_NOT_OK(Locate(&state.publish));
   return state;
@@ -107,7 +107,7 @@ Result<std::vector<CommitPlanner::Candidate>> CommitPlanner::Gather(
     for (StagedFile& file : partition.files) {
       candidate.new_rows += file.rows;
       candidate.pending.rows += file.rows;
-      candidate.pending.held.push_back(std::move(file));
+      candidate.pending.staged.push_back(std::move(file));
     }
   }
   std::vector<Candidate> candidates;
@@ -133,7 +133,7 @@ Status CommitPlanner::Decide(Candidate candidate, const CommitContext& context,
     publication.late = trigger->uses_watermark() && *deadline && state->watermark > *deadline;
     if (publication.late) state->totals.late_rows += candidate.new_rows;
   }
-  publication.files = std::move(pending.held);
+  publication.files = std::move(pending.staged);
   publication.commit = !config_.policies.empty();
   publication.rows = pending.rows;
   if (publication.commit && table_.is_partitioned()) ++state->totals.partition_commits;
@@ -141,17 +141,17 @@ Status CommitPlanner::Decide(Candidate candidate, const CommitContext& context,
 }
 
 Status CommitPlanner::Hold(PendingPartition pending, CommitState* state) {
-  std::vector<StagedFile>& held = pending.held;
-  if (config_.compaction != Compaction::kOnCommit && !held.empty()) {
+  std::vector<StagedFile>& staged = pending.staged;
+  if (config_.compaction != Compaction::kOnCommit && !staged.empty()) {
     ARROW_RETURN_NOT_OK(
-        Release({.values = pending.values, .files = std::exchange(held, {})}, state));
+        Release({.values = pending.values, .files = std::exchange(staged, {})}, state));
   }
-  const auto unmerged = std::ranges::find(held, false, &StagedFile::merged);
-  if (held.end() - unmerged >= kMaxUnmergedFiles) {
+  const auto unmerged = std::ranges::find(staged, false, &StagedFile::merged);
+  if (staged.end() - unmerged >= kMaxUnmergedFiles) {
     ARROW_ASSIGN_OR_RAISE(std::vector<StagedFile> merged,
-                          compactor_.Compact({unmerged, held.end()}, &state->discard));
-    held.erase(unmerged, held.end());
-    for (StagedFile& file : merged) held.emplace_back(std::move(file)).merged = true;
+                          compactor_.Compact({unmerged, staged.end()}, &state->discard));
+    staged.erase(unmerged, staged.end());
+    for (StagedFile& file : merged) staged.emplace_back(std::move(file)).merged = true;
   }
   state->waiting.push_back(std::move(pending));
   return Status::OK();

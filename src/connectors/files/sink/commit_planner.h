@@ -18,8 +18,8 @@ class CommitPlanner {
   Result<CommitState> Plan(CommitState last, std::vector<FlushedPartition> flushed,
                            const CommitContext& context);
 
-  /// Returns a state that publishes the held files as they are. Their partitions go on waiting.
-  Result<CommitState> ReleaseHeld(CommitState last) const;
+  /// Returns a state that publishes the staged files as they are. Their partitions go on waiting.
+  Result<CommitState> ReleaseStaged(CommitState last) const;
 
  private:
   /// A partition that was waiting or has new files.

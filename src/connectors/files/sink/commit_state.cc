@@ -6,10 +6,24 @@ namespace inlet::files {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StagedFile, name, rows, bytes, merged)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FlushedPartition, values, files)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PendingPartition, values, rows, first_seen, held)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Publication, values, location, files, replaces, commit, rows,
                                    late)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CommitTotals, rows, files, partition_commits, late_rows)
+
+// The stored format calls the staged files `held`.
+void to_json(Json& json, const PendingPartition& pending) {
+  json = {{"values", pending.values},
+          {"rows", pending.rows},
+          {"first_seen", pending.first_seen},
+          {"held", pending.staged}};
+}
+
+void from_json(const Json& json, PendingPartition& pending) {
+  json.at("values").get_to(pending.values);
+  json.at("rows").get_to(pending.rows);
+  json.at("first_seen").get_to(pending.first_seen);
+  json.at("held").get_to(pending.staged);
+}
 
 namespace {
 

@@ -35,7 +35,7 @@ struct PendingPartition {
   /// When the oldest of those rows was checkpointed.
   int64_t first_seen = 0;
   /// Files that stay in staging until the commit, to be merged then.
-  std::vector<StagedFile> held;
+  std::vector<StagedFile> staged;
 };
 
 /// What to do for one partition once the checkpoint is saved.

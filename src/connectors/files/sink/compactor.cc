@@ -42,7 +42,7 @@ size_t Compactor::CountFitting(std::span<const StagedFile> files) const {
   size_t count = 0;
   for (const StagedFile& file : files) {
     bytes += file.bytes;
-    // A file that an earlier run held may have another codec.
+    // A file that an earlier run staged may have another codec.
     if (bytes > config_.compaction_bytes || !file.name.ends_with(extension)) break;
     ++count;
   }

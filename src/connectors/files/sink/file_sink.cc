@@ -58,13 +58,13 @@ class FileCommitter : public SinkCommitter, public SupportsReleasing, public Sup
       }
     };
     for (const Publication& publication : parsed.publish) raise(publication.files);
-    for (const PendingPartition& pending : parsed.waiting) raise(pending.held);
+    for (const PendingPartition& pending : parsed.waiting) raise(pending.staged);
     return mark;
   }
 
   Result<std::optional<Json>> Release(const Json& state) override {
     ARROW_ASSIGN_OR_RAISE(CommitState last, CommitState::Parse(state));
-    ARROW_ASSIGN_OR_RAISE(const CommitState next, planner_.ReleaseHeld(std::move(last)));
+    ARROW_ASSIGN_OR_RAISE(const CommitState next, planner_.ReleaseStaged(std::move(last)));
     return next.publish.empty() ? std::nullopt : std::optional(next.ToJson());
   }
 

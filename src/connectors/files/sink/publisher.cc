@@ -124,11 +124,11 @@ Status Publisher::SetUnfitAside(CommitState& state) {
 }
 
 Status Publisher::Recover(const CommitState& state) {
-  std::set<std::string> held;
+  std::set<std::string> staged;
   for (const PendingPartition& pending : state.waiting) {
-    for (const StagedFile& file : pending.held) held.insert(file.name);
+    for (const StagedFile& file : pending.staged) staged.insert(file.name);
   }
-  ARROW_RETURN_NOT_OK(staging_.DeleteAbandoned(held));
+  ARROW_RETURN_NOT_OK(staging_.DeleteAbandoned(staged));
   return RegisterAgain(state, /*is_published=*/true);
 }
 

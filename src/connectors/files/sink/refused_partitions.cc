@@ -17,7 +17,7 @@ Status RefusedPartitions::SetAside(const Publication& publication, const Status&
                                    RefusedRows::Cause cause) const {
   // Part of what an INSERT OVERWRITE replaces may be gone already.
   if (!publication.replaces.empty()) return refusal;
-  ARROW_ASSIGN_OR_RAISE(std::optional<std::vector<Holder>> files, FindFiles(publication));
+  ARROW_ASSIGN_OR_RAISE(std::optional<std::vector<StoredFile>> files, FindFiles(publication));
   if (!files) return refusal;
   ARROW_RETURN_NOT_OK(AddUnregisteredFiles(publication, *files));
   const RefusedRows& refused = config_.refused_rows;
@@ -29,7 +29,7 @@ Status RefusedPartitions::SetAside(const Publication& publication, const Status&
         cause == RefusedRows::Cause::kUnknown ? "If you can mend the cause, run again. " : "",
         refused.Advice(cause));
   }
-  for (const Holder& file : *files) {
+  for (const StoredFile& file : *files) {
     ARROW_RETURN_NOT_OK(MoveToDeadLetters(publication, file, refusal));
   }
   LogWarning("table {}: moved {} to the dead letters: {}", table_.name.ToString(),
@@ -43,9 +43,9 @@ Result<bool> RefusedPartitions::HasBegun(const Publication& publication) const {
 }
 
 // Gives nothing if a file is lost, since its rows cannot be kept.
-Result<std::optional<std::vector<RefusedPartitions::Holder>>> RefusedPartitions::FindFiles(
+Result<std::optional<std::vector<RefusedPartitions::StoredFile>>> RefusedPartitions::FindFiles(
     const Publication& publication) const {
-  std::vector<Holder> found;
+  std::vector<StoredFile> found;
   for (const StagedFile& file : publication.files) {
     const size_t before = found.size();
     for (const std::string& uri :
@@ -65,7 +65,7 @@ Result<std::optional<std::vector<RefusedPartitions::Holder>>> RefusedPartitions:
 
 // Earlier checkpoints' files wait in the directory for the commit that is now refused.
 Status RefusedPartitions::AddUnregisteredFiles(const Publication& publication,
-                                               std::vector<Holder>& files) const {
+                                               std::vector<StoredFile>& files) const {
   if (!publication.commit || !config_.HasPolicy(CommitPolicy::kMetastore)) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const std::vector<Partition> known,
                         table_.catalog->ListPartitions(table_.name));
@@ -77,14 +77,14 @@ Status RefusedPartitions::AddUnregisteredFiles(const Publication& publication,
     const std::string name(BaseName(entry.uri));
     const auto origin = StagingArea::OriginOf(name);
     if (origin && origin->job_id == job_id_ &&
-        std::ranges::count(files, name, &Holder::name) == 0) {
+        std::ranges::count(files, name, &StoredFile::name) == 0) {
       files.push_back({name, entry.uri});
     }
   }
   return Status::OK();
 }
 
-Result<std::unique_ptr<FileReader>> RefusedPartitions::Open(const Holder& file) const {
+Result<std::unique_ptr<FileReader>> RefusedPartitions::Open(const StoredFile& file) const {
   ARROW_ASSIGN_OR_RAISE(auto input, table_.storage->Open(file.uri));
   return table_.format->OpenReader(std::move(input), {.uri = file.name}, table_.data_columns,
                                    table_.data_columns);
@@ -104,7 +104,7 @@ Result<std::string> RefusedPartitions::RecordOf(const Publication& publication, 
 }
 
 Result<std::string> RefusedPartitions::DescribeRows(const Publication& publication,
-                                                    const std::vector<Holder>& files) const {
+                                                    const std::vector<StoredFile>& files) const {
   int64_t count = 0;
   for (const StagedFile& file : publication.files) count += file.rows;
   std::string text = Count(std::max(count, publication.rows), "row");
@@ -120,7 +120,7 @@ Result<std::string> RefusedPartitions::DescribeRows(const Publication& publicati
                      Excerpt(files.front().uri, 1000));
 }
 
-Status RefusedPartitions::MoveToDeadLetters(const Publication& publication, const Holder& file,
+Status RefusedPartitions::MoveToDeadLetters(const Publication& publication, const StoredFile& file,
                                             const Status& refusal) const {
   const RefusedRows& refused = config_.refused_rows;
   ARROW_ASSIGN_OR_RAISE(const auto reader, Open(file));

@@ -24,19 +24,19 @@ class RefusedPartitions {
   Result<bool> HasBegun(const Publication& publication) const;
 
  private:
-  struct Holder {
+  struct StoredFile {
     /// The name that the file has, or would have had, in the table.
     std::string name;
     std::string uri;
   };
 
-  Result<std::optional<std::vector<Holder>>> FindFiles(const Publication& publication) const;
-  Status AddUnregisteredFiles(const Publication& publication, std::vector<Holder>& files) const;
-  Result<std::unique_ptr<FileReader>> Open(const Holder& file) const;
+  Result<std::optional<std::vector<StoredFile>>> FindFiles(const Publication& publication) const;
+  Status AddUnregisteredFiles(const Publication& publication, std::vector<StoredFile>& files) const;
+  Result<std::unique_ptr<FileReader>> Open(const StoredFile& file) const;
   Result<std::string> RecordOf(const Publication& publication, BatchPtr rows, int64_t row) const;
   Result<std::string> DescribeRows(const Publication& publication,
-                                   const std::vector<Holder>& files) const;
-  Status MoveToDeadLetters(const Publication& publication, const Holder& file,
+                                   const std::vector<StoredFile>& files) const;
+  Status MoveToDeadLetters(const Publication& publication, const StoredFile& file,
                            const Status& refusal) const;
 
   const SinkConfig& config_;

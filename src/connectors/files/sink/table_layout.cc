@@ -161,7 +161,7 @@ Status CheckStagedLayout(const FileTable& table, const CommitState& state) {
         table.name.ToString());
   };
   for (const PendingPartition& pending : state.waiting) {
-    ARROW_RETURN_NOT_OK(check(pending.values, pending.held));
+    ARROW_RETURN_NOT_OK(check(pending.values, pending.staged));
   }
   for (const Publication& publication : state.publish) {
     ARROW_RETURN_NOT_OK(check(publication.values, publication.files));

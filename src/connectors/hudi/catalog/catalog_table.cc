@@ -84,7 +84,7 @@ Status CheckLayoutStays(const std::string& name, const TableDefinition& from,
   if (from.options.GetText(option::kPath.name) != to.options.GetText(option::kPath.name)) {
     return Error("its path is {}", from.options.GetText(option::kPath.name).value_or(""));
   }
-  // Hudi's writers record the index nowhere else. ForeseeTable checks the other options.
+  // Hudi's writers record the index nowhere else. PredictTable checks the other options.
   ARROW_RETURN_NOT_OK(CheckOptionStays(option::kIndexType, from, to));
   ARROW_RETURN_NOT_OK(CheckOptionStays(option::kBucketFields, from, to));
   ARROW_RETURN_NOT_OK(CheckOptionStays(option::kBucketCount, from, to));
@@ -171,7 +171,7 @@ Status CheckHudiChange(const TableName& name, const TableDefinition& from,
                      fmt::format("Hudi table {} cannot change so without a DROP", name.ToString()));
 }
 
-Result<TableOnDisk> ForeseeTable(const TableName& name, const TableDefinition& table,
+Result<TableOnDisk> PredictTable(const TableName& name, const TableDefinition& table,
                                  const std::shared_ptr<Storage>& storage) {
   ARROW_ASSIGN_OR_RAISE(const HudiTable described, DescribeQuietly(name, table, storage));
   ARROW_ASSIGN_OR_RAISE(auto stored, FindTableOnDisk(*storage, described.location));
@@ -181,7 +181,7 @@ Result<TableOnDisk> ForeseeTable(const TableName& name, const TableDefinition& t
     ARROW_ASSIGN_OR_RAISE(stored->schema, stored->schema->Evolve(described.columns));
     return *std::move(stored);
   }
-  ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, SettleLayout(described));
+  ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, ResolveWriteLayout(described));
   return TableOnDisk{layout.table.config, layout.schema};
 }
 

@@ -43,7 +43,7 @@ Status CheckHudiChange(const TableName& name, const TableDefinition& from,
 
 /// The configuration and the schema that a complete table will have once it is written. Fails if
 /// there is a table at its path that the definition does not fit. Changes nothing.
-Result<TableOnDisk> ForeseeTable(const TableName& name, const TableDefinition& table,
+Result<TableOnDisk> PredictTable(const TableName& name, const TableDefinition& table,
                                  const std::shared_ptr<Storage>& storage);
 
 /// A complete table's options, and the entries above.

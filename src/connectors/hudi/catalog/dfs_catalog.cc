@@ -129,7 +129,7 @@ class DfsCatalog : public Catalog {
     ARROW_RETURN_NOT_OK(RequireDatabase(name.database));
     ARROW_ASSIGN_OR_RAISE(const bool exists, HasTable(name));
     if (exists) return TableExists(name);
-    ARROW_ASSIGN_OR_RAISE(const TableOnDisk foreseen, ForeseeTable(name, table, storage_));
+    ARROW_ASSIGN_OR_RAISE(const TableOnDisk foreseen, PredictTable(name, table, storage_));
     // The options first: with hoodie.properties the table exists.
     ARROW_RETURN_NOT_OK(WriteOptions(name, table));
     ARROW_ASSIGN_OR_RAISE(const std::string path, table.options.Get(option::kPath));
@@ -145,7 +145,7 @@ class DfsCatalog : public Catalog {
     ARROW_ASSIGN_OR_RAISE(const auto old, FindTable(name));
     if (!old) return NoSuchTable(name);
     ARROW_RETURN_NOT_OK(CheckChange(name, *old, table));
-    ARROW_RETURN_NOT_OK(ForeseeTable(name, table, storage_));
+    ARROW_RETURN_NOT_OK(PredictTable(name, table, storage_));
     return WriteOptions(name, table);
   }
 

@@ -108,7 +108,7 @@ class HmsCatalog : public Catalog {
   }
 
   Status CreateTable(const TableName& name, const TableDefinition& table) override {
-    ARROW_ASSIGN_OR_RAISE(const TableOnDisk foreseen, ForeseeTable(name, table, storage_));
+    ARROW_ASSIGN_OR_RAISE(const TableOnDisk foreseen, PredictTable(name, table, storage_));
     ARROW_ASSIGN_OR_RAISE(const std::string path, table.options.Get(option::kPath));
     ARROW_ASSIGN_OR_RAISE(const bool is_own, IsDefaultPath(name, path));
     hms::Table record = NewHiveRecord(Lowered(name), path, settings_.is_external || !is_own);
@@ -125,7 +125,7 @@ class HmsCatalog : public Catalog {
     if (!IsHudiRecord(*stored)) return Error("'{}' is not a Hudi table", name.ToString());
     ARROW_ASSIGN_OR_RAISE(const TableDefinition old, DecodeHmsTable(*stored, *storage_));
     ARROW_RETURN_NOT_OK(CheckChange(name, old, table));
-    ARROW_ASSIGN_OR_RAISE(const TableOnDisk foreseen, ForeseeTable(name, table, storage_));
+    ARROW_ASSIGN_OR_RAISE(const TableOnDisk foreseen, PredictTable(name, table, storage_));
     hms::Table record = *stored;
     ARROW_RETURN_NOT_OK(EncodeHmsTable(table, foreseen, old.options, record));
     const bool cascade = !record.partitionKeys.empty() && record.sd.cols != stored->sd.cols;

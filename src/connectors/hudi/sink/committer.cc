@@ -51,7 +51,7 @@ class HudiCommitter : public SinkCommitter,
   Status Recover(const Json&) override {
     ARROW_RETURN_NOT_OK(FinishOtherJobs());
     // Those commits, or this job's last one, may have added columns.
-    ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings_->Settle());
+    ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings_->ResolveLayout());
     schema_ = layout.schema;
     TakeOver take_over = settings_->take_over;
     take_over.staging_root = ParentUri(claim_.staging_uri());
@@ -332,13 +332,13 @@ class HudiCommitter : public SinkCommitter,
 
 Result<std::unique_ptr<SinkCommitter>> MakeHudiCommitter(
     std::shared_ptr<const SinkSettings> settings, const CommitterContext& context) {
-  ARROW_ASSIGN_OR_RAISE(WriteLayout layout, settings->Settle());
+  ARROW_ASSIGN_OR_RAISE(WriteLayout layout, settings->ResolveLayout());
   if (!layout.exists) {
     ARROW_RETURN_NOT_OK(CreateTable(layout.table.storage, layout.table.uri, layout.table.config));
     CrashPoint("hudi.created");
     NoteMillisecondColumns(layout);
     // Another program may have created it first.
-    ARROW_ASSIGN_OR_RAISE(layout, settings->Settle());
+    ARROW_ASSIGN_OR_RAISE(layout, settings->ResolveLayout());
   }
   ARROW_ASSIGN_OR_RAISE(WriterClaim claim,
                         WriterClaim::Take(layout.table, context.attempt, *context.jobs));

@@ -48,13 +48,13 @@ class HudiSink : public Sink,
     return !settings_->writing.appends && !settings_->writing.replaces;
   }
 
-  // Settling here lets `inlet check` find a conflict with the stored table too.
+  // Resolving the layout here lets `inlet check` find a conflict with the stored table too.
   Result<SinkContent> Inspect(bool) const override {
     SinkSettings settings = *settings_;
     if (settings.takes_added_columns) {
       ARROW_ASSIGN_OR_RAISE(settings.table, WithStoredColumns(settings.table));
     }
-    ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings.Settle());
+    ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings.ResolveLayout());
     if (!layout.exists) return SinkContent{.shows_all_writes = true};
     ARROW_ASSIGN_OR_RAISE(const Timeline timeline, Timeline::Load(layout.table));
     ARROW_ASSIGN_OR_RAISE(TableWriters writers, TableWriters::Read(layout.table, timeline));

@@ -150,8 +150,8 @@ Status ReadTakeOver(const Properties& options, TakeOver& take_over) {
 
 }  // namespace
 
-Result<WriteLayout> SinkSettings::Settle() const {
-  ARROW_ASSIGN_OR_RAISE(WriteLayout layout, SettleLayout(table));
+Result<WriteLayout> SinkSettings::ResolveLayout() const {
+  ARROW_ASSIGN_OR_RAISE(WriteLayout layout, ResolveWriteLayout(table));
   if (layout.keys.buckets > 0 && needs_no_router()) {
     return Error("the Hudi table at {} has the bucket index; give table {} 'index.type' = 'BUCKET'",
                  table.location, table.name.ToString());

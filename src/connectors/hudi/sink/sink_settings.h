@@ -20,7 +20,7 @@ struct SinkSettings {
   /// As a commit records it: `UPSERT`.
   std::string operation;
   Overwrite overwrite = Overwrite::kNothing;
-  /// All but what the WriteLayout and the task settle.
+  /// All but what the WriteLayout and the task decide.
   WriteConfig writing;
   /// Whether the DDL asks for the bucket index.
   bool declares_buckets = false;
@@ -42,8 +42,8 @@ struct SinkSettings {
   }
   /// Returns how many threads write files at a barrier, in all the job's tasks together.
   int WriteThreads(int task_count) const;
-  /// SettleLayout, and the checks that need both it and these settings.
-  Result<WriteLayout> Settle() const;
+  /// ResolveWriteLayout, and the checks that need both it and these settings.
+  Result<WriteLayout> ResolveLayout() const;
 };
 
 /// Touches no server and no file.

@@ -120,7 +120,7 @@ class TaskRouter : public Router {
 
  private:
   Status Open(const SinkSettings& settings) {
-    ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings.Settle());
+    ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings.ResolveLayout());
     if (HasOneWriter(settings, layout.keys)) return Status::OK();
     ARROW_ASSIGN_OR_RAISE(by_group_, RowRouter::Make(layout.keys, settings.table.columns,
                                                      layout.schema.fields(), task_count_));
@@ -136,7 +136,7 @@ class TaskRouter : public Router {
 
 Result<std::unique_ptr<SinkWriter>> MakeTaskWriter(const SinkSettings& settings,
                                                    const WriteContext& context) {
-  ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings.Settle());
+  ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, settings.ResolveLayout());
   const bool has_logs = layout.table.config.type == TableType::kMergeOnRead;
   ARROW_ASSIGN_OR_RAISE(RowCheck check, RowCheck::Make(layout.keys, settings.table.columns,
                                                        has_logs && layout.schema.has_operation()));

@@ -105,7 +105,7 @@ Result<BatchPtr> PartReader::Advance(const TableState& state, Position* position
     ARROW_ASSIGN_OR_RAISE(next_, stream_->Next());
     const int64_t skipped = std::min(rows_to_skip_, rows->num_rows());
     const int64_t count = rows->num_rows() - skipped;
-    ARROW_ASSIGN_OR_RAISE(rows, Present(state, *position, rows->Slice(skipped)));
+    ARROW_ASSIGN_OR_RAISE(rows, ToScanRows(state, *position, rows->Slice(skipped)));
     rows_to_skip_ -= skipped;
     position->rows += count;
   }
@@ -154,8 +154,8 @@ Result<RowStream> PartReader::OpenStream(const TableState& state, const Position
   }
 }
 
-Result<BatchPtr> PartReader::Present(const TableState& state, const Position& position,
-                                     BatchPtr rows) const {
+Result<BatchPtr> PartReader::ToScanRows(const TableState& state, const Position& position,
+                                        BatchPtr rows) const {
   const Part& part = position.parts.front();
   if (FiltersByCommit(position)) {
     ARROW_ASSIGN_OR_RAISE(rows, DropEarlierCommits(*rows, position));

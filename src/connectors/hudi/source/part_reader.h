@@ -26,7 +26,8 @@ class PartReader {
   Result<BatchPtr> Advance(const TableState& state, Position* position);
   Result<RowStream> OpenStream(const TableState& state, const Position& position) const;
   /// From the stream's rows to the scan's.
-  Result<BatchPtr> Present(const TableState& state, const Position& position, BatchPtr rows) const;
+  Result<BatchPtr> ToScanRows(const TableState& state, const Position& position,
+                              BatchPtr rows) const;
 
   const Scan& scan_;
   ReadContext context_;

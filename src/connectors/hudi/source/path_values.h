@@ -19,7 +19,7 @@ ArrayPtr PartitionColumn(const Scan& scan, const TableConfig& config, const std:
 Result<ArrayPtr> KeyColumnOf(const TableState& state, const arrow::StringArray& keys,
                              const Field& column);
 
-/// Applies the query's filter to partition paths. What a path does not settle is kept.
+/// Applies the query's filter to partition paths. What a path does not decide is kept.
 class PartitionPruner {
  public:
   /// Both must outlive it.

@@ -54,7 +54,7 @@ class StreamReader : public SourceReader, public SupportsStatusReport {
     return {{.split = {.id = std::string(kStreamSplit),
                        .position = position_.ToJson(),
                        .finished = at_end_ && backlog == 0},
-             .position_text = Place(),
+             .position_text = PositionText(),
              .backlog = has_looked_ ? std::optional(backlog) : std::nullopt,
              .drained = drained()}};
   }
@@ -158,7 +158,7 @@ class StreamReader : public SourceReader, public SupportsStatusReport {
     return Status::OK();
   }
 
-  std::string Place() const {
+  std::string PositionText() const {
     const std::string& latest = position_.through.latest;
     if (position_.parts.empty()) {
       if (latest.empty()) return "before the first commit";

@@ -10,7 +10,7 @@
 namespace inlet::hudi {
 
 /// A Hudi table as its DDL declares it. What the DDL leaves open is nothing here: an existing
-/// table settles it when the job starts.
+/// table decides it when the job starts.
 struct HudiTable {
   /// In SQL.
   TableName name;

@@ -42,22 +42,22 @@ std::string OrderingColumn(const HudiTable& table, std::string_view field) {
   return is_none ? "" : std::string(field);
 }
 
-/// Settles each part in turn. Without a stored table, it also makes the config of a new one.
-class LayoutSettler {
+/// Resolves each part in turn. Without a stored table, it also makes the config of a new one.
+class LayoutResolver {
  public:
-  LayoutSettler(const HudiTable& table, const TableConfig* stored)
+  LayoutResolver(const HudiTable& table, const TableConfig* stored)
       : table_(table), options_(table.options), stored_(stored) {}
 
   /// `stored_schema` is empty if there is none.
-  Result<WriteLayout> Settle(const std::string& stored_schema) {
-    ARROW_RETURN_NOT_OK(SettleIdentity());
-    ARROW_RETURN_NOT_OK(SettleKey());
-    ARROW_RETURN_NOT_OK(SettlePartitions());
-    ARROW_RETURN_NOT_OK(SettleKeyGenerator());
-    ARROW_RETURN_NOT_OK(SettleOrdering());
-    ARROW_RETURN_NOT_OK(SettlePayload());
-    ARROW_RETURN_NOT_OK(SettleBuckets());
-    ARROW_RETURN_NOT_OK(SettleSchema(stored_schema));
+  Result<WriteLayout> ResolveLayout(const std::string& stored_schema) {
+    ARROW_RETURN_NOT_OK(ResolveIdentity());
+    ARROW_RETURN_NOT_OK(ResolveKey());
+    ARROW_RETURN_NOT_OK(ResolvePartitions());
+    ARROW_RETURN_NOT_OK(ResolveKeyGenerator());
+    ARROW_RETURN_NOT_OK(ResolveOrdering());
+    ARROW_RETURN_NOT_OK(ResolvePayload());
+    ARROW_RETURN_NOT_OK(ResolveBuckets());
+    ARROW_RETURN_NOT_OK(ResolveSchema(stored_schema));
     ARROW_RETURN_NOT_OK(RowCheck::Make(keys_, table_.columns, schema_.has_operation()));
     return WriteLayout{
         .table = {table_.storage.get(), table_.location, stored_ ? *stored_ : config_},
@@ -107,7 +107,7 @@ class LayoutSettler {
     return agreed ? Result<T>(*agreed) : options_.Get(option);
   }
 
-  Status SettleIdentity() {
+  Status ResolveIdentity() {
     std::optional<std::string> stored_type;
     if (stored_ != nullptr) stored_type = TableTypeName(stored_->type);
     ARROW_ASSIGN_OR_RAISE(const std::string type, Agree(option::kTableType, stored_type));
@@ -136,7 +136,7 @@ class LayoutSettler {
     return Status::OK();
   }
 
-  Status SettleKey() {
+  Status ResolveKey() {
     // Flink records its default key even for a table that has no such column, and no key.
     const Names fallback = {*option::kRecordKey.default_value};
     const bool has_fallback = table_.FindColumn(fallback[0]) != nullptr;
@@ -157,7 +157,7 @@ class LayoutSettler {
         table_.name.ToString(), option::kRecordKey.name);
   }
 
-  Status SettlePartitions() {
+  Status ResolvePartitions() {
     std::optional<Names> stored;
     if (RecordsFields() || (stored_ != nullptr && (!stored_->partition_fields.empty() ||
                                                    FindKeyGenerator(stored_->key_generator) ==
@@ -188,7 +188,7 @@ class LayoutSettler {
   }
 
   // A stored table's generator made its keys and folders, so it counts whatever the DDL says.
-  Status SettleKeyGenerator() {
+  Status ResolveKeyGenerator() {
     const bool is_partitioned = !keys_.partition_fields.empty();
     const bool is_composite = keys_.key_fields.size() > 1 || keys_.partition_fields.size() > 1;
     ARROW_ASSIGN_OR_RAISE(std::optional<KeyGenerator> generator, DeclaredKeyGenerator(options_));
@@ -236,7 +236,7 @@ class LayoutSettler {
     return Status::OK();
   }
 
-  Status SettleOrdering() {
+  Status ResolveOrdering() {
     ARROW_ASSIGN_OR_RAISE(std::optional<std::string> declared, Declared(option::kPrecombineField));
     if (declared) declared = OrderingColumn(table_, *declared);
     ARROW_ASSIGN_OR_RAISE(const auto mode, options_.Find(option::kMergeMode));
@@ -259,7 +259,7 @@ class LayoutSettler {
 
   // Only the readers of a merge-on-read table apply the recorded class, so in a copy-on-write
   // table each writer may have its own.
-  Status SettlePayload() {
+  Status ResolvePayload() {
     const bool has_logs = config_.type == TableType::kMergeOnRead;
     const bool is_ordered = !keys_.ordering_field.empty();
     ARROW_ASSIGN_OR_RAISE(std::optional<Payload> payload, DeclaredPayload(options_));
@@ -288,7 +288,7 @@ class LayoutSettler {
     return Status::OK();
   }
 
-  Status SettleBuckets() {
+  Status ResolveBuckets() {
     std::optional<std::string> stored_type;
     if (EqualsIgnoreCase(StoredText(kStoredIndexType).value_or(""), "BUCKET"))
       stored_type = "BUCKET";
@@ -345,7 +345,7 @@ class LayoutSettler {
     return Status::OK();
   }
 
-  Status SettleSchema(const std::string& stored_schema) {
+  Status ResolveSchema(const std::string& stored_schema) {
     if (stored_schema.empty()) {
       ARROW_ASSIGN_OR_RAISE(schema_, TableSchema::Derive(table_.columns, config_.name));
     } else {
@@ -396,18 +396,18 @@ Status CheckDeclaredLayout(const HudiTable& table) {
 }
 
 Result<TableConfig> NewTableConfig(const HudiTable& table) {
-  ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, LayoutSettler(table, nullptr).Settle(""));
+  ARROW_ASSIGN_OR_RAISE(const WriteLayout layout, LayoutResolver(table, nullptr).ResolveLayout(""));
   return layout.table.config;
 }
 
-Result<WriteLayout> SettleLayout(const HudiTable& table) {
+Result<WriteLayout> ResolveWriteLayout(const HudiTable& table) {
   ARROW_ASSIGN_OR_RAISE(const std::optional<Table> stored,
                         FindTable(table.storage.get(), table.location));
-  if (!stored) return LayoutSettler(table, nullptr).Settle("");
+  if (!stored) return LayoutResolver(table, nullptr).ResolveLayout("");
   ARROW_RETURN_NOT_OK(CheckWritable(*stored));
   ARROW_ASSIGN_OR_RAISE(const Timeline timeline, Timeline::Load(*stored));
   ARROW_ASSIGN_OR_RAISE(const std::string schema, ReadTableSchema(*stored, timeline));
-  return LayoutSettler(table, &stored->config).Settle(schema);
+  return LayoutResolver(table, &stored->config).ResolveLayout(schema);
 }
 
 void NoteMillisecondColumns(const WriteLayout& layout) {

@@ -1,4 +1,4 @@
-// How a sink's rows are keyed, placed and merged: the DDL, settled against the stored table.
+// How a sink's rows are keyed, placed and merged: the DDL, resolved against the stored table.
 #pragma once
 
 #include "connectors/hudi/table/hudi_table.h"
@@ -35,7 +35,7 @@ Result<TableConfig> NewTableConfig(const HudiTable& table);
 /// Reads the stored table, if there is one. It fills in what the DDL omits. A conflict with it, a
 /// changed column, and a table that cannot be written safely are refused by name. Changes nothing.
 /// The result points to the table's storage.
-Result<WriteLayout> SettleLayout(const HudiTable& table);
+Result<WriteLayout> ResolveWriteLayout(const HudiTable& table);
 
 /// Tells of a new table's timestamps that Spark's writers would misread. Flink reads no other form
 /// as a TIMESTAMP(3), so only the script can choose one.

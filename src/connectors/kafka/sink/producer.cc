@@ -52,7 +52,8 @@ Result<std::set<std::string>> Producer::OpenTopics() {
   std::set<std::string> names = target_.topics.names();
   for (const std::string& name : names) ARROW_RETURN_NOT_OK(Open(name));
   if (!target_.topics.is_pattern()) return names;
-  ARROW_ASSIGN_OR_RAISE(const auto all, AwaitTopicNames(*client_, client_->settings().patience));
+  ARROW_ASSIGN_OR_RAISE(const auto all,
+                        AwaitTopicNames(*client_, client_->settings().retry_timeout));
   for (const std::string& name : all) {
     if (target_.topics.Matches(name)) names.insert(name);
   }
@@ -110,7 +111,7 @@ Result<const Producer::Topic*> Producer::Open(std::string_view name) {
 Result<int32_t> Producer::AwaitPartitionCount(rd_kafka_topic_t* topic) {
   const std::string_view name = rd_kafka_topic_name(topic);
   int32_t count = 0;
-  ARROW_RETURN_NOT_OK(Retry(*client_, client_->settings().patience, [&](Duration timeout) {
+  ARROW_RETURN_NOT_OK(Retry(*client_, client_->settings().retry_timeout, [&](Duration timeout) {
     const rd_kafka_metadata_t* answer = nullptr;
     const rd_kafka_resp_err_t code = rd_kafka_metadata(client_->handle(), /*all_topics=*/0, topic,
                                                        &answer, static_cast<int>(timeout.count()));

@@ -31,7 +31,7 @@ Result<std::unique_ptr<Transactor>> Transactor::Make(const Target& target, const
   ARROW_RETURN_NOT_OK(producer->OpenTopics());
   // Without a live connection, librdkafka waits half a second before it looks for the coordinator.
   ARROW_RETURN_NOT_OK(
-      AwaitTopics(producer->client(), target.topics.names(), target.client.patience));
+      AwaitTopics(producer->client(), target.topics.names(), target.client.retry_timeout));
   std::unique_ptr<Transactor> self(new Transactor(id, timeout, std::move(producer)));
   ARROW_ASSIGN_OR_RAISE(self->group_client_, MakeGroupClient(target.client, id));
   ARROW_RETURN_NOT_OK(
@@ -93,7 +93,7 @@ Status Transactor::Explain(const Status& failure) const {
 }
 
 int Transactor::patience_millis() const {
-  return static_cast<int>(producer_->client().settings().patience.count());
+  return static_cast<int>(producer_->client().settings().retry_timeout.count());
 }
 
 Status Transactor::Check(rd_kafka_error_t* error, std::string_view doing) const {

@@ -123,7 +123,7 @@ Result<Cascades> FindCascades(Connection& connection, const SourceSpec& spec) {
 
 Status CascadeWatch::Refresh() {
   ARROW_ASSIGN_OR_RAISE(const Position head, server_.Head());
-  head_ = head.place;
+  head_ = head.file_position;
   ARROW_ASSIGN_OR_RAISE(latest_, FindCascades(server_.connection(), spec_));
   if (!spec_.watches_other_tables()) cascades_.clear();
   for (const auto& [parent, cascade] : *latest_) {

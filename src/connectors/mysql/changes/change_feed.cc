@@ -45,17 +45,17 @@ Status ChangeFeed::Start() {
 void ChangeFeed::FollowTransaction() {
   const int64_t number = cursor_.in_transaction() ? cursor_.transaction_number() : 0;
   if (number == transaction_.number) return;
-  Resumption& resumption = state_.resumption;
+  PartialTransactions& partial = state_.partial;
   if (transaction_.number != 0) {
-    resumption.changes.erase(transaction_.name);
-    resumption.skip_events = resumption.skip_rows = 0;
+    partial.changes.erase(transaction_.name);
+    partial.skip_events = partial.skip_rows = 0;
   }
   transaction_ = {.number = number};
   if (cascades_.DropOutdated() || tables_.size() > kMostMappedTables) tables_.clear();
-  if (number == 0 || resumption.changes.empty()) return;
+  if (number == 0 || partial.changes.empty()) return;
   transaction_.name = cursor_.TransactionName();
-  const auto given = resumption.changes.find(transaction_.name);
-  if (given != resumption.changes.end()) transaction_.given = given->second;
+  const auto emitted = partial.changes.find(transaction_.name);
+  if (emitted != partial.changes.end()) transaction_.emitted = emitted->second;
 }
 
 void ChangeFeed::SavePosition() {
@@ -63,7 +63,7 @@ void ChangeFeed::SavePosition() {
   state_.position = cursor_.position();
   if (transaction_.changes == 0) return;
   transaction_.name = cursor_.TransactionName();
-  state_.resumption.changes[transaction_.name] = std::max(transaction_.changes, transaction_.given);
+  state_.partial.changes[transaction_.name] = std::max(transaction_.changes, transaction_.emitted);
 }
 
 Result<std::optional<SourceStop>> ChangeFeed::Take(const Event& event) {
@@ -72,7 +72,7 @@ Result<std::optional<SourceStop>> ChangeFeed::Take(const Event& event) {
     case EventType::kTableMap: {
       ARROW_ASSIGN_OR_RAISE(std::optional<SourceStop> stop, TakeTableMap(event));
       if (cursor_.is_xa() && tables_[event.table_number()].matters()) {
-        HoldEvent(event, transaction_.held);
+        BufferXaEvent(event, transaction_.xa_events);
       }
       return stop;
     }
@@ -84,7 +84,7 @@ Result<std::optional<SourceStop>> ChangeFeed::Take(const Event& event) {
     case EventType::kXaPrepare:
       return TakeXaPrepare(event);
     default:
-      return TakeRows(event, /*may_hold=*/true);
+      return TakeRows(event, /*may_buffer=*/true);
   }
 }
 
@@ -122,13 +122,13 @@ Result<std::optional<SourceStop>> ChangeFeed::TakeTableMap(const Event& event) {
   return std::nullopt;
 }
 
-Result<std::optional<SourceStop>> ChangeFeed::TakeRows(const Event& event, bool may_hold) {
+Result<std::optional<SourceStop>> ChangeFeed::TakeRows(const Event& event, bool may_buffer) {
   const auto found = tables_.find(event.table_number());
   if (found == tables_.end()) return DamagedBinlog("rows of a table that was not described");
   const MappedTable& mapped = found->second;
   if (!mapped.matters()) return std::nullopt;
-  if (may_hold && cursor_.is_xa()) {
-    HoldEvent(event, transaction_.held);
+  if (may_buffer && cursor_.is_xa()) {
+    BufferXaEvent(event, transaction_.xa_events);
     return std::nullopt;
   }
   if (mapped.parent) {
@@ -154,7 +154,8 @@ Result<std::optional<SourceStop>> ChangeFeed::ConfirmLabels(TableDecoder& decode
   return tracker_.OnUnreadable(fmt::format(
       "a change at {} has a label of column '{}' of {} that MySQL shows with '?', as it does an "
       "emoji, and no row has it any more. With binlog_row_metadata = FULL, later changes name it",
-      cursor_.position().place.ToString(), Excerpt(column->name), decoder.table().ToString()));
+      cursor_.position().file_position.ToString(), Excerpt(column->name),
+      decoder.table().ToString()));
 }
 
 Result<std::optional<SourceStop>> ChangeFeed::DecodeRows(const Event& event,
@@ -166,16 +167,16 @@ Result<std::optional<SourceStop>> ChangeFeed::DecodeRows(const Event& event,
   if (event.type == EventType::kPartialUpdateRows)
     return on_partial("binlog_row_value_options set");
 
-  Resumption& resumption = state_.resumption;
-  const bool is_skipped = cursor_.events_since_begin() <= resumption.skip_events;
-  if (!is_skipped && resumption.skip_rows > 0) {
-    transaction_.given = transaction_.changes + std::exchange(resumption.skip_rows, 0);
+  PartialTransactions& partial = state_.partial;
+  const bool is_skipped = cursor_.events_since_begin() <= partial.skip_events;
+  if (!is_skipped && partial.skip_rows > 0) {
+    transaction_.emitted = transaction_.changes + std::exchange(partial.skip_rows, 0);
   }
   ARROW_ASSIGN_OR_RAISE(RowsEvent rows, RowsEvent::Parse(event, decoder.map().cells()));
   pending_bytes_ += std::ssize(event.body);
   for (bool has_warned = false; !rows.done(); ++transaction_.changes) {
     ARROW_RETURN_NOT_OK(rows.Next(first_, second_));
-    if (is_skipped || transaction_.changes < transaction_.given || has_warned) continue;
+    if (is_skipped || transaction_.changes < transaction_.emitted || has_warned) continue;
     const bool is_update = rows.operation() == RowsEvent::Operation::kUpdate;
     if (!decoder.IsWhole(first_) || (is_update && !decoder.IsWhole(second_))) {
       if (auto stop = on_partial("a binlog_row_image other than FULL")) return stop;
@@ -198,7 +199,7 @@ Result<std::optional<SourceStop>> ChangeFeed::TakeStatement(const Event& event) 
   ARROW_ASSIGN_OR_RAISE(const LoggedStatement statement, statements_.Read(event));
   const std::string& text = statement.text;
   if (const std::optional<XaStatement> xa = XaStatement::Parse(text)) return TakeXaStatement(*xa);
-  const int64_t done = transaction_.changes + std::ssize(transaction_.held);
+  const int64_t done = transaction_.changes + std::ssize(transaction_.xa_events);
   if (text.starts_with("SAVEPOINT ")) {
     transaction_.savepoints[ToLower(text.substr(text.find(' ')))] = done;
   } else if (text.starts_with("ROLLBACK")) {
@@ -224,14 +225,13 @@ Result<std::optional<SourceStop>> ChangeFeed::TakeStatement(const Event& event) 
 
 Result<std::optional<SourceStop>> ChangeFeed::TakeXaPrepare(const Event& event) {
   const bool is_one_phase = event.body.starts_with('\1');
-  if (transaction_.held.size() > kMostHeldBytes) {
+  if (transaction_.xa_events.size() > kMostXaBytes) {
     // One that is prepared may yet be rolled back, so it is missed only at its commit.
     if (!is_one_phase) return std::nullopt;
-    return OnUnlogged(
-        fmt::format("an XA transaction has more than {}", FormatBytes(kMostHeldBytes)));
+    return OnUnlogged(fmt::format("an XA transaction has more than {}", FormatBytes(kMostXaBytes)));
   }
-  if (is_one_phase) return Replay(transaction_.held);
-  state_.prepared[transaction_.xid] = std::move(transaction_.held);
+  if (is_one_phase) return Replay(transaction_.xa_events);
+  state_.prepared[transaction_.xid] = std::move(transaction_.xa_events);
   return std::nullopt;
 }
 
@@ -259,15 +259,16 @@ Result<std::optional<SourceStop>> ChangeFeed::CommitPrepared(const std::string& 
   if (state_.prepared.contains(xid)) return Replay(state_.prepared[xid]);
   return OnUnlogged(
       fmt::format("XA transaction {} was prepared in binlog that is purged, or has more than {}",
-                  xid, FormatBytes(kMostHeldBytes)));
+                  xid, FormatBytes(kMostXaBytes)));
 }
 
 Result<std::optional<SourceStop>> ChangeFeed::Replay(std::string_view events) {
   for (ByteReader reader(events); !reader.empty();) {
-    const Event event = TakeHeldEvent(reader);
+    const Event event = TakeXaEvent(reader);
     ARROW_ASSIGN_OR_RAISE(const std::optional<SourceStop> stop,
-                          event.type == EventType::kTableMap ? TakeTableMap(event)
-                                                             : TakeRows(event, /*may_hold=*/false));
+                          event.type == EventType::kTableMap
+                              ? TakeTableMap(event)
+                              : TakeRows(event, /*may_buffer=*/false));
     if (stop) return stop;
   }
   return std::nullopt;

@@ -9,10 +9,10 @@
 #include <unordered_map>
 #include <vector>
 
-#include "connectors/mysql/changes/held_events.h"
 #include "connectors/mysql/changes/indirect_writes.h"
 #include "connectors/mysql/changes/table_decoder.h"
 #include "connectors/mysql/changes/table_tracker.h"
+#include "connectors/mysql/changes/xa_events.h"
 #include "mysql/binlog/log_cursor.h"
 #include "runtime/api/abilities/schema_evolution.h"
 
@@ -34,13 +34,15 @@ class ChangeFeed {
   /// Makes the state say where the cursor is. REQUIRES: the pending changes have been given.
   void SavePosition();
   /// Set once the job needs a new plan, from the end of this transaction on.
-  const std::optional<SourceStop>& widening() const { return tracker_.widening(); }
+  const std::optional<SourceStop>& stop_for_added_columns() const {
+    return tracker_.stop_for_added_columns();
+  }
 
   std::vector<PendingChanges>& pending() { return pending_; }
   /// Since the last call of Emptied.
   int64_t pending_rows() const { return pending_rows_; }
   int64_t pending_bytes() const { return pending_bytes_; }
-  void Emptied() { pending_rows_ = pending_bytes_ = 0; }
+  void ResetPendingCounts() { pending_rows_ = pending_bytes_ = 0; }
 
  private:
   /// What is known of the open transaction.
@@ -49,11 +51,11 @@ class ChangeFeed {
     std::string name;
     /// Its changes so far to the captured tables, and how many of them an earlier run gave.
     int64_t changes = 0;
-    int64_t given = 0;
+    int64_t emitted = 0;
     std::map<std::string, int64_t> savepoints;
     /// An XA transaction's events, which count only if it is committed.
     std::string xid;
-    std::string held;
+    std::string xa_events;
   };
   struct MappedTable {
     std::string map_bytes;
@@ -68,7 +70,7 @@ class ChangeFeed {
   void FollowTransaction();
   Status CheckNames(const TableId& table, const Definition& definition);
   Result<std::optional<SourceStop>> TakeTableMap(const Event& event);
-  Result<std::optional<SourceStop>> TakeRows(const Event& event, bool may_hold);
+  Result<std::optional<SourceStop>> TakeRows(const Event& event, bool may_buffer);
   Result<std::optional<SourceStop>> DecodeRows(const Event& event, TableDecoder& decoder);
   Result<std::optional<SourceStop>> ConfirmLabels(TableDecoder& decoder, const RowImage& row);
   Result<std::optional<SourceStop>> TakeStatement(const Event& event);

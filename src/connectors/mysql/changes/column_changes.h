@@ -18,7 +18,7 @@ Status CheckStillReadable(const Capture& capture, const std::vector<Column>& add
 bool ReplacesValues(const Capture& capture, const std::vector<ColumnChange>& changes,
                     const Definition& after);
 
-/// If the capture gains columns, appends the new ones to `added`.
+/// If the capture takes added columns, appends the new ones to `added`.
 void NoteAddedColumns(const Capture& capture, const Definition& before, const Definition& after,
                       const std::vector<ColumnChange>& changes, std::vector<Column>& added);
 

@@ -201,8 +201,8 @@ Traces TracesOfFilling(const Capture& capture, const std::vector<Column>& added,
     const std::string& name = syntax.column.name;
     const auto is_it = [&](const std::string& other) { return SameColumnName(other, name); };
     const bool is_new = change.action == ColumnChange::Action::kAdd && !before.Find(name);
-    const bool is_gained = is_new && capture.takes_added_columns && !capture.Declares(name);
-    if (!is_gained && !capture.Reads(name)) continue;
+    const bool is_added = is_new && capture.takes_added_columns && !capture.Declares(name);
+    if (!is_added && !capture.Reads(name)) continue;
     if (is_new ? std::ranges::any_of(added, is_it, &Column::name) : syntax.is_generated) {
       traces.emplace_back(kAnyRow);
     } else if (is_new && (syntax.has_default || syntax.is_generated || !syntax.column.nullable)) {

@@ -10,9 +10,9 @@
 namespace inlet::mysql {
 
 /// Whether the columns that the job reads of the table have one type in both; and, if
-/// `counts_places`, also one place.
+/// `compares_order`, also one place.
 bool ReadsAlike(const SourceSpec& spec, const TableId& table, const Definition& left,
-                const Definition& right, bool counts_places);
+                const Definition& right, bool compares_order);
 
 /// The binlog gives a row's values by their places, so an ALTER TABLE that was not logged would put
 /// them under other names. This holds the state's definitions against the server's. One thread. All

@@ -31,7 +31,7 @@ Result<std::optional<std::string>> IndirectWrites::Explain(const LoggedStatement
   if (names.empty() || !spec_.watches_other_tables() || IsHousekeeping(statement)) {
     return std::nullopt;
   }
-  if (!(position.place < head_)) ARROW_RETURN_NOT_OK(Refresh(position, statements));
+  if (!(position.file_position < head_)) ARROW_RETURN_NOT_OK(Refresh(position, statements));
   // The statement is not quoted, since it holds the values of a table that the job does not read.
   constexpr std::string_view kCause = "a session whose binlog_format is not ROW logged a write";
   if (!programs_) {
@@ -55,19 +55,23 @@ Status IndirectWrites::Refresh(const Position& position, StatementReader& statem
   ARROW_ASSIGN_OR_RAISE(const Position first, server_.Head());
   ARROW_ASSIGN_OR_RAISE(programs_, ListPrograms(server_.connection()));
   ARROW_ASSIGN_OR_RAISE(const Position last, server_.Head());
-  head_ = first.place;
+  head_ = first.file_position;
   dropped_.clear();
   if (!programs_) return Status::OK();
-  return VisitEvents(server_, position, last.place, [&](const Event& event, const LogCursor&) {
-    if (event.type != EventType::kQuery) return Status::OK();
-    ARROW_ASSIGN_OR_RAISE(const LoggedStatement later, statements.Read(event));
-    const Statement& meaning = later.meaning;
-    if (meaning.drops_program_in) dropped_.insert({ToLower(*meaning.drops_program_in), ""});
-    if (meaning.verb == Statement::Verb::kDrop || meaning.replaces || !meaning.renames.empty()) {
-      for (const TableId& table : meaning.Named()) dropped_.insert(InLowerCase(table));
-    }
-    return Status::OK();
-  });
+  return VisitEvents(server_, position, last.file_position,
+                     [&](const Event& event, const LogCursor&) {
+                       if (event.type != EventType::kQuery) return Status::OK();
+                       ARROW_ASSIGN_OR_RAISE(const LoggedStatement later, statements.Read(event));
+                       const Statement& meaning = later.meaning;
+                       if (meaning.drops_program_in)
+                         dropped_.insert({ToLower(*meaning.drops_program_in), ""});
+                       if (meaning.verb == Statement::Verb::kDrop || meaning.replaces ||
+                           !meaning.renames.empty()) {
+                         for (const TableId& table : meaning.Named())
+                           dropped_.insert(InLowerCase(table));
+                       }
+                       return Status::OK();
+                     });
 }
 
 bool IndirectWrites::Reaches(const TableId& name, std::set<TableId>& visited) const {

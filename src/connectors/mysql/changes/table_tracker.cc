@@ -189,7 +189,8 @@ Result<std::optional<SourceStop>> TableTracker::Apply(const LoggedStatement& sta
       return SourceStop{
           Error("{} changed at {}: {}\nNow {}. Then run the script again, and the job "
                 "goes on from that statement",
-                table.ToString(), position.place.ToString(), statement.Quote(), verdict.message())};
+                table.ToString(), position.file_position.ToString(), statement.Quote(),
+                verdict.message())};
     }
     hides_changes = hides_changes || HidesChanges(capture, statement.meaning, outcomes);
     if (!hides_changes) {
@@ -207,9 +208,9 @@ void TableTracker::NoteUnplannedColumns() {
   for (const Capture& capture : spec_.captures) {
     for (const Column& column : state_.captures[capture.key].added) {
       if (!capture.takes_added_columns || capture.Declares(column.name)) continue;
-      widening_ = {Status::Cancelled(fmt::format("table {} gains column '{}'", capture.display_name,
-                                                 column.name)),
-                   /*reopens=*/true};
+      stop_for_added_columns_ = {Status::Cancelled(fmt::format("table {} gains column '{}'",
+                                                               capture.display_name, column.name)),
+                                 /*reopens=*/true};
     }
   }
 }
@@ -249,7 +250,7 @@ void TableTracker::Commit(const Statement& statement, const Outcomes& outcomes) 
 std::optional<SourceStop> TableTracker::OnUnlogged(const std::string& what,
                                                    const Position& position) {
   const std::string event = fmt::format("rows changed at {} that the binlog does not give: {}",
-                                        position.place.ToString(), what);
+                                        position.file_position.ToString(), what);
   if (spec_.on_unlogged != GapPolicy::kIgnore) return Stop(event, /*may_ignore=*/true);
   LogWarning("{}; going on without them, as '{}' says", event, kOnUnloggedChange.name);
   return std::nullopt;
@@ -261,7 +262,7 @@ SourceStop TableTracker::OnUnreadable(const std::string& what) {
 
 SourceStop TableTracker::Stop(const std::string& event, bool may_ignore) {
   if (spec_.on_unlogged == GapPolicy::kSnapshot) {
-    state_.wants_reload = true;
+    state_.wants_resnapshot = true;
     return {Error("{}; this needs a new snapshot", event), /*reopens=*/true};
   }
   std::string advice = "To start over, empty the job's tables and run with --fresh";
@@ -288,7 +289,7 @@ Result<std::variant<Definition, SourceStop>> TableTracker::DefinitionOf(const Ta
   if (map.has_names()) {
     ARROW_ASSIGN_OR_RAISE(definition, map.ToDefinition(collations, statements.decoders()));
     const Definition& known = state_.definitions.emplace(table, *definition).first->second;
-    if (!ignores && !ReadsAlike(spec_, table, known, *definition, /*counts_places=*/false)) {
+    if (!ignores && !ReadsAlike(spec_, table, known, *definition, /*compares_order=*/false)) {
       definition.reset();
     }
   } else if (!state_.definitions.contains(table)) {
@@ -305,7 +306,7 @@ Result<std::variant<Definition, SourceStop>> TableTracker::DefinitionOf(const Ta
   return OnUnreadable(fmt::format(
       "{} was altered by a statement that the binlog lacks, as with sql_log_bin off, so the "
       "columns of its rows at {} are not known",
-      table.ToString(), position.place.ToString()));
+      table.ToString(), position.file_position.ToString()));
 }
 
 Result<std::optional<Definition>> TableTracker::ChooseDefinition(const TableId& table,
@@ -343,7 +344,7 @@ Status TableTracker::Learn(const TableId& table, const TableMap& map, const Coll
         "the columns that {} had at {} are not known: {}\nStart after that, or with "
         "'scan.startup.mode' = 'initial' and --fresh. With binlog_row_metadata = FULL, the binlog "
         "names them itself",
-        table.ToString(), position.place.ToString(),
+        table.ToString(), position.file_position.ToString(),
         own.ok() ? "its rows there do not fit it, so it was altered with sql_log_bin off"
                  : own.status().message());
   }

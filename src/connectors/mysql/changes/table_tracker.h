@@ -25,11 +25,13 @@ class TableTracker {
   /// statement must not count as passed.
   Result<std::optional<SourceStop>> Apply(const LoggedStatement& statement,
                                           const Position& position);
-  /// Sets `widening` if the state has added columns that the plan lacks, as Apply and the start of
-  /// a Reload leave it.
+  /// Sets `stop_for_added_columns` if the state has added columns that the plan lacks, as Apply and
+  /// the start of a resnapshot leave it.
   void NoteUnplannedColumns();
   /// Set if the job needs a new plan once the statement is passed.
-  const std::optional<SourceStop>& widening() const { return widening_; }
+  const std::optional<SourceStop>& stop_for_added_columns() const {
+    return stop_for_added_columns_;
+  }
 
   /// For rows that changed without being logged, as `what` says. Nothing if that is to be ignored.
   std::optional<SourceStop> OnUnlogged(const std::string& what, const Position& position);
@@ -82,7 +84,7 @@ class TableTracker {
   SourceState& state_;
   Server& server_;
   DefinitionAudit audit_;
-  std::optional<SourceStop> widening_;
+  std::optional<SourceStop> stop_for_added_columns_;
 };
 
 }  // namespace inlet::mysql

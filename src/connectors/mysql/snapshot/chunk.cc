@@ -38,7 +38,7 @@ class ChunkQuery {
  public:
   ChunkQuery(const ChunkRequest& request, const Capture& capture, Server& server)
       : request_(request),
-        order_(request.key),
+        read_request_(request.key),
         builder_(capture, request.server_zone, CodeTablesOf(server)) {}
 
   Status Run(Connection& connection, Chunk& chunk) {
@@ -48,18 +48,19 @@ class ChunkQuery {
       kinds_.push_back(index ? column->kind() : Kind::kUnknown);
       column_places_.push_back(index ? Select(SelectExpression(*column, false)) : 0);
     }
-    for (const std::string& part : order_.Expressions()) key_places_.push_back(Select(part));
+    for (const std::string& part : read_request_.Expressions()) key_places_.push_back(Select(part));
 
     KeyRange range = request_.range;
     std::string limit = fmt::format(" LIMIT {}", request_.most_rows);
     if (!request_.is_unique) {
-      ARROW_ASSIGN_OR_RAISE(chunk.outline.last, KeyAt(connection, request_.table, order_, range,
-                                                      request_.most_rows - 1));
+      ARROW_ASSIGN_OR_RAISE(chunk.outline.last, KeyAt(connection, request_.table, read_request_,
+                                                      range, request_.most_rows - 1));
       if (chunk.outline.last) range.last = chunk.outline.last;
       limit.clear();
     }
-    const std::string query = fmt::format("SELECT {} FROM {}{}{}", fmt::join(selected_, ", "),
-                                          request_.table.Quoted(), order_.Clauses(range), limit);
+    const std::string query =
+        fmt::format("SELECT {} FROM {}{}{}", fmt::join(selected_, ", "), request_.table.Quoted(),
+                    read_request_.Clauses(range), limit);
     ARROW_RETURN_NOT_OK(connection.Stream(query, [&](RawRow row) { return Take(row, chunk); }));
     if (request_.is_unique &&
         (connection.is_cancelled() || builder_.size() == request_.most_rows) &&
@@ -74,9 +75,9 @@ class ChunkQuery {
 
  private:
   size_t Select(const std::string& expression) {
-    const size_t place = std::ranges::find(selected_, expression) - selected_.begin();
-    if (place == selected_.size()) selected_.push_back(expression);
-    return place;
+    const size_t column_index = std::ranges::find(selected_, expression) - selected_.begin();
+    if (column_index == selected_.size()) selected_.push_back(expression);
+    return column_index;
   }
 
   Result<bool> Take(RawRow row, Chunk& chunk) {
@@ -86,7 +87,7 @@ class ChunkQuery {
       return Error(
           "too many rows of {} have one value of '{}'; give the table a primary key, or "
           "choose a column with more values as '{}'",
-          request_.table.ToString(), order_.columns()[0].name, kChunkKeyColumn.name);
+          request_.table.ToString(), read_request_.columns()[0].name, kChunkKeyColumn.name);
     }
     bool is_sound = true;
     Value value;
@@ -98,7 +99,7 @@ class ChunkQuery {
     }));
     Key& key = chunk.keys.emplace_back();
     for (size_t part = 0; part < key_places_.size(); ++part) {
-      is_sound = is_sound && order_.ReadPart(part, row[key_places_[part]], key);
+      is_sound = is_sound && read_request_.ReadPart(part, row[key_places_[part]], key);
     }
     if (!is_sound) return UnreadableValue(request_.table);
     bytes_ += std::ssize(key) + int64_t{sizeof key};
@@ -107,7 +108,7 @@ class ChunkQuery {
   }
 
   const ChunkRequest& request_;
-  const KeyOrder order_;
+  const KeyOrder read_request_;
   RowBuilder builder_;
   int64_t bytes_ = 0;
   RowBuilder::Mapping mapping_;
@@ -183,7 +184,7 @@ Result<Chunk> ReadChunk(const ChunkRequest& request, const Capture& capture, Ser
     ARROW_ASSIGN_OR_RAISE(other, server.ConnectAgain());
   }
   ARROW_ASSIGN_OR_RAISE(const Position head, (other ? *other : server).Head());
-  outline.head = head.place;
+  outline.head = head.file_position;
   return chunk;
 }
 

@@ -8,8 +8,8 @@
 namespace inlet::mysql {
 namespace {
 
-/// A note cannot arrive while the task waits here.
-constexpr Duration kLongestWaitForNote{1};
+/// An event cannot arrive while the task waits here.
+constexpr Duration kLongestWaitForEvent{1};
 
 /// The ends of the ranges, in order, and for each count of them below a key, the key's range.
 struct RangeIndex {
@@ -38,15 +38,15 @@ Snapshot::Snapshot(const SourceSpec& spec, const ReadContext& context, SourceSta
       server_(server),
       server_zone_(server_zone),
       batch_rows_(context.batch_rows),
-      lanes_(std::min<int64_t>(context.task_count, spec.most_connections)),
-      most_helper_bytes_(context.max_buffer_bytes() / 3),
+      slots_(std::min<int64_t>(context.task_count, spec.most_connections)),
+      most_worker_bytes_(context.max_buffer_bytes() / 3),
       most_local_bytes_(std::min(
-          most_helper_bytes_, most_helper_bytes_ * context.local_task_count / std::ssize(lanes_))) {
-  for (int index = 0; index < std::ssize(lanes_); ++index) {
+          most_worker_bytes_, most_worker_bytes_ * context.local_task_count / std::ssize(slots_))) {
+  for (int index = 0; index < std::ssize(slots_); ++index) {
     if (index > 0 && context.has_workers) {
-      lanes_[index].helper = (context.task_index + index) % context.task_count;
+      slots_[index].worker = (context.task_index + index) % context.task_count;
     } else {
-      lanes_[index].reader = std::make_unique<ChunkReader>(spec);
+      slots_[index].reader = std::make_unique<ChunkReader>(spec);
     }
   }
 }
@@ -55,13 +55,14 @@ std::map<TableId, TableProgress>& Snapshot::TablesOf(size_t capture) {
   return state_.captures.at(spec_.captures[capture].key).snapshots;
 }
 
-Snapshot::Lane* Snapshot::FindLane(size_t capture, const TableId& table, const KeyRange& range) {
-  const auto found = std::ranges::find_if(lanes_, [&](const Lane& lane) {
-    const ChunkRequest* request = lane.query ? &lane.query->request : nullptr;
+Snapshot::QuerySlot* Snapshot::FindSlot(size_t capture, const TableId& table,
+                                        const KeyRange& range) {
+  const auto found = std::ranges::find_if(slots_, [&](const QuerySlot& slot) {
+    const ChunkRequest* request = slot.query ? &slot.query->request : nullptr;
     return request != nullptr && request->capture == capture && request->table == table &&
            request->range.after == range.after;
   });
-  return found != lanes_.end() ? &*found : nullptr;
+  return found != slots_.end() ? &*found : nullptr;
 }
 
 Status Snapshot::Withhold(size_t capture, std::vector<Key> keys, Changes& changes) {
@@ -90,20 +91,20 @@ Status Snapshot::WithholdTable(size_t capture, const TableId& table, const Chang
   ARROW_ASSIGN_OR_RAISE(
       const std::vector<size_t> counts,
       KeyOrder(progress.key).CountBelow(server_.connection(), keys, index.bounds));
-  std::map<Lane*, std::pair<RowNumbers, std::vector<Key>>> kept;
+  std::map<QuerySlot*, std::pair<RowNumbers, std::vector<Key>>> kept;
   for (size_t n = 0; n < rows.size(); ++n) {
     const KeyRange* range = index.by_count.at(counts[n]);
     is_withheld[rows[n]] = range != nullptr;
     // A query that starts later sees this change by itself.
-    Lane* lane = range != nullptr ? FindLane(capture, table, *range) : nullptr;
-    if (lane == nullptr) continue;
-    kept[lane].first.push_back(rows[n]);
-    kept[lane].second.push_back(keys[n]);
+    QuerySlot* slot = range != nullptr ? FindSlot(capture, table, *range) : nullptr;
+    if (slot == nullptr) continue;
+    kept[slot].first.push_back(rows[n]);
+    kept[slot].second.push_back(keys[n]);
   }
-  for (const auto& [lane, own] : kept) {
-    WithheldChanges& withheld = lane->query->withheld;
+  for (const auto& [slot, own] : kept) {
+    WithheldChanges& withheld = slot->query->withheld;
     ARROW_RETURN_NOT_OK(withheld.Add(changes, own.first, own.second));
-    if (withheld.bytes() > most_local_bytes_) Drop(*lane);
+    if (withheld.bytes() > most_local_bytes_) Drop(*slot);
   }
   return Status::OK();
 }
@@ -112,9 +113,9 @@ Status Snapshot::StartQueries(const Position& position) {
   for (size_t capture = 0; capture < spec_.captures.size(); ++capture) {
     for (const auto& [table, progress] : TablesOf(capture)) {
       for (const KeyRange& range : progress.ranges) {
-        const auto free = std::ranges::find_if(lanes_, [](auto& lane) { return !lane.query; });
-        if (free == lanes_.end()) return Status::OK();
-        if (FindLane(capture, table, range) != nullptr) continue;
+        const auto free = std::ranges::find_if(slots_, [](auto& slot) { return !slot.query; });
+        if (free == slots_.end()) return Status::OK();
+        if (FindSlot(capture, table, range) != nullptr) continue;
         ARROW_RETURN_NOT_OK(Start(*free, capture, table, range, position));
       }
     }
@@ -122,10 +123,10 @@ Status Snapshot::StartQueries(const Position& position) {
   return Status::OK();
 }
 
-Status Snapshot::Start(Lane& lane, size_t capture, const TableId& table, const KeyRange& range,
+Status Snapshot::Start(QuerySlot& slot, size_t capture, const TableId& table, const KeyRange& range,
                        const Position& position) {
   const TableProgress& progress = TablesOf(capture).at(table);
-  const int64_t most_bytes = lane.helper ? most_helper_bytes_ : most_local_bytes_;
+  const int64_t most_bytes = slot.worker ? most_worker_bytes_ : most_local_bytes_;
   const int64_t fitting_rows = most_bytes / 2 / std::max<int64_t>(progress.size.row_bytes, 1);
   const int64_t most_rows = std::min(spec_.captures[capture].chunk_rows, batch_rows_);
   const ChunkRequest request{.capture = capture,
@@ -140,9 +141,9 @@ Status Snapshot::Start(Lane& lane, size_t capture, const TableId& table, const K
                              .server = server_.identity(),
                              .server_zone = server_zone_,
                              .after = position};
-  lane.query = {.number = ++queries_started_, .request = request};
-  if (!lane.helper) return lane.reader->Start(request);
-  notes_.push_back(ToReaderNote(*lane.helper, ReadOrder{queries_started_, request}));
+  slot.query = {.number = ++queries_started_, .request = request};
+  if (!slot.worker) return slot.reader->Start(request);
+  events_.push_back(ToSourceEvent(*slot.worker, ReadRequest{queries_started_, request}));
   return Status::OK();
 }
 
@@ -151,16 +152,16 @@ bool Snapshot::LacksRanges() const {
   for (const auto& [key, capture] : state_.captures) {
     for (const auto& [table, progress] : capture.snapshots) ranges += progress.ranges.size();
   }
-  return ranges < lanes_.size();
+  return ranges < slots_.size();
 }
 
-Result<std::optional<SplitBatch>> Snapshot::GiveChunks(const LogCursor& cursor) {
+Result<std::optional<SplitBatch>> Snapshot::EmitChunks(const LogCursor& cursor) {
   std::optional<SplitBatch> batch;
-  for (Lane& lane : lanes_) {
-    if (!lane.query || lane.query->is_being_given || (batch && !lane.helper)) continue;
-    auto& [number, request, chunk, withheld, is_being_given] = *lane.query;
-    if (!chunk && !lane.helper && lane.reader->Await(Duration(0))) {
-      ARROW_ASSIGN_OR_RAISE(chunk, lane.reader->Take());
+  for (QuerySlot& slot : slots_) {
+    if (!slot.query || slot.query->is_being_emitted || (batch && !slot.worker)) continue;
+    auto& [number, request, chunk, withheld, is_being_emitted] = *slot.query;
+    if (!chunk && !slot.worker && slot.reader->Await(Duration(0))) {
+      ARROW_ASSIGN_OR_RAISE(chunk, slot.reader->Take());
     }
     if (!chunk || !cursor.HasReached(chunk->outline.head)) continue;
     if (chunk->outline.failure) return Error("{}", *chunk->outline.failure);
@@ -169,31 +170,31 @@ Result<std::optional<SplitBatch>> Snapshot::GiveChunks(const LogCursor& cursor) 
         withheld.MakePatch(server_.connection(), KeyOrder(request.key), chunk->outline.last));
     if (!request.is_unique && !patch.changed.empty()) {
       // Without a key, a change does not tell whether the chunk has it already.
-      Drop(lane);
-    } else if (lane.helper) {
-      is_being_given = true;
-      notes_.push_back(ToReaderNote(*lane.helper, GiveOrder{std::move(patch)}));
+      Drop(slot);
+    } else if (slot.worker) {
+      is_being_emitted = true;
+      events_.push_back(ToSourceEvent(*slot.worker, EmitRequest{std::move(patch)}));
     } else {
       ARROW_ASSIGN_OR_RAISE(const BatchPtr rows,
                             chunk->Assemble(spec_.captures[request.capture], request.table, patch));
       if (rows->num_rows() > 0) batch = {kSplitId, {.rows = rows}, request.capture};
-      Advance(*lane.query, rows->num_rows());
-      Drop(lane);
+      Advance(*slot.query, rows->num_rows());
+      Drop(slot);
     }
   }
   return batch;
 }
 
-void Snapshot::OnEvent(const SourceEvent& note) {
-  const auto lane = std::ranges::find(lanes_, note.task, &Lane::helper);
-  if (lane == lanes_.end() || !lane->query) return;
-  const ChunkNote answer = ToChunkNote(note);
-  if (const auto* read = std::get_if<ReadAnswer>(&answer)) {
-    if (read->number == lane->query->number) lane->query->chunk = {.outline = read->outline};
+void Snapshot::OnEvent(const SourceEvent& event) {
+  const auto slot = std::ranges::find(slots_, event.task, &QuerySlot::worker);
+  if (slot == slots_.end() || !slot->query) return;
+  const ChunkEvent response = ToChunkEvent(event);
+  if (const auto* read = std::get_if<ReadResponse>(&response)) {
+    if (read->number == slot->query->number) slot->query->chunk = {.outline = read->outline};
     return;
   }
-  Advance(*lane->query, std::get<GiveAnswer>(answer).rows);
-  Drop(*lane);
+  Advance(*slot->query, std::get<EmitResponse>(response).rows);
+  Drop(*slot);
 }
 
 void Snapshot::Advance(const Query& query, int64_t rows) {
@@ -215,47 +216,47 @@ void Snapshot::Advance(const Query& query, int64_t rows) {
   progress.ranges.insert(range + 1, upper);
 }
 
-// A helper forgets its chunk at the next note.
-void Snapshot::Drop(Lane& lane) {
-  if (!lane.helper) lane.reader->Cancel();
-  lane.query.reset();
+// A worker forgets its chunk at the next event.
+void Snapshot::Drop(QuerySlot& slot) {
+  if (!slot.worker) slot.reader->Cancel();
+  slot.query.reset();
 }
 
-void Snapshot::Abandon() { std::ranges::for_each(lanes_, Drop); }
+void Snapshot::Abandon() { std::ranges::for_each(slots_, Drop); }
 
 void Snapshot::Close() {
-  for (const Lane& lane : std::exchange(lanes_, {})) {
-    if (lane.helper && queries_started_ > 0)
-      notes_.push_back(ToReaderNote(*lane.helper, Dismissal{}));
+  for (const QuerySlot& slot : std::exchange(slots_, {})) {
+    if (slot.worker && queries_started_ > 0)
+      events_.push_back(ToSourceEvent(*slot.worker, Shutdown{}));
   }
 }
 
 void Snapshot::Await(Duration timeout) const {
-  if (has_notes() || (has_chunk() && !holds_binlog())) return;
-  const auto is_helped = [](const Lane& lane) { return lane.query && lane.helper; };
-  const bool expects_note = std::ranges::any_of(lanes_, is_helped);
-  if (expects_note) timeout = std::min(timeout, kLongestWaitForNote);
-  for (const Lane& lane : lanes_) {
-    if (lane.helper || !lane.reader->is_running()) continue;
-    lane.reader->Await(timeout);
+  if (has_events() || (has_chunk() && !blocks_binlog())) return;
+  const auto is_on_worker = [](const QuerySlot& slot) { return slot.query && slot.worker; };
+  const bool expects_event = std::ranges::any_of(slots_, is_on_worker);
+  if (expects_event) timeout = std::min(timeout, kLongestWaitForEvent);
+  for (const QuerySlot& slot : slots_) {
+    if (slot.worker || !slot.reader->is_running()) continue;
+    slot.reader->Await(timeout);
     return;
   }
-  if (expects_note) std::this_thread::sleep_for(timeout);
+  if (expects_event) std::this_thread::sleep_for(timeout);
 }
 
 bool Snapshot::has_queries() const {
-  return std::ranges::any_of(lanes_, [](const Lane& lane) { return lane.query.has_value(); });
+  return std::ranges::any_of(slots_, [](const QuerySlot& slot) { return slot.query.has_value(); });
 }
 
 bool Snapshot::has_chunk() const {
-  return std::ranges::any_of(lanes_, [](const Lane& lane) {
-    return lane.query && lane.query->chunk && !lane.query->is_being_given;
+  return std::ranges::any_of(slots_, [](const QuerySlot& slot) {
+    return slot.query && slot.query->chunk && !slot.query->is_being_emitted;
   });
 }
 
-bool Snapshot::holds_binlog() const {
+bool Snapshot::blocks_binlog() const {
   return std::ranges::any_of(
-      lanes_, [](const Lane& lane) { return lane.query && lane.query->is_being_given; });
+      slots_, [](const QuerySlot& slot) { return slot.query && slot.query->is_being_emitted; });
 }
 
 }  // namespace inlet::mysql

@@ -30,8 +30,8 @@ Result<Position> FindStart(Server& server, const Startup& startup) {
   switch (startup.mode) {
     case Startup::Mode::kEarliest:
       return FindEarliest(server);
-    case Startup::Mode::kPlace:
-      return FindPlace(server, startup.place);
+    case Startup::Mode::kFilePosition:
+      return FindFilePosition(server, startup.file_position);
     case Startup::Mode::kGtids:
       return FindGtids(server, startup.gtids);
     case Startup::Mode::kTime:
@@ -56,7 +56,8 @@ Status DescribeTables(Server& server, const SourceSpec& spec, const std::vector<
   for (const Capture& capture : spec.captures) {
     ARROW_RETURN_NOT_OK(CheckColumns(server, capture, state));
     for (const auto& [table, definition] : state.definitions) {
-      if (!capture.Matches(table) || !(capture.takes_snapshot || state.reload != 0)) continue;
+      if (!capture.Matches(table) || !(capture.takes_snapshot || state.resnapshot_time != 0))
+        continue;
       ARROW_ASSIGN_OR_RAISE(state.captures[capture.key].snapshots[table],
                             PlanSnapshot(server.connection(), capture, table, definition));
     }
@@ -69,7 +70,7 @@ Status DescribeTables(Server& server, const SourceSpec& spec, const std::vector<
 Result<SourceState> MakeFirstState(Server& server, const SourceSpec& spec,
                                    const std::vector<TableId>& tables) {
   SourceState state{
-      .resumption = {.skip_events = spec.startup.skip_events, .skip_rows = spec.startup.skip_rows}};
+      .partial = {.skip_events = spec.startup.skip_events, .skip_rows = spec.startup.skip_rows}};
   ARROW_RETURN_NOT_OK(WarnOfCascades(server, spec));
   ARROW_ASSIGN_OR_RAISE(state.position, FindStart(server, spec.startup));
   // In the past, finding a definition can take long, and the binlog may give it by itself.
@@ -90,9 +91,10 @@ Status AddToState(Server& server, const SourceSpec& spec, const std::vector<Tabl
   return Status::OK();
 }
 
-Result<SourceState> MakeReloadState(Server& server, const SourceSpec& spec,
-                                    const std::vector<TableId>& tables, const SourceState& old) {
-  SourceState state{.reload = std::max(NowMillis(), old.reload + 1)};
+Result<SourceState> MakeResnapshotState(Server& server, const SourceSpec& spec,
+                                        const std::vector<TableId>& tables,
+                                        const SourceState& old) {
+  SourceState state{.resnapshot_time = std::max(NowMillis(), old.resnapshot_time + 1)};
   ARROW_ASSIGN_OR_RAISE(state.position, server.Head());
   ARROW_RETURN_NOT_OK(DescribeTables(server, spec, tables, state));
   for (const Capture& capture : spec.captures) {

@@ -11,9 +11,9 @@ namespace inlet::mysql {
 Result<SourceState> MakeFirstState(Server& server, const SourceSpec& spec,
                                    const std::vector<TableId>& tables);
 
-/// The state in which a Reload begins: at the head of the binlog, with every table to read.
-Result<SourceState> MakeReloadState(Server& server, const SourceSpec& spec,
-                                    const std::vector<TableId>& tables, const SourceState& old);
+/// The state in which a resnapshot begins: at the head of the binlog, with every table to read.
+Result<SourceState> MakeResnapshotState(Server& server, const SourceSpec& spec,
+                                        const std::vector<TableId>& tables, const SourceState& old);
 
 /// Adds tables to a state that is under way, with their snapshots to be taken from its position.
 Status AddToState(Server& server, const SourceSpec& spec, const std::vector<TableId>& tables,

@@ -155,8 +155,9 @@ class ServerCheck {
 
   /// The privilege is checked before the position, so a file that does not exist will do.
   Status CheckStream() {
-    ARROW_ASSIGN_OR_RAISE(const auto stream,
-                          BinlogStream::Open(server_, {.place = {.file = "inlet-check"}}, {}));
+    ARROW_ASSIGN_OR_RAISE(
+        const auto stream,
+        BinlogStream::Open(server_, {.file_position = {.file = "inlet-check"}}, {}));
     Result<bool> pulled = false;
     while (pulled.ok()) pulled = stream->Pull(10ms);
     if (IsTransient(pulled.status())) return pulled.status();
@@ -215,14 +216,14 @@ Result<bool> HasAnotherBinlog(Server& server, const Position& position) {
   if (!position.landmark || position.server != server.identity()) return false;
   const Landmark& landmark = *position.landmark;
   ARROW_ASSIGN_OR_RAISE(const std::vector<FilePosition> files, server.ListFiles());
-  if (position.place < FilePosition{files.front().file}) {
+  if (position.file_position < FilePosition{files.front().file}) {
     // All that the job has read was then purged with its file.
     if (!position.gtids || !server.has_gtids()) return false;
     ARROW_ASSIGN_OR_RAISE(const GtidSet purged, server.PurgedGtids());
     return !purged.Contains(*position.gtids);
   }
-  const auto file = std::ranges::find(files, position.place.file, &FilePosition::file);
-  if (file == files.end() || file->offset < position.place.offset) return true;
+  const auto file = std::ranges::find(files, position.file_position.file, &FilePosition::file);
+  if (file == files.end() || file->offset < position.file_position.offset) return true;
   if (landmark.end < FilePosition{files.front().file}) return false;
   ARROW_ASSIGN_OR_RAISE(const Landmark found, ReadLandmark(server, landmark.end));
   return found.checksum != landmark.checksum;
@@ -240,7 +241,7 @@ Result<std::optional<std::string>> FindGtidGap(Server& server, const SourceState
         Excerpt(passed.ToString(), 400), Excerpt(purged.ToString(), 400));
   }
   GtidSet seen = passed;
-  for (const auto& [gtid, changes] : state.resumption.changes) {
+  for (const auto& [gtid, changes] : state.partial.changes) {
     seen.Add(GtidSet::Parse(gtid).value_or(GtidSet()));
   }
   // After a failover, the new source may still be applying the old one's last transactions.
@@ -266,26 +267,27 @@ Result<std::vector<TableId>> CheckServer(Server& server, const SourceSpec& spec,
 
 Result<std::optional<std::string>> FindGap(Server& server, const SourceState& state) {
   const std::string name = server.endpoint().ToString();
-  const FilePosition& place = state.position.place;
+  const FilePosition& file_position = state.position.file_position;
   ARROW_ASSIGN_OR_RAISE(const bool is_another, HasAnotherBinlog(server, state.position));
   if (is_another) {
     return fmt::format(
         "{} no longer has the binlog that the job read up to {}, so it was reset or restored", name,
-        place.ToString());
+        file_position.ToString());
   }
   if (state.position.gtids) return FindGtidGap(server, state);
   if (server.identity() != state.position.server) {
     return fmt::format(
         "{} is not the server that the job has read, so its position {} means nothing there; only "
         "with gtid_mode = ON can a job follow a failover",
-        name, place.ToString());
+        name, file_position.ToString());
   }
   ARROW_ASSIGN_OR_RAISE(const std::vector<FilePosition> files, server.ListFiles());
-  const auto file = std::ranges::find(files, place.file, &FilePosition::file);
-  if (file != files.end() && file->offset >= place.offset) return std::nullopt;
+  const auto file = std::ranges::find(files, file_position.file, &FilePosition::file);
+  if (file != files.end() && file->offset >= file_position.offset) return std::nullopt;
   return fmt::format("{} {} binlog that the job needs (it is at {}, and the server has {} to {})",
-                     name, place < files.front() ? "has purged" : "has reset or lost",
-                     place.ToString(), Excerpt(files.front().file), files.back().ToString());
+                     name, file_position < files.front() ? "has purged" : "has reset or lost",
+                     file_position.ToString(), Excerpt(files.front().file),
+                     files.back().ToString());
 }
 
 Status GapError(const std::string& cause) {

@@ -116,8 +116,8 @@ class TableSurvey : public SourceSurvey {
   Result<std::optional<std::vector<Split>>> StartBeside(
       const std::vector<Split>& splits) const override {
     ARROW_ASSIGN_OR_RAISE(SourceState state, Parse(splits));
-    if (!capture_.takes_snapshot || tables_.empty() || !state.resumption.changes.empty() ||
-        !state.prepared.empty() || state.wants_reload) {
+    if (!capture_.takes_snapshot || tables_.empty() || !state.partial.changes.empty() ||
+        !state.prepared.empty() || state.wants_resnapshot) {
       return std::nullopt;
     }
     state.definitions.clear();
@@ -157,11 +157,11 @@ class TableSurvey : public SourceSurvey {
       });
     }
     CaptureState capture = saved == state.captures.end() ? CaptureState() : saved->second;
-    if (!state.resumption.changes.empty()) {
+    if (!state.partial.changes.empty()) {
       if (saved == state.captures.end() || !saved->first.starts_with(capture_.key)) {
         return InsideTransaction();
       }
-      for (const auto& [key, other] : state.captures) state.resumption.counted.insert(key);
+      for (const auto& [key, other] : state.captures) state.partial.counted.insert(key);
     }
     const std::set<std::string> existing = streams();
     const auto is_anothers = [&](const TableId& table) {
@@ -199,7 +199,7 @@ class TableSurvey : public SourceSurvey {
   }
 
   Status AddTables(const std::set<std::string>& names, SourceState& state) const {
-    if (!state.resumption.changes.empty()) return InsideTransaction();
+    if (!state.partial.changes.empty()) return InsideTransaction();
     const std::vector<TableId> tables = TablesNamed(names);
     Status added = Error("its startup mode is in the past");
     if (spec_->startup.mode == Startup::Mode::kHead) {
@@ -270,26 +270,26 @@ Json SelectCaptures(const SourceSpec& spec, const Json& position,
   return part;
 }
 
-Result<std::vector<Split>> JoinCapturePositions(const SourceSpec& spec,
-                                                const std::vector<std::vector<Split>>& captures) {
-  SourceState joined;
+Result<std::vector<Split>> MergeCapturePositions(const SourceSpec& spec,
+                                                 const std::vector<std::vector<Split>>& captures) {
+  SourceState merged;
   std::set<std::string> keys;
   bool finished = true;
   for (size_t i = 0; i < captures.size(); ++i) {
     ARROW_ASSIGN_OR_RAISE(SourceState state, SourceState::Parse(captures[i][0].position));
     CaptureState capture = std::move(state.captures.begin()->second);
     state.captures.clear();
-    if (i == 0) joined = state;
-    joined.reload = std::max(joined.reload, state.reload);
-    joined.definitions.merge(state.definitions);
-    joined.cascades.merge(state.cascades);
-    joined.captures[spec.captures[i].key] = std::move(capture);
+    if (i == 0) merged = state;
+    merged.resnapshot_time = std::max(merged.resnapshot_time, state.resnapshot_time);
+    merged.definitions.merge(state.definitions);
+    merged.cascades.merge(state.cascades);
+    merged.captures[spec.captures[i].key] = std::move(capture);
     keys.insert(spec.captures[i].key);
     finished = finished && captures[i][0].finished;
   }
-  const std::set<std::string> counted = std::exchange(joined.resumption.counted, {});
+  const std::set<std::string> counted = std::exchange(merged.partial.counted, {});
   if (!counted.empty() && counted != keys) return InsideTransaction();
-  return ToSplits(joined, finished);
+  return ToSplits(merged, finished);
 }
 
 }  // namespace inlet::mysql

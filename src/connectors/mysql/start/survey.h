@@ -14,8 +14,8 @@ namespace inlet::mysql {
 Result<std::unique_ptr<SourceSurvey>> SurveyTables(std::shared_ptr<const SourceSpec> spec);
 
 /// Returns one position for the spec's captures, from one for each at the same place in the binlog.
-Result<std::vector<Split>> JoinCapturePositions(const SourceSpec& spec,
-                                                const std::vector<std::vector<Split>>& captures);
+Result<std::vector<Split>> MergeCapturePositions(const SourceSpec& spec,
+                                                 const std::vector<std::vector<Split>>& captures);
 
 /// Returns what a position of all the spec's captures says of some of them.
 Json SelectCaptures(const SourceSpec& spec, const Json& position,

@@ -51,8 +51,9 @@ Status CheckColumns(Server& server, const Capture& capture, const SourceState& s
           WithContext(CheckReadable(definition.columns[*index], field.type), table.ToString()));
     }
   }
-  // A reload's state does not have its added columns yet, so the reader checks the names.
-  return state.reload != 0 ? Status::OK() : CheckColumnNames(server.connection(), capture, state);
+  // A resnapshot's state does not have its added columns yet, so the reader checks the names.
+  return state.resnapshot_time != 0 ? Status::OK()
+                                    : CheckColumnNames(server.connection(), capture, state);
 }
 
 Status WarnOfCascades(Server& server, const SourceSpec& spec) {

@@ -19,30 +19,30 @@ struct FetchLimits {
   static FetchLimits Share(const ReadContext& context, size_t partition_count);
 };
 
-/// The settings of a client whose partitions are read through feeds.
+/// The settings of a client whose partitions are read through queues.
 NativeSettings FetchSettings(const ClientSettings& client, const ReadContext& context,
                              const FetchLimits& limits);
 
 /// Wakes a reader when one of its queues gets something. It must outlive their client.
-class Doorbell {
+class Wakeup {
  public:
   void Watch(rd_kafka_queue_t* queue);
-  /// Returns at once if it has rung since the last call.
+  /// Returns at once if it was signaled since the last call.
   void Wait(Duration timeout);
 
  private:
   Mutex mutex_;
   ConditionVariable changed_;
-  bool rung_ GUARDED_BY(mutex_) = false;
+  bool is_signaled_ GUARDED_BY(mutex_) = false;
 };
 
 /// The records of one partition, fetched ahead. It must not outlive its client.
-class PartitionFeed {
+class PartitionQueue {
  public:
   using Handler = void (*)(rd_kafka_message_t* record, void* argument);
 
-  PartitionFeed(const Client& client, const TopicPartition& place, Doorbell& doorbell);
-  ~PartitionFeed() { Stop(); }
+  PartitionQueue(const Client& client, const TopicPartition& topic_partition, Wakeup& wakeup);
+  ~PartitionQueue() { Stop(); }
 
   Status Start(int64_t offset);
   /// Drops what was fetched. Stopping and starting stand in for librdkafka's pause, which would
@@ -63,7 +63,7 @@ class PartitionFeed {
 
  private:
   const Client& client_;
-  const TopicPartition place_;
+  const TopicPartition topic_partition_;
   const Owned<rd_kafka_topic_t, rd_kafka_topic_destroy> topic_;
   const Queue queue_;
   bool running_ = false;

@@ -6,44 +6,44 @@
 
 namespace inlet::kafka {
 
-/// Decides which of a reader's partitions are fetched now. The others are parked:
+/// Decides which of a reader's partitions are fetched now. The others are paused:
 ///
 /// - While one partition's queue is full, a fetch asks only for the others. If those have nothing,
 ///   the broker holds it back, and the busy partition runs dry behind it. So they wait until
 ///   records are seen in them, or the backlog is gone.
 /// - A queue takes a producer's batch whole, however large it is once unpacked. So partitions with
 ///   a backlog take turns in as many slots as such queues fit in memory.
-class FeedScheduler {
+class FetchScheduler {
  public:
   /// What one Drain found in a partition's queue, and what it took.
-  struct Yield {
+  struct PollResult {
     int64_t queued = 0;
     int64_t records = 0;
     int64_t bytes = 0;
   };
 
   /// `cursors` must outlive the scheduler, and keep their number.
-  FeedScheduler(const ReadContext& context, std::vector<Cursor>& cursors);
+  FetchScheduler(const ReadContext& context, std::vector<Cursor>& cursors);
 
   const FetchLimits& limits() const { return limits_; }
 
-  /// Starts the parked feeds that may run. To be called at first, and when the logs' ends are new.
-  Status Wake();
-  Status AfterTurn(Cursor& cursor, const Yield& yield);
+  /// Starts the paused queues that may run. To be called at first, and when the logs' ends are new.
+  Status ResumePaused();
+  Status AfterPoll(Cursor& cursor, const PollResult& result);
 
  private:
   bool NeedsSlot(const Cursor& cursor) const;
   int64_t FreeSlots() const;
-  void ParkCaughtUp();
+  void PauseCaughtUp();
 
   const ReadContext context_;
   std::vector<Cursor>& cursors_;
   const FetchLimits limits_;
   Clock::time_point busy_until_;
-  /// The memory of a record at the last turn, and of the largest queue so far; 0 before any.
+  /// The memory of a record at the last poll, and of the largest queue so far; 0 before any.
   int64_t record_bytes_ = 0;
   int64_t queue_bytes_ = 0;
-  int64_t turn_count_ = 0;
+  int64_t poll_count_ = 0;
   size_t next_in_line_ = 0;
   bool some_wait_for_a_slot_ = false;
 };

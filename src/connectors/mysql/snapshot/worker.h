@@ -8,7 +8,7 @@
 namespace inlet::mysql {
 
 /// Reads the chunks that the reader of the binlog orders, and gives their rows in its own task.
-std::unique_ptr<SourceReader> MakeSnapshotHelper(std::shared_ptr<const SourceSpec> spec,
+std::unique_ptr<SourceReader> MakeSnapshotWorker(std::shared_ptr<const SourceSpec> spec,
                                                  const ReadContext& context);
 
 }  // namespace inlet::mysql

@@ -1,4 +1,4 @@
-#include "connectors/kafka/partition_feed.h"
+#include "connectors/kafka/partition_queue.h"
 
 #include <algorithm>
 
@@ -41,52 +41,55 @@ NativeSettings FetchSettings(const ClientSettings& client, const ReadContext& co
   };
 }
 
-void Doorbell::Watch(rd_kafka_queue_t* queue) {
-  const auto ring = [](rd_kafka_t*, void* argument) {
-    Doorbell& self = *static_cast<Doorbell*>(argument);
+void Wakeup::Watch(rd_kafka_queue_t* queue) {
+  const auto signal = [](rd_kafka_t*, void* argument) {
+    Wakeup& self = *static_cast<Wakeup*>(argument);
     const MutexLock lock(self.mutex_);
-    self.rung_ = true;
+    self.is_signaled_ = true;
     self.changed_.notify_one();
   };
-  rd_kafka_queue_cb_event_enable(queue, ring, this);
+  rd_kafka_queue_cb_event_enable(queue, signal, this);
 }
 
-void Doorbell::Wait(Duration timeout) {
+void Wakeup::Wait(Duration timeout) {
   MutexLock lock(mutex_);
-  changed_.wait_for(lock, timeout, [this]() REQUIRES(mutex_) { return rung_; });
-  rung_ = false;
+  changed_.wait_for(lock, timeout, [this]() REQUIRES(mutex_) { return is_signaled_; });
+  is_signaled_ = false;
 }
 
-PartitionFeed::PartitionFeed(const Client& client, const TopicPartition& place, Doorbell& doorbell)
+PartitionQueue::PartitionQueue(const Client& client, const TopicPartition& topic_partition,
+                               Wakeup& wakeup)
     : client_(client),
-      place_(place),
-      topic_(rd_kafka_topic_new(client.handle(), place.topic.c_str(), nullptr)),
-      queue_(rd_kafka_queue_get_partition(client.handle(), place.topic.c_str(), place.partition)) {
-  doorbell.Watch(queue_.get());
+      topic_partition_(topic_partition),
+      topic_(rd_kafka_topic_new(client.handle(), topic_partition.topic.c_str(), nullptr)),
+      queue_(rd_kafka_queue_get_partition(client.handle(), topic_partition.topic.c_str(),
+                                          topic_partition.partition)) {
+  wakeup.Watch(queue_.get());
 }
 
-Status PartitionFeed::Start(int64_t offset) {
-  running_ = rd_kafka_consume_start(topic_.get(), place_.partition, offset) == 0;
+Status PartitionQueue::Start(int64_t offset) {
+  running_ = rd_kafka_consume_start(topic_.get(), topic_partition_.partition, offset) == 0;
   if (running_) return Status::OK();
-  return client_.Explain(rd_kafka_last_error(), "read " + place_.ToString());
+  return client_.Explain(rd_kafka_last_error(), "read " + topic_partition_.ToString());
 }
 
-void PartitionFeed::Stop() {
-  if (running_) rd_kafka_consume_stop(topic_.get(), place_.partition);
+void PartitionQueue::Stop() {
+  if (running_) rd_kafka_consume_stop(topic_.get(), topic_partition_.partition);
   running_ = false;
 }
 
 // By callback, the queue is locked once for the batch and not once for each record. Without a
 // limit of records it is also taken whole, and not walked; the handler interrupts.
-void PartitionFeed::Drain(Handler handler, void* argument) {
-  rd_kafka_consume_callback(topic_.get(), place_.partition, /*timeout_ms=*/0, handler, argument);
+void PartitionQueue::Drain(Handler handler, void* argument) {
+  rd_kafka_consume_callback(topic_.get(), topic_partition_.partition, /*timeout_ms=*/0, handler,
+                            argument);
 }
 
-int64_t PartitionFeed::fetched_end() const {
+int64_t PartitionQueue::fetched_end() const {
   int64_t start = -1;
   int64_t end = -1;
-  rd_kafka_get_watermark_offsets(client_.handle(), place_.topic.c_str(), place_.partition, &start,
-                                 &end);
+  rd_kafka_get_watermark_offsets(client_.handle(), topic_partition_.topic.c_str(),
+                                 topic_partition_.partition, &start, &end);
   return end;
 }
 

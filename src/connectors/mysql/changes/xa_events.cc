@@ -1,4 +1,4 @@
-#include "connectors/mysql/changes/held_events.h"
+#include "connectors/mysql/changes/xa_events.h"
 
 #include <algorithm>
 #include <set>
@@ -18,7 +18,7 @@ class PreparedCollector {
 
   Status Take(const Event& event, const LogCursor& cursor) {
     if (std::exchange(transaction_, cursor.transaction_number()) != cursor.transaction_number()) {
-      held_.clear();
+      xa_events_.clear();
       wanted_numbers_.clear();
     }
     if (event.type == EventType::kQuery) {
@@ -26,14 +26,14 @@ class PreparedCollector {
       const std::optional<XaStatement> statement = XaStatement::Parse(query.text);
       if (statement) prepared.erase(xid_ = statement->xid);
     } else if (event.type == EventType::kXaPrepare) {
-      if (!event.body.starts_with('\1')) prepared[xid_] = std::exchange(held_, {});
+      if (!event.body.starts_with('\1')) prepared[xid_] = std::exchange(xa_events_, {});
     } else if (cursor.is_xa() && event.type == EventType::kTableMap) {
       ARROW_ASSIGN_OR_RAISE(const TableId table, TableMap::ReadName(event));
       if (!is_wanted_(table)) return Status::OK();
       wanted_numbers_.insert(event.table_number());
-      HoldEvent(event, held_);
+      BufferXaEvent(event, xa_events_);
     } else if (event.has_rows() && wanted_numbers_.contains(event.table_number())) {
-      HoldEvent(event, held_);
+      BufferXaEvent(event, xa_events_);
     }
     return Status::OK();
   }
@@ -44,26 +44,26 @@ class PreparedCollector {
   const std::function<bool(const TableId&)>& is_wanted_;
   int64_t transaction_ = 0;
   std::string xid_;
-  std::string held_;
+  std::string xa_events_;
   std::set<uint64_t> wanted_numbers_;
 };
 
 }  // namespace
 
-void HoldEvent(const Event& event, std::string& held) {
-  if (held.size() > kMostHeldBytes) return;
+void BufferXaEvent(const Event& event, std::string& xa_events) {
+  if (xa_events.size() > kMostXaBytes) return;
   const auto size = static_cast<uint32_t>(event.body.size());
-  held += static_cast<char>(event.type);
+  xa_events += static_cast<char>(event.type);
   for (const uint32_t field : {event.seconds, size}) {
-    held.append(reinterpret_cast<const char*>(&field), sizeof field);
+    xa_events.append(reinterpret_cast<const char*>(&field), sizeof field);
   }
-  held += event.body;
+  xa_events += event.body;
 }
 
-Event TakeHeldEvent(ByteReader& held) {
-  return {.type = static_cast<EventType>(held.Byte()),
-          .seconds = static_cast<uint32_t>(held.Integer(4)),
-          .body = held.Bytes(held.Integer(4))};
+Event TakeXaEvent(ByteReader& xa_events) {
+  return {.type = static_cast<EventType>(xa_events.Byte()),
+          .seconds = static_cast<uint32_t>(xa_events.Integer(4)),
+          .body = xa_events.Bytes(xa_events.Integer(4))};
 }
 
 std::optional<XaStatement> XaStatement::Parse(std::string_view text) {
@@ -83,14 +83,14 @@ Result<std::map<std::string, std::string>> FindPrepared(
   for (size_t read = 0; read < files.size() && !prepared.contains(xid);) {
     read = std::min(2 * read + 1, files.size());
     PreparedCollector collector(is_wanted);
-    const Position start{.place = {files[files.size() - read].file}};
+    const Position start{.file_position = {files[files.size() - read].file}};
     ARROW_RETURN_NOT_OK(
         VisitEvents(server, start, end, [&](const Event& event, const LogCursor& cursor) {
           return cursor.read_to() < end ? collector.Take(event, cursor) : Status::OK();
         }));
     prepared = std::move(collector.prepared);
   }
-  std::erase_if(prepared, [](const auto& entry) { return entry.second.size() > kMostHeldBytes; });
+  std::erase_if(prepared, [](const auto& entry) { return entry.second.size() > kMostXaBytes; });
   return prepared;
 }
 

@@ -14,12 +14,12 @@
 namespace inlet::mysql {
 
 /// Prepared transactions wait in the checkpoint.
-inline constexpr size_t kMostHeldBytes = 16 << 20;
+inline constexpr size_t kMostXaBytes = 16 << 20;
 
-/// Stops adding once `held` has more than kMostHeldBytes.
-void HoldEvent(const Event& event, std::string& held);
+/// Stops adding once `xa_events` has more than kMostXaBytes.
+void BufferXaEvent(const Event& event, std::string& xa_events);
 /// Takes the next of those.
-Event TakeHeldEvent(ByteReader& held);
+Event TakeXaEvent(ByteReader& xa_events);
 
 /// A statement such as `XA COMMIT X'61',X'',1`.
 struct XaStatement {
@@ -30,7 +30,7 @@ struct XaStatement {
 };
 
 /// Looks back through the binlog for the prepare of the transaction whose commit ends at `end`.
-/// Gives the held events of the wanted tables, by XID, also for any others that wait there. One
+/// Gives the buffered events of the wanted tables, by XID, also for any others that wait there. One
 /// that is purged or too large is left out.
 Result<std::map<std::string, std::string>> FindPrepared(
     Server& server, const std::string& xid, const FilePosition& end,
