@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace inlet {
@@ -50,6 +52,12 @@ Result<std::shared_ptr<const Sink>> Connector::MakeSink(const TableContext& cont
                                                         const WriteRequest&) const {
   return Error("table {} cannot be written: connector '{}' only reads",
                context.table.name.name.ToString(), name());
+}
+
+Status Connector::CheckOptionKeys(const TableContext& context) const {
+  OptionList known = CommonTableOptions();
+  std::ranges::copy(options(), std::back_inserter(known));
+  return context.table.definition.options.CheckKeys(known, fmt::format("connector '{}'", name()));
 }
 
 void ConnectorRegistry::Add(std::unique_ptr<Connector> connector) {

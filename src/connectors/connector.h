@@ -116,6 +116,10 @@ class Connector {
   /// Returns whether its sink adds a WriteRequest's nullable columns to a stored table that lacks
   /// them.
   virtual bool adds_columns() const { return false; }
+
+ protected:
+  /// Fails at a key of the table that is neither one of options() nor of CommonTableOptions().
+  Status CheckOptionKeys(const TableContext& context) const;
 };
 
 class ConnectorRegistry {

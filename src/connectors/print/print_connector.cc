@@ -93,9 +93,7 @@ class PrintConnector : public Connector {
   Result<std::shared_ptr<const Sink>> MakeSink(const TableContext& context,
                                                const WriteRequest& request) const override {
     const Properties& written = context.table.definition.options;
-    OptionList known = CommonTableOptions();
-    std::ranges::copy(options(), std::back_inserter(known));
-    ARROW_RETURN_NOT_OK(written.CheckKeys(known, "connector 'print'"));
+    ARROW_RETURN_NOT_OK(CheckOptionKeys(context));
     ARROW_ASSIGN_OR_RAISE(const bool to_errors, written.Get(kStandardError));
     return std::make_shared<PrintSink>(Identity(*this, context),
                                        PrintTarget{.columns = request.columns,
@@ -112,8 +110,7 @@ class BlackholeConnector : public Connector {
 
   Result<std::shared_ptr<const Sink>> MakeSink(const TableContext& context,
                                                const WriteRequest&) const override {
-    ARROW_RETURN_NOT_OK(
-        context.table.definition.options.CheckKeys(CommonTableOptions(), "connector 'blackhole'"));
+    ARROW_RETURN_NOT_OK(CheckOptionKeys(context));
     return std::make_shared<PrintSink>(Identity(*this, context), PrintTarget{});
   }
 };
