@@ -12,13 +12,14 @@ namespace inlet {
 extern const Option<std::string> kDeadLetterPath;
 extern const Option<bool> kDeadLetterRefused;
 
-/// The way past rows that a saved checkpoint holds, and that a server will not take. A committer
-/// puts them in a file of their own in the dead-letter table, and publishes the rest.
+/// RefusedRows lets a committer get past rows that a saved checkpoint holds and a server will not
+/// take. The committer puts them in a file of their own in the dead-letter table, and publishes the
+/// rest.
 ///
-/// A file's `name` must be the same each time that the publication is repeated, and no other's.
+/// A file's `name` must be unique, and the same each time that the publication is repeated.
 class RefusedRows {
  public:
-  /// Why rows cannot be published.
+  /// A Cause says why rows cannot be published.
   enum class Cause {
     /// They break a limit that new rows are checked against too.
     kKnownLimit,
@@ -29,7 +30,7 @@ class RefusedRows {
   static Result<RefusedRows> Make(const TableContext& context);
 
   bool has_dead_letters() const { return !directory_.empty(); }
-  /// Whether the job's settings let it move such rows.
+  /// Returns whether the job's settings let it move such rows.
   bool Takes(Cause cause) const;
   /// Returns the step to take if they do not, as a sentence.
   std::string Advice(Cause cause) const;

@@ -24,7 +24,7 @@ extern const Option<double> kNullRate;
 /// With `#` for the column's name.
 OptionList FieldOptions();
 
-/// A column or a part of one, whose options are under its path: `tags.element`.
+/// A field path names a column or a part of one, whose options are under that path: `tags.element`.
 struct FieldPath {
   std::string path;
   const Type& type;

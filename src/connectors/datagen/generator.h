@@ -12,7 +12,7 @@
 
 namespace inlet::datagen {
 
-/// What values are made from.
+/// A draw holds what a generator makes values from.
 struct Draw {
   std::mt19937_64& random;
   /// The number of the first row, counted from 0 over the job's life.

@@ -5,7 +5,7 @@
 namespace inlet::datagen {
 
 Result<Generator> RandomRow(const FieldPath& field_path);
-/// An ARRAY, MAP or MULTISET.
+/// Returns the generator of an ARRAY, MAP or MULTISET.
 Result<Generator> RandomCollection(const FieldPath& field_path);
 
 }  // namespace inlet::datagen

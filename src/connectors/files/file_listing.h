@@ -15,13 +15,13 @@ Result<bool> VisitDataFiles(const FileTable& table, const std::string& directory
                             const std::function<bool(const FileInfo&)>& visit);
 
 struct PartitionTree {
-  /// Each with its values and its directory as `storage.location`.
+  /// Each partition has its values, and its directory as `storage.location`.
   std::vector<Partition> partitions;
   /// Visible files and directories that belong to no partition.
   std::vector<std::string> strays;
 };
 
-/// The `key=value` directories of a partitioned table, whatever a catalog says.
+/// Returns the `key=value` directories of a partitioned table, whatever a catalog says.
 Result<PartitionTree> ListPartitionDirectories(const FileTable& table);
 
 }  // namespace inlet::files

@@ -10,10 +10,11 @@
 
 namespace inlet::files {
 
-/// One text for each partition key, not escaped. An unpartitioned table is one partition with none.
+/// PartitionValues holds one text for each partition key, not escaped. An unpartitioned table is
+/// one partition with none.
 using PartitionValues = std::vector<std::string>;
 
-/// What sources and sinks need to know of a filesystem table or a Hive table.
+/// A FileTable holds what sources and sinks need to know of a filesystem table or a Hive table.
 struct FileTable {
   TableName name;
   std::string location;
@@ -33,7 +34,7 @@ struct FileTable {
   std::vector<std::string> partition_keys() const;
   /// `dt=2026-03-01/hr=09`.
   std::string PartitionName(const PartitionValues& values) const;
-  /// Where a partition is, unless the catalog gives it a location of its own.
+  /// Returns where a partition is, unless the catalog gives it a location of its own.
   std::string PartitionDirectory(const PartitionValues& values) const;
 };
 
@@ -41,7 +42,7 @@ struct FileTable {
 Result<FileTable> DescribeFilesystemTable(const TableContext& context, const Fields& columns);
 Result<FileTable> DescribeHiveTable(const TableContext& context, const Fields& columns);
 
-/// The format of a Hive table, or of one of its partitions.
+/// Returns the format of a Hive table, or of one of its partitions.
 Result<std::shared_ptr<const Format>> MakeHiveFormat(const HiveStorage& storage,
                                                      const Properties& table_options);
 

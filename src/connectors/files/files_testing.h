@@ -20,7 +20,7 @@ namespace inlet::files {
 
 using Strings = std::vector<std::string>;
 
-/// One table on the local disk, in the embedded catalog if it is a Hive table.
+/// A FilesTest has one table on the local disk, in the embedded catalog if it is a Hive table.
 class FilesTest : public ::testing::Test {
  protected:
   FilesTest() {
@@ -47,7 +47,7 @@ class FilesTest : public ::testing::Test {
     connector_ = MakeFilesystemConnector();
   }
 
-  /// An external table, so that creating it again keeps its files.
+  /// Uses an external table, so that creating it again keeps its files.
   void UseHiveTable(TableDefinition table, HiveFormat format = HiveFormat::kParquet) {
     if (Must(catalog_->FindTable(name_))) ASSERT_OK(catalog_->DropTable(name_));
     table.hive = MakeHiveStorage(format);
@@ -77,7 +77,7 @@ class FilesTest : public ::testing::Test {
     }
   }
 
-  /// What a query sees, as `1|a|NULL`.
+  /// Returns what a query sees, as `1|a|NULL`.
   Result<Strings> Scan(ScanRequest request = {}) const {
     if (request.columns.empty()) request.columns = columns();
     Fields fields = request.columns;
@@ -100,7 +100,7 @@ class FilesTest : public ::testing::Test {
     ASSERT_OK(context_.storage->Replace(JoinUri(root_, path), content));
   }
 
-  /// The sorted paths, below the table's directory, that contain `part`.
+  /// Returns the sorted paths, below the table's directory, that contain `part`.
   Strings Files(std::string_view part) const {
     Strings paths;
     std::error_code missing;

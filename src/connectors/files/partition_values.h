@@ -9,11 +9,11 @@
 
 namespace inlet::files {
 
-/// The text of one row of the partition column with this index.
+/// Returns the text of one row of the partition column with this index.
 std::string FormatPartitionValue(const FileTable& table, size_t key, const arrow::Array& column,
                                  int64_t row);
 
-/// One row for each partition, with a column for each key in its declared type.
+/// Returns one row for each partition, with a column for each key in its declared type.
 Result<BatchPtr> ParsePartitionValues(const FileTable& table,
                                       const std::vector<PartitionValues>& partitions);
 

@@ -1,4 +1,4 @@
-// Where a scan starts and ends.
+// A boundary is where a scan of Kafka starts or ends, as the startup and bounded modes say.
 #pragma once
 
 #include <map>
@@ -23,14 +23,14 @@ struct Boundary {
 
 Result<Boundary> ParseStart(const Properties& options, const TopicSelection& topics,
                             const ClientSettings& client);
-/// Nothing for a scan without end.
+/// Returns where the scan ends, or nothing if it has no end.
 Result<std::optional<Boundary>> ParseStop(const Properties& options, const TopicSelection& topics,
                                           const ClientSettings& client);
 
-/// The first offset to read, for each of the partitions.
+/// Returns the first offset to read, for each of the partitions.
 Result<Offsets> ResolveStart(Client& client, const Boundary& start,
                              const std::vector<TopicPartition>& partitions);
-/// The first offset not to read, for each of the partitions.
+/// Returns the first offset not to read, for each of the partitions.
 Result<Offsets> ResolveStop(Client& client, const Boundary& stop,
                             const std::vector<TopicPartition>& partitions);
 

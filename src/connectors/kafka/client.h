@@ -30,8 +30,8 @@ struct Destroyer {
 template <typename T, auto Destroy>
 using Owned = std::unique_ptr<T, Destroyer<Destroy>>;
 
-/// A librdkafka handle, whose log goes to ours and whose failures are put into plain words.
-/// It joins no consumer group. One thread.
+/// A Client is a librdkafka handle, whose log goes to ours and whose failures are put into plain
+/// words. It joins no consumer group. One thread.
 class Client {
  public:
   static Result<std::unique_ptr<Client>> Make(const ClientSettings& settings,
@@ -40,7 +40,7 @@ class Client {
   rd_kafka_t* handle() const { return handle_.get(); }
   const ClientSettings& settings() const { return settings_; }
 
-  /// The first record that could not be delivered.
+  /// Undelivered is the first record that could not be delivered.
   struct Undelivered {
     rd_kafka_resp_err_t code = RD_KAFKA_RESP_ERR_NO_ERROR;
     std::string topic;
@@ -50,7 +50,7 @@ class Client {
   /// Runs waiting callbacks. Fails if a broker has refused the login or TLS since the last call.
   Status Serve(Duration timeout = Duration(0));
 
-  /// The error for a call that failed with `code`, transient if it may pass by itself.
+  /// Returns the error for a call that failed with `code`, transient if it may pass by itself.
   /// `doing` completes "cannot ...". If a broker did not answer, the error names it.
   Status Explain(rd_kafka_resp_err_t code, std::string_view doing,
                  std::string_view detail = {}) const;
@@ -80,7 +80,7 @@ class Client {
   Owned<rd_kafka_t, rd_kafka_destroy> handle_;
 };
 
-/// Whether librdkafka would take the setting.
+/// Returns whether librdkafka would take the setting.
 Status CheckNativeSetting(const std::string& name, const std::string& value);
 
 }  // namespace inlet::kafka

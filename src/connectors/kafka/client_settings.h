@@ -28,7 +28,7 @@ struct ClientSettings {
   std::optional<KerberosIdentity> kerberos;
   std::optional<KeyStore> trust_store;
   std::optional<KeyStore> key_store;
-  /// How long a question to the cluster is retried.
+  /// A request to the cluster is retried for this long.
   Duration retry_timeout{15'000};
 
   std::optional<std::string> group_id;
@@ -37,9 +37,10 @@ struct ClientSettings {
   /// `earliest`, `latest` or `none`: where a group without offsets starts.
   std::string offset_reset = "none";
 
-  /// The number that the user set under librdkafka's key, if any.
+  /// Returns the number that the user set under librdkafka's key, if any.
   int64_t NumberOr(const std::string& key, int64_t fallback) const;
-  /// Whether the user's settings let a producer retry without doubling or reordering records.
+  /// Returns whether the user's settings let a producer retry without doubling or reordering
+  /// records.
   bool AllowsIdempotence() const;
 };
 

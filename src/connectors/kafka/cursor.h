@@ -11,7 +11,7 @@
 
 namespace inlet::kafka {
 
-/// What a reader knows of one partition.
+/// A cursor is a reader's position in one partition, with what it knows of that partition's log.
 struct Cursor {
   Position position;
   /// The first offset that this run does not read; set by PrepareCursors.

@@ -6,7 +6,7 @@
 
 namespace inlet::kafka {
 
-/// Decides which of a reader's partitions are fetched now. The others are paused:
+/// A fetch scheduler decides which of a reader's partitions are fetched now, and pauses the others:
 ///
 /// - While one partition's queue is full, a fetch asks only for the others. If those have nothing,
 ///   the broker holds it back, and the busy partition runs dry behind it. So they wait until
@@ -15,7 +15,8 @@ namespace inlet::kafka {
 ///   a backlog take turns in as many slots as such queues fit in memory.
 class FetchScheduler {
  public:
-  /// What one Drain found in a partition's queue, and what it took.
+  /// A poll result counts the records that waited in a partition's queue, and those that were
+  /// taken.
   struct PollResult {
     int64_t queued = 0;
     int64_t records = 0;
@@ -27,7 +28,8 @@ class FetchScheduler {
 
   const FetchLimits& limits() const { return limits_; }
 
-  /// Starts the paused queues that may run. To be called at first, and when the logs' ends are new.
+  /// Resumes the paused partitions that may be fetched now. Call it at first, and whenever the
+  /// logs' ends have been refreshed.
   Status ResumePaused();
   Status AfterPoll(Cursor& cursor, const PollResult& result);
 

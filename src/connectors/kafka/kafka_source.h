@@ -8,7 +8,7 @@
 
 namespace inlet::kafka {
 
-/// A table's options, as one query reads it.
+/// A scan holds a Kafka table's options, as one query reads it.
 struct Scan {
   ClientSettings client;
   TopicSelection topics;

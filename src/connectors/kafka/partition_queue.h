@@ -1,5 +1,5 @@
-// Fetching. Each partition has a queue of its own, so that a batch is of one partition and full,
-// and one with a long backlog cannot starve the others.
+// A reader fetches each partition into a queue of its own. So a batch is full and of one partition,
+// and a partition with a long backlog cannot starve the others.
 #pragma once
 
 #include "base/mutex.h"
@@ -8,7 +8,7 @@
 
 namespace inlet::kafka {
 
-/// How a reader's memory is shared among its partitions.
+/// Fetch limits divide a reader's memory among its partitions.
 struct FetchLimits {
   /// A partition is not fetched while its queue holds this much.
   int64_t queue_records = 0;
@@ -19,11 +19,12 @@ struct FetchLimits {
   static FetchLimits Share(const ReadContext& context, size_t partition_count);
 };
 
-/// The settings of a client whose partitions are read through queues.
+/// Returns the settings of a client whose partitions are read through queues.
 NativeSettings FetchSettings(const ClientSettings& client, const ReadContext& context,
                              const FetchLimits& limits);
 
-/// Wakes a reader when one of its queues gets something. It must outlive their client.
+/// A wakeup ends a reader's wait when one of its queues gets something. It must outlive their
+/// client.
 class Wakeup {
  public:
   void Watch(rd_kafka_queue_t* queue);
@@ -36,7 +37,8 @@ class Wakeup {
   bool is_signaled_ GUARDED_BY(mutex_) = false;
 };
 
-/// The records of one partition, fetched ahead. It must not outlive its client.
+/// A partition queue holds the records that librdkafka has fetched ahead for one partition. It must
+/// not outlive its client.
 class PartitionQueue {
  public:
   using Handler = void (*)(rd_kafka_message_t* record, void* argument);
@@ -58,7 +60,7 @@ class PartitionQueue {
   /// Called from a handler: leaves the rest for the next Drain.
   void Interrupt() { rd_kafka_yield(client_.handle()); }
 
-  /// The end of the log at the last fetch; negative before the first.
+  /// Returns the end of the log at the last fetch; negative before the first.
   int64_t fetched_end() const;
 
  private:

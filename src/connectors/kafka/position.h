@@ -1,4 +1,5 @@
-// Where reading goes on in a partition, and whether Kafka still has what comes next.
+// A position says where reading goes on in a partition. A gap is a range of offsets after it that
+// Kafka no longer has.
 #pragma once
 
 #include <map>
@@ -24,13 +25,13 @@ struct Position {
   Split ToSplit() const;
 
   bool finished() const { return stop && offset >= *stop; }
-  /// Whether the topic that now has this id is another than the one that was read.
+  /// Returns whether the topic that now has this id is another than the one that was read.
   bool IsFromOtherTopic(const std::string& current_id) const {
     return !topic_id.empty() && !current_id.empty() && topic_id != current_id;
   }
 };
 
-/// What Kafka holds of a partition.
+/// A LogRange holds what Kafka holds of a partition.
 struct LogRange {
   std::string topic_id;
   int64_t start = 0;
@@ -39,14 +40,14 @@ struct LogRange {
 
 using LogRanges = std::map<TopicPartition, LogRange>;
 
-/// A partition that does not exist is left out.
+/// Returns the range of each partition. One that does not exist is left out.
 Result<LogRanges> AwaitLogRanges(Client& client, const std::vector<Position>& positions);
 
 /// Fails, with the size of the gap, if reading cannot go on at each unfinished position.
 /// If `skip`, warns instead, and moves such positions to where it can.
 Status CloseGaps(std::vector<Position>& positions, const LogRanges& ranges, bool skip);
 
-/// The error for a gap, or if `skip` a warning.
+/// Returns the error for a gap, or if `skip` a warning.
 Status ReportGap(std::string_view description, bool skip);
 
 }  // namespace inlet::kafka

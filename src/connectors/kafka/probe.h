@@ -10,13 +10,13 @@
 
 namespace inlet::kafka {
 
-/// Asks about some partitions every second, without waiting. Fetching alone cannot tell a quiet
-/// partition from a broker that hangs, nor a topic from a new one of the same name.
+/// A Probe asks about some partitions every second, without waiting. Fetching alone cannot tell a
+/// quiet partition from a broker that hangs, nor a topic from a new one of the same name.
 class Probe {
  public:
   static constexpr Duration kInterval{1'000};
 
-  /// What came back since the last call.
+  /// Answers holds what came back since the last call.
   struct Answers {
     std::optional<Result<Topics>> topics;
     std::optional<Result<Offsets>> ends;
@@ -24,12 +24,12 @@ class Probe {
 
   Probe(const Client& client, Wakeup& wakeup) : client_(client), wakeup_(wakeup) {}
 
-  /// Whether it is time to call Ask.
+  /// Returns whether it is time to call Ask.
   bool due() const { return !topics_ && !ends_ && Clock::now() >= asked_at_ + kInterval; }
   void Ask(const std::set<std::string>& topics, const std::vector<TopicPartition>& partitions);
   Answers Collect();
 
-  /// Whether the last ends that came back are recent enough to call a partition empty.
+  /// Returns whether the last ends that came back are recent enough to call a partition empty.
   bool fresh() const;
 
  private:

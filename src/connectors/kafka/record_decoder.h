@@ -12,7 +12,7 @@
 
 namespace inlet::kafka {
 
-/// Turns records into the batches that a ScanRequest describes. One thread.
+/// A RecordDecoder turns records into the batches that a ScanRequest describes. One thread.
 class RecordDecoder {
  public:
   /// `layout` must outlive the decoder.
@@ -20,12 +20,12 @@ class RecordDecoder {
                                                      const ScanRequest& request,
                                                      bool has_dead_letters = false);
 
-  /// A record that cannot be decoded is not an error: it is kept as rejected. Any other is added
-  /// to `trail`.
+  /// Decodes a record, and adds it to `trail`. One that cannot be decoded is not an error: it is
+  /// kept as rejected.
   Status Append(const rd_kafka_message_t& record, RecordOrigins& trail);
-  /// Whether to call Finish before more Appends.
+  /// Returns whether to call Finish before more Appends.
   bool full() const { return value_.decoder->full() || (key_.decoder && key_.decoder->full()); }
-  /// What came of the records since the last call.
+  /// Returns the rows and the rejected records since the last call.
   Result<DecodedBatch> Finish();
 
  private:
@@ -34,8 +34,8 @@ class RecordDecoder {
     Origin origin;
     size_t index;
   };
-  /// Decodes keys or values. With keys, `picks` says which decoded row each output row takes,
-  /// since one side may decode where the other does not.
+  /// A side decodes either the keys or the values. If there are keys, `picks` says which decoded
+  /// row each output row takes, since one side may decode where the other does not.
   struct Side {
     Fields columns;
     std::unique_ptr<MessageDecoder> decoder;

@@ -10,7 +10,7 @@
 
 namespace inlet::kafka {
 
-/// A record's key or its value.
+/// A RecordPart is a record's key or its value.
 struct RecordPart {
   /// Null for the key of a table that has none.
   std::shared_ptr<const Format> format;
@@ -20,15 +20,15 @@ struct RecordPart {
   Fields fields;
   std::vector<std::string> column_names;
 
-  /// The field that holds a column of the table, or null.
+  /// Returns the field that holds a column of the table, or null.
   const Field* Find(const std::string& column_name) const;
 };
 
-/// How a table's columns are spread over a record.
+/// A RecordLayout says how a table's columns are spread over a record.
 struct RecordLayout {
   RecordPart key;
   RecordPart value;
-  /// Whether a record replaces the row with its key, and one without a value deletes it.
+  /// This says whether a record replaces the row with its key, and one without a value deletes it.
   bool upserts = false;
 
   /// `options` are from CheckTableOptions.

@@ -10,7 +10,7 @@
 
 namespace inlet::kafka {
 
-/// Before a key of the value format's own metadata.
+/// The metadata keys of the value's format have this prefix.
 inline constexpr std::string_view kValueMetadataPrefix = "value.";
 
 struct RecordMetadata {
@@ -20,7 +20,7 @@ struct RecordMetadata {
 };
 
 const std::vector<RecordMetadata>& AllRecordMetadata();
-/// Null if there is none.
+/// Returns the metadata with this key, or null.
 const RecordMetadata* FindRecordMetadata(std::string_view key);
 
 }  // namespace inlet::kafka

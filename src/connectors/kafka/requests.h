@@ -1,4 +1,5 @@
-// Questions to the cluster. Each is sent at once and answered later; Await waits and retries.
+// These functions make admin requests to the cluster. Each is sent at once and answered later;
+// Await waits and retries.
 #pragma once
 
 #include <functional>
@@ -55,7 +56,7 @@ class Reply {
     if (queue_ && grace_ > Duration(0)) Poll(grace_);
   }
 
-  /// The answer, once; nothing if it does not come within `timeout`.
+  /// Returns the answer, once; nothing if it does not come within `timeout`.
   std::optional<Result<T>> Take(Duration timeout = Duration(0)) {
     const Event event = Poll(timeout);
     if (!event) return std::nullopt;
@@ -78,15 +79,15 @@ class Reply {
   Queue queue_;
 };
 
-/// Those of the topics that exist.
+/// Describes the topics. One that does not exist is left out.
 Reply<Topics> DescribeTopics(const Client& client, const std::set<std::string>& names,
                              Duration timeout);
 
 inline constexpr int64_t kLogStart = RD_KAFKA_OFFSET_SPEC_EARLIEST;
 inline constexpr int64_t kLogEnd = RD_KAFKA_OFFSET_SPEC_LATEST;
 
-/// The first offset at or after `time`, which may be kLogStart or kLogEnd. A partition without
-/// one is left out. If `committed`, a log ends at its first open transaction.
+/// Asks for the first offset at or after `time`, which may be kLogStart or kLogEnd. A partition
+/// without one is left out. If `committed`, a log ends at its first open transaction.
 Reply<Offsets> ListOffsets(const Client& client, const std::vector<TopicPartition>& partitions,
                            int64_t time, bool committed, Duration timeout);
 
@@ -94,9 +95,9 @@ Reply<Offsets> ListOffsets(const Client& client, const std::vector<TopicPartitio
 /// group's coordinator is moving. It does not join the group.
 Result<std::unique_ptr<Client>> MakeGroupClient(ClientSettings settings, const std::string& group);
 
-/// A partition for which the group has no offset is left out. Waits for open transactions.
-/// With `only_foreign`, so is one whose offset Inlet committed.
-/// `client` is from MakeGroupClient.
+/// Lists a group's committed offsets, once its open transactions have ended. A partition without
+/// one is left out. With `only_foreign`, so is one whose offset Inlet committed. `client` is from
+/// MakeGroupClient.
 Reply<Offsets> ListGroupOffsets(const Client& client, const std::string& group,
                                 const std::vector<TopicPartition>& partitions, Duration timeout,
                                 bool only_foreign = false);
@@ -126,14 +127,14 @@ Result<T> Await(Client& client, const std::function<Reply<T>(Duration)>& ask,
 /// Returns the id that tells the cluster from any other, or "" if it has none.
 Result<std::string> AwaitClusterId(Client& client);
 
-/// The names of all topics but Kafka's own.
+/// Returns the names of all topics but Kafka's own.
 Result<std::vector<std::string>> AwaitTopicNames(Client& client, Duration retry_timeout);
 
-/// DescribeTopics, awaited.
+/// Calls DescribeTopics, and waits for the answer.
 Result<Topics> AwaitTopics(Client& client, const std::set<std::string>& names,
                            Duration retry_timeout);
 
-/// ListOffsets, awaited.
+/// Calls ListOffsets, and waits for the answer.
 Result<Offsets> AwaitOffsets(Client& client, const std::vector<TopicPartition>& partitions,
                              int64_t time, bool committed);
 

@@ -8,7 +8,7 @@
 
 namespace inlet::kafka {
 
-/// Every key that TranslateSecuritySettings reads.
+/// Returns every key that TranslateSecuritySettings reads.
 std::vector<std::string> SecurityKeys();
 
 /// `properties` are without their `properties.` prefix. No error quotes a secret.

@@ -8,7 +8,7 @@
 
 namespace inlet::kafka {
 
-/// Which of the two connectors a table names.
+/// A Flavor says which of the two connectors a table names.
 enum class Flavor { kPlain, kUpsert };
 
 extern const Option<std::string> kTopic;
@@ -39,14 +39,14 @@ extern const Option<std::string> kTransactionalIdPrefix;
 
 OptionList TableOptions(Flavor flavor);
 
-/// The options with the keys of Flink 1.10 (`connector.topic`) under today's names.
-/// Fails at a key that neither the connector nor one of the table's formats owns.
+/// Returns the options with the keys of Flink 1.10 (`connector.topic`) under today's names. Fails
+/// at a key that neither the connector nor one of the table's formats owns.
 Result<Properties> CheckTableOptions(const Properties& written, Flavor flavor);
 
-/// What the keys of a format's own options start with: `json.`, `value.json.`.
+/// Returns what the keys of a format's own options start with: `json.`, `value.json.`.
 std::string FormatPrefix(const Option<std::string>& format_option, const std::string& format);
 
-/// The items of a list with semicolons between them; none if the option is not set.
+/// Returns the items of a list with semicolons between them; none if the option is not set.
 Result<std::vector<std::string>> GetList(const Properties& options,
                                          const Option<std::string>& option);
 

@@ -9,10 +9,10 @@
 
 namespace inlet::kafka {
 
-/// Whether Kafka allows the name.
+/// Returns whether Kafka allows the name.
 Status CheckTopicName(const std::string& name);
 
-/// A table's `topic` or `topic-pattern`. Cheap to copy; thread-safe.
+/// A TopicSelection is a table's `topic` or `topic-pattern`. Cheap to copy; thread-safe.
 class TopicSelection {
  public:
   static Result<TopicSelection> Parse(const Properties& options);
@@ -20,12 +20,12 @@ class TopicSelection {
   /// Returns the selection that has this identity, or nothing if it is not Kafka's.
   static std::optional<TopicSelection> FromIdentity(std::string_view identity);
 
-  /// None for a pattern.
+  /// Returns none for a pattern.
   const std::set<std::string>& names() const { return names_; }
   bool is_pattern() const { return names_.empty(); }
   bool Matches(const std::string& topic) const;
 
-  /// The names with semicolons between them, or the pattern.
+  /// Returns the names with semicolons between them, or the pattern.
   const std::string& text() const { return text_; }
   /// Part of a job's identity.
   std::string identity() const { return (is_pattern() ? "kafka-pattern:" : "kafka:") + text_; }

@@ -10,20 +10,20 @@
 
 namespace inlet::mysql {
 
-/// Says how far a source is, and logs its snapshot's progress. One thread.
+/// A ProgressMeter says how far a source is, and logs its snapshot's progress. One thread.
 class ProgressMeter {
  public:
   /// Asks the server where its binlog ends, at most once a second. `rows_read` are the snapshot's
   /// in this run.
   Status Refresh(Server& server, const SourceState& state, int64_t rows_read);
 
-  /// In bytes, up to where the binlog ended at the last look.
+  /// Returns the bytes up to where the binlog ended at the last Refresh.
   std::optional<int64_t> BinlogLag(const SourceState& state) const;
-  /// The same with an estimate of what the snapshot has left.
+  /// Returns BinlogLag plus an estimate of the bytes that the snapshot has left.
   std::optional<int64_t> Backlog(const SourceState& state) const;
-  /// From 0 to 1; nothing without a snapshot.
+  /// Returns a fraction from 0 to 1, or nothing without a snapshot.
   std::optional<double> SnapshotProgress(const SourceState& state) const;
-  /// `binlog.000003:1234`, after the snapshot's progress and time left if there is one.
+  /// Returns `binlog.000003:1234`, after the snapshot's progress and time left if there is one.
   std::string PositionText(const SourceState& state) const;
 
  private:

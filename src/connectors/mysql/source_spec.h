@@ -1,4 +1,4 @@
-// What a script asks of a MySQL source. Immutable once planned.
+// These types hold what a script asks of a MySQL source. They are immutable once planned.
 #pragma once
 
 #include <optional>
@@ -19,9 +19,10 @@ inline constexpr std::string_view kIdentityStart = "mysql:";
 
 enum class Metadata { kDatabase, kTable, kTime, kRowKind };
 
-/// One table of the script, which stands for all the MySQL tables that its patterns match.
+/// A capture is one table of the script. It stands for all the MySQL tables that its patterns
+/// match.
 struct Capture {
-  /// Qualified, and for messages.
+  /// These are the table's qualified name, and its name in messages.
   std::string sql_name;
   std::string display_name;
   /// `database-name`, a dot, and `table-name`.
@@ -42,13 +43,13 @@ struct Capture {
   bool skips_updates = false;
   bool skips_deletes = false;
 
-  /// How values read. Without a zone, the server's counts.
+  /// These say how values are converted. Without a zone, the server's is used.
   std::optional<TimeZone> zone;
   enum class BinaryForm { kBytes, kBase64, kHex };
   BinaryForm binary_form = BinaryForm::kBytes;
   bool compacts_logged_json = false;
 
-  /// Whether a start reads the rows that are there.
+  /// This says whether a start reads the rows that are there.
   bool takes_snapshot = true;
   int64_t chunk_rows = 0;
   /// For a table without a key.
@@ -59,11 +60,11 @@ struct Capture {
   bool Reads(std::string_view column) const;
 };
 
-/// gh-ost and pt-online-schema-change alter a copy such as `_orders_gho`, and swap it in. For such
-/// a name, the table that it is a copy of.
+/// Returns the table that this one is a copy of, if it has a name such as `_orders_gho`. gh-ost and
+/// pt-online-schema-change alter such a copy, and swap it in.
 std::optional<TableId> OriginalOf(const TableId& table);
 
-/// Where a job without a checkpoint begins in the binlog.
+/// A Startup says where a job without a checkpoint begins in the binlog.
 struct Startup {
   enum class Mode { kHead, kEarliest, kFilePosition, kGtids, kTime };
 
@@ -71,18 +72,18 @@ struct Startup {
   FilePosition file_position;
   GtidSet gtids;
   int64_t epoch_millis = 0;
-  /// Of the first transaction.
+  /// This many events and rows of the first transaction are skipped.
   int64_t skip_events = 0;
   int64_t skip_rows = 0;
 };
 
-/// What to do when changes cannot be had from the binlog.
+/// A GapPolicy says what to do when changes cannot be had from the binlog.
 enum class GapPolicy { kFail, kIgnore, kSnapshot };
 
-/// The tables that one binlog connection serves.
+/// A source spec describes the tables that one binlog connection serves.
 struct SourceSpec {
   std::vector<Capture> captures;
-  /// Tables with the same one can share a connection.
+  /// Tables with the same merge key can share a connection.
   std::string merge_key;
 
   Endpoint endpoint;
@@ -97,7 +98,7 @@ struct SourceSpec {
   GapPolicy on_unlogged = GapPolicy::kFail;
 
   bool Captures(const TableId& table) const;
-  /// Whether a write to another table counts, if it may change a captured one unseen.
+  /// Returns whether a write to another table counts, if it may change a captured one unseen.
   bool watches_other_tables() const { return !is_bounded && on_unlogged != GapPolicy::kIgnore; }
 };
 

@@ -20,38 +20,41 @@ inline constexpr const char* kSplitId = "binlog";
 
 struct CaptureState {
   std::map<TableId, TableProgress> snapshots;
-  /// The columns that its tables have had added, for `inlet.schema-evolution`.
+  /// These columns were added to its tables on the server; see `inlet.schema-evolution`.
   std::vector<Column> added;
 };
 
-/// How much of the transactions after the position has been given already.
+/// PartialTransactions says how much of the transactions after the position has been emitted
+/// already, since a large transaction can span checkpoints.
 struct PartialTransactions {
-  /// The changes of each that was left in the middle, by GTID. Without one, "" is the next.
+  /// This counts the emitted changes of each such transaction, by GTID. Without GTIDs, the key ""
+  /// stands for the next transaction.
   std::map<std::string, int64_t> changes;
-  /// From the startup options, for the next one.
+  /// The startup options can skip this many events and rows of the next transaction.
   int64_t skip_events = 0;
   int64_t skip_rows = 0;
-  /// While a position is taken apart: the keys of the captures whose changes were counted.
+  /// These are the keys of the captures whose changes were counted. They are set only while a saved
+  /// position is divided among readers.
   std::set<std::string> counted = {};
 };
 
-/// The rows given so far are the tables as they were at `position`, without the ranges that their
-/// snapshots have left.
+/// A source state is the position of a MySQL source. The rows emitted so far are the tables as they
+/// were at `position`, except for the key ranges that their snapshots have yet to read.
 struct SourceState {
   Position position;
   PartialTransactions partial;
-  /// At the position, as far as they are known.
+  /// These are the tables' definitions at the position, as far as they are known.
   std::map<TableId, Definition> definitions;
   /// By Capture::key.
   std::map<std::string, CaptureState> captures;
   /// The events of the XA transactions that are prepared, by their XID.
   std::map<std::string, std::string> prepared;
-  /// Those that may be in force between the position and the end of the binlog.
+  /// These cascades may be in force between the position and the end of the binlog.
   Cascades cascades;
 
-  /// When the source last began to read its tables again, or 0.
+  /// The last resnapshot began at this time, or 0 if there has been none.
   int64_t resnapshot_time = 0;
-  /// The next attempt is to begin one.
+  /// This says that the next attempt is to begin a resnapshot.
   bool wants_resnapshot = false;
 
   bool is_in_snapshot() const;

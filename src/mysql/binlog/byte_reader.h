@@ -24,8 +24,8 @@ inline bool BitAt(std::string_view bitmap, size_t index) {
   return (bitmap[index / 8] >> index % 8 & 1) != 0;
 }
 
-/// Reads the fields of an event. Past the end it gives zeros and empty strings, and is no longer
-/// ok, so that a caller checks once.
+/// A ByteReader reads the fields of an event. Past the end it gives zeros and empty strings, and is
+/// no longer ok, so that a caller checks once.
 class ByteReader {
  public:
   explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
@@ -50,14 +50,15 @@ class ByteReader {
   uint64_t Integer(size_t width) { return LittleEndian(Bytes(width)); }
   uint8_t Byte() { return static_cast<uint8_t>(Integer(1)); }
 
-  /// The protocol's length-encoded integer.
+  /// Reads the protocol's length-encoded integer.
   uint64_t Packed() {
     const uint8_t first = Byte();
     return first < 252 ? first : Integer(first == 252 ? 2 : first == 253 ? 3 : 8);
   }
   std::string_view PackedBytes() { return Bytes(Packed()); }
 
-  /// The integer of MySQL 8.3's serialization: its low one bits count the bytes after the first.
+  /// Reads the integer of MySQL 8.3's serialization: its low one bits count the bytes after the
+  /// first.
   uint64_t Varying() {
     const int more = rest_.empty() ? 0 : std::countr_one(static_cast<uint8_t>(rest_[0]));
     if (more < 8) return Integer(more + 1) >> (more + 1);

@@ -36,13 +36,13 @@ enum class EventType : uint8_t {
   kMariadbStartEncryption = 164,
 };
 
-/// Refers to the bytes that it was read from.
+/// An event is one record of the binlog. It refers to the bytes that it was parsed from.
 struct Event {
   static constexpr size_t kHeaderBytes = 19;
 
   /// `bytes` are one whole event. `trailer` is the size of its checksum.
   static Result<Event> Parse(std::string_view bytes, size_t trailer);
-  /// The size of the event that starts with this header.
+  /// Returns the size of the event that starts with this header.
   static size_t SizeOf(std::string_view header);
 
   EventType type{};
@@ -54,11 +54,11 @@ struct Event {
   std::string_view body;
 
   bool has_rows() const;
-  /// For one with rows and for a table map: the number by which the first names the second.
+  /// Returns the number by which a rows event refers to its table map. Both kinds of event have it.
   uint64_t table_number() const;
 };
 
-/// A statement, as its event holds it.
+/// A Query is a statement, as its event holds it.
 struct Query {
   static Result<Query> Parse(const Event& event);
 

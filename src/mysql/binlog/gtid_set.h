@@ -9,7 +9,7 @@
 
 namespace inlet::mysql {
 
-/// The global name of a transaction.
+/// A Gtid is the global name of a transaction.
 struct Gtid {
   /// The 16 bytes of the UUID of the server that began it, then any tag.
   std::string source;
@@ -30,8 +30,8 @@ class GtidSet {
   void Add(const Gtid& gtid) { Add(gtid.source, {gtid.number, gtid.number + 1}); }
   void Add(const GtidSet& other);
   bool Contains(const GtidSet& other) const;
-  /// For a set that a user wrote to say where to start: adds what came before each source's first
-  /// transaction, and what `purged` has of the sources that it does not name.
+  /// Completes a set that a user gave as the startup position. It adds what came before each
+  /// source's first transaction, and what `purged` has of the sources that the set does not name.
   void FillIn(const GtidSet& purged);
 
  private:

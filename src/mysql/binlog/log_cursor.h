@@ -9,8 +9,8 @@
 
 namespace inlet::mysql {
 
-/// Follows the events that a server sends: checks them, unpacks them, finds where transactions
-/// end, and keeps the position.
+/// A LogCursor follows the events that a server sends: checks them, unpacks them, finds where
+/// transactions end, and keeps the position.
 class LogCursor {
  public:
   /// `has_checksums` is for the events before the first file's description.
@@ -18,37 +18,38 @@ class LogCursor {
 
   /// Takes the server's next event, which must stay valid until Next has given nothing.
   Status Push(std::string_view bytes);
-  /// What came with it of table maps, rows, statements, incidents and XA PREPARE; each is valid
-  /// until the next call. A transaction counts as passed only by the call after its last event, so
-  /// a caller that stops at an event will see it again.
+  /// Returns the next table map, rows, statement, incident or XA PREPARE that the pushed event
+  /// holds. It is valid until the next call. A transaction counts as passed only by the call after
+  /// its last event, so a caller that stops at an event will see it again.
   Result<std::optional<Event>> Next();
 
-  /// Before the transaction that is open, if one is.
+  /// Returns the position before the open transaction, if there is one, else after the last.
   const Position& position() const { return position_; }
-  /// After the last event pushed.
+  /// Returns the file position after the last event that was pushed.
   const FilePosition& read_to() const { return read_to_; }
-  /// For a cursor at the start of a file, which says what came before it: gives the position GTIDs.
+  /// Makes the position collect GTIDs. REQUIRES: the cursor is at the start of a file, whose header
+  /// lists the earlier ones.
   void CollectGtids() { position_.gtids.emplace(); }
   void SetLandmark(Landmark landmark) { position_.landmark = std::move(landmark); }
-  /// The event that was pushed last, until Next is called. Nothing for a compressed transaction.
+  /// Returns the event that was pushed last, until Next is called. Nothing for a compressed
+  /// transaction.
   const std::optional<Event>& pushed() const { return pushed_; }
   bool in_transaction() const { return in_transaction_; }
-  /// Whether all that the server had logged at `file_position` has been passed.
+  /// Returns whether all that the server had logged at `file_position` has been passed.
   bool HasReached(const FilePosition& file_position) const;
 
-  // Of the open transaction.
-  /// Its GTID, or "".
+  // Returns the GTID of the open transaction, or "".
   std::string TransactionName() const { return gtid_.number > 0 ? gtid_.ToString() : ""; }
-  /// Rises with each one.
+  /// Returns a number that rises with each transaction.
   int64_t transaction_number() const { return transaction_number_; }
   bool is_xa() const { return is_xa_; }
-  /// How many events have come, counting from its BEGIN.
+  /// Returns how many events have come, counting from its BEGIN.
   int64_t events_since_begin() const { return events_since_begin_; }
   uint32_t seconds() const { return seconds_; }
 
  private:
   Status CheckAndParse(std::string_view bytes);
-  /// Whether the caller must see it.
+  /// Returns whether the caller must see it.
   Result<bool> Follow(const Event& event);
   Result<bool> FollowStatement(const Event& event);
   Status Begin(const Event& event);
@@ -64,7 +65,7 @@ class LogCursor {
   Payload payload_;
 
   bool in_transaction_ = false;
-  /// If not, its first statement ends it.
+  /// A transaction that awaits no COMMIT ends with its first statement.
   bool awaits_commit_ = false;
   bool has_ended_ = false;
   bool is_xa_ = false;

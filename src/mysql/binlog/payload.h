@@ -10,7 +10,7 @@
 
 namespace inlet::mysql {
 
-/// The events of a compressed transaction, unpacked a little at a time.
+/// A Payload is the events of a compressed transaction, unpacked a little at a time.
 class Payload {
  public:
   /// The event's bytes must outlive it.
@@ -19,7 +19,7 @@ class Payload {
   Result<std::optional<Event>> Next();
 
  private:
-  /// False if the payload ends before `unpacked_` has that many unread bytes.
+  /// Returns false if the payload ends before `unpacked_` has that many unread bytes.
   Result<bool> Unpack(size_t wanted);
 
   std::shared_ptr<arrow::util::Decompressor> zstd_;

@@ -9,7 +9,7 @@
 
 namespace inlet::mysql {
 
-/// A place in the binlog of one server.
+/// A file position is an offset in a binlog file of one server.
 struct FilePosition {
   static constexpr int64_t kFirstEvent = 4;
 
@@ -21,22 +21,23 @@ struct FilePosition {
   bool operator<(const FilePosition& other) const;
 };
 
-/// Tells a binlog from one with the same file names and GTIDs, as a reset or a restore makes.
+/// A landmark is a checksum of the start of a binlog file. It tells a binlog from another with the
+/// same file names and GTIDs, as a reset or a restore makes.
 struct Landmark {
   /// The checksum is of the events from the start of this file to here.
   FilePosition end;
   uint32_t checksum = 0;
 };
 
-/// A place between two transactions.
+/// A position is a point in the binlog between two transactions.
 struct Position {
-  /// The server whose files `file_position` counts in.
+  /// `file_position` refers to the files of the server with this identity.
   std::string server;
   FilePosition file_position;
-  /// Every transaction before it, if the server names them. Then these count, and `file_position`
-  /// is only for people, so the position is good on a replica too.
+  /// These are all transactions before the position, if the server has GTIDs. They then define it,
+  /// and `file_position` is only shown, so the position is good on a replica too.
   std::optional<GtidSet> gtids;
-  /// Of that server, in the file of `file_position` or an earlier one.
+  /// The landmark is on that server, in the file of `file_position` or an earlier one.
   std::optional<Landmark> landmark = {};
 };
 

@@ -9,7 +9,7 @@
 
 namespace inlet::mysql {
 
-/// One column of a row in the binlog.
+/// A Cell is one column of a row in the binlog.
 struct Cell {
   enum class State : uint8_t { kValue, kNull, kNotLogged };
 
@@ -20,7 +20,7 @@ struct Cell {
 
 using RowImage = std::vector<Cell>;
 
-/// Cuts the changes of one event into cells.
+/// A RowsEvent cuts the changes of one event into cells.
 class RowsEvent {
  public:
   enum class Operation { kInsert, kUpdate, kDelete };
@@ -29,7 +29,7 @@ class RowsEvent {
   static Result<RowsEvent> Parse(const Event& event, std::span<const CellLayout> layouts);
 
   Operation operation() const { return operation_; }
-  /// False if the session had `foreign_key_checks` off, so that nothing cascaded.
+  /// Returns false if the session had `foreign_key_checks` off, so that nothing cascaded.
   bool checks_foreign_keys() const { return checks_foreign_keys_; }
   bool done() const { return reader_.empty(); }
   /// Reads the next change. Only an update has a `second` row, which is the new one.

@@ -12,7 +12,7 @@
 
 namespace inlet::mysql {
 
-/// How one column's values are stored.
+/// A CellLayout says how one column's values are stored.
 struct CellLayout {
   Kind kind = Kind::kUnknown;
   /// A value has `width` bytes, or else a length of `prefix` bytes and then that many.
@@ -35,11 +35,11 @@ class TableMap {
   static Result<TableMap> Parse(const Event& event, bool is_mariadb);
 
   const std::vector<CellLayout>& cells() const { return cells_; }
-  /// Whether it holds a whole definition, as with `binlog_row_metadata` = FULL.
+  /// Returns whether it holds a whole definition, as with `binlog_row_metadata` = FULL.
   bool has_names() const { return !names_.empty(); }
   /// REQUIRES: has_names().
   Result<Definition> ToDefinition(const Collations& collations, TextDecoders& decoders) const;
-  /// The definition with all that this says of its columns. Nothing if the two disagree.
+  /// Returns the definition with all that this says of its columns. Nothing if the two disagree.
   std::optional<Definition> Refine(Definition definition, const Collations& collations) const;
 
  private:
@@ -55,7 +55,7 @@ class TableMap {
   std::vector<int> key_parts_;
 };
 
-/// The bytes that so many digits take on one side of a DECIMAL's point.
+/// Returns the bytes that so many digits take on one side of a DECIMAL's point.
 size_t DecimalBytes(int digits);
 
 }  // namespace inlet::mysql

@@ -16,7 +16,7 @@ namespace inlet::mysql {
 inline constexpr int64_t kMicrosPerSecond = 1'000'000;
 inline constexpr int64_t kMicrosPerDay = kSecondsPerDay * kMicrosPerSecond;
 
-/// The column's kind says which member counts.
+/// A Value holds one column's value. The column's kind says which member counts.
 struct Value {
   /// An integer, BIT or YEAR. A TIME in microseconds, and a TIMESTAMP in those since 1970, where 0
   /// is the zero date. A DATE or DATETIME from PackDate. The number of an ENUM or SET.
@@ -27,7 +27,7 @@ struct Value {
   std::string_view bytes;
 };
 
-/// A number that orders dates and keeps those that are in no calendar, as `2026-00-00` is.
+/// Returns a number that orders dates and keeps those that are in no calendar, as `2026-00-00` is.
 constexpr int64_t PackDate(CivilDate date, int64_t micros_of_day = 0) {
   return ((int64_t{date.year} * 13 + date.month) * 32 + date.day) * kMicrosPerDay + micros_of_day;
 }
@@ -36,15 +36,16 @@ constexpr CivilDate UnpackDate(int64_t packed) {
   return {.year = days / 32 / 13, .month = days / 32 % 13, .day = days % 32};
 }
 
-/// What differs between servers in the text of JSON.
+/// A JsonStyle holds what differs between servers in the text of JSON.
 struct JsonStyle {
   /// After `:` and `,`.
   bool has_spaces = true;
-  /// Since then a whole double is `1.0` rather than `1`, and line breaks in base64 are escaped.
+  /// Since MySQL 8, a whole double is `1.0` rather than `1`, and line breaks in base64 are escaped.
   bool is_mysql_8 = true;
 };
 
-/// From a cell of the binlog. `scratch` may come to hold the value's bytes. False if it is damaged.
+/// Decodes a cell of the binlog. `scratch` may come to hold the value's bytes. Returns false if it
+/// is damaged.
 bool DecodeCell(std::string_view bytes, const CellLayout& layout, const Column& column,
                 JsonStyle style, std::string& scratch, Value& value);
 

@@ -10,8 +10,8 @@
 
 namespace inlet::mysql {
 
-/// A server's binlog from a position on. A thread of its own reads a little ahead, so that the
-/// caller, on one thread, never has to block.
+/// A BinlogStream is a server's binlog from a position on. A thread of its own reads a little
+/// ahead, so that the caller, on one thread, never has to block.
 class BinlogStream {
  public:
   struct Options {
@@ -30,8 +30,8 @@ class BinlogStream {
   Result<bool> Pull(Duration wait);
   /// After an error of Pull: MySQL's number for it, or 0.
   int error_number() const { return error_number_; }
-  /// Whether the server itself ended the stream, as it does for a position that it does not have
-  /// and for a second reader with the same id.
+  /// Returns whether the server itself ended the stream, as it does for a position that it does not
+  /// have and for a second reader with the same id.
   bool was_refused() const;
 
  private:

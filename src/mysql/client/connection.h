@@ -37,16 +37,16 @@ struct Endpoint {
   std::string ToString() const;
 };
 
-/// The columns of a result's row; a NULL has no data pointer.
+/// A RawRow is the columns of a result's row; a NULL has no data pointer.
 using RawRow = std::span<const std::string_view>;
-/// The same, with NULL as "".
+/// A TextRow is like a RawRow, with NULL as "".
 using TextRow = std::vector<std::string>;
 
-/// Whether MySQL's error number says that the account lacks a privilege.
+/// Returns whether MySQL's error number says that the account lacks a privilege.
 bool IsDenial(int error);
 
-/// One session, in UTC and with no SQL mode. One thread, but for Cancel. An error that may pass,
-/// such as a lost connection, is transient.
+/// A Connection is one session, in UTC and with no SQL mode. One thread, but for Cancel. An error
+/// that may pass, such as a lost connection, is transient.
 class Connection {
  public:
   /// A server that sends nothing for `silence` is taken to be lost.
@@ -56,7 +56,7 @@ class Connection {
   Connection& operator=(const Connection&) = delete;
 
   Result<std::vector<TextRow>> Query(std::string_view sql);
-  /// The first column of the first row, or "".
+  /// Returns the first column of the first row, or "".
   Result<std::string> QueryValue(std::string_view sql);
   /// Gives rows as they arrive. If `visit` returns false or fails, the connection is cancelled.
   Status Stream(std::string_view sql, const std::function<Result<bool>(RawRow)>& visit);
@@ -71,7 +71,7 @@ class Connection {
   bool is_cancelled() const { return is_cancelled_; }
   /// MySQL's number for the last failure.
   int error_number() const;
-  /// Whether that was for a table or a database that does not exist.
+  /// Returns whether that was for a table or a database that does not exist.
   bool lacks_table() const;
   bool was_denied() const { return IsDenial(error_number()); }
 

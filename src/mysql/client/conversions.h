@@ -9,15 +9,16 @@
 
 namespace inlet::mysql {
 
-/// Each table is read once in a process, through the server's connection, which must outlive the
-/// result and be idle when it is called.
+/// Returns a function that reads a character set's code table from the server, once in a process.
+/// The server's connection must outlive it, and be idle when it is called.
 CodeTables CodeTablesOf(Server& server);
 
-/// The zone that a server gives its sessions. With `time_zone` = SYSTEM it has no name.
+/// ZoneOffsets holds the zone that a server gives its sessions. With `time_zone` = SYSTEM it has no
+/// name.
 struct ZoneOffsets {
   static Result<ZoneOffsets> Read(Server& server);
 
-  /// The seconds to add to an instant to get the wall clock.
+  /// Returns the seconds to add to an instant to get the wall clock.
   int32_t At(int64_t epoch_seconds) const;
 
   /// Each offset, by the second from which it holds.

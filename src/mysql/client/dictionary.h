@@ -11,19 +11,20 @@
 
 namespace inlet::mysql {
 
-/// The users' tables on which the account has some privilege, without views.
+/// Returns the users' tables on which the account has some privilege, without views.
 Result<std::vector<TableId>> ListTables(Connection& connection);
 
-/// Those of them whose rows the binlog does not give as they are, each with the reason.
+/// Returns the tables whose rows the binlog does not give as they are, each with the reason.
 Result<std::map<TableId, std::string>> ListUnloggedTables(Connection& connection);
 
-/// Without a primary key, the first unique index that has no NULL is the key.
+/// Returns a table's definition. Without a primary key, the first unique index that has no NULL is
+/// the key.
 Result<Definition> ReadDefinition(Connection& connection, const TableId& table);
 
 /// Takes the column's doubtful labels from the rows that have them. It reads the whole table.
 Status ConfirmLabels(Connection& connection, const TableId& table, Column& column);
 
-/// The server's estimates.
+/// A TableSize holds the server's estimates.
 struct TableSize {
   int64_t rows = 0;
   int64_t row_bytes = 0;
@@ -36,13 +37,14 @@ Result<std::string> DatabaseCharset(Connection& connection, const std::string& d
 /// As the server shows them in the CREATE TABLE.
 Result<std::vector<ForeignKey>> ReadForeignKeys(Connection& connection, const TableId& table);
 
-/// The text of each view and stored routine by its name, and of each trigger by its table's, in
-/// lower case. A text that the account may not read is empty.
+/// Programs holds the text of each view and stored routine by its name, and of each trigger by its
+/// table's, in lower case. A text that the account may not read is empty.
 using Programs = std::multimap<TableId, std::string>;
-/// Nothing unless the account has SELECT and TRIGGER on everything, since it would miss some.
+/// Returns the server's programs, or nothing if the account lacks SELECT or TRIGGER on anything,
+/// since it would miss some.
 Result<std::optional<Programs>> ListPrograms(Connection& connection);
 
-/// Whether the table has a row that meets the condition.
+/// Returns whether the table has a row that meets the condition.
 Result<bool> HasRow(Connection& connection, const TableId& table, std::string_view condition);
 
 }  // namespace inlet::mysql

@@ -11,7 +11,7 @@
 
 namespace inlet::mysql {
 
-/// A connection, and what a reader of the binlog asks of a server. One thread.
+/// A Server is a connection, and what a reader of the binlog asks of a server. One thread.
 class Server {
  public:
   /// Long enough for a query that sorts a table.
@@ -27,20 +27,22 @@ class Server {
 
   Connection& connection() { return *connection_; }
   const Endpoint& endpoint() const { return endpoint_; }
-  /// A global variable as it was at the start, or "". Only those that Inlet needs are known.
+  /// Returns a global variable as it was at the start, or "". Only those that Inlet needs are
+  /// known.
   const std::string& Variable(const std::string& name) const;
-  /// Tells it from its replicas.
+  /// Returns an id that tells the server from its replicas.
   std::string identity() const;
   bool is_mariadb() const;
   /// 80402 for 8.4.2.
   int64_t version() const;
   bool has_gtids() const { return Variable("gtid_mode") == "ON"; }
 
-  /// The row of SHOW BINARY LOG STATUS, or nothing without a binlog.
+  /// Returns the row of SHOW BINARY LOG STATUS, or nothing without a binlog.
   Result<std::vector<TextRow>> LogStatus();
-  /// The end of the binlog. Its file position is at or after every change that a query has seen.
+  /// Returns the end of the binlog. Its file position is at or after every change that a query has
+  /// seen.
   Result<Position> Head();
-  /// The end of each file, the oldest first.
+  /// Returns the end of each file, the oldest first.
   Result<std::vector<FilePosition>> ListFiles();
   Result<GtidSet> PurgedGtids();
   /// A transaction is logged before queries see it. Waits until they see all before the position.

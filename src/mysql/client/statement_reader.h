@@ -17,7 +17,7 @@ struct LoggedStatement {
   std::string Quote() const;
 };
 
-/// Reads the statements in one server's binlog. One thread.
+/// A StatementReader reads the statements in one server's binlog. One thread.
 class StatementReader {
  public:
   /// The server must outlive it.

@@ -13,14 +13,14 @@
 
 namespace inlet::mysql {
 
-/// Whether text in any character set can be converted to this one without a loss.
+/// Returns whether text in any character set can be converted to this one without a loss.
 bool HoldsAllOfUnicode(std::string_view charset);
 
 /// `utf8` and `utf8mb3` are one.
 bool SameCharset(std::string_view left, std::string_view right);
 
-/// The characters of a set that is not an encoding of Unicode, as a server converts them. No
-/// library agrees with MySQL on all of them.
+/// A CodeTable holds the characters of a set that is not an encoding of Unicode, as a server
+/// converts them. No library agrees with MySQL on all of them.
 struct CodeTable {
   /// By their one byte; `?` where that is no character.
   std::array<char32_t, 256> narrow{};
@@ -29,7 +29,7 @@ struct CodeTable {
 };
 using CodeTables = std::function<Result<std::shared_ptr<const CodeTable>>(const std::string&)>;
 
-/// Turns text in one of MySQL's character sets into UTF-8. One thread.
+/// A TextDecoder turns text in one of MySQL's character sets into UTF-8. One thread.
 class TextDecoder {
  public:
   /// Binary strings are taken to be UTF-8.
@@ -49,7 +49,7 @@ class TextDecoder {
   std::string converted_;
 };
 
-/// One decoder for each character set that is asked for. One thread.
+/// TextDecoders holds one decoder for each character set that is asked for. One thread.
 class TextDecoders {
  public:
   explicit TextDecoders(CodeTables tables) : tables_(std::move(tables)) {}
@@ -61,7 +61,7 @@ class TextDecoders {
   std::map<std::string, TextDecoder> decoders_;
 };
 
-/// The character set of each of a server's collations, by number.
+/// Collations holds the character set of each of a server's collations, by number.
 using Collations = std::map<int64_t, std::string>;
 
 }  // namespace inlet::mysql

@@ -8,7 +8,8 @@
 
 namespace inlet::mysql {
 
-/// A column as CREATE TABLE or ALTER TABLE gives it. An empty charset means the table's.
+/// A ColumnSyntax is a column as CREATE TABLE or ALTER TABLE gives it. An empty charset means the
+/// table's.
 struct ColumnSyntax {
   Column column;
   bool is_primary_key = false;

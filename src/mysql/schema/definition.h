@@ -23,7 +23,7 @@ struct TableId {
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TableId, database, table)
 
-/// The families of MySQL's types. kString covers the text and the binary ones.
+/// A Kind is a family of MySQL's types. kString covers the text and the binary ones.
 enum class Kind {
   kUnknown,
   kInteger,
@@ -70,7 +70,7 @@ struct Column {
   std::optional<bool> auto_increments;
 
   Kind kind() const;
-  /// Whether the ENUM's or SET's value with this number has a label that may hide an emoji.
+  /// Returns whether the ENUM's or SET's value with this number has a label that may hide an emoji.
   bool IsDoubtful(uint64_t value) const;
   bool has_doubtful_labels() const;
   void ConfirmAllLabels();
@@ -90,11 +90,11 @@ struct Definition {
   // These two are for the copy that an online schema change swaps in.
   /// Whether pt-online-schema-change's triggers keep it in step with the table.
   bool has_copy_triggers = false;
-  /// Whether it was altered in a way that may leave out rows or change values.
+  /// This says whether it was altered in a way that may leave out rows or change values.
   bool copy_differs = false;
 
   std::optional<size_t> Find(std::string_view name) const;
-  /// The primary key, or the unique one that stands for it. May be empty.
+  /// Returns the primary key, or the unique one that stands for it. May be empty.
   std::vector<Column> Key() const;
   bool operator==(const Definition&) const = default;
 };
@@ -109,7 +109,7 @@ bool SameColumnName(std::string_view left, std::string_view right);
 
 /// In backticks.
 std::string QuoteName(std::string_view name);
-/// A UTF-8 string as a literal that means the same in every SQL mode.
+/// Returns a UTF-8 string as a literal that means the same in every SQL mode.
 std::string QuoteText(std::string_view text);
 
 }  // namespace inlet::mysql

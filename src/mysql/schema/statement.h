@@ -60,8 +60,8 @@ struct Statement {
   std::optional<TableId> copy;
   bool is_from_gh_ost = false;
 
-  // The rest is for kCreate and kAlter.
-  /// If not, the columns of the table are no longer known.
+  // The members from here on are for kCreate and kAlter. After a statement that is not understood,
+  // the table's columns are unknown.
   bool is_understood = true;
   bool if_not_exists = false;
   /// MariaDB's OR REPLACE, and its WITH or ADD SYSTEM VERSIONING.
@@ -76,12 +76,12 @@ struct Statement {
   std::optional<std::vector<std::string>> key;
   /// The table's new character set; empty for the database's.
   std::optional<std::string> charset;
-  /// Whether that applies to the columns that it has.
+  /// This says whether that applies to the columns that it has.
   bool converts = false;
   /// The tables that lose or gain rows that are not logged, as with a partition.
   std::vector<TableId> refilled;
 
-  /// Every table that it names, but for `like`.
+  /// Returns every table that it names, but for `like`.
   std::vector<TableId> Named() const;
 };
 
@@ -89,11 +89,11 @@ struct StatementContext {
   /// The session's current one.
   std::string database;
   SqlMode mode;
-  /// Whether the server stores the names of tables in lower case.
+  /// This says whether the server stores the names of tables in lower case.
   bool lowers_names = false;
 };
 
-/// Every word of the text, in lower case, as if it named a table or a routine.
+/// Returns every word of the text, in lower case, as if it named a table or a routine.
 std::set<TableId> MentionedNames(std::string_view text, const StatementContext& context);
 
 /// `text` is in UTF-8. What it does not know is kOther.

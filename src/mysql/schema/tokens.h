@@ -6,16 +6,17 @@
 
 namespace inlet::mysql {
 
-/// The parts of a session's `sql_mode` that change what its statements mean.
+/// A SqlMode holds the parts of a session's `sql_mode` that change what its statements mean.
 struct SqlMode {
   bool ansi_quotes = false;
   bool backslash_escapes = true;
   bool real_is_float = false;
-  /// Whether a value that does not fit is an error, and is not changed to fit.
+  /// This says whether a value that does not fit is an error, and is not changed to fit.
   bool is_strict = false;
 };
 
-/// The tokens of a statement that MySQL has accepted, one at a time. A copy is a bookmark.
+/// Tokens gives the tokens of a statement that MySQL has accepted, one at a time. A copy is a
+/// bookmark.
 class Tokens {
  public:
   enum class Type { kEnd, kWord, kQuotedName, kString, kSymbol };
@@ -29,7 +30,7 @@ class Tokens {
   const SqlMode& mode() const { return mode_; }
   void Advance();
 
-  /// Whether the token is one of these keywords or symbols, which spaces separate.
+  /// Returns whether the token is one of these keywords or symbols, which spaces separate.
   bool IsAnyOf(std::string_view words) const;
   /// Takes these keywords or symbols if all of them come next, in this order.
   bool Take(std::string_view words);
@@ -37,7 +38,7 @@ class Tokens {
   std::optional<std::string> TakeName();
   /// Takes one token, or all up to the bracket that closes it.
   void SkipOne();
-  /// Whether it is at the comma, the bracket or the end that ends an item of a list.
+  /// Returns whether it is at the comma, the bracket or the end that ends an item of a list.
   bool AtItemEnd() const { return type_ == Type::kEnd || IsAnyOf(", )"); }
   void SkipItem();
 

@@ -15,14 +15,14 @@ namespace inlet::simulation {
 inline constexpr int kSplits = 2;
 inline constexpr int kRowsPerSplit = 64;
 
-/// A filesystem table of JSON lines, with the columns `id` and `hr`.
+/// A Table is a filesystem table of JSON lines, with the columns `id` and `hr`.
 struct Table {
   std::string location;
   bool partitioned = false;
   Properties options;
 };
 
-/// What the instances of one seed share. Only one thread runs at a time.
+/// A World holds what the instances of one seed share. Only one thread runs at a time.
 struct World {
   Random random;
   Disk disk;
@@ -34,9 +34,10 @@ struct World {
   Counts counts;
 };
 
-/// One process that runs the job: the real lease, start decision, committer and file sink, driven
-/// as the coordinator drives them. Its thread runs only inside Advance, so a seed fixes the order
-/// of all storage calls, and an instance that is not advanced is stalled in the middle of one.
+/// An Instance is one process that runs the job: the real lease, start decision, committer and file
+/// sink, driven as the coordinator drives them. Its thread runs only inside Advance, so a seed
+/// fixes the order of all storage calls, and an instance that is not advanced is stalled in the
+/// middle of one.
 class Instance {
  public:
   /// With `to_end` it reads all that is left, and commits every partition.

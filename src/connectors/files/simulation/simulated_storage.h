@@ -11,7 +11,7 @@
 
 namespace inlet::simulation {
 
-/// Draws the same numbers with every standard library.
+/// A Random draws the same numbers with every standard library.
 class Random {
  public:
   explicit Random(uint64_t seed) : engine_(seed) {}
@@ -43,7 +43,7 @@ class Disk {
 
   Kind kind() const { return kind_; }
   const Files& files() const { return files_; }
-  /// Null if there is no such file.
+  /// Returns the file, or null if there is none.
   std::shared_ptr<Content> Find(const std::string& uri) const;
 
   /// Changes names at once and together; null deletes. They are durable when `directory` is synced.
@@ -69,7 +69,7 @@ enum class Fate { kWorks, kFails, kLosesReply };
 /// Asked before each step, and may take its time. A claim is the deciding step of WriteIfAbsent.
 using FateSource = std::function<Fate(bool is_claim)>;
 
-/// One process's view of a disk.
+/// Returns one process's view of a disk.
 std::shared_ptr<Storage> MakeSimulatedStorage(Disk& disk, FateSource next_fate);
 
 }  // namespace inlet::simulation

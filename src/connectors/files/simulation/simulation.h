@@ -8,7 +8,7 @@
 
 namespace inlet::simulation {
 
-/// How often each kind of event happened, by name.
+/// Counts says how often each kind of event happened, by name.
 using Counts = std::map<std::string, int64_t>;
 
 /// Runs one job through failed calls, lost replies, kills, power losses and stalled instances that

@@ -9,8 +9,8 @@
 
 namespace inlet::files {
 
-/// Decides at a barrier what the checkpoint will publish. Whatever could make that impossible
-/// fails here, before the checkpoint is saved.
+/// A CommitPlanner decides at a barrier what the checkpoint will publish. Whatever could make that
+/// impossible fails here, before the checkpoint is saved.
 class CommitPlanner {
  public:
   CommitPlanner(const SinkConfig& config, const Attempt& attempt);
@@ -22,7 +22,7 @@ class CommitPlanner {
   Result<CommitState> ReleaseStaged(CommitState last) const;
 
  private:
-  /// A partition that was waiting or has new files.
+  /// A Candidate is a partition that was waiting or has new files.
   struct Candidate {
     PendingPartition pending;
     int64_t new_rows = 0;

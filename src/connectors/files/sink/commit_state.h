@@ -12,33 +12,35 @@
 
 namespace inlet::files {
 
-/// A closed file in the staging directory.
+/// A StagedFile is a closed file in the staging directory.
 struct StagedFile {
   /// Its final name.
   std::string name;
   int64_t rows = 0;
   int64_t bytes = 0;
-  /// Whether it is the result of a merge.
+  /// This says whether it is the result of a merge.
   bool merged = false;
 };
 
-/// The files that one writer made for one partition since the last barrier.
+/// A FlushedPartition holds the files that one writer made for one partition since the last
+/// barrier.
 struct FlushedPartition {
   PartitionValues values;
   std::vector<StagedFile> files;
 };
 
-/// A partition with rows that no commit has announced.
+/// A pending partition has rows, and its commit policies (the metastore, the success file) have not
+/// run for them yet.
 struct PendingPartition {
   PartitionValues values;
   int64_t rows = 0;
   /// When the oldest of those rows was checkpointed.
   int64_t first_seen = 0;
-  /// Files that stay in staging until the commit, to be merged then.
+  /// These files stay staged until the partition commits, to be merged then.
   std::vector<StagedFile> staged;
 };
 
-/// What to do for one partition once the checkpoint is saved.
+/// A publication is what to do for one partition once the checkpoint is saved.
 struct Publication {
   PartitionValues values;
   /// Empty for the usual directory.
@@ -46,7 +48,7 @@ struct Publication {
   std::vector<StagedFile> files;
   /// Names in the directory that INSERT OVERWRITE deletes.
   std::vector<std::string> replaces;
-  /// Whether the commit policies run, and how many rows they announce.
+  /// This says whether the commit policies run, and how many rows they announce.
   bool commit = false;
   int64_t rows = 0;
   bool late = false;
@@ -61,7 +63,8 @@ struct CommitTotals {
 
 struct CommitState {
   CommitTotals totals;
-  /// As of the last checkpoint with work. Rows for a partition that it had passed are late.
+  /// This is the watermark of the last checkpoint with work. Rows for a partition that it had
+  /// passed are late.
   std::optional<int64_t> watermark;
   std::vector<PendingPartition> waiting;
   std::vector<Publication> publish;

@@ -9,7 +9,7 @@
 
 namespace inlet::files {
 
-/// Decides when a partition commits, and says why one has not yet.
+/// A CommitTrigger decides when a partition commits, and says why one has not yet.
 class CommitTrigger {
  public:
   static Result<CommitTrigger> Make(const FileTable& table, const Properties& options,
@@ -19,15 +19,15 @@ class CommitTrigger {
 
   /// Fails if the trigger needs a partition's time, and the values give none.
   Status CheckTime(const PartitionValues& values) const;
-  /// What the watermark or the clock must pass, for a partition whose oldest waiting row came at
-  /// `first_seen`. Nothing if it commits at every checkpoint.
+  /// Returns what the watermark or the clock must pass, for a partition whose oldest waiting row
+  /// came at `first_seen`. Nothing if it commits at every checkpoint.
   Result<std::optional<int64_t>> Deadline(const PartitionValues& values, int64_t first_seen,
                                           const CommitContext& context) const;
   bool IsDue(std::optional<int64_t> deadline, const CommitContext& context) const;
-  /// What a partition that is not due waits for, and the option that changes that.
+  /// Returns what a partition that is not due waits for, and the option that changes that.
   std::string Reason(std::optional<int64_t> deadline, const CommitContext& context) const;
 
-  /// A warning if the watermark-time-zone does not fit the kind of watermark; else "".
+  /// Returns a warning if the watermark-time-zone does not fit the kind of watermark; else "".
   std::string CheckZone(const CommitContext& context) const;
 
  private:

@@ -10,8 +10,9 @@
 
 namespace inlet::files {
 
-/// Merges staged files into new staged files. Neither are visible, and the inputs are deleted only
-/// after a checkpoint names the result, so no reader sees a row twice and no crash loses one.
+/// A Compactor merges staged files into new staged files. Neither are visible, and the inputs are
+/// deleted only after a checkpoint names the result, so no reader sees a row twice and no crash
+/// loses one.
 class Compactor {
  public:
   Compactor(const SinkConfig& config, const Attempt& attempt);
@@ -24,9 +25,9 @@ class Compactor {
 
  private:
   size_t CountFitting(std::span<const StagedFile> files) const;
-  /// Nothing if the files must stay as they are.
+  /// Returns nothing if the files must stay as they are.
   Result<std::optional<StagedFile>> Merge(std::span<const StagedFile> files);
-  /// Whether the rows read back as they were written.
+  /// Returns whether the rows read back as they were written.
   Result<bool> Copy(const StagedFile& from, OpenFile* to) const;
 
   const SinkConfig& config_;

@@ -16,14 +16,15 @@ struct PartitionRun {
   uint32_t length = 0;
 };
 
-/// Finds each row's partition, and numbers partitions from 0 as they appear. Keys are compared a
-/// block at a time and looked up once for each run, so ordered input costs almost nothing.
+/// A PartitionGrouper finds each row's partition, and numbers partitions from 0 as they appear.
+/// Keys are compared a block at a time and looked up once for each run, so ordered input costs
+/// almost nothing.
 class PartitionGrouper {
  public:
   explicit PartitionGrouper(const SinkConfig& config) : config_(config) {}
 
-  /// The runs that make up the batch, in order; valid until the next call.
-  /// Fails for values that cannot name a partition, or that give the trigger no time.
+  /// Returns the runs that make up the batch, in order; valid until the next call. Fails for values
+  /// that cannot name a partition, or that give the trigger no time.
   Result<std::span<const PartitionRun>> Group(const arrow::RecordBatch& batch);
 
   size_t size() const { return partitions_.size(); }

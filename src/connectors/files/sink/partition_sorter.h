@@ -9,8 +9,8 @@
 
 namespace inlet::files {
 
-/// Gathers batches that are small, or mixed from many partitions, and gives back one slice for
-/// each partition, with its rows in the order in which they came.
+/// A PartitionSorter gathers batches that are small, or mixed from many partitions, and gives back
+/// one slice for each partition, with its rows in the order in which they came.
 class PartitionSorter {
  public:
   using Consumer = std::function<Status(uint32_t partition, const arrow::RecordBatch& rows)>;
@@ -21,7 +21,7 @@ class PartitionSorter {
 
   int64_t rows() const { return rows_; }
   int64_t partitions() const { return std::ssize(present_); }
-  /// The memory that it holds. Drain needs up to twice as much.
+  /// Returns the memory that it holds. Drain needs up to twice as much.
   int64_t bytes() const { return bytes_; }
 
  private:

@@ -10,13 +10,14 @@
 
 namespace inlet::files {
 
-/// The time that a partition stands for, by the `partition.time-extractor.*` options.
+/// A PartitionTimeExtractor finds the time that a partition stands for, by the
+/// `partition.time-extractor.*` options.
 class PartitionTimeExtractor {
  public:
   /// Checks the pattern against the table's keys.
   static Result<PartitionTimeExtractor> Make(const FileTable& table, const Properties& options);
 
-  /// A wall clock. Nothing if a value that the pattern uses is NULL.
+  /// Returns the partition's wall-clock time, or nothing if a value that the pattern uses is NULL.
   Result<std::optional<EpochTime>> Extract(const PartitionValues& values) const;
 
  private:

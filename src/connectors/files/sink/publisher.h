@@ -9,7 +9,7 @@
 
 namespace inlet::files {
 
-/// Carries out what a saved checkpoint decided. Every step can be repeated.
+/// A Publisher carries out what a saved checkpoint decided. Every step can be repeated.
 class Publisher {
  public:
   Publisher(const SinkConfig& config, const Attempt& attempt);

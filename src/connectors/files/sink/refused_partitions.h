@@ -9,7 +9,8 @@
 
 namespace inlet::files {
 
-/// Deals with a partition that a saved checkpoint holds, and that cannot be published.
+/// RefusedPartitions gets a job past a partition that a saved checkpoint holds, and that cannot be
+/// published.
 class RefusedPartitions {
  public:
   /// `config` and `staging` must outlive it.
@@ -20,7 +21,8 @@ class RefusedPartitions {
   /// fails with `refusal`, the rows and the step to take. Repeatable.
   Status SetAside(const Publication& publication, const Status& refusal,
                   RefusedRows::Cause cause) const;
-  /// Whether an earlier attempt began to set the partition aside, so that this one must finish.
+  /// Returns whether an earlier attempt began to set the partition aside, so that this one must
+  /// finish.
   Result<bool> HasBegun(const Publication& publication) const;
 
  private:

@@ -4,7 +4,7 @@
 
 namespace inlet::files {
 
-/// Finds rows that the table cannot hold, before any is written. One thread.
+/// A RowCheck finds rows that the table cannot hold, before any is written. One thread.
 class RowCheck {
  public:
   explicit RowCheck(const SinkConfig& config) : config_(config), grouper_(config) {}

@@ -22,13 +22,13 @@ enum class CommitPolicy { kMetastore, kSuccessFile };
 
 enum class Compaction { kNone, kEachCheckpoint, kOnCommit };
 
-/// All that one INSERT says about writing a table, checked. Immutable.
+/// A SinkConfig holds all that one INSERT says about writing a table, checked. Immutable.
 struct SinkConfig {
   FileTable table;
   /// Where a batch has the table's partition columns, and its data columns.
   std::vector<int> key_indices;
   std::vector<int> data_indices;
-  /// Whether batches end with the row kind.
+  /// This says whether batches end with the row kind.
   bool changelog = false;
 
   RollingPolicy rolling;
@@ -36,7 +36,7 @@ struct SinkConfig {
   Compaction compaction = Compaction::kNone;
   int64_t compaction_bytes = 0;
 
-  /// Nothing if partitions do not wait: all that is to do is done as their files are published.
+  /// The trigger is unset if partitions do not wait, but commit as their files are published.
   std::optional<CommitTrigger> trigger;
   /// In the order in which they run.
   std::vector<CommitPolicy> policies;

@@ -13,7 +13,7 @@
 
 namespace inlet::files {
 
-/// A file being written in the staging directory.
+/// An OpenFile is a file being written in the staging directory.
 struct OpenFile {
   std::string name;
   std::unique_ptr<FileWriter> writer;
@@ -23,8 +23,9 @@ struct OpenFile {
   Result<StagedFile> Close();
 };
 
-/// Where a job's files are until a checkpoint publishes them. They are known by their final names,
-/// `part-<job id>-<epoch>-<token>-<author>-<n><extension>`, and have `.inprogress` added here.
+/// The staging area holds a job's files until a checkpoint publishes them. They are known by their
+/// final names, `part-<job id>-<epoch>-<token>-<author>-<n><extension>`, and have `.inprogress`
+/// added here.
 class StagingArea {
  public:
   /// `author` sets these names apart from those of the attempt's other writers.

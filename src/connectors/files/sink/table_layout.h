@@ -9,7 +9,7 @@ namespace inlet::files {
 /// than the table declares. No catalog need know such a table, so a few of its files are asked.
 Status CheckStoredLayout(const SinkConfig& config);
 
-/// The same for the files that a saved state has still to publish.
+/// Checks the files that a saved state has still to publish, as CheckStoredLayout does the table's.
 Status CheckStagedLayout(const FileTable& table, const CommitState& state);
 
 }  // namespace inlet::files

@@ -10,7 +10,7 @@
 
 namespace inlet::files {
 
-/// What a query reads of a table. Immutable.
+/// A FileScan holds what a query reads of a table. Immutable.
 struct FileScan {
   FileTable table;
   ScanRequest request;

@@ -7,7 +7,7 @@
 
 namespace inlet::files {
 
-/// The `file.*` keys of METADATA columns.
+/// Returns the `file.*` keys of METADATA columns.
 std::vector<MetadataKey> FileMetadataKeys();
 
 Result<std::shared_ptr<const Source>> MakeFileSource(FileTable table, const ScanRequest& request);

@@ -9,7 +9,8 @@
 
 namespace inlet::files {
 
-/// A range of a file and how far it has been read: a Split's `position`, and so a stored format.
+/// A FileSplit is a range of a file and how far it has been read: a Split's `position`, and so a
+/// stored format.
 struct FileSplit {
   /// As the file was when reading began.
   FileInfo file;
@@ -28,7 +29,8 @@ struct FileSplit {
   int64_t range_bytes() const;
 };
 
-/// The file as it is now. Fails if it is gone, or if it was `started` and has changed since.
+/// Returns the file as it is now. Fails if it is gone, or if it was `started` and has changed
+/// since.
 Result<FileInfo> CheckFile(Storage& storage, const FileInfo& known, bool started);
 
 }  // namespace inlet::files

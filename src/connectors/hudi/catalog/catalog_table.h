@@ -21,7 +21,7 @@ inline const std::string kCommentEntry = "comment";
 /// Before what only Inlet keeps: computed columns, the watermark, comments on columns.
 inline const std::string kDeclarationPrefix = "inlet.declared.";
 
-/// What a table's directory says of it.
+/// A TableOnDisk holds what a table's directory says of it.
 struct TableOnDisk {
   TableConfig config;
   std::optional<TableSchema> schema;
@@ -33,26 +33,26 @@ Result<std::optional<TableOnDisk>> FindTableOnDisk(Storage& storage, const std::
 void AdoptKeys(const std::vector<std::string>& key_fields,
                const std::vector<std::string>& partition_fields, TableDefinition& table);
 
-/// Catalog::CompleteTable. `location` counts unless the table has a `path`.
+/// Implements Catalog::CompleteTable. `location` is used unless the table has a `path`.
 Result<TableDefinition> CompleteHudiTable(const TableName& name, TableDefinition table,
                                           const std::string& location,
                                           const std::shared_ptr<Storage>& storage);
-/// Catalog::CheckChange.
+/// Implements Catalog::CheckChange.
 Status CheckHudiChange(const TableName& name, const TableDefinition& from,
                        const TableDefinition& to);
 
-/// The configuration and the schema that a complete table will have once it is written. Fails if
-/// there is a table at its path that the definition does not fit. Changes nothing.
+/// Returns the configuration and the schema that a complete table will have once it is written.
+/// Fails if there is a table at its path that the definition does not fit. Changes nothing.
 Result<TableOnDisk> PredictTable(const TableName& name, const TableDefinition& table,
                                  const std::shared_ptr<Storage>& storage);
 
-/// A complete table's options, and the entries above.
+/// Returns a complete table's options, and the entries above.
 TextMap EncodeHudiTable(const TableDefinition& table);
-/// The reverse, also for what Flink or Spark stored. Columns that were added since come last.
-/// `entries` must have the `path`. Without any schema the table has no columns.
+/// Reverses EncodeHudiTable, also for what Flink or Spark stored. Columns that were added since
+/// come last. `entries` must have the `path`. Without any schema the table has no columns.
 Result<TableDefinition> DecodeHudiTable(TextMap entries, const std::optional<TableOnDisk>& stored);
 
-/// Hudi's catalog has partitions only as folders.
+/// Returns the error for a statement about partitions, which Hudi's catalog has only as folders.
 Status NoPartitionRecords(const TableName& name);
 Status NoRenaming(const TableName& name);
 

@@ -4,10 +4,11 @@
 
 namespace inlet::hudi {
 
-/// The catalogs of `'type' = 'hudi'`, and the reading of Hive tables that stand for Hudi tables.
+/// Returns the catalogs of `'type' = 'hudi'`, and the reading of Hive tables that stand for Hudi
+/// tables.
 const CatalogExtension& HudiCatalogExtension();
 
-/// The options of such a catalog, beside `type` and `default-database`.
+/// Returns the options of such a catalog, beside `type` and `default-database`.
 const OptionList& HudiCatalogOptions();
 
 }  // namespace inlet::hudi

@@ -5,11 +5,11 @@
 
 namespace inlet::hudi {
 
-/// Whether the Hive table shows only base files, if its Hudi table has logs.
+/// Returns whether the Hive table shows only base files, if its Hudi table has logs.
 bool IsReadOptimized(const HiveStorage& storage);
 
-/// A definition for the connector `hudi`. It has the Hive table's columns in their order, with the
-/// spelling and the types that the Hudi table gives them.
+/// Returns a definition for the connector `hudi`. It has the Hive table's columns in their order,
+/// with the spelling and the types that the Hudi table gives them.
 Result<TableDefinition> DescribeSyncedView(const ResolvedTable& view, Storage& storage);
 
 }  // namespace inlet::hudi

@@ -10,16 +10,18 @@
 
 namespace inlet::hudi {
 
-/// Runs Hive sync on a thread of its own, so that a slow or absent metastore delays no commit.
-/// A sync that fails is tried again, together with whatever was committed meanwhile.
+/// A BackgroundSync runs Hive sync on a thread of its own, so that a slow or absent metastore
+/// delays no commit. A sync that fails is tried again, together with whatever was committed
+/// meanwhile.
 class BackgroundSync {
  public:
   BackgroundSync(std::unique_ptr<HiveSync> sync, SyncedTable table);
 
-  /// `instant` is the newest completed commit, and `columns` are its; `partitions` got files.
+  /// Asks for a sync. `instant` is the newest completed commit, `columns` are its schema, and
+  /// `partitions` got files.
   void Request(const std::string& instant, const Fields& columns,
                const std::set<std::string>& partitions);
-  /// Why the last try failed; OK once one has succeeded.
+  /// Returns why the last try failed; OK once one has succeeded.
   Status last_outcome() const;
   /// Waits until all that was requested is synced, or a try that starts from now on has failed.
   Status Drain();

@@ -13,8 +13,8 @@
 
 namespace inlet::hudi {
 
-/// Carries out compaction plans on threads of its own, into the staging folder. It changes nothing
-/// that a reader sees. Its calls are for one thread.
+/// A Compactor carries out compaction plans on threads of its own, into the staging folder. It
+/// changes nothing that a reader sees. Its calls are for one thread.
 class Compactor {
  public:
   struct Resources {
@@ -30,8 +30,8 @@ class Compactor {
 
   /// Queues a plan whose request is published, unless it is queued or running already.
   void Add(const CompactionPlan& plan, const Timeline& timeline);
-  /// The plans that have finished, as commits; each is given once. If there is none, waits for one
-  /// up to `timeout`. Fails if an operation has.
+  /// Returns the plans that have finished, as commits; each is given once. If there is none, waits
+  /// for one up to `timeout`. Fails if an operation has.
   Result<std::vector<Commit>> TakeFinished(Duration timeout);
 
  private:

@@ -10,7 +10,7 @@ namespace inlet::hudi {
 Result<std::shared_ptr<const Sink>> MakeHudiSink(HudiTable table, const TableContext& context,
                                                  const WriteRequest& request);
 
-/// Nothing unless the table upserts.
+/// Returns the key by which the sink finds rows, or nothing unless the table upserts.
 Result<std::optional<SinkKey>> FindHudiSinkKey(const HudiTable& table);
 
 }  // namespace inlet::hudi

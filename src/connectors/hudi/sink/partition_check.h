@@ -8,8 +8,8 @@
 
 namespace inlet::hudi {
 
-/// Finds the new partitions that the file system, the metastore or Hudi's readers could not take,
-/// before a checkpoint holds them. One thread.
+/// A PartitionCheck finds the new partitions that the file system, the metastore or Hudi's readers
+/// could not take, before a checkpoint holds them. One thread.
 class PartitionCheck {
  public:
   /// Lists the table if partitions can lie inside each other.

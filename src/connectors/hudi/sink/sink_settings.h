@@ -12,7 +12,8 @@
 
 namespace inlet::hudi {
 
-/// What a sink's options and statement say, whatever the stored table is. Immutable.
+/// SinkSettings holds what a sink's options and statement say, whatever the stored table is.
+/// Immutable.
 struct SinkSettings {
   enum class Overwrite { kNothing, kWrittenPartitions, kTable };
 
@@ -20,9 +21,9 @@ struct SinkSettings {
   /// As a commit records it: `UPSERT`.
   std::string operation;
   Overwrite overwrite = Overwrite::kNothing;
-  /// All but what the WriteLayout and the task decide.
+  /// This holds the writer's settings, except those that come from the WriteLayout or the task.
   WriteConfig writing;
-  /// Whether the DDL asks for the bucket index.
+  /// This says whether the DDL asks for the bucket index.
   bool declares_buckets = false;
   /// As in the WriteRequest.
   bool takes_added_columns = false;
@@ -31,18 +32,18 @@ struct SinkSettings {
 
   ServicePolicies policies;
   TakeOver take_over;
-  /// Whether this job runs the compactions that are planned.
+  /// This says whether this job runs the compactions that are planned.
   bool compacts = true;
   int compaction_threads = 1;
   std::optional<HiveSyncSettings> sync;
 
-  /// Whether any task may write any row.
+  /// Returns whether any task may write any row.
   bool needs_no_router() const {
     return writing.appends && !writing.appends_to_small_files && !declares_buckets;
   }
   /// Returns how many threads write files at a barrier, in all the job's tasks together.
   int WriteThreads(int task_count) const;
-  /// ResolveWriteLayout, and the checks that need both it and these settings.
+  /// Calls ResolveWriteLayout, and checks the layout against these settings.
   Result<WriteLayout> ResolveLayout() const;
 };
 
@@ -50,7 +51,7 @@ struct SinkSettings {
 Result<SinkSettings> MakeSinkSettings(HudiTable table, const TableContext& context,
                                       const WriteRequest& request);
 
-/// The table as Hive is to see it.
+/// Returns the table as Hive is to see it.
 SyncedTable ToSyncedTable(const WriteLayout& layout);
 
 }  // namespace inlet::hudi

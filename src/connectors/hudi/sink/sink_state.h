@@ -24,39 +24,40 @@ struct SinkState {
   /// Null is the first state.
   static Result<SinkState> Parse(const Json& json);
   Json ToJson() const;
-  /// Whether there is a publication, without the cost of parsing it.
+  /// Returns whether there is a publication, without the cost of parsing it.
   static bool HasWork(const Json& json);
 };
 
 /// Its files and instants, for the job's history.
 SinkCommit DescribePublication(const Publication& publication);
 
-/// From the committer to every writer, at a barrier.
+/// The committer gives this to every writer at a barrier.
 struct BarrierMetadata {
   /// The name of the commit.
   std::string instant;
   /// What was published since the last barrier.
   Publication published;
-  /// Whether another program has changed the table's files, so that writers must list them.
+  /// This says whether another program has changed the table's files, so that writers must list
+  /// them.
   bool relists = false;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(BarrierMetadata, instant, published, relists)
 
-/// From a writer to the committer.
+/// A flush report tells the committer what one writer has staged.
 struct FlushReport {
   int64_t rows = 0;
   std::vector<WriteStat> stats;
 };
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(FlushReport, rows, stats)
 
-/// Each of Inlet's commits names in its extra metadata every job that has written to the table. So
-/// they are known when their own commits have been archived.
+/// TableWriters lists every job that has written to the table. Each of Inlet's commits repeats the
+/// list in its extra metadata, so a job is known even after its own commits have been archived.
 struct TableWriters {
   /// The jobs that have rows in the table.
   std::set<std::string> jobs;
   /// The last write of each job that never ends.
   std::map<std::string, WriteMark> marks;
-  /// Whether a commit told these, or the table has none.
+  /// This says whether a commit told these, or the table has none.
   bool is_known = false;
 
   static Result<TableWriters> Read(const Table& table, const Timeline& timeline);

@@ -8,7 +8,7 @@
 
 namespace inlet::hudi {
 
-/// For after the committer has recovered the table.
+/// Makes a task's writer. REQUIRES: the committer has recovered the table.
 Result<std::unique_ptr<SinkWriter>> MakeTaskWriter(const SinkSettings& settings,
                                                    const WriteContext& context);
 

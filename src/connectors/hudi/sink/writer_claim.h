@@ -8,25 +8,25 @@
 
 namespace inlet::hudi {
 
-/// The right of one attempt to write a table: it has created the highest `writer-<n>` file in
-/// `.hoodie/.inlet`. A claim points to its job's lease, and so lapses with it. As with the lease,
-/// safety rests on create-if-absent.
+/// A writer claim is the right of one attempt to write a table: it has created the highest
+/// `writer-<n>` file in `.hoodie/.inlet`. A claim points to its job's lease, and so lapses with it.
+/// As with the lease, safety rests on create-if-absent.
 ///
 /// The attempt's files are staged there too. Hudi's readers look for partitions in every folder but
 /// `.hoodie`, and fail if one vanishes meanwhile.
 class WriterClaim {
  public:
-  /// Another job that is running is an error that names it.
+  /// Claims the table. If a job that is still running has the claim, the error names it.
   static Result<WriterClaim> Take(const Table& table, const Attempt& attempt,
                                   const JobRegistry& jobs);
-  /// The claim that the attempt's committer took.
+  /// Returns the claim that the attempt's committer took.
   static Result<WriterClaim> Find(const Table& table, const Attempt& attempt);
 
   /// Rises with each attempt of any job.
   int64_t number() const { return number_; }
   std::string staging_uri() const;
 
-  /// An error if a successor has claimed the table.
+  /// Fails if a successor has claimed the table.
   Status Verify() const;
   /// Deletes what earlier claims left staged.
   Status DeleteAbandoned() const;

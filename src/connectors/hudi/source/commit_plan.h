@@ -10,22 +10,23 @@
 
 namespace inlet::hudi::source {
 
-/// The completed writes that are not among `read`, archived ones too, in the order in which they
-/// completed. A Gap if the table's history does not go on from `read`.
+/// Returns the completed writes that are not among `read`, archived ones too, in the order in which
+/// they completed. A Gap if the table's history does not go on from `read`.
 Result<std::deque<CompletedWrite>> FindUnread(const TableState& state, const CommitSet& read);
 
-/// Plans the reading of single commits of one state of the table.
+/// A CommitPlanner plans the reading of single commits of one state of the table.
 class CommitPlanner {
  public:
   /// Both must outlive it.
   CommitPlanner(const Scan& scan, const TableState& state)
       : scan_(scan), state_(state), pruner_(scan, state.table.config) {}
 
-  /// What removes a key comes first. A Gap if a file is gone.
+  /// Returns the parts to read for one commit, with those that remove keys first. Fails with a Gap
+  /// if a file is gone.
   Result<std::deque<Part>> Plan(const CompletedWrite& commit);
 
  private:
-  /// What the commit wrote to one file group.
+  /// Written holds what the commit wrote to one file group.
   struct Written {
     std::string base;
     std::vector<DataFile> logs;
@@ -39,7 +40,7 @@ class CommitPlanner {
   Status CheckSinkCanFollow(const CompletedWrite& commit) const;
   /// Puts the base file's change log in place of the group's files, if that will do.
   Status PreferChangeLog(const GroupId& group, const Instant& commit, Written* written) const;
-  /// The group as the commit found it, which is at least at the base instant `from`.
+  /// Returns the group as the commit found it, which is at least at the base instant `from`.
   Result<std::optional<FileSlice>> SliceBefore(const GroupId& group, const std::string& commit,
                                                const std::string& from);
   Status AddLeftOut(const GroupId& group, const CompletedWrite& commit, const Written& written,

@@ -1,4 +1,4 @@
-// Changes that a reader needs and that the table no longer has.
+// A gap is a range of changes that a reader needs and that the table no longer has.
 #pragma once
 
 #include <map>

@@ -8,7 +8,7 @@
 
 namespace inlet::hudi {
 
-/// The meta columns, for Connector::ListMetadata.
+/// Returns the meta columns, for Connector::ListMetadata.
 std::vector<MetadataKey> HudiMetadataKeys();
 
 /// Snapshot, read-optimised, incremental or streaming, as the table's options say.

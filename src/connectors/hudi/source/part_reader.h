@@ -10,7 +10,7 @@
 
 namespace inlet::hudi::source {
 
-/// Reads the parts of a position into the scan's batches, and moves the position on.
+/// A PartReader reads the parts of a position into the scan's batches, and moves the position on.
 class PartReader {
  public:
   /// `scan` must outlive it.
@@ -25,7 +25,7 @@ class PartReader {
  private:
   Result<BatchPtr> Advance(const TableState& state, Position* position);
   Result<RowStream> OpenStream(const TableState& state, const Position& position) const;
-  /// From the stream's rows to the scan's.
+  /// Converts the rows of a file to the scan's columns.
   Result<BatchPtr> ToScanRows(const TableState& state, const Position& position,
                               BatchPtr rows) const;
 

@@ -15,11 +15,12 @@ namespace inlet::hudi::source {
 ArrayPtr PartitionColumn(const Scan& scan, const TableConfig& config, const std::string& partition,
                          const Field& column, int64_t length);
 
-/// The values of a key column in these record keys. Null if it is not one.
+/// Returns the values of a key column in these record keys. Null if it is not one.
 Result<ArrayPtr> KeyColumnOf(const TableState& state, const arrow::StringArray& keys,
                              const Field& column);
 
-/// Applies the query's filter to partition paths. What a path does not decide is kept.
+/// A PartitionPruner applies the query's filter to partition paths. What a path does not decide is
+/// kept.
 class PartitionPruner {
  public:
   /// Both must outlive it.

@@ -1,4 +1,5 @@
-// Where reading goes on: a Split's `position`, and so a stored format.
+// These types say where reading of a Hudi table goes on. They are a Split's `position`, and so a
+// stored format.
 #pragma once
 
 #include <cstdint>
@@ -14,8 +15,8 @@
 
 namespace inlet::hudi::source {
 
-/// A set of commits in a size that does not grow with the table's age. Commits need not complete
-/// in the order of their instants, so it is all up to one instant, but for a few.
+/// A commit set is stored in a size that does not grow with the table's age. Commits need not
+/// complete in the order of their instants, so it is all commits up to one instant, except a few.
 struct CommitSet {
   /// "" for the empty set.
   std::string latest;
@@ -24,30 +25,32 @@ struct CommitSet {
   /// From table version 8: when the set's last commit completed.
   std::string completed;
 
-  /// The timeline's completed writes, and all that were archived.
+  /// Returns the timeline's completed writes, and all that were archived.
   static CommitSet Of(const Timeline& timeline);
-  /// The writes that come before `start`. `later` are the completed ones that do not.
+  /// Returns the writes that come before `start`. `later` are the completed ones that do not.
   static CommitSet Before(const std::string& start, const Timeline& timeline,
                           const std::vector<Instant>& later);
 
   bool Has(std::string_view instant) const {
     return instant <= latest && !except.contains(instant);
   }
-  /// Also knows of a commit that began long ago and was not on the timeline until it completed.
+  /// Returns whether the set has the commit. This also handles one that began long ago and was not
+  /// on the timeline until it completed.
   bool Has(const Instant& commit) const {
     return Has(commit.time) && (completed.empty() || commit.completion_time <= completed);
   }
-  /// Whether `latest` is a commit, and not just a bound.
+  /// Returns whether `latest` is a commit, and not just a bound.
   bool ends_at_commit() const { return !latest.empty() && !except.contains(latest); }
-  /// With one more. `outstanding` are the instants that are pending, or completed and not yet read.
+  /// Returns the set with one more commit. `outstanding` are the instants that are pending, or
+  /// completed and not yet read.
   CommitSet With(const Instant& commit, const std::vector<std::string>& outstanding) const;
 };
 
-/// The instants of the writes that are under way and will bring changes.
+/// Returns the instants of the writes that are under way and will bring changes.
 std::vector<std::string> PendingChanges(const Timeline& timeline);
 
-/// What to read of one file group. The files are fixed when it is planned, so that a count of rows
-/// stays a position whatever the table's writer does meanwhile.
+/// A part is what to read of one file group. Its files are fixed when it is planned, so that a
+/// count of rows stays a valid position whatever the table's writer does meanwhile.
 struct Part {
   enum class Kind {
     /// The slice's rows.
@@ -69,7 +72,8 @@ struct Part {
   std::string new_base;
 };
 
-/// The work that takes a reader from the commits `before` to the commits `through`.
+/// A position lists the parts that take a reader from the commits `before` to the commits
+/// `through`, and says how far it has read.
 struct Position {
   CommitSet before;
   CommitSet through;

@@ -34,7 +34,7 @@ struct Scan {
   Duration check_interval{};
   std::optional<int64_t> commits_limit;
   bool skips_overwrites = false;
-  /// Whether batches end with the row kind.
+  /// This says whether batches end with the row kind.
   bool gives_deletes = false;
   /// Changelog mode: every change, with its kind.
   bool replays = false;

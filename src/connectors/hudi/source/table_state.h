@@ -9,7 +9,7 @@
 
 namespace inlet::hudi::source {
 
-/// The stored table at one moment.
+/// A TableState is the stored table at one moment.
 struct TableState {
   /// What old writers left out of hoodie.properties is filled in from the DDL.
   Table table;
@@ -17,11 +17,11 @@ struct TableState {
   /// Nothing for an old table without a commit.
   std::optional<TableSchema> schema;
 
-  /// Nothing if there is no table.
+  /// Returns nothing if there is no table.
   static Result<std::optional<TableState>> Find(const Scan& scan);
   static Result<TableState> Load(const Scan& scan);
 
-  /// Null if the table has no such data column.
+  /// Returns the data column, or null if the table has none of this name.
   const Field* FindColumn(std::string_view name) const;
 };
 

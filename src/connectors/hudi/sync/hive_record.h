@@ -15,14 +15,15 @@ inline const std::string kReadOptimizedParameter = "hoodie.query.as.ro.table";
 struct HiveView {
   /// In lower case.
   TableName name;
-  /// Whether it merges logs. If not, and the table has logs, it is the read-optimised view.
+  /// This says whether it merges logs. If not, and the table has logs, it is the read-optimised
+  /// view.
   bool is_real_time = false;
 };
 
-/// A record with nothing but its name, its owner and its place.
+/// Returns a record with nothing but its name, its owner and its place.
 hms::Table NewHiveRecord(const TableName& name, const std::string& location, bool is_external);
 
-/// Whether a record stands for a Hudi table, anywhere.
+/// Returns whether a record stands for a Hudi table, anywhere.
 bool IsHudiRecord(const hms::Table& record);
 
 /// Gives a new or stored record the columns, formats and properties of the view. Comments and

@@ -9,17 +9,17 @@
 
 namespace inlet::hudi {
 
-/// The Hive type of what Hudi stores for a type: TINYINT is `int`, VARCHAR(9) is `string`.
+/// Returns the Hive type of what Hudi stores for a type: TINYINT is `int`, VARCHAR(9) is `string`.
 /// A timestamp of a precision below `least_timestamp_precision` is `bigint`.
 std::string HiveTypeOf(const Type& type, int least_timestamp_precision);
 
-/// Whether a column that Hive has as `stored` can stay so. The metastore refuses to change
+/// Returns whether a column that Hive has as `stored` can stay so. The metastore refuses to change
 /// between `bigint` and `timestamp`, and Hudi's releases differ in which they register.
 bool IsHiveTypeOf(const std::string& stored, const Type& type);
 
 inline constexpr std::string_view kSparkSchemaPrefix = "spark.sql.sources.schema";
 
-/// The table properties by which Spark reads a table as Hudi's.
+/// Returns the table properties by which Spark reads a table as Hudi's.
 std::map<std::string, std::string> SparkProperties(const Fields& columns, const Fields& keys);
 
 }  // namespace inlet::hudi

@@ -11,14 +11,14 @@
 
 namespace inlet::hudi {
 
-/// A Hudi table as it is after its newest commit.
+/// A SyncedTable is a Hudi table as it is after its newest commit.
 struct SyncedTable {
   /// A normalised URI.
   std::string location;
   bool merge_on_read = false;
   /// Without the meta columns, and with the partition fields.
   Fields columns;
-  /// Whether files have `_hoodie_operation` (`changelog.enabled`).
+  /// This says whether files have `_hoodie_operation` (`changelog.enabled`).
   bool has_operation = false;
   std::vector<std::string> partition_fields;
   bool hive_style = false;
@@ -27,10 +27,11 @@ struct SyncedTable {
   std::string key_generator;
 };
 
-/// Whether Hive can describe such a table. Touches no server and no file: call it when planning.
+/// Returns whether Hive can describe such a table. Touches no server and no file: call it when
+/// planning.
 Status CheckHiveSync(const HiveSyncSettings& settings, const SyncedTable& table);
 
-/// Keeps the Hive tables of one Hudi table current. One thread at a time.
+/// A HiveSync keeps the Hive tables of one Hudi table current. One thread at a time.
 class HiveSync {
  public:
   /// Touches no server and no file.

@@ -11,7 +11,7 @@
 
 namespace inlet::hudi {
 
-/// Every `hive_sync.*` option.
+/// Returns every `hive_sync.*` option.
 const OptionList& HiveSyncOptions();
 
 /// Those that Hudi's catalog fills in.
@@ -19,9 +19,9 @@ extern const Option<bool> kHiveSyncEnabled;
 extern const Option<std::string> kHiveSyncTable;
 
 struct HiveSyncSettings {
-  /// Which views of a merge-on-read table are registered.
+  /// A Strategy says which views of a merge-on-read table are registered.
   enum class Strategy { kAll, kReadOptimized, kRealTime };
-  /// How a partition's path gives Hive's values.
+  /// An Extractor says how a partition's path gives Hive's values.
   enum class Extractor { kByFields, kSlashEncodedDay, kSlashEncodedHour, kSinglePart };
 
   /// The metastore, if it is known without reading a file.
@@ -35,11 +35,12 @@ struct HiveSyncSettings {
   TableName name;
   Strategy strategy = Strategy::kAll;
   bool skip_ro_suffix = false;
-  /// Whether the name without a suffix is a real-time table too.
+  /// This says whether the name without a suffix is a real-time table too.
   bool snapshot_under_name = false;
   bool support_timestamp = true;
   bool create_database = true;
-  /// Whether a failed sync is only a warning: it must neither stop the job nor fail a run's end.
+  /// This says whether a failed sync is only a warning: it must neither stop the job nor fail a
+  /// run's end.
   bool ignore_errors = false;
   /// Empty for the table's own.
   std::vector<std::string> partition_fields;
@@ -48,7 +49,7 @@ struct HiveSyncSettings {
   std::map<std::string, std::string> serde_properties;
 };
 
-/// What the table's options ask for; nothing if sync is off. Touches no server and no file.
+/// Returns what the table's options ask for; nothing if sync is off. Touches no server and no file.
 /// Call it when a sink is planned, not for a source: it logs a notice for the modes `jdbc` and
 /// `hiveql`, and fails if nothing names a metastore.
 Result<std::optional<HiveSyncSettings>> ReadHiveSyncSettings(const ResolvedTable& table);

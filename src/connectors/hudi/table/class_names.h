@@ -16,11 +16,11 @@ enum class KeyGenerator { kSimple, kComplex, kNonpartitioned, kTimestampBased };
 std::string ClassName(Payload payload);
 std::string ClassName(KeyGenerator generator);
 
-/// Nothing for any other class. Spark's generators count as Flink's.
+/// Returns nothing for any other class. Spark's generators count as Flink's.
 std::optional<Payload> FindPayload(std::string_view class_name);
 std::optional<KeyGenerator> FindKeyGenerator(std::string_view class_name);
 
-/// What a table's options ask for, if anything. Any other class is refused by name.
+/// Returns what a table's options ask for, if anything. Any other class is refused by name.
 Result<std::optional<Payload>> DeclaredPayload(const Properties& options);
 Result<std::optional<KeyGenerator>> DeclaredKeyGenerator(const Properties& options);
 

@@ -9,8 +9,8 @@
 
 namespace inlet::hudi {
 
-/// A Hudi table as its DDL declares it. What the DDL leaves open is nothing here: an existing
-/// table decides it when the job starts.
+/// A HudiTable is a table as its DDL declares it. What the DDL leaves open is unset here, and comes
+/// from the stored table when the job starts.
 struct HudiTable {
   /// In SQL.
   TableName name;
@@ -25,19 +25,19 @@ struct HudiTable {
   std::optional<std::vector<std::string>> key_fields;
   std::optional<std::vector<std::string>> partition_fields;
 
-  /// Whether a change stream is written to it.
+  /// This says whether a change stream is written to it.
   bool takes_changes = false;
 
-  /// Whether the DDL sets the option, under any of its names.
+  /// Returns whether the DDL sets the option, under any of its names.
   bool Sets(const OptionSpec& option) const { return options.FindEntry(option) != nullptr; }
-  /// Null if there is no such column.
+  /// Returns the column, or null if there is none.
   const Field* FindColumn(std::string_view column) const;
 };
 
 /// Checks the options, and warns of misspelt ones. Touches no server and no file.
 Result<HudiTable> DescribeHudiTable(const TableContext& context);
 
-/// The names in an option's comma list, trimmed.
+/// Returns the names in an option's comma list, trimmed.
 std::vector<std::string> SplitFieldList(std::string_view list);
 
 }  // namespace inlet::hudi

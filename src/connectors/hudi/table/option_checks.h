@@ -6,7 +6,7 @@
 
 namespace inlet::hudi {
 
-/// Every option of the connector, for the reference.
+/// Returns every option of the connector, for the reference.
 const OptionList& HudiOptions();
 
 /// Checks each value's form, and warns of each unknown key with the nearest name. `settings` are

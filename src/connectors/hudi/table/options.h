@@ -87,8 +87,8 @@ extern const Option<bool> kReadUtc;
 extern const Option<std::string> kOnGap;
 extern const Option<bool> kReadDeletes;
 
-/// Those above. The options of Hive sync are in sync/sync_options.h, and those that have no effect
-/// or are refused in table/option_checks.h.
+/// Returns the options above. The options of Hive sync are in sync/sync_options.h, and those that
+/// have no effect or are refused in table/option_checks.h.
 const OptionList& Effective();
 /// Fails at the first of them whose value is malformed or out of range.
 Status CheckValues(const Properties& options);

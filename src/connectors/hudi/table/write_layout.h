@@ -1,4 +1,5 @@
-// How a sink's rows are keyed, placed and merged: the DDL, resolved against the stored table.
+// A write layout says how a sink's rows are keyed, partitioned and merged. It is the DDL, resolved
+// against the stored table.
 #pragma once
 
 #include "connectors/hudi/table/hudi_table.h"
@@ -20,16 +21,17 @@ struct WriteLayout {
   /// The stored schema, if the DDL widens one of its columns.
   std::optional<TableSchema> narrower;
   KeyConfig keys;
-  /// Whether an incoming row beats the stored one whatever their ordering values.
+  /// This says whether an incoming row beats the stored one whatever their ordering values.
   bool overwrites_stored = false;
-  /// Whether the script does not ask for the table's ordering field, and writes a change stream.
+  /// This says whether the script does not ask for the table's ordering field, and writes a change
+  /// stream.
   bool later_row_wins = false;
 };
 
 /// Refuses the mistakes that no stored table could put right. Touches no file.
 Status CheckDeclaredLayout(const HudiTable& table);
 
-/// What `hoodie.properties` says of a table that is created from this DDL. Touches no file.
+/// Returns what `hoodie.properties` says of a table that is created from this DDL. Touches no file.
 Result<TableConfig> NewTableConfig(const HudiTable& table);
 
 /// Reads the stored table, if there is one. It fills in what the DDL omits. A conflict with it, a
@@ -41,7 +43,7 @@ Result<WriteLayout> ResolveWriteLayout(const HudiTable& table);
 /// as a TIMESTAMP(3), so only the script can choose one.
 void NoteMillisecondColumns(const WriteLayout& layout);
 
-/// The table with the stored columns that its DDL lacks.
+/// Returns the table with the stored columns that its DDL lacks.
 Result<HudiTable> WithStoredColumns(HudiTable table);
 
 }  // namespace inlet::hudi

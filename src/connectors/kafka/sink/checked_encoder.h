@@ -5,7 +5,8 @@
 
 namespace inlet::kafka {
 
-/// Encodes a writer's rows once, for its Check and for the Write that follows. One thread.
+/// A CheckedEncoder encodes a writer's rows once, for its Check and for the Write that follows. One
+/// thread.
 class CheckedEncoder {
  public:
   /// `target` must outlive the encoder.

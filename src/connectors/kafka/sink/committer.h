@@ -6,7 +6,7 @@
 
 namespace inlet::kafka {
 
-/// Counts the records, and sends those that a checkpoint has staged in one transaction.
+/// Makes the committer, which sends the records that a checkpoint has staged in one transaction.
 ///
 /// librdkafka cannot finish another process's transaction, so none is open across a checkpoint.
 /// A repeat either sees the transaction's number in Kafka, or aborts it and sends it anew.

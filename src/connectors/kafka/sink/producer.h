@@ -11,7 +11,7 @@
 
 namespace inlet::kafka {
 
-/// Sends records in order. One thread. After an error it is only destroyed.
+/// A Producer sends records in order. One thread. After an error it is only destroyed.
 class Producer {
  public:
   struct Sizes {
@@ -39,7 +39,7 @@ class Producer {
   Status Send(const arrow::RecordBatch& records, int task_index);
   /// Returns once Kafka has acknowledged every record.
   Status Flush();
-  /// Whether a failure came from a record that could not be delivered.
+  /// Returns whether a failure came from a record that could not be delivered.
   bool was_refused() const { return client_->undelivered().code != RD_KAFKA_RESP_ERR_NO_ERROR; }
 
  private:

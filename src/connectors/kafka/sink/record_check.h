@@ -10,7 +10,7 @@
 
 namespace inlet::kafka {
 
-/// What a topic's configuration lets a broker take.
+/// TopicLimits holds what a topic's configuration lets a broker take.
 struct TopicLimits {
   /// Of a batch. Nothing if the broker does not show this user the configuration.
   std::optional<int64_t> max_bytes;
@@ -32,17 +32,18 @@ struct UnfitRecord {
   std::string error;
 };
 
-/// Finds the records that their topics would refuse. One thread.
+/// A RecordCheck finds the records that their topics would refuse. One thread.
 class RecordCheck {
  public:
   /// Asks for the limits of the table's topics. `target` must outlive the check.
   static Result<RecordCheck> Make(const Target& target);
 
-  /// Returns the first `most` of them. `records` are from a RecordEncoder.
+  /// Returns the first `most` records that their topics would refuse. `records` are from a
+  /// RecordEncoder.
   Result<std::vector<UnfitRecord>> Find(const arrow::RecordBatch& records, size_t most);
   /// Asks again, and returns whether a limit has changed.
   Result<bool> Refresh();
-  /// The largest batch that every topic so far takes.
+  /// Returns the largest batch that every topic so far takes.
   int64_t batch_bytes() const;
 
  private:

@@ -10,7 +10,8 @@
 
 namespace inlet::kafka {
 
-/// One record. A NULL has no data pointer, by which librdkafka tells it from empty bytes.
+/// A RecordView is one record. A NULL has no data pointer, by which librdkafka tells it from empty
+/// bytes.
 struct RecordView {
   std::string_view topic;
   std::string_view key;
@@ -20,12 +21,12 @@ struct RecordView {
   std::vector<std::pair<std::string_view, std::string_view>> headers;
 };
 
-/// Reads the records in a batch from a RecordEncoder. Both arguments must outlive it.
+/// RecordColumns reads the records in a batch from a RecordEncoder. Both arguments must outlive it.
 class RecordColumns {
  public:
   RecordColumns(const Target& target, const arrow::RecordBatch& records);
 
-  /// Whether the topic may differ from record to record.
+  /// Returns whether the topic may differ from record to record.
   bool names_topics() const { return topics_ != nullptr; }
   /// The result is valid until the next call.
   const RecordView& At(int64_t row);

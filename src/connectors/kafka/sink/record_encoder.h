@@ -16,7 +16,8 @@ inline const std::string kTopicColumn = "topic";
 inline const std::string kTimestampColumn = "timestamp";
 inline const std::string kHeadersColumn = "headers";
 
-/// Turns the batches that a WriteRequest describes into records that Kafka can take. One thread.
+/// A RecordEncoder turns the batches that a WriteRequest describes into records that Kafka can
+/// take. One thread.
 class RecordEncoder {
  public:
   /// `target` must outlive the encoder.

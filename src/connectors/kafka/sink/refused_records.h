@@ -8,8 +8,8 @@
 
 namespace inlet::kafka {
 
-/// Takes the records that Kafka will not have out of one transaction. They become dead letters if
-/// the job's settings allow that, and an error that names them if not.
+/// RefusedRecords takes the records that Kafka will not have out of one transaction. They become
+/// dead letters if the job's settings allow that, and an error that names them if not.
 class RefusedRecords {
  public:
   /// `name` is the transaction's, for the file of dead letters. `target` must outlive this.

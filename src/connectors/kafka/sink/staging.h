@@ -1,4 +1,5 @@
-// Records that wait for their checkpoint, as Arrow IPC streams in the job's directory.
+// An exactly-once Kafka sink stages its records until their checkpoint is saved, as Arrow IPC
+// streams in the job's directory.
 #pragma once
 
 #include <functional>
@@ -9,7 +10,7 @@
 
 namespace inlet::kafka {
 
-/// What one writer has made durable at a barrier.
+/// Flushed describes the records that one writer has made durable at a barrier.
 struct Flushed {
   /// Empty if the records are in Kafka already.
   std::string file;
@@ -25,7 +26,7 @@ class Staging {
  public:
   Staging(std::shared_ptr<Storage> storage, const Attempt& attempt);
 
-  /// A name that no other file has.
+  /// Returns a name that no other file has.
   std::string NewName() const;
   std::string UriOf(const std::string& name) const;
   /// Makes the names of closed files durable.
@@ -43,7 +44,7 @@ class Staging {
   const int64_t epoch_;
 };
 
-/// The writer of an exactly-once sink, which sends nothing.
+/// Returns the writer of an exactly-once sink, which sends nothing.
 Result<std::unique_ptr<SinkWriter>> MakeStagingWriter(std::shared_ptr<const Target> target,
                                                       const WriteContext& context);
 

@@ -10,13 +10,13 @@
 
 namespace inlet::kafka {
 
-/// A table's options, as one INSERT writes it.
+/// A target holds a Kafka table's options, as one INSERT writes it.
 struct Target {
   ClientSettings client;
   TopicSelection topics;
   RecordLayout layout;
   WriteRequest request;
-  /// Whether each task keeps to one partition.
+  /// This says whether each task keeps to one partition.
   bool fixed_partitions = false;
   bool exactly_once = false;
   std::string transaction_prefix;

@@ -9,9 +9,9 @@
 
 namespace inlet::kafka {
 
-/// A producer of numbered transactions. Each also sets its number as an offset of the group that
-/// is named like the transactional id, so Kafka itself records which have been committed.
-/// One thread. After an error it is only destroyed, which aborts what is open.
+/// A transactor sends numbered Kafka transactions. Each also commits its number as an offset of a
+/// consumer group named like the transactional id, so Kafka itself records which have been
+/// committed. One thread. After an error it is only destroyed, which aborts what is open.
 class Transactor {
  public:
   /// Fences every earlier producer with this id, and settles the transaction that it left.
@@ -22,7 +22,8 @@ class Transactor {
   const std::string& id() const { return id_; }
   Producer& producer() { return *producer_; }
 
-  /// The last number committed with this topic; nothing if Kafka has none, or has forgotten it.
+  /// Returns the last number committed with this topic; nothing if Kafka has none, or has forgotten
+  /// it.
   Result<std::optional<int64_t>> LastCommitted(const std::string& topic);
   /// Returns how long Kafka is sure to remember a number.
   Result<Duration> MarkerLifetime();

@@ -14,12 +14,13 @@
 
 namespace inlet::mysql {
 
-/// The changes of one table that can reach what the job reads, through any number of foreign keys.
+/// A cascade says which changes of a parent table can reach a captured table, through any number of
+/// foreign keys.
 struct Cascade {
   /// One of the captured tables that they reach.
   TableId child;
   bool on_delete = false;
-  /// The places of the columns whose update does.
+  /// An update of a column at one of these indices cascades.
   std::set<size_t> on_update = {};
 
   Result<bool> IsSetOffBy(const Event& event, const TableMap& map) const;
@@ -29,11 +30,12 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Cascade, child, on_delete, on_update)
 /// By the parent.
 using Cascades = std::map<TableId, Cascade>;
 
-/// Those that the server has now. None for a job that has no need to watch them.
+/// Returns the cascades that the server has now, or none if the job need not watch them.
 Result<Cascades> FindCascades(Connection& connection, const SourceSpec& spec);
 
-/// Keeps a state's cascades up to date. The server tells only of the present, so one that is gone
-/// there stays until the binlog has been read that far. All that it is given must outlive it.
+/// A CascadeWatch keeps a state's cascades up to date. The server shows only today's foreign keys,
+/// so a dropped one stays in the state until the binlog has been read that far. Its arguments must
+/// outlive it.
 class CascadeWatch {
  public:
   CascadeWatch(const SourceSpec& spec, Cascades& cascades, Server& server, const LogCursor& cursor)

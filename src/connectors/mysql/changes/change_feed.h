@@ -18,8 +18,8 @@
 
 namespace inlet::mysql {
 
-/// Turns the binlog's events into each capture's changes, every one once. One thread. All that it
-/// is given must outlive it.
+/// A change feed turns the binlog's events into each capture's changes, each exactly once. One
+/// thread. Its arguments must outlive it.
 class ChangeFeed {
  public:
   /// `before_statement` is called before a statement changes the state's tables.
@@ -31,25 +31,26 @@ class ChangeFeed {
   Status Start();
   /// Takes the event that the cursor has just given. After a stop, the cursor must stay there.
   Result<std::optional<SourceStop>> Take(const Event& event);
-  /// Makes the state say where the cursor is. REQUIRES: the pending changes have been given.
+  /// Saves the cursor's position in the state. REQUIRES: the pending changes have been emitted.
   void SavePosition();
-  /// Set once the job needs a new plan, from the end of this transaction on.
+  /// Returns a stop once a column has been added, for the reader to make at the end of this
+  /// transaction.
   const std::optional<SourceStop>& stop_for_added_columns() const {
     return tracker_.stop_for_added_columns();
   }
 
   std::vector<PendingChanges>& pending() { return pending_; }
-  /// Since the last call of Emptied.
+  /// These count the pending changes since the last ResetPendingCounts.
   int64_t pending_rows() const { return pending_rows_; }
   int64_t pending_bytes() const { return pending_bytes_; }
   void ResetPendingCounts() { pending_rows_ = pending_bytes_ = 0; }
 
  private:
-  /// What is known of the open transaction.
+  /// A Transaction holds what is known of the open transaction.
   struct Transaction {
     int64_t number = 0;
     std::string name;
-    /// Its changes so far to the captured tables, and how many of them an earlier run gave.
+    /// These count its changes to the captured tables so far, and how many an earlier run emitted.
     int64_t changes = 0;
     int64_t emitted = 0;
     std::map<std::string, int64_t> savepoints;
@@ -95,7 +96,7 @@ class ChangeFeed {
   std::vector<PendingChanges> pending_;
   int64_t pending_rows_ = 0;
   int64_t pending_bytes_ = 0;
-  /// Those that rows point to.
+  /// Rows point to these names, so they are never erased.
   std::set<TableId> names_;
   std::unordered_map<uint64_t, MappedTable> tables_;
   Transaction transaction_;

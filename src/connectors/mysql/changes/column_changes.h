@@ -9,12 +9,13 @@
 
 namespace inlet::mysql {
 
-/// Fails, with the way on, if a column that the capture uses is gone or has a type that does not
-/// fit. One that it has only through `added` may go.
+/// Fails, with the fix, if a column that the capture uses is gone or has a type that does not fit.
+/// A column that is only in `added` may be dropped.
 Status CheckStillReadable(const Capture& capture, const std::vector<Column>& added,
                           const Definition& before, const Definition& after);
 
-/// Whether a column that the capture uses gives its name to another, which has other values.
+/// Returns whether a column that the capture uses gives its name to another, which has other
+/// values.
 bool ReplacesValues(const Capture& capture, const std::vector<ColumnChange>& changes,
                     const Definition& after);
 

@@ -9,16 +9,18 @@
 
 namespace inlet::mysql {
 
-/// Conditions in SQL, one of which every row meets whose value was rewritten. If no row of the
-/// table meets any, then none was, or each has changed again since, which the binlog gives.
+/// Traces are SQL conditions that find the values an ALTER TABLE may have rewritten: every
+/// rewritten row meets at least one. If no row of the table meets any, then none was rewritten, or
+/// each has changed again since, which the binlog shows.
 using Traces = std::vector<std::string>;
 
-/// For the columns that the capture reads and whose type changed.
+/// Returns the traces for the columns that the capture reads and whose type changed.
 Traces TracesOfConversions(const Capture& capture, const Definition& before,
                            const Definition& after, const Statement& statement);
 
-/// For those that the statement fills: new ones with a value, and generated ones. `added` are the
-/// columns that the capture has gained, which may hold the values of a namesake.
+/// Returns the traces for the columns that the statement fills: new ones with a value, and
+/// generated ones. `added` are the capture's added columns, which may hold the values of an earlier
+/// column of the same name.
 Traces TracesOfFilling(const Capture& capture, const std::vector<Column>& added,
                        const Definition& before, const Statement& statement);
 

@@ -10,15 +10,15 @@
 
 namespace inlet::mysql {
 
-/// A session whose `binlog_format` is not ROW logs a write as its statement, and nothing of what
-/// its triggers, views, functions and foreign keys then do. This finds whether that can reach a
-/// captured table. One thread. All that it is given must outlive it.
+/// IndirectWrites finds whether a write that was logged as a statement can reach a captured table.
+/// A session whose `binlog_format` is not ROW logs nothing of what triggers, views, functions and
+/// foreign keys then do. One thread. Its arguments must outlive it.
 class IndirectWrites {
  public:
   IndirectWrites(const SourceSpec& spec, const SourceState& state, Server& server)
       : spec_(spec), state_(state), server_(server) {}
 
-  /// How the statement at the position may have done so, unless it cannot have.
+  /// Returns how the statement may have reached a captured table, or nothing if it cannot have.
   Result<std::optional<std::string>> Explain(const LoggedStatement& statement,
                                              const Position& position, StatementReader& statements);
 
@@ -29,7 +29,7 @@ class IndirectWrites {
   const SourceSpec& spec_;
   const SourceState& state_;
   Server& server_;
-  /// What follows holds for the statements before this place.
+  /// The members below hold for the statements before this position.
   FilePosition head_;
   std::optional<Programs> programs_;
   /// What the server can no longer tell of, in lower case. One without a table is a database.

@@ -10,15 +10,15 @@
 
 namespace inlet::mysql {
 
-/// The changes of one capture that have not been given yet.
+/// Pending changes are those of one capture that have not been emitted yet.
 struct PendingChanges {
   RowBuilder rows;
   /// As Snapshot::Withhold takes them.
   std::vector<Key> keys = {};
 };
 
-/// Turns the logged rows of one table, as one table map describes them, into the changes of each
-/// capture that matches it. One thread.
+/// A TableDecoder turns the logged rows of one table, as one table map describes them, into the
+/// changes of each capture that matches it. One thread.
 class TableDecoder {
  public:
   /// `pending` has an entry for each capture. It, the name, the spec and the state must outlive
@@ -30,13 +30,14 @@ class TableDecoder {
 
   const TableId& table() const { return *table_; }
   const TableMap& map() const { return map_; }
-  /// Whether a row has every column that is needed of it.
+  /// Returns whether a row has every column that is needed of it.
   bool IsWhole(const RowImage& row) const;
-  /// The first column that is read and whose value in the row has a doubtful label, or null.
+  /// Returns the first column that is read and whose ENUM or SET label in this row may hide an
+  /// emoji, or null; see Column::IsDoubtful.
   const Column* FindDoubtful(const RowImage& row) const;
   /// Takes the labels of a definition with the same columns.
   void Relabel(const Definition& definition);
-  /// As in Flink, an update of the key is a delete and an insert.
+  /// Appends one change. As in Flink, an update of the key is a delete and an insert.
   Status Append(RowsEvent::Operation operation, const RowImage& first, const RowImage& second,
                 uint32_t seconds);
 
@@ -52,7 +53,7 @@ class TableDecoder {
 
   TableDecoder() = default;
   Status AppendRow(const RowImage& row, RowOrigin origin);
-  /// Null for NULL, and for a damaged value, which is remembered.
+  /// Returns the decoded value. It is null for NULL, and for a damaged value, which is remembered.
   const Value* Decode(const RowImage& row, size_t index, JsonStyle style);
 
   const TableId* table_ = nullptr;

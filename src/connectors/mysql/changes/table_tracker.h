@@ -12,33 +12,34 @@
 
 namespace inlet::mysql {
 
-/// Keeps the state's definitions in step with the binlog, and decides what each statement means for
-/// the job. One thread. All that it is given must outlive it.
+/// A TableTracker keeps the state's definitions in step with the binlog, and decides what each
+/// statement means for the job. One thread. All that it is given must outlive it.
 class TableTracker {
  public:
   TableTracker(const SourceSpec& spec, SourceState& state, Server& server)
       : spec_(spec), state_(state), server_(server), audit_(spec, state, server) {}
 
-  /// Whether the statement is about a table that matters.
+  /// Returns whether the statement is about a table that matters.
   bool Concerns(const Statement& statement) const;
   /// Takes in such a statement, which starts at `position`. At a stop nothing has changed, and the
   /// statement must not count as passed.
   Result<std::optional<SourceStop>> Apply(const LoggedStatement& statement,
                                           const Position& position);
-  /// Sets `stop_for_added_columns` if the state has added columns that the plan lacks, as Apply and
-  /// the start of a resnapshot leave it.
+  /// Sets stop_for_added_columns if the state has added columns that the plan lacks, as it can
+  /// after Apply and at the start of a resnapshot.
   void NoteUnplannedColumns();
-  /// Set if the job needs a new plan once the statement is passed.
+  /// Returns a stop if the job needs a new plan once the statement is passed.
   const std::optional<SourceStop>& stop_for_added_columns() const {
     return stop_for_added_columns_;
   }
 
-  /// For rows that changed without being logged, as `what` says. Nothing if that is to be ignored.
+  /// Returns the stop for rows that changed without being logged, as `what` says, or nothing if the
+  /// options ignore that.
   std::optional<SourceStop> OnUnlogged(const std::string& what, const Position& position);
-  /// For rows that cannot be read right, which only a new snapshot gets past.
+  /// Returns the stop for rows that cannot be decoded, which only a resnapshot gets past.
   SourceStop OnUnreadable(const std::string& what);
 
-  /// The definition by which to read the rows that follow a table map.
+  /// Returns the definition by which to read the rows that follow a table map.
   Result<std::variant<Definition, SourceStop>> DefinitionOf(const TableId& table,
                                                             const TableMap& map,
                                                             StatementReader& statements,
@@ -60,20 +61,21 @@ class TableTracker {
   std::vector<TableId> Subjects(const Statement& statement) const;
   Result<Outcomes> Predict(const Statement& statement);
   Status FindUnknown(Outcomes& outcomes, const Position& position);
-  /// The definition that the capture's rows of a table had, or null if they are new.
+  /// Returns the definition that the capture's rows of a table had, or null if they are new.
   const Definition* Predecessor(const Capture& capture, const TableId& table,
                                 const Outcome& outcome) const;
   bool HidesChanges(const Capture& capture, const Statement& statement,
                     const Outcomes& outcomes) const;
-  /// Whether stored rows have other values after the statement.
+  /// Returns whether stored rows have other values after the statement.
   Result<bool> ConvertsValues(const Capture& capture, const Statement& statement,
                               const Outcomes& outcomes);
-  /// For a statement about the copy that an online schema change is to swap in.
+  /// Notes whether a statement makes the copy that an online schema change will swap in differ from
+  /// its table.
   void JudgeCopy(const Statement& statement, Outcomes& outcomes) const;
   /// Fills in the state's definition of a table that it lacks.
   Status Learn(const TableId& table, const TableMap& map, const Collations& collations,
                const Position& position);
-  /// For a table that was altered unlogged, if the job is to go on where it can.
+  /// Returns the definition to go on with, for a table that was altered without being logged.
   Result<std::optional<Definition>> ChooseDefinition(const TableId& table, const TableMap& map,
                                                      const Collations& collations,
                                                      const Position& position);

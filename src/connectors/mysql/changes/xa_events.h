@@ -1,4 +1,4 @@
-// The events of an XA transaction, which count only if it is committed.
+// The events of an XA transaction are buffered, since they count only if it is committed.
 #pragma once
 
 #include <functional>
@@ -13,15 +13,15 @@
 
 namespace inlet::mysql {
 
-/// Prepared transactions wait in the checkpoint.
+/// A prepared transaction waits in the checkpoint, so its size is limited.
 inline constexpr size_t kMostXaBytes = 16 << 20;
 
-/// Stops adding once `xa_events` has more than kMostXaBytes.
+/// Appends the event to the buffer, unless that has more than kMostXaBytes.
 void BufferXaEvent(const Event& event, std::string& xa_events);
-/// Takes the next of those.
+/// Reads the next event from such a buffer.
 Event TakeXaEvent(ByteReader& xa_events);
 
-/// A statement such as `XA COMMIT X'61',X'',1`.
+/// An XaStatement is a statement such as `XA COMMIT X'61',X'',1`.
 struct XaStatement {
   static std::optional<XaStatement> Parse(std::string_view text);
 

@@ -1,4 +1,5 @@
-// From MySQL's types to the declared ones, as Flink CDC has it. docs/mysql.md has the table.
+// A converter turns MySQL's values into the declared types, as Flink CDC does. docs/mysql.md has
+// the table.
 #pragma once
 
 #include <optional>
@@ -11,31 +12,33 @@
 
 namespace inlet::mysql {
 
-/// The declared type that loses nothing of a column's values; nothing for a type that is not read.
+/// Returns the declared type that loses nothing of a column's values; nothing for a type that is
+/// not read.
 std::optional<Type> NaturalType(const Column& column);
 
 /// Fails, naming a type that would do, if the column cannot be read as the declared one.
 Status CheckReadable(const Column& column, const Type& declared);
 
-/// Whether the declared type drops digits of a fraction that the column has.
+/// Returns whether the declared type drops digits of a fraction that the column has.
 bool DropsFraction(const Column& column, const Type& declared);
 
-/// Appends one column's values. One thread.
+/// A Converter appends one column's values. One thread.
 class Converter {
  public:
   /// The server's zone counts if the capture names none. The last three must outlive it.
   static Result<Converter> Make(const Column& column, const Type& declared, const Capture& capture,
                                 const ZoneOffsets& server_zone, TextDecoders& decoders);
 
-  /// False, with nothing appended, if the declared type cannot hold the value.
+  /// Appends the value. Returns false, with nothing appended, if the declared type cannot hold the
+  /// value.
   bool Append(const Value& value, ColumnBuffer& out);
-  /// The error for such a value.
+  /// Returns the error for such a value.
   Status Refusal(const Value& value, const TableId& table, const Type& declared);
 
  private:
   Converter() = default;
 
-  /// The value as Flink's STRING. Nothing if it is damaged.
+  /// Returns the value as Flink's STRING. Nothing if it is damaged.
   std::optional<std::string_view> Text(const Value& value);
   std::optional<Int128> WholeNumber(const Value& value);
   /// For a date or time, Debezium's count of days, milliseconds or microseconds.
@@ -43,7 +46,7 @@ class Converter {
   /// Since 1970; a zero date gives the epoch.
   int64_t EpochMicros(const Value& value) const;
   bool IsZeroDate(const Value& value) const;
-  /// Whether the declared type keeps the value apart from all others.
+  /// Returns whether the declared type keeps the value apart from all others.
   bool IsExact(const Value& value, const Type& declared);
   bool AppendTimestamp(const Value& value, ColumnBuffer& out) const;
   bool AppendBytes(const Value& value, ColumnBuffer& out);

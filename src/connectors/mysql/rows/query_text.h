@@ -8,7 +8,8 @@
 
 namespace inlet::mysql {
 
-/// What to select to get all of a column's value. For a key, an ENUM or SET gives its number.
+/// Returns what to select to get all of a column's value. For a key, an ENUM or SET gives its
+/// number.
 std::string SelectExpression(const Column& column, bool for_key);
 
 /// Reads the result of that expression. False if it is not of that kind.

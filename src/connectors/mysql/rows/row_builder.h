@@ -11,7 +11,7 @@ namespace inlet::mysql {
 
 using RowNumbers = std::vector<int64_t>;
 
-/// What a row has besides its columns.
+/// A RowOrigin holds what a row has besides its columns.
 struct RowOrigin {
   /// Outlives the row.
   const TableId* table = nullptr;
@@ -31,13 +31,14 @@ struct Changes {
 /// Keeps the changes whose flag is not set.
 Status RemoveChanges(const std::vector<bool>& is_removed, Changes& changes);
 
-/// With the metadata and the row kind, as the source gives them.
+/// Returns the changes with their metadata and row kind, as the source emits them.
 Result<BatchPtr> AssembleRows(const Capture& capture, const Changes& changes);
 
-/// Collects the rows of one capture, from any of its tables. One thread.
+/// A RowBuilder collects the rows of one capture, from any of its tables. One thread.
 class RowBuilder {
  public:
-  /// How the capture's columns come from one table's. A column that the table lacks has neither.
+  /// A Mapping says how the capture's columns come from one table's. A column that the table lacks
+  /// has neither.
   struct Mapping {
     std::vector<std::optional<size_t>> indexes;
     std::vector<std::optional<Converter>> converters;
@@ -46,7 +47,7 @@ class RowBuilder {
   /// `server_zone` counts if the capture names none. Both must outlive it.
   RowBuilder(const Capture& capture, const ZoneOffsets& server_zone, CodeTables code_tables);
 
-  /// It is good for as long as this builder.
+  /// Returns the mapping for a table, which is valid for as long as this builder.
   Result<Mapping> Map(const TableId& table, const Definition& definition);
 
   /// `value_of(n)` gives a pointer to the value of the capture's nth column, or null for NULL. It

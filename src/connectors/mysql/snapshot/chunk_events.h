@@ -1,4 +1,5 @@
-// What the reader of the binlog and a worker tell each other about a chunk, in the order of a talk.
+// These source events pass between the binlog reader and a snapshot worker, in this order for each
+// chunk.
 #pragma once
 
 #include <variant>
@@ -8,30 +9,31 @@
 
 namespace inlet::mysql {
 
-/// To the worker, which forgets any chunk that it has. The number tells the answer from that to a
-/// request which was given up.
+/// A read request tells the worker to query a chunk, and to drop any that it has. The response
+/// repeats `number`, so the reader can ignore the response to a request that it has abandoned.
 struct ReadRequest {
   int64_t number = 0;
   ChunkRequest request;
 };
 
-/// From the worker, which keeps the rows.
+/// A read response tells the reader where the chunk ends. The worker keeps the rows.
 struct ReadResponse {
   int64_t number = 0;
   ChunkOutline outline;
 };
 
-/// To the worker: give the rows, with this patch.
+/// An emit request tells the worker to apply the changes that came during its query, and to emit
+/// the rows.
 struct EmitRequest {
   ChunkPatch patch;
 };
 
-/// From the worker.
+/// An emit response tells the reader that the rows are emitted, so its position can move past them.
 struct EmitResponse {
   int64_t rows = 0;
 };
 
-/// To the worker: the snapshot is read, so close the connection.
+/// A shutdown tells the worker that the snapshot is complete, so it can close its connection.
 struct Shutdown {};
 
 using ChunkEvent = std::variant<ReadRequest, ReadResponse, EmitRequest, EmitResponse, Shutdown>;

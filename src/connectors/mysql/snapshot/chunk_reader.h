@@ -7,20 +7,21 @@
 
 namespace inlet::mysql {
 
-/// A connection that reads one chunk at a time, on a thread of its own. The spec must outlive it.
+/// A ChunkReader is a connection that reads one chunk at a time, on a thread of its own. The spec
+/// must outlive it.
 class ChunkReader {
  public:
   explicit ChunkReader(const SourceSpec& spec) : spec_(spec) {}
   ~ChunkReader() { Cancel(); }
 
-  /// Cancels the query that runs, if one does.
+  /// Starts a query, and cancels the one that runs, if any.
   Status Start(const ChunkRequest& request);
   bool is_running() const { return pending_.valid(); }
-  /// Whether the query has ended within the timeout. REQUIRES: is_running.
+  /// Returns whether the query has ended within the timeout. REQUIRES: is_running.
   bool Await(Duration timeout) const {
     return pending_.wait_for(timeout) == std::future_status::ready;
   }
-  /// REQUIRES: Await has said so.
+  /// Returns the query's result. REQUIRES: Await has returned true.
   Result<Chunk> Take() { return pending_.get(); }
   void Cancel();
 

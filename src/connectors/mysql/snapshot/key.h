@@ -11,10 +11,11 @@
 
 namespace inlet::mysql {
 
-/// The values of a row's key columns, as AppendKeyPart joins them. Equal bytes are the same row.
+/// A Key holds the values of a row's key columns, as AppendKeyPart joins them. Equal bytes are the
+/// same row.
 using Key = std::string;
 
-/// The keys above `after`, up to and with `last`. An end that is missing is open.
+/// A KeyRange is the keys above `after`, up to and with `last`. An end that is missing is open.
 struct KeyRange {
   std::optional<Key> after;
   std::optional<Key> last;
@@ -22,19 +23,19 @@ struct KeyRange {
 
 void AppendKeyPart(const Value& value, Kind kind, Key& key);
 
-/// The order of a table's rows by some of its columns, as the server has it.
+/// A KeyOrder is the order of a table's rows by some of its columns, as the server has it.
 class KeyOrder {
  public:
   explicit KeyOrder(std::vector<Column> columns);
 
   const std::vector<Column>& columns() const { return columns_; }
-  /// Whether the bytes can be a key of these columns.
+  /// Returns whether the bytes can be a key of these columns.
   bool IsWellFormed(const Key& key) const { return SplitParts(key).size() == columns_.size(); }
 
-  /// What a query selects to get a key, and the key from those columns of its row.
+  /// Returns what a query selects to get a key, and the key from those columns of its row.
   std::vector<std::string> Expressions() const;
   bool ReadPart(size_t part, std::string_view text, Key& key) const;
-  /// ` WHERE ... ORDER BY ...`.
+  /// Returns the ` WHERE ... ORDER BY ...` that selects the range.
   std::string Clauses(const KeyRange& range) const;
 
   /// For each key, how many of the bounds are below it. Only the server knows how a collation

@@ -12,28 +12,32 @@
 
 namespace inlet::mysql {
 
-/// Reads the tables' rows in step with the binlog, with no lock.
+/// A Snapshot reads the tables' existing rows in chunks while the binlog is followed, and takes no
+/// lock.
 ///
-/// A change to a row that has been read is given as it comes, and a change to any other is
-/// withheld. A chunk is read at some moment after the binlog's position and before the server's
-/// head. Once the binlog has been followed to that head, the changes that were withheld meanwhile
-/// are applied to the chunk, which then has its rows as they are at the new position.
+/// A change to a row that has been read is emitted as it comes. A change to any other row is
+/// withheld. A chunk's query sees the table at some moment between the reader's binlog position and
+/// the server's head. Once the reader has reached that head, the changes that were withheld
+/// meanwhile are applied to the chunk. Its rows are then as they are at the new position, and are
+/// emitted.
 ///
-/// A worker in another task may read a chunk and give its rows. The binlog must then stand still
-/// from the order to give them until the answer, which is when they count as read.
+/// A snapshot worker in another task may query a chunk and emit its rows. The binlog reader must
+/// then wait from the EmitRequest to the EmitResponse, which is when the rows count as read.
 ///
-/// One thread. All that it is given must outlive it.
+/// One thread. Its arguments must outlive it.
 class Snapshot {
  public:
   Snapshot(const SourceSpec& spec, const ReadContext& context, SourceState& state, Server& server,
            const ZoneOffsets& server_zone);
 
-  /// Takes out the changes to rows that have not been read. `keys` has one for each row whose
-  /// table has a snapshot left. Every change must pass through here before the next two calls.
+  /// Removes from `changes` those to rows that have not been read. `keys` has one key for each row
+  /// whose table has a snapshot left. Every change must pass through here before StartQueries and
+  /// EmitChunks.
   Status Withhold(size_t capture, std::vector<Key> keys, Changes& changes);
-  /// Starts as many queries as may run. REQUIRES: no transaction has been given in part.
+  /// Starts as many queries as may run. REQUIRES: no transaction has been emitted in part.
   Status StartQueries(const Position& position);
-  /// Has the chunks given whose head the cursor has reached. Gives one that was read here, if any.
+  /// Emits the chunks whose head the cursor has reached. It asks workers to emit theirs, and
+  /// returns one chunk that was read in this task, if there is one.
   Result<std::optional<SplitBatch>> EmitChunks(const LogCursor& cursor);
 
   void OnEvent(const SourceEvent& event);
@@ -43,28 +47,28 @@ class Snapshot {
   /// Waits a while for a query or a worker, if there is nothing else to do.
   void Await(Duration timeout) const;
   bool has_queries() const;
-  /// Whether a chunk waits for the binlog.
+  /// Returns whether a chunk waits for the binlog.
   bool has_chunk() const;
-  /// Whether a worker has been told to give a chunk, and has not answered.
+  /// Returns whether the binlog must wait, because a worker has yet to answer an EmitRequest.
   bool blocks_binlog() const;
-  /// Drops the chunks that have not been given, as when a table's definition changes.
+  /// Drops the chunks that have not been emitted, as when a table's definition changes.
   void Abandon();
   /// Closes every connection, the workers' too. REQUIRES: nothing is left to read.
   void Close();
 
-  /// In this run, with the tables that are finished.
+  /// Returns the rows that this run has read, including those of finished tables.
   int64_t rows_read() const { return rows_read_; }
 
  private:
   struct Query {
     int64_t number = 0;
     ChunkRequest request;
-    /// Once it is read. Of a worker's, only the outline.
+    /// The chunk is set once the query has ended. For a worker's query it has only the outline.
     std::optional<Chunk> chunk;
     WithheldChanges withheld;
     bool is_being_emitted = false;
   };
-  /// Where one query at a time runs: in the task `worker`, or else on `reader`.
+  /// A slot runs one query at a time: in the task `worker`, or else on `reader`.
   struct QuerySlot {
     std::optional<int> worker;
     std::unique_ptr<ChunkReader> reader;

@@ -8,18 +8,18 @@
 
 namespace inlet::mysql {
 
-/// The changes in a query's range since it began.
+/// WithheldChanges collects the binlog's changes to a chunk's key range while its query runs.
 class WithheldChanges {
  public:
-  /// These rows of `changes`, in order, each with its key.
+  /// Adds these rows of `changes`, in order, each with its key.
   Status Add(const Changes& changes, const RowNumbers& rows, const std::vector<Key>& keys);
   int64_t bytes() const { return bytes_; }
-  /// Those up to `last`, or all without one.
+  /// Returns the latest change of each key up to `last`, or of every key if that is unset.
   Result<ChunkPatch> MakePatch(Connection& connection, const KeyOrder& order,
                                const std::optional<Key>& last) const;
 
  private:
-  /// A row's batch, and its place there. Nothing if it was deleted.
+  /// This locates a key's latest row by its batch and its index there. It is unset after a delete.
   using Latest = std::optional<std::pair<size_t, int64_t>>;
 
   std::vector<BatchPtr> batches_;

@@ -7,7 +7,8 @@
 
 namespace inlet::mysql {
 
-/// Reads the chunks that the reader of the binlog orders, and gives their rows in its own task.
+/// Makes a snapshot worker, which queries the chunks that the binlog reader asks for and emits
+/// their rows in its own task.
 std::unique_ptr<SourceReader> MakeSnapshotWorker(std::shared_ptr<const SourceSpec> spec,
                                                  const ReadContext& context);
 

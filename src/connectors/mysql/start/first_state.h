@@ -7,11 +7,12 @@
 
 namespace inlet::mysql {
 
-/// The state of a job without a checkpoint, by its startup mode.
+/// Returns the state of a job without a checkpoint, by its startup mode.
 Result<SourceState> MakeFirstState(Server& server, const SourceSpec& spec,
                                    const std::vector<TableId>& tables);
 
-/// The state in which a resnapshot begins: at the head of the binlog, with every table to read.
+/// Returns the state in which a resnapshot begins: at the head of the binlog, with every table to
+/// read.
 Result<SourceState> MakeResnapshotState(Server& server, const SourceSpec& spec,
                                         const std::vector<TableId>& tables, const SourceState& old);
 

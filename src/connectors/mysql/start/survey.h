@@ -13,7 +13,8 @@ namespace inlet::mysql {
 /// stream. The positions that the survey gives are of that capture alone.
 Result<std::unique_ptr<SourceSurvey>> SurveyTables(std::shared_ptr<const SourceSpec> spec);
 
-/// Returns one position for the spec's captures, from one for each at the same place in the binlog.
+/// Returns one position for the spec's captures, given one for each. These are all at the same
+/// point in the binlog.
 Result<std::vector<Split>> MergeCapturePositions(const SourceSpec& spec,
                                                  const std::vector<std::vector<Split>>& captures);
 
