@@ -133,8 +133,7 @@ def test_exchanges_in_a_row_share_flinks_network_without_deadlock(inlet, cluster
     )
     assert rows == [(n, 40, 40 * (n // 200 + 1)) for n in range(8000)]
     vertices = cluster.vertices(inlet.status()[0]["flink_job_id"])
-    [shuffle] = [vertex for vertex in vertices if "shuffle" in vertex["name"]]
-    assert shuffle["metrics"]["read-bytes"] > 1_000_000
+    assert [vertex["parallelism"] for vertex in vertices if "shuffle" in vertex["name"]] == [3]
 
 
 def test_a_column_added_in_mysql_reaches_every_worker(inlet, source, cluster):
