@@ -22,7 +22,7 @@ struct PlanContext {
   const ConnectorRegistry& connectors;
   const Properties& settings;
   std::shared_ptr<Storage> storage;
-  bool rehearsal = false;
+  bool dry_run = false;
   /// For planning a running job again.
   AddedColumns added_columns = {};
 };

@@ -3,7 +3,7 @@ find_package(yaml-cpp REQUIRED)
 inlet_module(session
   SOURCES
     bundle.cc client_defaults.cc completion.cc config_file.cc connectors.cc flat_config.cc
-    insert_jobs.cc rehearsal.cc script_run.cc session.cc session_state.cc settings.cc
+    dry_run.cc insert_jobs.cc script_run.cc session.cc session_state.cc settings.cc
     api/cluster.cc api/configuration.cc api/reference.cc api/table_environment.cc api/table_result.cc
     shipping/shipped_catalogs.cc shipping/shipped_job.cc
     results/printer.cc results/query.cc

@@ -11,8 +11,8 @@
 #include "runtime/progress/start_decision.h"
 #include "runtime/status/script_jobs.h"
 #include "runtime/status/status_file.h"
+#include "session/dry_run.h"
 #include "session/insert_jobs.h"
-#include "session/rehearsal.h"
 #include "statements/statements.h"
 
 namespace inlet {
@@ -65,10 +65,10 @@ class ScriptRun {
 
   Status Prepare() {
     const ScopedLogSilence silence;  // The statements speak when they run.
-    steps_ = Rehearse(statements_, session_.state(), /*keep_going=*/false);
+    steps_ = DryRun(statements_, session_.state(), /*keep_going=*/false);
     if (!steps_.empty()) ARROW_RETURN_NOT_OK(steps_.back().error);
     std::set<std::string> job_ids;
-    for (const RehearsedStep& step : steps_) {
+    for (const DryRunStep& step : steps_) {
       if (step.job && !step.job->is_query()) job_ids.insert(step.job->id);
     }
     if (job_ids.empty()) return Status::OK();
@@ -91,7 +91,7 @@ class ScriptRun {
       }
     }
     // A job that is alone in its script decides as it starts, which is soon enough.
-    const auto drops = [](const RehearsedStep& step) { return !step.doomed.empty(); };
+    const auto drops = [](const DryRunStep& step) { return !step.affected.empty(); };
     if (claims_.size() < 2 && std::ranges::none_of(steps_, drops)) return Status::OK();
     std::vector<Status> stops;
     for (auto& [id, claim] : claims_) {
@@ -111,7 +111,7 @@ class ScriptRun {
 
   Status RunInOrder() {
     const Status claimed = ClaimJobs();
-    for (const RehearsedStep& step : steps_) {
+    for (const DryRunStep& step : steps_) {
       if (step.job) RecordFailedStart(*step.job, claimed);
     }
     ARROW_RETURN_NOT_OK(claimed);
@@ -130,13 +130,13 @@ class ScriptRun {
                 statement.span.ToString(), job->name);
       auto* replace = std::get_if<sql::CreateTable>(&statement.node);
       if (statement.As<sql::Drop>() != nullptr) {
-        spared_.insert(steps_[index].doomed.begin(), steps_[index].doomed.end());
+        spared_.insert(steps_[index].affected.begin(), steps_[index].affected.end());
       }
       if (replace == nullptr) return ForgetCreation(statement);
       replace->replace = replace->or_create = false;
     } else {
       for (auto& [id, claim] : claims_) {
-        if (WritesTo(*steps_[claim.step].job, steps_[index].doomed)) claim.lease.reset();
+        if (WritesTo(*steps_[claim.step].job, steps_[index].affected)) claim.lease.reset();
       }
     }
     ARROW_RETURN_NOT_OK(ReviseIfSpared(statement));
@@ -148,7 +148,7 @@ class ScriptRun {
   /// A job from this step on that resumes, and that writes to a table which the step drops.
   const JobSpec* FindResumingWriter(size_t index) const {
     for (const auto& [id, claim] : claims_) {
-      for (const std::string& location : steps_[index].doomed) {
+      for (const std::string& location : steps_[index].affected) {
         if (claim.step >= index && claim.resumed.contains(location))
           return &*steps_[claim.step].job;
       }
@@ -191,7 +191,7 @@ class ScriptRun {
     });
   }
 
-  Status RunJob(const sql::Statement& statement, const RehearsedStep& step) {
+  Status RunJob(const sql::Statement& statement, const DryRunStep& step) {
     ARROW_ASSIGN_OR_RAISE(std::optional<JobSpec> spec,
                           Locate(session_.PlanJob(statement, planner_), statement.span));
     if (!spec) return Status::OK();
@@ -225,7 +225,7 @@ class ScriptRun {
       if (job->WaitFor(0ms)) ARROW_RETURN_NOT_OK(job->Wait());
     }
     // To stop a script that streams is its usual end.
-    const auto streams = [](const RehearsedStep& step) {
+    const auto streams = [](const DryRunStep& step) {
       return step.job && !step.job->plan.bounded();
     };
     if (std::ranges::any_of(steps_, streams)) return Status::OK();
@@ -263,7 +263,7 @@ class ScriptRun {
   std::stop_source stop_;
   std::stop_callback<std::function<void()>> on_stop_;
 
-  std::vector<RehearsedStep> steps_;
+  std::vector<DryRunStep> steps_;
   /// By job id.
   std::map<std::string, Claim> claims_;
   /// The locations of the tables whose DROP was skipped, until their CREATE.

@@ -35,8 +35,8 @@ sql::Dialect DialectAfter(const sql::Statement& statement, const sql::ParseOptio
   return resets ? options.reset_dialect : options.dialect;
 }
 
-Result<std::vector<AffectedTable>> OpenDoomedTables(const sql::Statement& statement,
-                                                    SessionState& state) {
+Result<std::vector<AffectedTable>> OpenAffectedTables(const sql::Statement& statement,
+                                                      SessionState& state) {
   PlanContext context = state.Context();
   ARROW_ASSIGN_OR_RAISE(const auto locations, AffectedLocations(statement, context));
   std::vector<AffectedTable> tables;
@@ -123,18 +123,18 @@ Result<TableResult> Session::Dispatch(const sql::Statement& statement,
     return TableResult();
   }
 
-  ARROW_ASSIGN_OR_RAISE(const auto doomed, OpenDoomedTables(statement, state_));
+  ARROW_ASSIGN_OR_RAISE(const auto affected, OpenAffectedTables(statement, state_));
   PlanContext context = state_.Context();
   ARROW_ASSIGN_OR_RAISE(StatementResult result, RunCatalogStatement(statement, context));
-  ARROW_RETURN_NOT_OK(ForgetProgress(doomed, statement));
+  ARROW_RETURN_NOT_OK(ForgetProgress(affected, statement));
   return ToTableResult(std::move(result));
 }
 
 Result<std::optional<JobSpec>> Session::PlanJob(const sql::Statement& statement,
                                                 JobPlanner& planner) {
-  ARROW_ASSIGN_OR_RAISE(const auto doomed, OpenDoomedTables(statement, state_));
+  ARROW_ASSIGN_OR_RAISE(const auto affected, OpenAffectedTables(statement, state_));
   ARROW_ASSIGN_OR_RAISE(std::optional<JobSpec> spec, planner.Plan(statement, state_));
-  ARROW_RETURN_NOT_OK(ForgetProgress(doomed, statement));
+  ARROW_RETURN_NOT_OK(ForgetProgress(affected, statement));
   return spec;
 }
 

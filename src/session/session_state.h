@@ -12,7 +12,7 @@
 
 namespace inlet {
 
-/// What statements read and change. A script is first rehearsed on a scratch copy.
+/// What statements read and change. A script's dry run works on a scratch copy.
 struct SessionState {
   CatalogManager catalogs;
   /// What RESET goes back to.

@@ -104,7 +104,7 @@ Status CheckReplaceable(const sql::Drop& drop, const sql::Query& query,
                         const PlanContext& context) {
   CatalogManager scratch = context.catalogs.MakeScratch();
   PlanContext trial{scratch, context.connectors, context.settings, context.storage,
-                    /*rehearsal=*/true};
+                    /*dry_run=*/true};
   ARROW_RETURN_NOT_OK(Run(drop, trial));
   if (QueryColumns(query, trial).ok()) return Status::OK();
   return ErrorAt(drop.name.span, "the query reads '{}', so it cannot replace it; use a new name",

@@ -1,4 +1,4 @@
-// Statements about partitions and their files. A rehearsal checks only what they say, since it
+// Statements about partitions and their files. A dry run checks only what they say, since it
 // lacks the partitions that the script's INSERTs will have made.
 #include <fmt/ranges.h>
 
@@ -170,7 +170,7 @@ Status ChangePartitions(const sql::AlterTable::AddPartitions& add, const Resolve
   for (const auto& [spec, location] : add.partitions) {
     ARROW_ASSIGN_OR_RAISE(const PartitionValues values, ReadWholeSpec(files, spec));
     partitions.push_back({.values = values, .storage = {.location = location}});
-    if (add.if_not_exists || context.rehearsal) continue;
+    if (add.if_not_exists || context.dry_run) continue;
     ARROW_ASSIGN_OR_RAISE(const auto old, files.catalog->FindPartitions(files.name, {values}));
     if (old.empty()) continue;
     return ErrorAt(spec[0].key.span, "table '{}' already has partition {}; add IF NOT EXISTS",
@@ -183,13 +183,13 @@ Status ChangePartitions(const sql::AlterTable::DropPartitions& drop, const Resol
                         const PlanContext& context) {
   ARROW_ASSIGN_OR_RAISE(const FileTable files, Describe(table, context));
   ARROW_RETURN_NOT_OK(CheckMayDeleteFiles(table));
-  std::set<PartitionValues> doomed;
+  std::set<PartitionValues> dropped;
   for (const sql::PartitionSpec& spec : drop.partitions) {
     ARROW_ASSIGN_OR_RAISE(const std::vector<Partition> partitions, Select(files, spec));
-    if (partitions.empty() && !drop.if_exists && !context.rehearsal) return NoMatch(files, spec);
-    for (const Partition& partition : partitions) doomed.insert(partition.values);
+    if (partitions.empty() && !drop.if_exists && !context.dry_run) return NoMatch(files, spec);
+    for (const Partition& partition : partitions) dropped.insert(partition.values);
   }
-  for (const PartitionValues& values : doomed) {
+  for (const PartitionValues& values : dropped) {
     ARROW_RETURN_NOT_OK(files.catalog->DropPartition(files.name, values));
   }
   return Status::OK();
@@ -198,7 +198,7 @@ Status ChangePartitions(const sql::AlterTable::DropPartitions& drop, const Resol
 Status ChangePartitions(const sql::AlterTable::RepairPartitions& repair, const ResolvedTable& table,
                         const PlanContext& context) {
   ARROW_ASSIGN_OR_RAISE(const FileTable files, Describe(table, context));
-  if (context.rehearsal || !files.is_partitioned()) return Status::OK();
+  if (context.dry_run || !files.is_partitioned()) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const std::vector<Partition> known, Select(files, {}));
   if (repair.add) ARROW_RETURN_NOT_OK(AddMissing(files, known));
   return repair.drop ? DropVanished(files, known) : Status::OK();
@@ -237,7 +237,7 @@ Status Run(const sql::Truncate& truncate, PlanContext& context) {
   if (files.is_partitioned() || !truncate.partition.empty()) {
     ARROW_ASSIGN_OR_RAISE(partitions, Select(files, truncate.partition));
   }
-  if (context.rehearsal) return Status::OK();
+  if (context.dry_run) return Status::OK();
   if (partitions.empty() && !truncate.partition.empty()) return NoMatch(files, truncate.partition);
   std::vector<PartitionValues> emptied;
   for (const Partition& partition : partitions) {

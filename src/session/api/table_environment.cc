@@ -16,7 +16,7 @@
 #include "session/bundle.h"
 #include "session/completion.h"
 #include "session/config_file.h"
-#include "session/rehearsal.h"
+#include "session/dry_run.h"
 #include "session/script_run.h"
 #include "session/session.h"
 #include "session/settings.h"

@@ -187,7 +187,7 @@ class FileSink : public Sink, public SupportsHandOver, public SupportsInspection
     const FileTable& table = config_->table;
     std::vector<std::string> locations;
     if (!table.hive || !table.is_partitioned()) return locations;
-    // A rehearsed script may drop or rename the table after its INSERT.
+    // In a dry run the script may drop or rename the table after its INSERT.
     ARROW_ASSIGN_OR_RAISE(const auto definition, table.catalog->FindTable(table.name));
     if (!definition) return locations;
     ARROW_ASSIGN_OR_RAISE(const auto partitions, table.catalog->ListPartitions(table.name));

@@ -1,4 +1,4 @@
-#include "session/rehearsal.h"
+#include "session/dry_run.h"
 
 #include <map>
 #include <set>
@@ -13,8 +13,8 @@
 namespace inlet {
 namespace {
 
-Status RehearseOne(const sql::Statement& statement, SessionState& state, JobPlanner& planner,
-                   RehearsedStep& step) {
+Status DryRunStatement(const sql::Statement& statement, SessionState& state, JobPlanner& planner,
+                       DryRunStep& step) {
   if (const auto* set = statement.As<sql::Set>()) {
     return set->key.empty() ? Status::OK() : state.Set(*set);
   }
@@ -33,7 +33,7 @@ Status RehearseOne(const sql::Statement& statement, SessionState& state, JobPlan
       statement.As<sql::Jar>() != nullptr || statement.As<sql::ShellCommand>() != nullptr) {
     return Status::OK();
   }
-  ARROW_ASSIGN_OR_RAISE(step.doomed, AffectedLocations(statement, context));
+  ARROW_ASSIGN_OR_RAISE(step.affected, AffectedLocations(statement, context));
   if (!StartsJob(statement)) return RunCatalogStatement(statement, context).status();
   ARROW_ASSIGN_OR_RAISE(step.job, planner.Plan(statement, state));
   return Status::OK();
@@ -75,19 +75,19 @@ std::vector<Status> TryConnections(JobSpec spec, const std::set<std::string>& wr
 
 }  // namespace
 
-std::vector<RehearsedStep> Rehearse(const std::vector<sql::Statement>& statements,
-                                    const SessionState& session, bool keep_going) {
+std::vector<DryRunStep> DryRun(const std::vector<sql::Statement>& statements,
+                               const SessionState& session, bool keep_going) {
   SessionState state = session.MakeScratch();
   JobPlanner planner;
-  std::vector<RehearsedStep> steps;
+  std::vector<DryRunStep> steps;
   std::map<std::string, JobPlan> jobs;
   for (const sql::Statement& statement : statements) {
-    RehearsedStep& step = steps.emplace_back();
-    step.error = Locate(RehearseOne(statement, state, planner, step), statement.span);
+    DryRunStep& step = steps.emplace_back();
+    step.error = Locate(DryRunStatement(statement, state, planner, step), statement.span);
     if (step.job && !step.job->is_query()) jobs.emplace(step.job->id, step.job->plan);
     if (!step.error.ok() && !keep_going) break;
   }
-  for (RehearsedStep& step : steps) {
+  for (DryRunStep& step : steps) {
     if (!step.job) continue;
     for (const auto& [id, plan] : jobs) {
       step.job->script.streams = step.job->script.streams || !plan.bounded();
@@ -99,7 +99,7 @@ std::vector<RehearsedStep> Rehearse(const std::vector<sql::Statement>& statement
 
 std::vector<Status> CheckStatements(const std::vector<sql::Statement>& statements,
                                     const SessionState& session) {
-  const std::vector<RehearsedStep> steps = Rehearse(statements, session, /*keep_going=*/true);
+  const std::vector<DryRunStep> steps = DryRun(statements, session, /*keep_going=*/true);
   std::vector<Status> errors;
   std::set<std::string> written;
   for (size_t i = 0; i < steps.size(); ++i) {
