@@ -35,7 +35,7 @@ Result<std::unique_ptr<Transactor>> Transactor::Make(const Target& target, const
   std::unique_ptr<Transactor> self(new Transactor(id, timeout, std::move(producer)));
   ARROW_ASSIGN_OR_RAISE(self->group_client_, MakeGroupClient(target.client, id));
   ARROW_RETURN_NOT_OK(
-      self->Check(rd_kafka_init_transactions(self->handle(), self->patience_millis()), "prepare"));
+      self->Check(rd_kafka_init_transactions(self->handle(), self->timeout_millis()), "prepare"));
   return self;
 }
 
@@ -53,7 +53,7 @@ Result<std::optional<int64_t>> Transactor::LastCommitted(const std::string& topi
 }
 
 Result<Duration> Transactor::MarkerLifetime() {
-  const int32_t broker = rd_kafka_controllerid(handle(), patience_millis());
+  const int32_t broker = rd_kafka_controllerid(handle(), timeout_millis());
   if (broker < 0) return producer_->client().Explain(RD_KAFKA_RESP_ERR__TIMED_OUT, "find a broker");
   ARROW_ASSIGN_OR_RAISE(
       Configurations settings,
@@ -76,10 +76,10 @@ Status Transactor::Commit(const std::string& topic, int64_t number) {
       rd_kafka_consumer_group_metadata_new(id_.c_str()));
   const PartitionList marker = ToPartitionList({{MarkerPlace(topic), number}});
   ARROW_RETURN_NOT_OK(Check(
-      rd_kafka_send_offsets_to_transaction(handle(), marker.get(), group.get(), patience_millis()),
+      rd_kafka_send_offsets_to_transaction(handle(), marker.get(), group.get(), timeout_millis()),
       "number"));
   CrashPoint("kafka.numbered");
-  ARROW_RETURN_NOT_OK(Check(rd_kafka_commit_transaction(handle(), patience_millis()), "commit"));
+  ARROW_RETURN_NOT_OK(Check(rd_kafka_commit_transaction(handle(), timeout_millis()), "commit"));
   began_.reset();
   CrashPoint("kafka.committed");
   return Status::OK();
@@ -92,7 +92,7 @@ Status Transactor::Explain(const Status& failure) const {
                                           FormatDuration(timeout_)));
 }
 
-int Transactor::patience_millis() const {
+int Transactor::timeout_millis() const {
   return static_cast<int>(producer_->client().settings().retry_timeout.count());
 }
 

@@ -37,7 +37,7 @@ class Transactor {
       : id_(std::move(id)), timeout_(timeout), producer_(std::move(producer)) {}
 
   rd_kafka_t* handle() const { return producer_->client().handle(); }
-  int patience_millis() const;
+  int timeout_millis() const;
   /// Takes over `error`, which is null for success.
   Status Check(rd_kafka_error_t* error, std::string_view doing) const;
 
