@@ -250,7 +250,8 @@ def test_a_compaction_of_spark_is_left_to_it(inlet, hudi):
 
 
 SERVICES = pytest.mark.parametrize(
-    ("table_type", "service"), [(MOR, "compaction"), (COW, "clustering"), wide(MOR, "clustering")]
+    ("table_type", "service"),
+    [(MOR, "compaction"), wide(COW, "clustering"), wide(MOR, "clustering")],
 )
 
 

@@ -9,7 +9,7 @@ def wide(*values):
     return pytest.param(*values, marks=pytest.mark.wide)
 
 
-BOTH_TYPES = pytest.mark.parametrize("table_type", [COW, MOR])
+BOTH_TYPES = pytest.mark.parametrize("table_type", [wide(COW), MOR])
 WITH_METADATA = {"hoodie.metadata.enable": "true"}
 NO_METADATA = {"hoodie.metadata.enable": "false"}
 # Without the second, Hudi 1 would raise the table's version on its first write.
