@@ -113,7 +113,7 @@ void KeyTable::Store(const BatchKeys& batch, int64_t row) {
 void KeyTable::Reserve(int64_t keys) {
   const size_t count = std::bit_ceil(2 * static_cast<size_t>(keys));
   if (count <= buckets_.size()) return;
-  const std::vector<Bucket> old = std::exchange(buckets_, std::vector<Bucket>(count));
+  const Buckets old = std::exchange(buckets_, Buckets(count));
   shift_ = std::countl_zero(count) + 1;
   for (const Bucket& bucket : old) {
     if (bucket.slot != kNoSlot) buckets_[Probe(bucket.hash, [](Slot) { return false; })] = bucket;

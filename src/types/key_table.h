@@ -1,5 +1,6 @@
 #pragma once
 
+#include <arrow/stl_allocator.h>
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
@@ -16,9 +17,9 @@ using Slot = uint32_t;
 using Slots = std::span<const Slot>;
 inline constexpr Slot kNoSlot = UINT32_MAX;
 
-/// A key table is a hash table that numbers the distinct rows of some columns, densely from 0 and
-/// in the order of their first appearance. Rows are equal as for EncodeKeys, and all are equal if
-/// there are no columns. Every call must give columns of the same types.
+/// A key table is a hash table that numbers the distinct rows of some columns, densely from 0. Rows
+/// are equal as for EncodeKeys, and all are equal if there are no columns. Every call must give
+/// columns of the same types.
 class KeyTable {
  public:
   /// Returns the slot of each row, and adds the keys that are new.
@@ -39,6 +40,9 @@ class KeyTable {
     Slot slot = kNoSlot;
   };
 
+  /// Arrow's pool gives large blocks huge pages, which spare a probe most misses of the TLB.
+  using Buckets = std::vector<Bucket, arrow::stl::allocator<Bucket>>;
+
   void Reserve(int64_t keys);
   /// Returns the first bucket with the hash whose slot `accepts`, or else an empty one.
   template <typename Accepts>
@@ -49,7 +53,7 @@ class KeyTable {
 
   arrow::DataTypeVector types_;
   /// The buckets are probed linearly, from the one that the highest bits of a hash name.
-  std::vector<Bucket> buckets_;
+  Buckets buckets_;
   int shift_ = 0;
   /// The key of each slot, in the form that BatchKeys gives.
   EncodedKeys keys_;

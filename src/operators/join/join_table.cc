@@ -11,8 +11,9 @@ Status JoinTable::Add(const BatchPtr& rows, const std::vector<int>& key_columns)
   ARROW_ASSIGN_OR_RAISE(const std::vector<Slot> slots,
                         keys_.Add(ColumnsAt(*rows, key_columns), rows->num_rows()));
   ARROW_RETURN_NOT_OK(rows_.Add(rows));
-  if (is_unique()) return Status::OK();
-  if (next_.empty()) {
+  // Distinct keys are not enough, since one whose hash collides gets its slot out of turn.
+  if (is_unique() && slots == SlotRange(earlier_rows, rows->num_rows())) return Status::OK();
+  if (is_unique()) {
     next_.resize(earlier_rows);
     std::iota(next_.begin(), next_.end(), 0);
   }

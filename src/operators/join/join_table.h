@@ -18,8 +18,8 @@ class JoinTable {
   /// Pairs each row of `keys` with the first row here that has its key, if any. NULL matches
   /// nothing.
   RowPairs FindFirst(const arrow::ArrayVector& keys, int64_t count) const;
-  /// Returns whether no two rows have the same key.
-  bool is_unique() const { return keys_.size() == rows_.size(); }
+  /// Returns true if each row's slot is its own number, so that no two rows have the same key.
+  bool is_unique() const { return next_.empty(); }
   /// Returns the next row with the same key, or kNoRow. The table must not be unique.
   int64_t After(int64_t row) const { return next_[row]; }
 

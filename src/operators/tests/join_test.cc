@@ -1,6 +1,7 @@
 #include "operators/join/hash_join.h"
 #include "operators/tests/harness.h"
 #include "operators/tests/model.h"
+#include "types/key_hash.h"
 
 namespace inlet {
 namespace {
@@ -91,6 +92,17 @@ TEST(HashJoin, AgreesWithNestedLoops) {
         std::back_inserter(output));
     ASSERT_EQ(Sorted(DescribeRows(Must(result))), Sorted(DescribeRows(output, *expected)));
   }
+}
+
+TEST(HashJoin, FindsTheRowsAfterAKeyWhoseHashCollides) {
+  const Fields columns = {{"", Type::Of(TypeId::kBigInt)}};
+  const BatchPtr right = BatchOfJson(columns, {{"5644501598594223180"}, {"null"}, {"5"}, {"6"}});
+  const std::vector<uint64_t> hashes = HashKeys(right->columns(), right->num_rows());
+  ASSERT_EQ(hashes[0], hashes[1]);
+  const JoinSpec spec{
+      .left_keys = {0}, .right_keys = {0}, .left_columns = columns, .right_columns = columns};
+  const auto joined = Must(RunJoin(spec, BatchOfJson(columns, {{"5"}, {"6"}}), right, 100));
+  EXPECT_THAT(LongsAt(joined, 1), ::testing::ElementsAre(5, 6));
 }
 
 TEST(HashJoin, MakesAFanOutOneBatchAtATime) {
