@@ -118,10 +118,12 @@ Result<RowNumbers> SortedPartitions::FindValueEdge(const FrameEdge& edge, bool i
 
 Result<Frames> SortedPartitions::FindPeers() {
   arrow::ArrayVector columns;
+  std::vector<SortColumn> order;
   for (const SortColumn& key : spec_.order) {
+    order.push_back({.column = static_cast<int>(columns.size())});
     ARROW_ASSIGN_OR_RAISE(columns.emplace_back(), Column(key.column));
   }
-  const EncodedKeys keys = EncodeKeys(columns, std::ssize(rows_));
+  const EncodedKeys keys = EncodeSortKeys(*MakeBatch(std::ssize(rows_), std::move(columns)), order);
   Frames peers;
   for (int64_t begin = 0, end = 0; begin < keys.rows; begin = end) {
     while (end < partitions_.end[begin] && keys[end] == keys[begin]) ++end;
