@@ -99,11 +99,6 @@ struct StepText {
   }
 };
 
-bool KeepsState(const Node& node) {
-  return node.As<Aggregate>() != nullptr || node.As<Over>() != nullptr ||
-         node.As<Join>() != nullptr || node.As<Sort>() != nullptr;
-}
-
 struct TreeText {
   void Append(const Node& node, const std::string& indent, bool is_last, bool is_serial) {
     is_serial = is_serial || (planning.parallelism > 1 && NeedsSerialInput(planning, node));

@@ -38,7 +38,7 @@ Result<Chain> GraphBuilder::AddValues(std::vector<Expressions> rows) {
 }
 
 Result<Chain> GraphBuilder::AddFinalRows(Stream changes, std::vector<int> key, bool unique) {
-  const Placement where{"the changes of table " + changes.chains.front().scan->table->name(),
+  const Placement where{"reading table " + changes.chains.front().scan->table->name(),
                         /*is_serial=*/true};
   return Add(where, InOneTask(MakeFinalRows(std::move(key), unique)), {std::move(changes)});
 }
@@ -75,7 +75,7 @@ Result<Chain> GraphBuilder::AddJoin(const Placement& where, Stream left, Stream 
   } else {
     node.inputs[1].kind = Partitioning::Kind::kBroadcast;
   }
-  return Add(where, std::move(node), {std::move(left), std::move(right)});
+  return Add(where, std::move(node), {std::move(left), std::move(right)}, InputOrder::kLastFirst);
 }
 
 Result<Chain> GraphBuilder::AddSort(const Placement& where, Stream input, SortSpec spec) {
@@ -101,7 +101,7 @@ Target GraphBuilder::AddStreamLimit(int64_t limit) {
 }
 
 Result<Chain> GraphBuilder::Add(const Placement& where, OperatorNode node,
-                                std::vector<Stream> inputs) {
+                                std::vector<Stream> inputs, InputOrder order) {
   std::vector<Chain> chains;
   for (Stream& input : inputs) {
     ARROW_ASSIGN_OR_RAISE(chains.emplace_back(), Concatenate(where, std::move(input)));
@@ -111,15 +111,16 @@ Result<Chain> GraphBuilder::Add(const Placement& where, OperatorNode node,
   Chain added{.result = graph_.operators.size()};
   graph_.operators.push_back(std::move(node));
   for (int input = 0; input < std::ssize(chains); ++input) {
-    ARROW_ASSIGN_OR_RAISE(
-        const std::vector<TableScan> scans,
-        Connect(where, std::move(chains[input]), Target::Operator(added.result, input)));
-    added.scans.insert(added.scans.end(), scans.begin(), scans.end());
+    Chain& chain = chains[input];
+    ARROW_RETURN_NOT_OK(Connect(where, chain, Target::Operator(added.result, input)));
+    added.scans.insert(added.scans.end(), chain.scans.begin(), chain.scans.end());
+    const auto place =
+        order == InputOrder::kLastFirst ? added.scan_order.begin() : added.scan_order.end();
+    added.scan_order.insert(place, chain.scan_order.begin(), chain.scan_order.end());
   }
   return added;
 }
 
-// The parts of a UNION ALL could share an input, but then all their tables would be open at once.
 Result<Chain> GraphBuilder::Concatenate(const Placement& where, Stream stream) {
   const size_t count = stream.chains.size();
   if (count == 1) return std::move(stream.chains.front());
@@ -128,11 +129,10 @@ Result<Chain> GraphBuilder::Concatenate(const Placement& where, Stream stream) {
   return Add(where, InEachTask(MakeConcatenate(static_cast<int>(count)), count), std::move(parts));
 }
 
-Result<std::vector<TableScan>> GraphBuilder::Connect(const Placement& where, Chain chain,
-                                                     Target target) {
+Status GraphBuilder::Connect(const Placement& where, Chain& chain, Target target) {
   if (!chain.scan) {
     graph_.operators[chain.result].outputs.push_back({target, std::move(chain.transforms)});
-    return std::move(chain.scans);
+    return Status::OK();
   }
   const ScannedTable* table = chain.scan->table.get();
   ARROW_ASSIGN_OR_RAISE(SourcePlan read,
@@ -146,7 +146,9 @@ Result<std::vector<TableScan>> GraphBuilder::Connect(const Placement& where, Cha
   if (chain.scan->partition_conditions.empty()) {
     node.split_group = split_groups_.emplace(table, split_groups_.size()).first->second;
   }
-  return std::vector<TableScan>{{graph_.sources.size() - 1, table}};
+  chain.scans = {{graph_.sources.size() - 1, table}};
+  chain.scan_order = {graph_.sources.size() - 1};
+  return Status::OK();
 }
 
 }  // namespace inlet::planner

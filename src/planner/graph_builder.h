@@ -45,12 +45,16 @@ class GraphBuilder {
   JobGraph Finish() && { return std::move(graph_); }
 
  private:
+  /// This is the order in which an operator selects its inputs.
+  enum class InputOrder { kFirstFirst, kLastFirst };
+
   /// Adds the node, which has one partitioning for each of the inputs.
-  Result<Chain> Add(const Placement& where, OperatorNode node, std::vector<Stream> inputs);
+  Result<Chain> Add(const Placement& where, OperatorNode node, std::vector<Stream> inputs,
+                    InputOrder order = InputOrder::kFirstFirst);
   /// Returns one chain with the rows of all, one after the other.
   Result<Chain> Concatenate(const Placement& where, Stream stream);
-  /// Makes the chain an edge to the target, and returns the sources that feed it.
-  Result<std::vector<TableScan>> Connect(const Placement& where, Chain chain, Target target);
+  /// Makes the chain an edge to the target, and a source of its scan if it has one.
+  Status Connect(const Placement& where, Chain& chain, Target target);
 
   const Planning& planning_;
   JobGraph graph_;

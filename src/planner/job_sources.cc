@@ -40,7 +40,7 @@ Result<SourcePlan> MergeGroup(std::vector<SourcePlan> group) {
 }
 
 BoundedQuery DescribeQuery(const Chain& chain) {
-  BoundedQuery query{.result = chain.result};
+  BoundedQuery query{.result = chain.result, .scan_order = chain.scan_order};
   std::set<std::string> identities;
   std::map<const ScannedTable*, size_t> tables;
   for (const auto& [source, table] : chain.scans) {

@@ -10,13 +10,15 @@ bool SumsDoubles(const AggregateCall& call) {
 }
 
 /// Returns whether the manual promises the step the order of its input: collections, first and
-/// last values, sums of FLOAT, and the order of arrival among rows of one time.
+/// last values, sums of FLOAT, the first rows of a table, and the order of arrival among rows of
+/// one time.
 bool IsPromisedInputOrder(const Columns& columns, const Node& node) {
   if (const auto* aggregate = node.As<Aggregate>()) {
     return std::ranges::any_of(aggregate->calls, DependsOnOrder);
   }
   if (const auto* sort = node.As<Sort>()) {
-    return !sort->order.empty() && columns.role(sort->order[0].column) == Role::kProcessingTime;
+    if (sort->order.empty()) return FindNode(*node.inputs[0], KeepsState) == nullptr;
+    return columns.role(sort->order[0].column) == Role::kProcessingTime;
   }
   const auto* over = node.As<Over>();
   if (over == nullptr) return false;
@@ -36,6 +38,11 @@ bool MayVary(const Node& node) {
 }
 
 }  // namespace
+
+bool KeepsState(const Node& node) {
+  return node.As<Aggregate>() != nullptr || node.As<Over>() != nullptr ||
+         node.As<Join>() != nullptr || node.As<Sort>() != nullptr;
+}
 
 void CountScans(Planning& planning, const Node& node) {
   if (const Scan* scan = node.As<Scan>()) ++planning.scan_counts[scan->table.get()];

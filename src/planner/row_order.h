@@ -6,6 +6,9 @@
 
 namespace inlet::planner {
 
+/// Returns whether the step becomes an operator rather than a transform.
+bool KeepsState(const Node& node);
+
 /// Adds the scans of an optimised query to Planning::scan_counts.
 void CountScans(Planning& planning, const Node& node);
 

@@ -18,9 +18,11 @@ struct TableScan {
 /// the job graph once it is known where it leads.
 struct Chain {
   std::optional<Scan> scan;
-  /// Without a scan, this operator gives the rows, from these sources.
+  /// Without a scan, this operator gives the rows. Its sources are listed in the order of the
+  /// script, and again in the order in which they are read.
   size_t result = 0;
   std::vector<TableScan> scans;
+  std::vector<size_t> scan_order;
   TransformChain transforms;
   /// This says whether a transform drops or multiplies rows by a column outside the scanned table's
   /// key.

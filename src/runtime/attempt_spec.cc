@@ -40,6 +40,7 @@ JobGraph MakeJobGraph(const JobSpec& job, const AttemptSpec& attempt) {
     } else if (!attempt.finished_queries.contains(index)) {
       // A finished query is left without an edge, so its nodes end before they begin.
       graph.operators[source.query->result].outputs = EdgesOf(plan, index, attempt);
+      std::ranges::copy(source.query->scan_order, std::back_inserter(graph.scan_order));
     }
   }
   for (size_t index = 0; index < plan.sinks.size(); ++index) {

@@ -40,6 +40,8 @@ struct BoundedQuery {
   size_t result = 0;
   /// For each table that it reads, these are the sources that scan it.
   std::vector<std::vector<size_t>> scans;
+  /// This is its part of JobGraph::scan_order.
+  std::vector<size_t> scan_order;
 };
 
 /// A source table is one table of the script, or the result of a bounded query.

@@ -62,8 +62,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitProgress, split, position_text, backlog,
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitReport, progress, watermark, quiet_since, quiet_for,
                                    rows_ahead)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceStop, reason, reopens)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskCounters, rows_read, rows_written, skipped_records,
-                                   nulled_fields)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskCounters, rows_read, rows_written, literal_rows,
+                                   skipped_records, nulled_fields)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, task, splits, counters, bad_records, open_partitions,
                                    last_error, ended_operators, have_sinks_ended, stop, flushed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskFailure, error)

@@ -1,6 +1,5 @@
 #include "operators/stateless/concatenate.h"
 
-#include <algorithm>
 #include <utility>
 #include <vector>
 
@@ -12,9 +11,7 @@ class ConcatenateInputs : public Operator {
   explicit ConcatenateInputs(int inputs) : has_ended_(inputs) {}
 
   std::optional<int> selected_input() const override {
-    const auto open = std::find(has_ended_.begin(), has_ended_.end(), false);
-    if (open == has_ended_.end()) return std::nullopt;
-    return static_cast<int>(open - has_ended_.begin());
+    return current_ < std::ssize(has_ended_) ? std::optional(current_) : std::nullopt;
   }
 
   Status Push(int /*input*/, const BatchPtr& rows) override {
@@ -24,6 +21,7 @@ class ConcatenateInputs : public Operator {
 
   Status OnEndOfInput(int input) override {
     has_ended_[input] = true;
+    while (current_ < std::ssize(has_ended_) && has_ended_[current_]) ++current_;
     return Status::OK();
   }
 
@@ -31,6 +29,7 @@ class ConcatenateInputs : public Operator {
 
  private:
   std::vector<bool> has_ended_;
+  int current_ = 0;
   BatchPtr output_;
 };
 

@@ -4,6 +4,10 @@
 
 namespace inlet {
 
+size_t JobGraph::scan_count() const {
+  return std::ranges::partition_point(sources, &SourceNode::is_scan) - sources.begin();
+}
+
 std::vector<const Edge*> JobGraph::Edges() const {
   std::vector<const Edge*> edges;
   const auto add = [&](const auto& node) {

@@ -103,11 +103,15 @@ struct SinkNode {
 struct JobGraph {
   /// The scans come first.
   std::vector<SourceNode> sources;
+  /// A task reads the scans one at a time, in this order, so only one has a reader open. Operators
+  /// must select their inputs in the same order.
+  std::vector<size_t> scan_order;
   std::vector<OperatorNode> operators;
   std::vector<SinkNode> sinks;
   /// The sink that takes the rejected records, if there is one. No edge leads to it.
   std::optional<size_t> dead_letters;
 
+  size_t scan_count() const;
   /// Returns the edges that leave a source or an operator, in that order.
   std::vector<const Edge*> Edges() const;
   /// Returns whether tasks send each other anything, if there are several.

@@ -44,6 +44,7 @@ class Operator {
 
   /// Returns the only input that the operator takes for now, as a hash join takes its build side
   /// first. The others wait, and so does a barrier, so only bounded queries may select an input.
+  /// The order must agree with JobGraph::scan_order.
   virtual std::optional<int> selected_input() const { return std::nullopt; }
   /// Returns false once no more input is needed, as after a LIMIT. The operator then ends when Pull
   /// returns null, and the nodes that feed it stop.

@@ -63,7 +63,8 @@ Status Coordinator::RunUntilEnd(const std::stop_token& stop) {
     ARROW_RETURN_NOT_OK(Receive(std::chrono::ceil<Duration>(wake_time - clock_.Monotonic())));
     const auto now = clock_.Monotonic();
     if (now >= next_checkpoint) {
-      if (progress_.CanResumeHere()) ARROW_RETURN_NOT_OK(TakeCheckpoint(/*is_last=*/false));
+      is_checkpoint_held_ = !progress_.CanResumeHere();
+      if (!is_checkpoint_held_) ARROW_RETURN_NOT_OK(TakeCheckpoint(/*is_last=*/false));
       next_checkpoint = std::max(now + options.checkpoint_interval,
                                  clock_.Monotonic() + options.checkpoint_pause);
     }
@@ -161,7 +162,11 @@ Status Coordinator::TakeCheckpoint(bool is_last) {
 }
 
 void Coordinator::RefreshStatus() {
-  ShowAttempt(*attempt_, std::max(std::ranges::max(task_errors_), commits_.last_error()), monitor_);
+  std::string problem = std::max(std::ranges::max(task_errors_), commits_.last_error());
+  if (problem.empty() && is_checkpoint_held_ && !progress_.CanResumeHere()) {
+    problem = ExplainHeldCheckpoint();
+  }
+  ShowAttempt(*attempt_, problem, monitor_);
 }
 
 }  // namespace inlet

@@ -49,6 +49,8 @@ class Coordinator {
   std::unique_ptr<TaskGroup> tasks_;
   std::vector<std::string> task_errors_;
   std::optional<SourceStop> source_stop_;
+  /// The last checkpoint that was due had to be left out.
+  bool is_checkpoint_held_ = false;
 };
 
 }  // namespace inlet

@@ -32,7 +32,7 @@ struct Watermark {
 /// A barrier follows all rows that belong to the checkpoint under way.
 struct CheckpointBarrier {};
 
-/// After the end of its input, a channel carries only barriers.
+/// The end of the input is the last that a channel carries, and stands for every later barrier.
 struct EndOfInput {};
 
 /// A worker event carries a SourceEvent between a source's reader and its workers.

@@ -8,7 +8,7 @@ InputGate::InputGate(ChannelEnd end)
     : end_(std::move(end)), is_blocked_(end_.peers.count), valve_(end_.peers.count) {}
 
 void InputGate::Receive(int sender, StreamElement element) {
-  arrived_.push_back({sender, std::move(element)});
+  if (!is_closed_) arrived_.push_back({sender, std::move(element)});
 }
 
 std::optional<InputGate::Arrival> InputGate::Poll() {
@@ -41,7 +41,7 @@ std::optional<StreamElement> InputGate::Merge(size_t channel, StreamElement elem
   } else if (const auto* watermark = std::get_if<Watermark>(&element)) {
     valve_.Set(channel, *watermark);
   } else {
-    return is_closed_ ? std::nullopt : std::optional(std::move(element));
+    return element;
   }
   return valve_.Advance();
 }
@@ -50,10 +50,13 @@ void InputGate::Acknowledge(int sender) const { end_.Send(sender - end_.peers.fi
 
 void InputGate::Close() {
   if (has_ended_ || std::exchange(is_closed_, true)) return;
+  arrived_.clear();
+  held_.clear();
   for (int peer = 0; peer < end_.peers.count; ++peer) end_.Send(peer, CloseChannel{});
 }
 
 void InputGate::Resume() {
+  if (blocked_count_ == 0) return;
   is_blocked_.assign(is_blocked_.size(), false);
   blocked_count_ = 0;
   arrived_.splice(arrived_.begin(), held_);

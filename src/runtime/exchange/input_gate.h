@@ -28,12 +28,12 @@ class InputGate {
   std::optional<Arrival> Poll();
   /// Gives the sender of some rows its credit back, once the node has dealt with them.
   void Acknowledge(int sender) const;
-  /// Tells the senders to stop, and drops the rows that are under way.
+  /// Tells the senders to stop, and drops all that is under way. The gate is not polled again.
   void Close();
 
-  /// Returns whether Poll has come to the barrier of every sender.
-  bool is_aligned() const { return blocked_count_ == end_.peers.count; }
-  /// Goes on after a barrier. REQUIRES: the gate is aligned.
+  /// Returns whether Poll has come to the barrier or the end of every sender.
+  bool is_aligned() const { return blocked_count_ + ended_count_ == end_.peers.count; }
+  /// Goes on after a barrier.
   void Resume();
 
   bool has_ended() const { return has_ended_; }

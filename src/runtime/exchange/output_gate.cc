@@ -55,7 +55,12 @@ void OutputGate::SendWatermark(size_t producer, Watermark watermark) {
 }
 
 void OutputGate::SendBarrier() {
-  if (++barrier_count_ < producer_count_) return;
+  ++barrier_count_;
+  SendBarrierIfDue();
+}
+
+void OutputGate::SendBarrierIfDue() {
+  if (barrier_count_ == 0 || barrier_count_ + ended_count_ < producer_count_) return;
   barrier_count_ = 0;
   SendToAll(CheckpointBarrier{});
 }
@@ -64,6 +69,7 @@ void OutputGate::SendEnd(size_t producer) {
   valve_.Remove(producer);
   if (const std::optional<Watermark> combined = valve_.Advance()) SendToAll(*combined);
   if (++ended_count_ == producer_count_) SendToAll(EndOfInput{});
+  SendBarrierIfDue();
 }
 
 void OutputGate::ReleaseOldest(Channel& channel) {

@@ -32,7 +32,7 @@ class OutputGate {
   Status SendRows(const BatchPtr& batch, RowTag tag);
   void SendEvent(int receiver, WorkerEvent event) const;
   /// These pass on the lowest watermark of the producers, and a barrier or the end once every
-  /// producer has sent it.
+  /// producer has sent it. A producer that has ended sends no barrier.
   void SendWatermark(size_t producer, Watermark watermark);
   void SendBarrier();
   void SendEnd(size_t producer);
@@ -61,6 +61,7 @@ class OutputGate {
 
   void SendToChannel(int channel, const BatchPtr& batch, RowTag tag);
   void SendToAll(const StreamElement& element) const;
+  void SendBarrierIfDue();
   void ReleaseOldest(Channel& channel);
 
   ChannelEnd end_;

@@ -1,6 +1,7 @@
 #include "runtime/status/attempt_status.h"
 
 #include <ranges>
+#include <set>
 #include <utility>
 
 #include "base/log.h"
@@ -33,6 +34,32 @@ SourceStatus DescribeSource(const SourceState& source, const SinkWatermark& wate
   return status;
 }
 
+// A LIMIT ends a scan early, and a query that finished in an earlier run has found no splits.
+void ShowAsFinished(SourceStatus& scan) {
+  if (scan.splits.empty()) scan.splits.push_back({.id = scan.table});
+  for (SplitStatus& split : scan.splits) {
+    split.lag = 0;
+    split.idle = false;
+    split.finished = true;
+  }
+}
+
+/// Adds how far a bounded query has read each split, once however often it scanned that.
+void AddScannedPositions(const BoundedQuery& query, const JobProgress& progress,
+                         std::vector<CommittedPosition>& positions) {
+  for (const std::vector<size_t>& scans : query.scans) {
+    std::set<std::string> listed;
+    for (const size_t scan : scans) {
+      for (const SplitReport& split : progress.OfNode(scan).splits()) {
+        const SplitProgress& read = split.progress;
+        if (read.position_text.empty() || !listed.insert(read.split.id).second) continue;
+        positions.push_back(
+            {progress.OfNode(scan).node().table, read.split.id, read.position_text});
+      }
+    }
+  }
+}
+
 std::vector<SourceStatus> DescribeSources(const StartedAttempt& attempt,
                                           const SinkWatermark& watermark) {
   const JobProgress& progress = attempt.sources->progress();
@@ -49,6 +76,7 @@ std::vector<SourceStatus> DescribeSources(const StartedAttempt& attempt,
     }
     for (const size_t scan : plan.query->scans | std::views::join) {
       sources[scan].feeds = plan.Sinks();
+      if (progress.OfPlan(source).Ended()) ShowAsFinished(sources[scan]);
     }
   }
   return sources;
@@ -56,8 +84,7 @@ std::vector<SourceStatus> DescribeSources(const StartedAttempt& attempt,
 
 }  // namespace
 
-void ShowAttempt(const StartedAttempt& attempt, const std::string& last_error,
-                 JobMonitor& monitor) {
+void ShowAttempt(const StartedAttempt& attempt, const std::string& problem, JobMonitor& monitor) {
   const JobSpec& job = attempt.job;
   const CommitProtocol& commits = *attempt.commits;
   std::vector<SinkStatus> sinks;
@@ -73,7 +100,7 @@ void ShowAttempt(const StartedAttempt& attempt, const std::string& last_error,
   const EventTimeFrame frame{.zone = job.zone, .clock = job.host.clock};
   std::string old_problem;
   monitor.Update([&](JobStatus& status) {
-    old_problem = std::exchange(status.problem, last_error);
+    old_problem = std::exchange(status.problem, problem);
     status.state = JobState::kRunning;
     if (watermark.millis) {
       status.watermark = frame.Format(*watermark.millis, watermark.is_instant);
@@ -83,9 +110,15 @@ void ShowAttempt(const StartedAttempt& attempt, const std::string& last_error,
     status.checkpoint = commits.checkpoint().number;
     if (commits.checkpoint().HasRows()) status.last_commit_time = commits.checkpoint().time;
   });
-  if (old_problem.empty() && !last_error.empty()) LogWarning("job {}: {}", job.name, last_error);
-  if (!old_problem.empty() && last_error.empty()) LogInfo("job {} carries on", job.name);
-  monitor.Persist(/*now=*/old_problem.empty() != last_error.empty());
+  if (old_problem.empty() && !problem.empty()) LogWarning("job {}: {}", job.name, problem);
+  if (!old_problem.empty() && problem.empty()) LogInfo("job {} carries on", job.name);
+  monitor.Persist(/*now=*/old_problem.empty() != problem.empty());
+}
+
+std::string ExplainHeldCheckpoint() {
+  return "it commits nothing until its bounded input has ended, because it could not go on from "
+         "the middle of that. For the streams to commit meanwhile, take the INSERT that reads it "
+         "out of the statement set";
 }
 
 // The checkpoint has its splits in the same order, and new ones come at the end.
@@ -97,6 +130,9 @@ std::vector<CommittedPosition> FindMovedPositions(const StartedAttempt& attempt,
   for (size_t source = 0; source < keys.size(); ++source) {
     const SourceState& state = progress.OfPlan(source);
     const auto before = saved.find(keys[source]);
+    const std::optional<BoundedQuery>& query = attempt.job.plan.sources[source].query;
+    if (query && !before->second.front().split.finished)
+      AddScannedPositions(*query, progress, moved);
     for (size_t index = 0; index < state.splits().size(); ++index) {
       const SplitProgress& now = state.splits()[index].progress;
       const bool is_known = before != saved.end() && index < before->second.size();

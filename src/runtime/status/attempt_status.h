@@ -9,8 +9,11 @@
 
 namespace inlet {
 
-/// Brings the monitor's status up to date. `last_error` is what the job is retrying, or "".
-void ShowAttempt(const StartedAttempt& attempt, const std::string& last_error, JobMonitor& monitor);
+/// Brings the monitor's status up to date. `problem` is what the job is waiting out, or "".
+void ShowAttempt(const StartedAttempt& attempt, const std::string& problem, JobMonitor& monitor);
+
+/// Returns why a stream takes no checkpoint while JobProgress::CanResumeHere is false.
+std::string ExplainHeldCheckpoint();
 
 /// Returns the splits whose positions differ from those of the last checkpoint.
 std::vector<CommittedPosition> FindMovedPositions(const StartedAttempt& attempt,

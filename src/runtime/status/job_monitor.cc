@@ -66,6 +66,7 @@ void JobMonitor::OnReport(const TaskReport& report) {
       rows_read_[i] += counters.rows_read[i];
       status.rows_read += counters.rows_read[i];
     }
+    status.rows_read += counters.literal_rows;
     status.skipped_records += counters.skipped_records;
     status.nulled_fields += counters.nulled_fields;
     std::vector<BadRecord>& kept = status.bad_records;

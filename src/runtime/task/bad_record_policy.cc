@@ -9,13 +9,14 @@
 namespace inlet {
 
 BadRecordPolicy::BadRecordPolicy(std::string table, const SourceTraits& traits,
-                                 SinkRunner* dead_letters, const Clock& clock)
+                                 SinkRunner* dead_letters, const TaskSpec& spec)
     : table_(table.empty() ? "query" : table),
       subject_(table.empty() ? "the query" : "table " + std::move(table)),
       skips_(traits.skips_bad_records),
       skip_hint_(traits.skip_hint),
       dead_letters_(dead_letters),
-      clock_(&clock) {}
+      is_select_(spec.attempt.job_id.empty()),
+      clock_(spec.clock) {}
 
 Status BadRecordPolicy::Review(DecodedBatch& batch) {
   for (RejectedRecord& record : std::exchange(batch.rejected, {})) {
@@ -74,11 +75,14 @@ void BadRecordPolicy::Report(TaskReport& report) {
 }
 
 Status BadRecordPolicy::Stop(const RejectedRecord& record, std::string_view skip_hint) const {
+  const std::string what = fmt::format("bad record in {}: {}", subject_, DescribeRejected(record));
+  const std::string skip =
+      skip_hint.empty() ? "" : fmt::format("To skip such records, see {}.", skip_hint);
+  if (is_select_) return Error("{}{}{}", what, skip.empty() ? "" : "\n", skip);
   return Error(
-      "bad record in {}: {}\nNothing committed is lost. {}'inlet.dead-letter.path' "
-      "keeps such records in a table of their own and goes on",
-      subject_, DescribeRejected(record),
-      skip_hint.empty() ? "" : fmt::format("To skip such records, see {}. ", skip_hint));
+      "{}\nNothing committed is lost. {}{}'inlet.dead-letter.path' keeps such records in a table "
+      "of their own and goes on",
+      what, skip, skip.empty() ? "" : " ");
 }
 
 // The log gets a few examples at first, and then one a minute. The counts are in the job's status.

@@ -15,7 +15,7 @@ class BadRecordPolicy {
  public:
   /// `table` is empty for an operator. `dead_letters` is null if the job keeps none.
   BadRecordPolicy(std::string table, const SourceTraits& traits, SinkRunner* dead_letters,
-                  const Clock& clock);
+                  const TaskSpec& spec);
 
   /// Takes the records that could not be decoded out of the batch. Returns an error if they may not
   /// be passed over.
@@ -43,6 +43,8 @@ class BadRecordPolicy {
   bool skips_;
   std::string skip_hint_;
   SinkRunner* dead_letters_;
+  /// A SELECT commits nothing and keeps no dead letters.
+  bool is_select_;
   const Clock* clock_;
 
   std::vector<RejectedRecord> unwritten_;

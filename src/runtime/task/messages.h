@@ -64,6 +64,8 @@ struct TaskCounters {
   /// These have an entry for each source of the job graph, and for each sink.
   std::vector<int64_t> rows_read;
   std::vector<int64_t> rows_written;
+  /// These are the rows of a VALUES, which come from no source.
+  int64_t literal_rows = 0;
   int64_t skipped_records = 0;
   int64_t nulled_fields = 0;
 };

@@ -25,13 +25,16 @@ OperatorRunner::OperatorRunner(const TaskSpec& spec, size_t index,
 Result<bool> OperatorRunner::Step() {
   if (has_passed_barrier()) return false;
   if (!has_ended_ && (!operator_ || output_.is_closed())) End();
-  if (operator_ && is_pulling_) {
+  if (has_ended_) {
+    if (is_in_barrier()) PassBarrier();
+    return false;
+  }
+  if (is_pulling_) {
     if (!output_.is_available()) return false;
     ARROW_RETURN_NOT_OK(PullOutput());
     return true;
   }
-  if (operator_ && !owes_barrier_ &&
-      operator_->next_timer().value_or(INT64_MAX) <= clock_.WallMillis()) {
+  if (!owes_barrier_ && operator_->next_timer().value_or(INT64_MAX) <= clock_.WallMillis()) {
     is_pulling_ = true;
     ARROW_RETURN_NOT_OK(operator_->OnTimer());
     return true;
@@ -54,6 +57,7 @@ std::optional<Duration> OperatorRunner::time_to_wake() const {
 
 Status OperatorRunner::PullOutput() {
   ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, operator_->Pull());
+  if (rows && inputs_.empty()) unreported_rows_ += rows->num_rows();
   if (rows) return SendRows(rows);
   is_pulling_ = false;
   if (std::exchange(owes_watermark_, false)) output_.SendWatermark(watermark_);
@@ -72,11 +76,11 @@ Status OperatorRunner::SendRows(const BatchPtr& rows) {
 
 // Inputs take turns, so that a busy one starves no other.
 Result<bool> OperatorRunner::PollInputs() {
-  const std::optional<int> selected = operator_ ? operator_->selected_input() : std::nullopt;
+  const std::optional<int> selected = operator_->selected_input();
   for (size_t tried = 0; tried < (selected ? 1 : inputs_.size()); ++tried) {
     next_input_ = selected ? *selected : (next_input_ + 1) % inputs_.size();
     if (const std::optional<InputGate::Arrival> arrival = inputs_[next_input_]->Poll()) {
-      if (operator_) ARROW_RETURN_NOT_OK(Handle(static_cast<int>(next_input_), *arrival));
+      ARROW_RETURN_NOT_OK(Handle(static_cast<int>(next_input_), *arrival));
       return true;
     }
   }
@@ -108,7 +112,7 @@ Status OperatorRunner::AdvanceWatermark() {
 
 Result<bool> OperatorRunner::AdvanceBarrier() {
   if (!is_in_barrier() || !std::ranges::all_of(inputs_, &InputGate::is_aligned)) return false;
-  if (operator_ && !std::exchange(owes_barrier_, true)) {
+  if (!std::exchange(owes_barrier_, true)) {
     is_pulling_ = true;
     ARROW_RETURN_NOT_OK(operator_->OnBarrier());
     return true;
@@ -126,12 +130,9 @@ void OperatorRunner::End() {
   output_.SendEnd();
 }
 
-bool OperatorRunner::Postpones(int input) const {
-  return operator_ && operator_->selected_input().value_or(input) != input;
-}
-
 void OperatorRunner::Report(TaskReport& report) {
   if (has_ended_) report.ended_operators.push_back(index_);
+  report.counters.literal_rows += std::exchange(unreported_rows_, 0);
   bad_records_.Report(report);
 }
 

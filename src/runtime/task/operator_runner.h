@@ -23,8 +23,6 @@ class OperatorRunner : public NodeRunner {
   std::optional<Duration> time_to_wake() const override;
   void Report(TaskReport& report) override;
 
-  /// Returns whether the operator has put this input off until another has ended.
-  bool Postpones(int input) const;
   bool has_ended() const { return has_ended_; }
 
  private:
@@ -41,12 +39,14 @@ class OperatorRunner : public NodeRunner {
   const OperatorNode& node_;
   const size_t index_;
   const Clock& clock_;
-  /// This is null once the node has ended. It then only passes barriers on.
+  /// This is null once the node has ended.
   std::unique_ptr<Operator> operator_;
   const std::vector<InputGate*> inputs_;
   NodeOutput output_;
   BadRecordPolicy bad_records_;
 
+  /// An operator without inputs makes its own rows, which count as read.
+  int64_t unreported_rows_ = 0;
   size_t next_input_ = 0;
   size_t open_inputs_;
   WatermarkValve valve_;

@@ -62,6 +62,7 @@ Result<bool> SourceRunner::Read(Duration timeout) {
     if (batch) ARROW_RETURN_NOT_OK(SendRows(*batch));
     has_rows |= batch.has_value();
   }
+  SendWatermark();
   if (event_outbox_) TakeEvents();
   // A bounded query cannot commit the rows before a stop.
   const std::optional<SourceStop> stop = node_.is_scan ? StopOf(reader_.get()) : std::nullopt;
@@ -137,7 +138,7 @@ Result<bool> SourceRunner::Step() {
   const bool has_sent_events = !event_outbox_ || event_outbox_->SendDue();
   if (!is_in_barrier() || !has_sent_events) return false;
   if (!std::exchange(has_sent_barrier_, true)) {
-    output_.SendBarrier();
+    if (!has_ended_) output_.SendBarrier();
     if (event_outbox_) event_outbox_->SendBarrier();
   }
   if (event_input_ != nullptr && !event_input_->is_aligned()) return false;

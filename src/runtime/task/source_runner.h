@@ -35,7 +35,7 @@ class SourceRunner : public NodeRunner {
   std::optional<Duration> time_to_wake() const override;
   void Report(TaskReport& report) override;
 
-  const SourceNode& node() const { return node_; }
+  bool has_ended() const { return has_ended_; }
   /// Returns whether it was given splits, and has read all that this run will of them.
   bool is_drained() const { return has_splits_ && !has_input(); }
 

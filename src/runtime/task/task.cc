@@ -12,6 +12,8 @@ using namespace std::chrono_literals;
 
 /// A task whose sources are all empty leaves its messages unread for at most this long.
 constexpr Duration kLongestRead = 100ms;
+/// Peers that keep a task busy must not starve its own splits, which hold the watermark back.
+constexpr int kMostStepsBetweenReads = 64;
 
 Status RunUntilHalted(const TaskSpec& spec, int index, TaskLinks& links) {
   ARROW_ASSIGN_OR_RAISE(const auto task, Task::Make(spec, index, links));
@@ -56,6 +58,10 @@ Result<bool> Task::RunOnce() {
 }
 
 Result<bool> Task::Work() {
+  if (++steps_since_read_ > kMostStepsBetweenReads) {
+    ARROW_ASSIGN_OR_RAISE(const bool has_read, ReadSomeSource(/*may_wait=*/false));
+    if (has_read) return true;
+  }
   ARROW_ASSIGN_OR_RAISE(const bool has_stepped, graph_->Step());
   if (has_stepped) return true;
   if (checkpoint_) {
@@ -67,17 +73,19 @@ Result<bool> Task::Work() {
     Report();
     return true;
   }
-  return has_stopped_reading_ ? false : ReadSomeSource();
+  return ReadSomeSource(/*may_wait=*/true);
 }
 
 // Sources take turns. The wait grows only while all are empty, so that a quiet source delays
 // neither a busy one nor the rows that peers send.
-Result<bool> Task::ReadSomeSource() {
-  const std::vector<size_t> readable = graph_->ReadableSources();
+Result<bool> Task::ReadSomeSource(bool may_wait) {
+  steps_since_read_ = 0;
+  if (has_stopped_reading_) return false;
+  const std::vector<size_t> readable = graph_->FindReadableSources();
   if (readable.empty()) return false;
   const auto next = std::ranges::upper_bound(readable, last_source_);
   last_source_ = next != readable.end() ? *next : readable.front();
-  const auto empty_rounds = static_cast<int64_t>(empty_reads_ / readable.size());
+  const auto empty_rounds = may_wait ? static_cast<int64_t>(empty_reads_ / readable.size()) : 0;
   const Duration timeout = std::min({empty_rounds * 2ms, kLongestRead / std::ssize(readable),
                                      graph_->time_to_wake().value_or(kLongestRead)});
   ARROW_ASSIGN_OR_RAISE(const bool has_rows, graph_->Read(last_source_, timeout));

@@ -36,7 +36,7 @@ class Task {
 
   /// Returns whether there was any work.
   Result<bool> Work();
-  Result<bool> ReadSomeSource();
+  Result<bool> ReadSomeSource(bool may_wait);
   Status AcknowledgeCheckpoint();
   Status SpillExcess();
 
@@ -53,6 +53,7 @@ class Task {
   std::unique_ptr<TaskGraph> graph_;
 
   size_t last_source_ = 0;
+  int steps_since_read_ = 0;
   /// This counts the reads in a row that gave nothing, with no message from a peer in between.
   size_t empty_reads_ = 0;
   /// This is set while a barrier is under way.

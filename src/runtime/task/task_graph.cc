@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ranges>
+#include <span>
 #include <utility>
 
 namespace inlet {
@@ -89,7 +90,6 @@ Status TaskGraph::AddRunners() {
     auto runner = std::make_unique<OperatorRunner>(
         spec_, index, std::move(instance), std::move(inputs),
         Connect(OperatorId(index), node.outputs), MakePolicy(/*table=*/"", SourceTraits()));
-    operators_.push_back(runner.get());
     if (std::ranges::any_of(node.outputs, &Target::is_sink, &Edge::to)) {
       last_operators_.push_back(runner.get());
     }
@@ -128,7 +128,7 @@ NodeOutput TaskGraph::Connect(NodeId producer, const std::vector<Edge>& edges) {
 
 BadRecordPolicy TaskGraph::MakePolicy(std::string table, const SourceTraits& traits) const {
   SinkRunner* dead_letters = graph_.dead_letters ? sinks_[*graph_.dead_letters] : nullptr;
-  return {std::move(table), traits, dead_letters, *spec_.clock};
+  return {std::move(table), traits, dead_letters, spec_};
 }
 
 Status TaskGraph::Assign(const AssignSplits& assignment) {
@@ -174,22 +174,15 @@ std::optional<Duration> TaskGraph::time_to_wake() const {
   return std::max(Duration(0), std::chrono::ceil<Duration>(first - spec_.clock->Monotonic()));
 }
 
-bool TaskGraph::IsWanted(const std::vector<Edge>& edges) const {
-  return std::ranges::any_of(edges, [this](const Edge& edge) {
-    if (edge.to.is_sink()) return true;
-    // A single operator's instance is in task 0, whose needs this task does not know.
-    const OperatorRunner& next = *operators_[edge.to.index];
-    return next.has_ended() ||
-           (!next.Postpones(edge.to.input) && IsWanted(graph_.operators[edge.to.index].outputs));
-  });
-}
-
-std::vector<size_t> TaskGraph::ReadableSources() const {
+std::vector<size_t> TaskGraph::FindReadableSources() {
+  const std::vector<size_t>& scans = graph_.scan_order;
+  while (next_scan_ < scans.size() && sources_[scans[next_scan_]]->has_ended()) ++next_scan_;
   std::vector<size_t> readable;
-  for (size_t index = 0; index < sources_.size(); ++index) {
-    const SourceRunner& source = *sources_[index];
-    if (source.can_read() && IsWanted(source.node().outputs)) readable.push_back(index);
+  if (next_scan_ < scans.size()) readable.push_back(scans[next_scan_]);
+  for (size_t index = graph_.scan_count(); index < sources_.size(); ++index) {
+    readable.push_back(index);
   }
+  std::erase_if(readable, [this](size_t index) { return !sources_[index]->can_read(); });
   return readable;
 }
 
@@ -218,10 +211,8 @@ void TaskGraph::EndBarrier() {
 }
 
 size_t TaskGraph::CountEnds() const {
-  const auto is_drained = [](const SourceRunner* source) {
-    return !source->node().is_scan && source->is_drained();
-  };
-  return std::ranges::count_if(sources_, is_drained) +
+  const auto streams = std::span(sources_).subspan(graph_.scan_count());
+  return std::ranges::count_if(streams, &SourceRunner::is_drained) +
          std::ranges::count_if(last_operators_, &OperatorRunner::has_ended) +
          std::ranges::count_if(sinks_, &SinkRunner::has_ended);
 }

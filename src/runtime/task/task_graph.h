@@ -34,7 +34,7 @@ class TaskGraph {
   std::optional<Duration> time_to_wake() const;
 
   /// Returns the sources that may be read now, in rising order.
-  std::vector<size_t> ReadableSources() const;
+  std::vector<size_t> FindReadableSources();
   /// Reads a source. Returns false if no rows came within about `timeout`.
   Result<bool> Read(size_t source, Duration timeout);
 
@@ -72,8 +72,6 @@ class TaskGraph {
   size_t GateOf(const Target& target) const;
   NodeId OperatorId(size_t index) const { return graph_.sources.size() + index; }
   NodeId SinkId(size_t index) const { return OperatorId(graph_.operators.size()) + index; }
-  /// Returns whether some edge leads to a sink without an operator on the way putting it off.
-  bool IsWanted(const std::vector<Edge>& edges) const;
 
   const TaskSpec& spec_;
   const JobGraph& graph_;
@@ -86,11 +84,12 @@ class TaskGraph {
   std::vector<size_t> first_gates_;
   std::vector<std::unique_ptr<NodeRunner>> runners_;
   std::vector<SourceRunner*> sources_;
-  std::vector<OperatorRunner*> operators_;
   std::vector<SinkRunner*> sinks_;
   /// These operators have an edge to a sink.
   std::vector<const OperatorRunner*> last_operators_;
 
+  /// The scans before this place in JobGraph::scan_order have ended.
+  size_t next_scan_ = 0;
   std::set<NodeId> ready_;
   std::map<NodeId, Clock::TimePoint> wake_times_;
 };

@@ -15,8 +15,7 @@ int64_t TaskSpec::BatchRows() const {
 
 ReadContext TaskSpec::MakeReadContext(const SourceNode& source, int task) const {
   // The scans of a bounded query are read one after the other, so they count as one.
-  const auto others = std::ranges::partition_point(graph.sources, &SourceNode::is_scan);
-  const auto readers = (graph.sources.end() - others) + (others != graph.sources.begin() ? 1 : 0);
+  const size_t readers = graph.sources.size() - std::max<size_t>(graph.scan_count(), 1) + 1;
   return {.task_index = task,
           .task_count = source.is_single ? 1 : task_count(),
           .local_task_count = source.is_single ? 1 : local_task_count,

@@ -1,5 +1,6 @@
 // These tests run job graphs on simulated tasks, whose messages are delayed and interleaved by
 // seed.
+#include <ranges>
 #include <set>
 
 #include "runtime/task/simulated_job.h"
@@ -291,20 +292,45 @@ TEST_P(TaskTest, AnOperatorThatNeedsNoMoreInputStopsAllThatFeedsIt) {
   EXPECT_LT(read, 1000);
 }
 
-TEST_P(TaskTest, AnInputThatIsPutOffIsNotOpenedUntilItsTurn) {
+TEST_P(TaskTest, AScanIsNotOpenedUntilItsTurn) {
   NumberSource& probe = AddSource(/*bounded=*/true, Target::Operator(0, 0));
   NumberSource& build = AddSource(/*bounded=*/true, Target::Operator(0, 1));
   for (SourceNode& source : graph_.sources) source.is_scan = true;
+  graph_.scan_order = {1, 0};
   probe.splits = {{"a", Sequence(100, 50)}, {"b", Sequence(150, 50)}};
   build.splits = {{"c", Sequence(0, 100)}};
   graph_.operators = {NodeOf<SecondInputFirst>({ByQuotient(1), ByQuotient(1)}, Target::Sink(0))};
   Job job(graph_, task_count(), seed());
   job.Assign(0, {"a", "b"});
   job.Assign(1, {"c"});
-  ASSERT_TRUE(job.RunUntil([&] { return probe.readers_made > 0; }));
+  // Task 0 has the split of the build side, and one of the probe side.
+  ASSERT_TRUE(job.RunUntil([&] { return probe.readers_made == std::min(task_count(), 2); }));
   EXPECT_EQ(build.rows_read, 100);
   ASSERT_TRUE(job.RunUntil([&] { return job.HaveSinksEnded(); }));
   EXPECT_THAT(Sorted(sink_->written), ElementsAreArray(Sequence(0, 200)));
+}
+
+TEST_P(TaskTest, AnEdgeThatHasEndedHoldsNoLaterBarrierBack) {
+  AddSource(/*bounded=*/true, Target::Operator(0)).splits = {{"a", Sequence(0, 20)}};
+  NumberSource& stream = AddSource(/*bounded=*/false, Target::Operator(0));
+  stream.splits = {{"b", {}}};
+  graph_.operators = {NodeOf<HoldUntilBarrier>({ByQuotient(1)}, Target::Sink(0))};
+  Job job(graph_, task_count(), seed());
+  job.Assign(0, {"a"});
+  job.Assign(1, {"b"});
+  size_t position = 0;
+  for (int64_t round = 0; round < 15; ++round) {
+    stream.splits["b"].push_back(100 + round);
+    job.RunSteps(40 * task_count());
+    position = 0;
+    for (const TaskReport& report : job.Checkpoint()) {
+      for (const SplitReport& split : report.splits | std::views::join) {
+        position += split.progress.split.position.get<size_t>();
+      }
+    }
+    ASSERT_EQ(sink_->written.size(), position);
+  }
+  EXPECT_GT(position, 30);
 }
 
 TEST_P(TaskTest, ABroadcastGivesEveryTaskEveryRow) {
