@@ -105,6 +105,8 @@ def test_the_plan_is_shown_as_a_tree(inlet, statement):
         ("SELECT ROW_NUMBER() OVER (PARTITION BY buyer ORDER BY amount) FROM orders", []),
         ("SELECT buyer, LISTAGG(dt) FROM orders GROUP BY buyer", ["Aggregate"]),
         ("SELECT ROW_NUMBER() OVER (PARTITION BY buyer ORDER BY ts) FROM orders", ["Over"]),
+        ("SELECT id FROM orders WHERE amount > 5 LIMIT 3", ["Limit"]),
+        ("SELECT DISTINCT id FROM orders LIMIT 3", []),
         # All that feeds such a step keeps its order too, but not what follows it.
         (
             "SELECT city, LAST_VALUE(id) FROM orders JOIN buyers ON buyer = name GROUP BY city "

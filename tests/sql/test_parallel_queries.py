@@ -2,6 +2,7 @@
 
 import json
 import signal
+import subprocess
 
 import pytest
 
@@ -77,8 +78,48 @@ def test_a_view_with_a_limit_gives_the_same_rows_each_time_it_is_used(inlet, eve
 
 @pytest.mark.parametrize("parallelism", PARALLELISMS)
 def test_a_limit_stops_the_scans_of_every_task(inlet, parallelism):
-    script = f"{ENDLESS} SELECT n FROM many WHERE n = 3 LIMIT 1"
+    script = f"{ENDLESS} SELECT n FROM many JOIN (VALUES (3)) v (k) ON n = k LIMIT 1"
     assert inlet.query(script, *tasks(parallelism)) == [{"n": 3}]
+
+
+@pytest.mark.parametrize("parallelism", PARALLELISMS)
+def test_a_limit_takes_the_first_rows_and_leaves_the_job_finished(inlet, events, parallelism):
+    script = f"""{events} {files("few", "n INT", "parquet")}
+        INSERT INTO few SELECT n + 0 * (1 / (100 - n)) FROM events LIMIT 2"""
+    inlet.run(script, *tasks(parallelism))
+    assert read_parquet(inlet.directory / "few", "SELECT * FROM t") == [{"n": 0}, {"n": 1}]
+    [source] = inlet.status()[0]["sources"]
+    assert [(split["finished"], split["lag"]) for split in source["splits"]] == [(True, 0)] * FILES
+    assert "part-0" in inlet.command("history").stdout
+
+
+def test_rows_that_sort_equal_have_one_rank(inlet):
+    ranks = """SELECT RANK() OVER (ORDER BY CAST(d AS DOUBLE)) AS r
+        FROM (VALUES ('0.0'), ('-0.0'), ('0.0')) v (d)"""
+    assert inlet.query(ranks) == [{"r": 1}] * 3
+
+
+def test_the_parts_of_a_union_are_opened_one_at_a_time(inlet, events):
+    parts = " UNION ALL ".join(["SELECT COUNT(n) AS n FROM events"] * 150)
+    script = inlet.script_file(f"{events} SELECT SUM(n) AS n FROM ({parts})")
+    command = [inlet.binary, "run", script, "--home", inlet.home, "--output=jsonl", *tasks(2)]
+    result = subprocess.run(
+        ["prlimit", "--nofile=64", *command], cwd=inlet.directory, capture_output=True, check=True
+    )
+    assert json.loads(result.stdout) == {"n": 150 * FILES * ROWS_IN_FILE}
+
+
+def test_a_stream_says_that_it_waits_for_the_query_beside_it(inlet):
+    script = f"""{ENDLESS} {files("out_rows", "n BIGINT", "parquet")}
+        CREATE TABLE clock (n BIGINT) WITH ('connector' = 'datagen', 'rows-per-second' = '100');
+        EXECUTE STATEMENT SET BEGIN
+          INSERT INTO out_rows SELECT n FROM many WHERE n < 0 LIMIT 1;
+          INSERT INTO out_rows SELECT n FROM clock;
+        END"""
+    job = inlet.start(script, "-Dexecution.checkpointing.interval=50ms")
+    job.until(lambda: "commits nothing until its bounded input has ended" in job.log)
+    job.until(lambda: "out of the statement set" in inlet.command("status").stdout)
+    job.kill()
 
 
 @pytest.mark.parametrize("parallelism", PARALLELISMS)
