@@ -152,10 +152,13 @@ def report(query: str, tables: Tables, one_row: Tables, rounds: int) -> None:
     median = {setup: statistics.median(times) for setup, times in seconds.items()}
     for engine in ENGINES:
         times = [describe(seconds[engine, n]) for n in THREADS]
-        speed_up = median[engine, 1] / median[engine, 2]
+        # A round's two runs are close in time, so their ratio feels less of the machine's drift.
+        speed_ups = [
+            one / two for one, two in zip(*(seconds[engine, n] for n in THREADS), strict=True)
+        ]
         to_duckdb = ", ".join(f"{median[engine, n] / median['DuckDB', n]:.2f}" for n in THREADS)
         print(
-            f"| {query} | {engine} | {' | '.join(times)} | {speed_up:.2f} | {to_duckdb}"
+            f"| {query} | {engine} | {' | '.join(times)} | {describe(speed_ups)} | {to_duckdb}"
             f" | {statistics.median(start_up[engine, 1]):.2f} s |",
             flush=True,
         )

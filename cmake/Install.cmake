@@ -31,7 +31,7 @@ install(DIRECTORY include/inlet DESTINATION include)
 install(FILES cmake/InletConfig.cmake ${PROJECT_BINARY_DIR}/InletConfigVersion.cmake
   DESTINATION lib/cmake/Inlet)
 install(FILES ${completion} DESTINATION share/bash-completion/completions RENAME inlet)
-install(FILES README.md LICENSE DESTINATION share/inlet)
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION share/inlet)
 install(FILES ${PROJECT_BINARY_DIR}/share/inlet/inlet-flink.jar DESTINATION share/inlet OPTIONAL)
 install(DIRECTORY docs examples deploy DESTINATION share/inlet)
 install(CODE "

@@ -108,6 +108,7 @@ Result<Chain> GraphBuilder::Add(const Placement& where, OperatorNode node,
   }
   node.name = where.name;
   node.is_single |= where.is_serial;
+  node.is_bounded = true;
   Chain added{.result = graph_.operators.size()};
   graph_.operators.push_back(std::move(node));
   for (int input = 0; input < std::ssize(chains); ++input) {

@@ -87,6 +87,8 @@ struct OperatorNode {
   std::vector<Edge> outputs;
   /// A single operator has one instance, in task 0, which gets all rows of all its inputs.
   bool is_single = false;
+  /// An operator of a bounded query has ended before any barrier is sent.
+  bool is_bounded = false;
 };
 
 struct SinkNode {

@@ -8,9 +8,11 @@
 
 namespace inlet {
 
-OutputGate::OutputGate(ChannelEnd end, std::unique_ptr<Router> router, MemoryReservation& in_flight)
+OutputGate::OutputGate(ChannelEnd end, std::unique_ptr<Router> router, size_t credits,
+                       MemoryReservation& in_flight)
     : end_(std::move(end)),
       router_(std::move(router)),
+      credits_(credits),
       in_flight_(in_flight),
       channels_(end_.peers.count) {}
 
@@ -95,7 +97,7 @@ bool OutputGate::is_available() const {
     most_under_way = std::max(most_under_way, channel.unacknowledged.size());
   }
   if (most_under_way == 0) return true;
-  return most_under_way < kCredits && in_flight_.bytes() <= in_flight_.allowance();
+  return most_under_way < credits_ && in_flight_.bytes() <= in_flight_.allowance();
 }
 
 std::vector<int64_t> OutputGate::Mark() const {

@@ -21,10 +21,14 @@ class OutputGate {
  public:
   /// A barrier waits behind the batches in its channel, so even small ones are limited.
   static constexpr size_t kCredits = 8;
+  /// No barrier crosses a bounded query, so its tasks may run further ahead of each other. That
+  /// keeps one busy while another opens a file or grows a table.
+  static constexpr size_t kCreditsOfBoundedQuery = 128;
 
   /// Without a router, every receiver gets every row. All gates of a task share `in_flight`, which
   /// holds the bytes that receivers have not taken yet, and must outlive the gate.
-  OutputGate(ChannelEnd end, std::unique_ptr<Router> router, MemoryReservation& in_flight);
+  OutputGate(ChannelEnd end, std::unique_ptr<Router> router, size_t credits,
+             MemoryReservation& in_flight);
 
   /// Returns the number of a new producer. REQUIRES: nothing has been sent.
   size_t AddProducer();
@@ -66,6 +70,7 @@ class OutputGate {
 
   ChannelEnd end_;
   std::unique_ptr<Router> router_;
+  size_t credits_;
   MemoryReservation& in_flight_;
   std::vector<Channel> channels_;
   size_t closed_count_ = 0;

@@ -38,33 +38,36 @@ void TaskGraph::AddGates() {
   for (size_t index = 0; index < graph_.operators.size(); ++index) {
     const OperatorNode& node = graph_.operators[index];
     for (const Partitioning& input : node.inputs) {
-      AddGate(OperatorId(index), input, node.is_single, is_fed[gates_.size()]);
+      AddGate(OperatorId(index), input, is_fed[gates_.size()], &node);
     }
   }
   for (size_t index = 0; index < graph_.sinks.size(); ++index) {
-    AddGate(SinkId(index), graph_.sinks[index].input, /*is_single=*/false, is_fed[gates_.size()]);
+    AddGate(SinkId(index), graph_.sinks[index].input, is_fed[gates_.size()]);
   }
 }
 
 TaskGraph::GatePair& TaskGraph::AddGate(NodeId consumer, const Partitioning& partitioning,
-                                        bool is_single, bool is_fed) {
+                                        bool is_fed, const OperatorNode* node) {
   const TaskRange all{0, spec_.task_count()};
   TaskRange receivers =
       partitioning.kind == Partitioning::Kind::kForward ? TaskRange{task_, 1} : all;
   TaskRange senders = receivers;
-  if (is_single) {
+  if (node != nullptr && node->is_single) {
     receivers = {0, 1};
     senders = task_ == 0 ? all : TaskRange();
   }
   if (!is_fed) senders = {};
   const bool routes = partitioning.kind == Partitioning::Kind::kRouted && receivers.count > 1;
+  const bool is_bounded = node != nullptr && node->is_bounded;
   const auto deliver = [this](int task, ChannelMessage message) {
     return task == task_ ? Deliver(std::move(message)) : send_(task, std::move(message));
   };
   return gates_.emplace_back(
       GatePair{InputGate({gates_.size(), task_, senders, deliver}),
                OutputGate({gates_.size(), task_, receivers, deliver},
-                          routes ? partitioning.router(receivers.count) : nullptr, in_flight_),
+                          routes ? partitioning.router(receivers.count) : nullptr,
+                          is_bounded ? OutputGate::kCreditsOfBoundedQuery : OutputGate::kCredits,
+                          in_flight_),
                consumer});
 }
 
@@ -101,7 +104,7 @@ Status TaskGraph::AddRunners() {
                                                  MakePolicy(node.table, node.source->traits()));
     if (node.has_workers) {
       GatePair& events = AddGate(id, {.kind = Partitioning::Kind::kBroadcast},
-                                 /*is_single=*/false, /*is_fed=*/true);
+                                 /*is_fed=*/true);
       runner->ConnectWorkers(events.input, events.output);
     }
     sources_.push_back(runner.get());

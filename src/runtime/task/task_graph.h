@@ -64,7 +64,10 @@ class TaskGraph {
   TaskGraph(const TaskSpec& spec, int task, SendToPeer send);
 
   void AddGates();
-  GatePair& AddGate(NodeId consumer, const Partitioning& partitioning, bool is_single, bool is_fed);
+  /// `is_fed` says whether any edge leads to the gate. `node` is the consumer, if that is an
+  /// operator.
+  GatePair& AddGate(NodeId consumer, const Partitioning& partitioning, bool is_fed,
+                    const OperatorNode* node = nullptr);
   Status AddRunners();
   NodeOutput Connect(NodeId producer, const std::vector<Edge>& edges);
   BadRecordPolicy MakePolicy(std::string table, const SourceTraits& traits) const;
