@@ -6,7 +6,8 @@
 
 namespace inlet::planner {
 
-/// A table of upserts whose deletes lack what a value of the node's columns is made from, or null.
+/// Returns a table of upserts whose deletes lack a column that `value` is made from, or null if
+/// there is none.
 const ScannedTable* UpsertsWithout(const Node& node, const Expression& value);
 
 }  // namespace inlet::planner

@@ -7,7 +7,7 @@
 
 namespace inlet::planner {
 
-/// Where numbered columns are in a batch.
+/// A layout says where numbered columns are in a batch.
 class Layout {
  public:
   explicit Layout(const ColumnIds& ids) {
@@ -29,7 +29,7 @@ class Layout {
     });
   }
 
-  /// The step that gives the values from such batches.
+  /// Returns the transform that gives the values from such batches.
   Result<TransformPtr> Project(Expressions values, const std::vector<std::string>& names) const {
     for (ExpressionPtr& value : values) {
       ARROW_ASSIGN_OR_RAISE(value, (*this)(value));

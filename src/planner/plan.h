@@ -35,7 +35,7 @@ class Columns {
   ExpressionPtr operator[](ColumnId id) const { return columns_[id]; }
   Role role(ColumnId id) const { return roles_[id]; }
   bool IsTimeAttribute(ColumnId id) const;
-  /// Whether they include both ends of a window.
+  /// Returns whether the columns include both ends of a window.
   bool NameWindow(const ColumnIds& ids) const;
 
  private:
@@ -45,47 +45,49 @@ class Columns {
 
 struct ScannedTable;
 
-// Each kind of step. The comment says what it defines; most also pass on their input's columns.
+// These are the kinds of step. Each defines new columns, and most also pass on their input's.
 
-/// The table's columns at `positions`, which rise. The conditions read columns by position too.
+/// A scan defines the table's columns at `positions`, which rise. The conditions read columns by
+/// position too.
 struct Scan {
   std::shared_ptr<const ScannedTable> table;
   std::vector<int> positions;
   Expressions partition_conditions;
 };
-/// A column for each value of a row.
+/// Values define a column for each value of a row.
 struct Values {
   std::vector<Expressions> rows;
 };
-/// A column for each value.
+/// A compute step defines a column for each value.
 struct Compute {
   Expressions values;
 };
 struct Filter {
   ExpressionPtr condition;
 };
-/// The element and its position.
+/// An unnest step defines the element and its position.
 struct Unnest {
   ColumnId collection = 0;
   bool outer = false;
 };
-/// The window's start and end.
+/// A windows step defines the start and the end of each row's window.
 struct Windows {
   ColumnId time = 0;
   WindowShape shape;
 };
-/// A column for each of an input's `columns`. Passes on nothing else.
+/// A union defines a column for each of an input's `columns`, and passes on nothing else.
 struct Union {
   std::vector<ColumnIds> columns;
 };
-/// A column for each call. Passes on only the keys.
+/// An aggregate defines a column for each call, and passes on only the keys.
 struct Aggregate {
   ColumnIds keys;
   std::vector<AggregateCall> calls;
 };
-/// A column for each call.
+/// An OVER defines a column for each call.
 struct Over : OverSpec {};
-/// The mark, for kMark. A column that both inputs have is the left one's.
+/// A join of kind kMark defines whether the row has a match. A column that both inputs have is the
+/// left one's.
 struct Join {
   JoinKind kind = JoinKind::kInner;
   Expressions conditions;
@@ -98,7 +100,7 @@ struct Sort {
   std::optional<int64_t> limit;
 };
 
-/// What in the script a step comes from, for the errors that refuse it.
+/// An origin says what in the script a step comes from, for the errors that refuse it.
 struct Origin {
   /// `GROUP BY`.
   std::string feature;
@@ -118,7 +120,8 @@ struct Node {
   Origin origin;
   /// After pruning: the columns that later steps use.
   ColumnIds outputs;
-  /// The longest way down, and the steps with shared ones counted each time.
+  /// The height is the longest way down. The size counts the steps, and a shared one each time it
+  /// is used.
   int64_t height = 1;
   int64_t size = 1;
 
@@ -133,11 +136,11 @@ std::shared_ptr<Node> MakeNode(Node node);
 /// Refuses a plan that is too deep or too large for passes that recurse over it.
 Status CheckSize(const Node& node, const Span& span);
 
-/// The columns that the step itself reads.
+/// Returns the columns that the step itself reads.
 ColumnSet Reads(const Node& node);
-/// The columns that it can give.
+/// Returns the columns that the step can give.
 ColumnSet Provides(const Node& node);
-/// The first node, from the top, for which `matches` holds, or null.
+/// Returns the first node, from the top, for which `matches` holds, or null.
 const Node* FindNode(const Node& node, const std::function<bool(const Node&)>& matches);
 
 bool Includes(const ColumnSet& all, const ColumnSet& some);
@@ -149,7 +152,7 @@ class PlanBuilder {
  public:
   PlanBuilder(Columns& columns, NodePtr base) : columns_(&columns), base_(base), top_(base) {}
 
-  /// A column that holds the value. Equal values share one.
+  /// Returns a column that holds the value. Equal values share one.
   ExpressionPtr Hold(const ExpressionPtr& value, std::string label = {}, Role role = Role::kPlain);
   /// The plan so far becomes the node's first input.
   void Add(Node node);

@@ -23,7 +23,7 @@ struct PlanContext {
   const Properties& settings;
   std::shared_ptr<Storage> storage;
   bool dry_run = false;
-  /// For planning a running job again.
+  /// These are set when a running job is planned again.
   AddedColumns added_columns = {};
 };
 
@@ -35,17 +35,17 @@ struct QueryPlan {
   bool changelog = false;
 };
 
-/// One job. A table that several branches read is read once, and INSERTs into one table share
-/// its sink.
+/// Plans the INSERTs as one job. A table that several branches read is read once, and INSERTs into
+/// one table share its sink.
 Result<JobPlan> PlanInserts(const std::vector<const sql::Insert*>& inserts, PlanContext& context);
 Result<QueryPlan> PlanQuery(const sql::Query& query, PlanContext& context);
 
-/// The text of EXPLAIN: the plan as a tree, after pruning.
+/// Returns the text of EXPLAIN: the plan as a tree, after pruning.
 Result<std::string> ExplainInserts(const std::vector<const sql::Insert*>& inserts,
                                    PlanContext& context);
 Result<std::string> ExplainQuery(const sql::Query& query, PlanContext& context);
 
-/// The columns of a query, for CREATE VIEW and CREATE TABLE AS.
+/// Returns the columns of a query, for CREATE VIEW and CREATE TABLE AS.
 Result<Fields> QueryColumns(const sql::Query& query, PlanContext& context);
 
 /// The parts of a table that a statement has just written, so that errors can point into it.

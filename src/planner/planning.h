@@ -12,18 +12,18 @@
 
 namespace inlet::planner {
 
-/// An expression or an error, so that calls nest without a check between them.
+/// A term is an expression or an error, so that calls nest without a check between them.
 using Term = Result<ExpressionPtr>;
 
-/// What all passes over one statement share.
+/// Planning holds what all passes over one statement share.
 struct Planning {
   static Result<Planning> Make(PlanContext& context);
 
   Term Call(std::string_view name, const std::vector<Term>& arguments) const;
   Term Cast(const Term& input, const Type& type) const;
-  /// As Cast, but it never cuts or pads, and gives a value of that type back as it is.
+  /// Casts, but never cuts or pads. A value that has the type already is returned as it is.
   Term Widen(const Term& input, const Type& type) const;
-  /// The AND of the conditions; TRUE of none.
+  /// Returns the AND of the conditions, or TRUE if there is none.
   Term All(const Expressions& conditions) const;
 
   PlanContext& context;
@@ -33,16 +33,16 @@ struct Planning {
   /// At a parallelism of 1, no step needs a local phase or an exchange.
   int64_t parallelism = 1;
   Columns columns;
-  /// By name and hints.
+  /// Each table is here under its name and hints.
   std::map<std::string, std::shared_ptr<const ScannedTable>> tables;
   /// The text of the views and computed columns that the INSERT being bound has read so far.
   std::string definitions;
   /// The optimised statement scans each table this often.
   std::map<const ScannedTable*, int> scan_counts;
-  /// Those whose added columns would reach a sink.
+  /// These tables' added columns would reach a sink.
   std::set<const ScannedTable*> evolving_tables;
-  /// Those that feed a sink with a key, and whether with Chain::filters_values. Planning a sink
-  /// notes them for the sources, which are opened later.
+  /// These tables feed a sink with a key, and are marked if Chain::filters_values holds on the way.
+  /// Planning a sink notes them for the sources, which are opened later.
   mutable std::map<const ScannedTable*, bool> keyed_feeders;
 };
 

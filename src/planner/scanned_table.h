@@ -10,10 +10,10 @@
 
 namespace inlet::planner {
 
-/// A table with its hints. All scans of it in a statement share one.
+/// A scanned table is a table with its hints. All scans of it in a statement share one.
 struct ScannedTable {
   TableContext context;
-  /// How many of its last columns the source has gained. No query can name them.
+  /// This many of the last columns were added on the source's server. No query can name them.
   size_t added_columns = 0;
   TableExpressions expressions;
 
@@ -22,7 +22,8 @@ struct ScannedTable {
   SourceInfo traits;
   /// Whether a change may come twice, so that only the primary key tells which rows are left.
   bool repeats_changes = false;
-  /// Each column from what the source gives, where metadata has the connector's own types.
+  /// These expressions make each column from what the source gives, where metadata has the
+  /// connector's own types.
   Expressions from_source;
 
   const TableDefinition& definition() const { return context.table.definition; }
@@ -32,13 +33,13 @@ struct ScannedTable {
 
 Result<TableContext> MakeTableContext(const Planning& planning, ResolvedTable table,
                                       const Properties& hints);
-/// What the connector says of a METADATA column's key.
+/// Returns what the connector says of a METADATA column's key.
 Result<MetadataKey> FindMetadata(const Connector& connector, const TableContext& context,
                                  const Column& column);
 /// Finds the table's connector, which checks its options.
 Status ConnectTable(const Planning& planning, ScannedTable& table);
 
-/// One read for all these scans of a table, with a branch for each that gives its columns and
+/// Plans one read for all these scans of a table, with a branch for each that gives its columns and
 /// then any row kind.
 Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const Scan*>& scans,
                              bool with_watermark);

@@ -7,7 +7,7 @@
 
 namespace inlet {
 
-/// Names a process so that another can tell whether it still runs.
+/// A process id names a process so that another can tell whether it still runs.
 struct ProcessId {
   std::string host;
   /// The kernel's boot and the PID namespace. A pid means something only where these agree.

@@ -7,8 +7,8 @@
 
 namespace inlet {
 
-/// Flink's restart strategies, as one rule: a delay that may grow, and a limit on the failures
-/// within a window.
+/// A restart policy is any of Flink's restart strategies, as one rule: a delay that may grow, and a
+/// limit on the failures within a window.
 class RestartPolicy {
  public:
   /// Never restarts.
@@ -16,7 +16,7 @@ class RestartPolicy {
   static Result<RestartPolicy> Make(const Properties& settings);
   static OptionList Settings();
 
-  /// How long to wait before the next attempt, or nothing to give up.
+  /// Returns how long to wait before the next attempt, or nothing to give up.
   std::optional<Duration> OnFailure(int64_t now_millis);
 
  private:

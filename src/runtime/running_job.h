@@ -13,8 +13,9 @@ namespace inlet {
 
 class Coordinator;
 
-/// A job on its own thread. When a server fails under it, it goes back to its checkpoint, by the
-/// same path as after a crash. Thread-safe. Destroying it stops it and waits.
+/// A running job has a thread of its own. When a server fails under it, it goes back to its
+/// checkpoint, by the same path as after a crash. It is thread-safe. Destroying it stops it and
+/// waits.
 class RunningJob {
  public:
   /// Returns once the job has recovered and found its splits; a failure before that is not
@@ -24,7 +25,7 @@ class RunningJob {
 
   /// The job commits once more, and ends.
   void RequestStop() { stop_.request_stop(); }
-  /// Whether the job has ended within the timeout.
+  /// Returns whether the job has ended within the timeout.
   bool WaitFor(Duration timeout) const;
   /// Waits for the end, and gives the job's error.
   Status Wait();
@@ -33,7 +34,7 @@ class RunningJob {
   const std::string& id() const { return spec_.id; }
   JobStatus status() const { return monitor_.status(); }
   std::vector<CommitRecord> CommitsAfter(int64_t time) const { return monitor_.CommitsAfter(time); }
-  /// Only once the job has ended.
+  /// REQUIRES: the job has ended.
   const JobSpec& spec() const { return spec_; }
 
   ~RunningJob();

@@ -7,7 +7,7 @@
 
 namespace inlet {
 
-/// A local file, a pipe or a device, without its byte-order mark.
+/// Reads a local file, a pipe or a device, without its byte-order mark.
 Result<std::shared_ptr<const Script>> ReadTextFile(const std::string& path);
 
 /// Reads Flink's settings. A `flink-conf.yaml` is lines of `key: value`, not YAML; any other name

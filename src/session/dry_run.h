@@ -8,7 +8,7 @@
 
 namespace inlet {
 
-/// What one statement will do.
+/// A step of a dry run says what one statement will do.
 struct DryRunStep {
   Status error;
   /// The locations of the tables that it drops or empties.

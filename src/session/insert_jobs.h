@@ -9,13 +9,13 @@
 
 namespace inlet {
 
-/// The INSERTs of an INSERT or a statement set; else none.
+/// Returns the INSERTs of an INSERT or a statement set, and none of any other statement.
 std::vector<const sql::Insert*> InsertsOf(const sql::Statement& statement);
 
-/// Whether the statement starts a job that writes: the above, or CREATE TABLE AS.
+/// Returns whether the statement starts a job that writes: it has INSERTs, or is a CREATE TABLE AS.
 bool StartsJob(const sql::Statement& statement);
 
-/// The job of these INSERTs, without an id.
+/// Plans the job of these INSERTs, without an id.
 Result<JobSpec> PlanJob(const std::vector<const sql::Insert*>& inserts, SessionState& state);
 
 /// Returns the name of the statement's script, without its directory.
@@ -24,7 +24,8 @@ std::string ScriptFileName(const sql::Statement& statement);
 /// Turns the writing statements of one script, in order, into jobs with their ids.
 class JobPlanner {
  public:
-  /// Creates the table of a CREATE TABLE AS. Nothing if that found its table and has no work.
+  /// Plans the statement's job, and first creates the table of a CREATE TABLE AS. Returns nothing
+  /// if that found its table and has no work.
   Result<std::optional<JobSpec>> Plan(const sql::Statement& statement, SessionState& state);
 
  private:

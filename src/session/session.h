@@ -26,8 +26,8 @@ class Session {
   /// keeps the variables, for the secrets of tables.
   sql::ParsedScript Parse(const std::vector<SqlScript>& scripts, const ExecutionOptions& options);
 
-  /// A DROP runs unless a live job writes to the table. A job is only started, and the next
-  /// INSERT like it inserts again once it has finished.
+  /// Runs one statement outside a script. A DROP runs unless a live job writes to the table. A job
+  /// is only started, and the same INSERT inserts again once that has finished.
   Result<TableResult> Execute(const sql::Statement& statement, const std::stop_token& stop);
   /// Plans a statement that starts a job. It fails if it would replace a live job's table.
   Result<std::optional<JobSpec>> PlanJob(const sql::Statement& statement, JobPlanner& planner);
@@ -35,7 +35,7 @@ class Session {
   Result<std::shared_ptr<RunningJob>> StartJob(JobSpec spec, std::unique_ptr<Lease> lease,
                                                const std::stop_token& stop);
 
-  /// Any thread.
+  /// Any thread may call this.
   std::vector<std::shared_ptr<RunningJob>> jobs() const;
 
  private:

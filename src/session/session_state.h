@@ -12,7 +12,8 @@
 
 namespace inlet {
 
-/// What statements read and change. A script's dry run works on a scratch copy.
+/// The session's state is what statements read and change. A script's dry run works on a scratch
+/// copy.
 struct SessionState {
   CatalogManager catalogs;
   /// What RESET goes back to.
@@ -33,7 +34,7 @@ struct SessionState {
   Status Set(const sql::Set& statement);
   void Reset(const sql::Reset& statement);
 
-  /// A spec for the plan under the present settings, without an id.
+  /// Returns a spec for the plan under the present settings, without an id.
   Result<JobSpec> MakeSpec(JobPlan plan) const;
 };
 

@@ -14,7 +14,7 @@ extern const Option<bool> kDmlSync;
 /// Every session setting that Inlet reads.
 const OptionList& AllSettings();
 
-/// The name under which a setting is kept, so that the later of two spellings wins.
+/// Returns the name under which a setting is kept, so that the later of two spellings wins.
 std::string CanonicalKey(const std::string& key);
 Properties WithCanonicalKeys(const Properties& settings);
 

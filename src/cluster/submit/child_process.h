@@ -12,7 +12,7 @@
 
 namespace inlet::cluster {
 
-/// A program in a process group of its own, so that a Ctrl-C does not reach it.
+/// A child process runs in a process group of its own, so that a Ctrl-C does not reach it.
 class ChildProcess {
  public:
   ChildProcess() = default;
@@ -20,9 +20,10 @@ class ChildProcess {
   /// Ends it if it still runs.
   ~ChildProcess();
 
-  /// No shell sees the words. All its output replaces the file `log`.
+  /// Starts the program without a shell. All its output replaces the file `log`.
   Status Start(const std::vector<std::string>& words, const std::filesystem::path& log);
-  /// Its exit status, if it ends within the timeout; 128 and the number for a signal.
+  /// Returns the exit status if the program ends within the timeout. A signal gives 128 plus its
+  /// number.
   std::optional<int> WaitFor(Duration timeout);
 
  private:

@@ -22,7 +22,7 @@ struct FlinkHome {
   std::filesystem::path conf_directory;
 };
 
-/// How Flink's command is asked to run a job.
+/// A Flink command is the call of `flink run` that submits a job.
 class FlinkCommand {
  public:
   /// `own_settings` are those of Flink's configuration file, which it need not be told.
@@ -30,11 +30,11 @@ class FlinkCommand {
                                    const Properties& settings, bool detaches);
 
   const std::string& target() const { return target_; }
-  /// Whether the command lasts as long as the job, and tells how it ended.
+  /// Returns whether the command lasts as long as the job, and tells how it ended.
   bool stays_attached() const { return !detaches_ && !target_.ends_with("-application"); }
-  /// The Java that Flink's scripts would choose.
+  /// Returns the Java that Flink's scripts would choose.
   std::string java() const;
-  /// Holds no secret, since other users can see it.
+  /// Returns the command's words. They hold no secret, since other users can see them.
   std::vector<std::string> Words(const JobSpec& spec, const std::filesystem::path& jar) const;
 
  private:
@@ -46,7 +46,7 @@ class FlinkCommand {
   bool detaches_ = false;
 };
 
-/// The innermost cause in what Flink's command has printed, without its stack.
+/// Returns the innermost cause in what Flink's command has printed, without its stack.
 std::string FlinkRootCause(std::string_view output);
 
 }  // namespace inlet::cluster

@@ -8,11 +8,11 @@
 
 namespace inlet::cluster {
 
-/// inlet-flink.jar, which is installed with the command.
+/// Finds inlet-flink.jar, which is installed with the command.
 Result<std::filesystem::path> FindJobClasses(const std::filesystem::path& command);
 
-/// The files and folders that the command needs on a node with nothing installed, by their names
-/// in the relocatable archive. They come from this installation, whichever kind it is.
+/// Returns the files and folders that the command needs on a node with nothing installed, by their
+/// names in the relocatable archive. They come from this installation, whichever kind it is.
 Result<std::map<std::string, std::filesystem::path>> FindRuntimeFiles(
     const std::filesystem::path& command);
 

@@ -16,7 +16,7 @@ struct SubmissionPlan {
   std::filesystem::path command;
   /// Whether to leave the job to itself once it runs.
   bool detaches = false;
-  /// What a worker needs to make the spec again, as the submission of that name.
+  /// This returns what a worker needs to plan the job again, given the submission's name.
   std::function<std::string(const JobSpec& spec, const std::string& submission)> describe;
 };
 

@@ -11,8 +11,8 @@
 
 namespace inlet::cluster {
 
-/// A worker's two pipes to its subtask. A frame on them is its length in 4 bytes, its kind, its
-/// address in 4 bytes, and its payload; numbers are big-endian.
+/// A Flink link is a worker's two pipes to its subtask. A frame on them is its length in 4 bytes,
+/// its kind, its address in 4 bytes, and its payload; numbers are big-endian.
 class FlinkLink {
  public:
   /// Takes over both descriptors.
@@ -20,7 +20,8 @@ class FlinkLink {
   /// Writes what is still queued.
   ~FlinkLink();
 
-  /// Waits for a frame; nothing once the subtask has hung up. One thread.
+  /// Waits for a frame, and returns nothing once the subtask has hung up. Only one thread may call
+  /// it.
   Result<std::optional<Frame>> Receive();
   /// Never waits. `unsent`, which must outlive the link, counts the frame until it is written. Any
   /// thread may call it.
@@ -30,7 +31,7 @@ class FlinkLink {
 
  private:
   struct Outgoing {
-    /// Nothing ends the writer.
+    /// An entry without a frame ends the writer.
     std::optional<Frame> frame;
     std::atomic<int64_t>* unsent = nullptr;
   };

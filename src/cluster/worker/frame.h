@@ -7,8 +7,9 @@
 
 namespace inlet::cluster {
 
-/// What passes between a worker and the Flink subtask that started it. Flink looks at the kind and
-/// the address alone, except where the payload is text. flink/'s Frames.java is the other half.
+/// A frame is what passes between a worker and the Flink subtask that started it. Flink looks at
+/// the kind and the address alone, except where the payload is text. flink/'s Frames.java is the
+/// other half.
 struct Frame {
   enum class Kind : char {
     /// The first that a worker gets: the job.

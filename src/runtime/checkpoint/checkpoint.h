@@ -17,7 +17,8 @@ namespace inlet {
 struct SavedSplit {
   Split split;
   std::optional<int64_t> watermark;
-  /// When its last record was read, or it was found. Scheduled runs add up to one quiet time.
+  /// The split last gave a record, or was found, at this time. It is saved so that the quiet time
+  /// of scheduled runs adds up.
   int64_t quiet_since = 0;
 };
 
@@ -32,40 +33,42 @@ struct SavedSink {
   bool is_local = false;
   bool is_dead_letters = false;
 
-  /// The SinkCommitter's own.
+  /// The state belongs to the sink's SinkCommitter.
   Json state;
   /// Whether the state has nothing left to publish.
   bool published = true;
   std::optional<int64_t> watermark;
   /// Whether any row was written since the loads started from their startup modes.
   bool has_rows = false;
-  /// How far the job's files in the sink go, once this is published.
+  /// The mark says how far the job's files in the sink go, once this is published.
   WriteMark mark;
-  /// The time of the latest mark that any job had in the sink when this attempt started.
+  /// This is the time of the latest mark that any job had in the sink when this attempt started.
   int64_t seen = 0;
   std::vector<Load> loads;
 };
 
-/// The job's one decision: the rows before these positions are in these files.
+/// A checkpoint is the job's one decision: the rows before these positions are in these files.
 /// docs/internals/checkpoint-format.md describes the stored form.
 struct Checkpoint {
   int64_t number = 0;
-  /// When the numbering began. It begins again once the job's folder was dropped with its table.
+  /// A series is the time at which the numbering began. It begins again after the job's folder was
+  /// dropped with its table.
   int64_t series = 0;
   int64_t epoch = 0;
   int64_t time = 0;
   std::string statement_digest;
   /// A bounded job has read all its input.
   bool finished = false;
-  /// Each reader's splits, by JobSpec::SourceKeys, and then those of loads that are not running.
+  /// Each reader has its splits here, under its name in JobSpec::SourceKeys. So have the loads that
+  /// are not running.
   std::map<std::string, std::vector<SavedSplit>> sources;
-  /// By JobSpec::SinkKeys.
+  /// Each sink is here under its name in JobSpec::SinkKeys.
   std::map<std::string, SavedSink> sinks;
 
   bool HasRows() const;
   bool IsPublished() const;
   void SetPublished();
-  /// Whether positions, watermarks and sinks' states are all the same.
+  /// Returns whether positions, watermarks and sinks' states are all the same.
   bool SameProgress(const Checkpoint& other) const;
   /// Returns a checkpoint of only the sinks that `keeps` accepts, with the positions of their
   /// loads.

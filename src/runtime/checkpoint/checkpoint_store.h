@@ -8,26 +8,27 @@
 
 namespace inlet {
 
-/// One job's checkpoints in one directory. Only the highest counts: an older one is never a
-/// fallback, since rows after it may be in the table already.
+/// A checkpoint store holds one job's checkpoints in one directory. Only the highest counts: an
+/// older one is never a fallback, since rows after it may be in the table already.
 class CheckpointStore {
  public:
   CheckpointStore(Storage& storage, const std::string& directory);
 
-  /// The highest number in use, whether or not that file can be read.
+  /// Returns the highest number in use, whether or not that file can be read.
   Result<std::optional<int64_t>> LatestNumber() const { return files_.Highest(); }
   /// A damaged checkpoint is an error that names it.
   Result<Checkpoint> Load(int64_t number) const;
-  /// The checkpoint that counts. That is `latest`, unless an instance that had stalled saved it
-  /// after its table was dropped and a newer series had begun.
+  /// Returns the checkpoint that counts. That is `latest`, unless an instance that had stalled
+  /// saved it after its table was dropped and a newer series had begun.
   Result<Checkpoint> LoadCurrent(int64_t latest) const;
 
-  /// Claims the checkpoint's number, durably. False if another instance has claimed it.
+  /// Claims the checkpoint's number, durably. Returns false if another instance has claimed it.
   Result<bool> Save(const Checkpoint& checkpoint) const;
-  /// Not durable: if the mark is lost, the checkpoint is published again.
+  /// Notes that the checkpoint is published. The note is not durable: if it is lost, the checkpoint
+  /// is published again.
   Status MarkPublished(const Checkpoint& checkpoint) const;
   Status DeleteBelow(int64_t number) const { return files_.DeleteBelow(number); }
-  /// Leaves none, and at no moment an older one alone.
+  /// Deletes every checkpoint, so that a crash midway never leaves an older one as the highest.
   Status Clear() const;
 
  private:

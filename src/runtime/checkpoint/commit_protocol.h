@@ -10,7 +10,7 @@
 
 namespace inlet {
 
-/// All that the tasks reported at one barrier.
+/// Barrier reports hold all that the tasks reported at one barrier.
 struct BarrierReports {
   /// For each source of the plan, all its splits.
   std::vector<std::vector<SavedSplit>> splits;
@@ -23,34 +23,36 @@ struct BarrierReports {
   std::vector<std::vector<Sweep>> sweeps;
 };
 
-/// The commit protocol, for one attempt. It has no thread and reads no clock, so a simulation can
-/// drive it. After any error it must not be used again: the next attempt finds out what happened.
+/// The commit protocol saves and publishes the checkpoints of one attempt. It has no thread and
+/// reads no clock, so a simulation can drive it. After any error it must not be used again: the
+/// next attempt finds out what happened.
 class CommitProtocol {
  public:
-  /// Takes the job over: claims the next checkpoint number, which fences any earlier instance, and
-  /// only then deletes what is left hidden. `lease` is null for a query, which saves nothing.
-  /// `spec` and `lease` must outlive the committer. AlreadyExists means that an earlier instance
-  /// saved once more: decide again. REQUIRES: FinishLastCommit has succeeded.
+  /// Takes the job over. It claims the next checkpoint number, which fences any earlier instance,
+  /// and only then deletes what is left staged. `lease` is null for a SELECT, which saves nothing.
+  /// `spec` and `lease` must outlive the result. AlreadyExists means that an earlier instance saved
+  /// once more, so the start must decide again. REQUIRES: FinishLastCommit has succeeded.
   static Result<std::unique_ptr<CommitProtocol>> Open(const JobSpec& spec, Lease* lease,
                                                       const Attempt& attempt,
                                                       StartDecision decision);
 
-  /// For each sink, what its writers must know at the next barrier.
+  /// Returns the Barrier::metadata of each sink for the next barrier.
   Result<std::vector<Json>> MakeBarrierMetadata();
-  /// Saves a checkpoint and then publishes it. False if there was nothing new to save.
+  /// Saves a checkpoint and then publishes it. Returns false if there was nothing new to save.
   Result<bool> Commit(const BarrierReports& barrier);
 
-  /// The last one saved.
+  /// Returns the last checkpoint that was saved.
   const Checkpoint& checkpoint() const { return checkpoint_; }
   const SavedSink& saved_sink(size_t index) const;
   SinkStatus Describe(size_t sink_index, const CommitContext& context) const;
-  /// What the last Commit that saved a checkpoint made visible, in each sink that had any work.
+  /// Returns what the last Commit that saved a checkpoint made visible, in each sink that had any
+  /// work.
   const std::vector<SinkCommit>& last_commits() const { return last_commits_; }
   /// Returns whether a sink has work in the background to commit, or a sweep that is due.
   bool HasBackgroundWork() const;
   /// Returns the first error that a sink is retrying, or "".
   std::string last_error() const;
-  /// After the run's last commit.
+  /// Lets the sinks complete their background work, after the run's last commit.
   Status Finish();
 
  private:

@@ -10,10 +10,10 @@
 
 namespace inlet {
 
-/// All the files of a job's checkpoints. The whole checkpoint is saved first, and is the decision.
-/// Each table then gets a copy of its own part before anything is published, so a table always
-/// knows what it holds, whatever becomes of the others. The home gets the part of the sinks that
-/// have no directory. The spec's storage must outlive it.
+/// Job checkpoints write each checkpoint to all of a job's folders. The whole checkpoint is saved
+/// first, and is the decision. Each table then gets a copy of its own part before anything is
+/// published, so a table always knows what it holds, whatever becomes of the others. The home gets
+/// the part of the sinks that have no directory. The spec's storage must outlive it.
 class JobCheckpoints {
  public:
   /// `directory` is where the whole checkpoint goes.
@@ -36,7 +36,8 @@ class JobCheckpoints {
   /// Returns the checkpoint's part for a folder that does not have the whole.
   Checkpoint PartFor(const Checkpoint& checkpoint, const Folder& folder) const;
 
-  /// A source that serves several tables, and the slot of each.
+  /// A merged reader is a source that serves several tables, each of which has a
+  /// SavedPosition::slot.
   struct MergedReader {
     std::shared_ptr<const Source> source;
     std::vector<std::string> slots;
@@ -47,7 +48,8 @@ class JobCheckpoints {
   std::vector<Folder> folders_;
 };
 
-/// The error for a checkpoint number that another instance has taken. The start must decide again.
+/// Returns the error for a checkpoint number that another instance has taken. The start must decide
+/// again.
 Status NumberTaken(int64_t number);
 
 }  // namespace inlet

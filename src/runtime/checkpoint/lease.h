@@ -14,9 +14,9 @@
 
 namespace inlet {
 
-/// The right to run one job: whoever created the highest `epoch-<n>` file holds it. Clocks and
-/// heartbeats only decide when a successor may try; safety rests on create-if-absent.
-/// Thread-safe. The storage must outlive it.
+/// A lease is the right to run one job. Whoever created the highest `epoch-<n>` file holds it.
+/// Clocks and heartbeats only decide when a successor may try; safety rests on create-if-absent. It
+/// is thread-safe, and the storage must outlive it.
 class Lease {
  public:
   /// Takes the lease at once if it is free or its holder is dead, and after the holder's timeout
@@ -26,10 +26,10 @@ class Lease {
                                                 Duration timeout, const std::stop_token& stop = {},
                                                 const ProcessId& self = ProcessId::Self(),
                                                 const std::string& submission = {});
-  /// Who holds the lease, as far as can be told without waiting.
+  /// Returns who holds the lease, as far as can be told without waiting.
   static Result<std::optional<ProcessId>> FindHolder(Storage& storage,
                                                      const std::string& directory);
-  /// The live holder's token, which no other holder ever has and which outlasts Advance.
+  /// Returns the live holder's token, which no other holder ever has and which outlasts Advance.
   static Result<std::optional<std::string>> FindToken(Storage& storage,
                                                       const std::string& directory);
   /// Lets a successor in without a wait.
@@ -41,9 +41,9 @@ class Lease {
   int64_t epoch() const;
   /// Raises the epoch for a new attempt by the same holder.
   Status Advance();
-  /// An error if a successor has taken over, or the job's folder is gone.
+  /// Returns an error if a successor has taken over, or the job's folder is gone.
   Status Verify();
-  /// What the heartbeat last found; costs nothing.
+  /// Returns what Verify last found, without asking the storage.
   Status LastVerdict() const;
   /// Deletes the lease's files, for a job that will not be resumed.
   Status Erase();

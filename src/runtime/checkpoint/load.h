@@ -24,12 +24,12 @@ struct LoadKey {
   auto operator<=>(const LoadKey&) const = default;
 };
 
-/// These say which rows of a keyed table are a load's. They are empty unless its source has
-/// snapshots.
+/// A load's tags say which rows of a keyed table are its own; see row_tags.h. They are empty unless
+/// its source has snapshots.
 struct LoadTags {
-  /// The tag that it writes.
+  /// The load writes its rows with this tag.
   RowTag current = 0;
-  /// The families of its rows, and those in which rows of other loads are too.
+  /// The rows of `families` are all this load's. Those of `shared` may be another load's.
   std::vector<TagFamily> families;
   std::vector<TagFamily> shared;
   /// Whether rows of earlier snapshots have yet to be deleted.

@@ -1,4 +1,6 @@
-// Which stored loads the feeds of one sink have taken so far, and which are still free.
+// Claims record which stored loads the feeds of one sink have taken so far, and which are free. A
+// stream is a topic, a MySQL table or a directory; see SourceSurvey. A sibling is another job of
+// the same script.
 #pragma once
 
 #include <list>
@@ -30,7 +32,7 @@ struct Claimant {
   std::set<const StoredLoad*> same_server;
   /// For each of its streams, the latest load of each query that has read it.
   std::map<std::string, Loads> current;
-  /// The streams that have yet to be placed.
+  /// These streams have yet to be matched with a load.
   std::set<std::string> open;
 
   const Feed& feed() const { return *match.feed; }
@@ -62,7 +64,7 @@ class Claims {
   const StoredLoad* FindPassedOn(const Claimant& claimant, const std::string& stream) const;
   /// Returns the loads that no feed has taken. With `--resume`, several can go on from one.
   Loads FindUnclaimed(const Claimant& claimant, const std::string& stream) const;
-  /// Counts the feeds, this one too, that could be edits of the same loads.
+  /// Counts the feeds, this one included, that could be the edited form of the same stored loads.
   int64_t CountRivals(const Claimant& claimant, const std::string& stream,
                       bool with_siblings) const;
 
@@ -70,7 +72,8 @@ class Claims {
   bool HasRun(const LoadKey& key) const;
   /// Returns whether the query has got another `inlet.job.id`, or has started over as an edit.
   bool WasRenamed(const LoadKey& key) const;
-  /// Returns whether the script has an unknown query that may be the edit of this load's.
+  /// Returns whether the script has a query without a stored load, which may be the edited form of
+  /// this load's query.
   bool HasHeir(const StoredLoad& stored, const std::string& stream) const;
   /// Returns whether the script has fed this sink since it last had the candidate's query.
   bool RanWithout(const StoredLoad& candidate, const std::string& stream) const;

@@ -16,16 +16,17 @@ namespace inlet {
 /// sink.
 struct Feed {
   size_t source = 0;
-  /// As in Branch::table.
+  /// The table is counted as in Branch::table.
   size_t table = 0;
   std::vector<size_t> branches;
   size_t sink = 0;
 
-  /// Its `target` is not known until the sink is inspected.
+  /// The key's `target` is not known until the sink is inspected.
   LoadKey key;
   SourceTraits traits;
   SnapshotTraits snapshots;
-  /// The keys of its source and its table if the plan keeps all its branches together.
+  /// These are the Load::source and Load::slot that it gets if all branches of its source share one
+  /// reader.
   std::string source_key;
   std::string slot;
 

@@ -1,4 +1,4 @@
-// The ways in which a job's progress ends.
+// These functions end a job's progress, so that its next run starts over.
 #pragma once
 
 #include <string>
@@ -8,14 +8,16 @@
 
 namespace inlet {
 
-/// The jobs of a table that a statement is about to drop or empty.
+/// An affected table is one that a statement is about to drop or empty, with the jobs that write to
+/// it.
 class AffectedTable {
  public:
   /// Fails if a live job writes to the table. The storage must outlive the result.
   static Result<AffectedTable> Open(Storage& storage, std::string home, std::string location);
 
-  /// After the statement, has the table's jobs start it over, unless its rows are still there. A
-  /// table that was `emptied` keeps its `_inlet` folder, and one that was dropped does not.
+  /// Makes the table's jobs start it over, unless its rows are still there. Call it after the
+  /// statement. A table that was `emptied` keeps its `_inlet` folder, and one that was dropped does
+  /// not.
   Status Forget(bool emptied) const;
 
  private:
@@ -29,7 +31,7 @@ class AffectedTable {
   std::vector<JobRecord> jobs_;
 };
 
-/// Has the home no longer connect a job with a sink.
+/// Deletes the home's record that the job has written to the sink.
 Status ForgetInHome(Storage& storage, const std::string& home, const std::string& job_id,
                     const std::string& sink);
 

@@ -1,4 +1,4 @@
-// What a start does to the checkpoints of earlier runs before it saves its own.
+// These steps settle the checkpoints of earlier runs, before a start saves its own.
 #pragma once
 
 #include <memory>
@@ -17,8 +17,8 @@ Status PublishIfDue(SinkCommitter* committer, const SavedSink& saved);
 Status FinishLastCommit(const JobSpec& spec, StoredJobs& stored, const Attempt& attempt,
                         const std::set<size_t>& discarded);
 
-/// Takes loads over from one other job. Each step leaves that job whole, so a crash at any of them
-/// is harmless: until the new checkpoint is saved, the loads are still its own.
+/// A handover takes loads over from one other job. Each step leaves that job whole, so a crash at
+/// any of them is harmless: until the new checkpoint is saved, the loads are still its own.
 class Handover {
  public:
   /// Fences the job, publishes all that it has staged in the sinks concerned, and adds to the
@@ -46,9 +46,10 @@ class Handover {
   std::set<StoredFolder*> folders_;
 };
 
-/// Of two jobs that start with one load at the same time, at least one sees the other here, once it
-/// has saved `checkpoint`. It then ranks its loads below the other's, and gives AlreadyExists: the
-/// caller must save the checkpoint again, and decide anew.
+/// Checks, once `checkpoint` is saved, that no other job has started with one of the same loads
+/// meanwhile. Of two such jobs, at least one sees the other here. That one lowers the generation of
+/// its loads, and returns AlreadyExists: the caller must save the checkpoint again, and decide
+/// anew.
 Status YieldToRivals(const JobSpec& spec, const std::vector<Feed>& feeds, Checkpoint& checkpoint);
 
 }  // namespace inlet

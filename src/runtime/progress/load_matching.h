@@ -1,4 +1,5 @@
-// Which stored load each feed goes on from: the table of changed scripts in docs/exactly-once.md.
+// Load matching decides which stored load each feed goes on from. docs/exactly-once.md has the
+// rules, in its table of changed scripts.
 #pragma once
 
 #include <map>
@@ -26,15 +27,17 @@ using StreamsByLoad = std::map<const StoredLoad*, std::set<std::string>>;
 
 struct FeedMatch {
   const Feed* feed = nullptr;
-  /// The streams that it takes over. Under `--fresh` they start anew all the same.
+  /// The feed takes these streams over from these loads. Under `--fresh` they start anew all the
+  /// same.
   StreamsByLoad taken;
-  /// Those of `taken` whose query was edited.
+  /// These loads of `taken` had another query, of which the feed's is an edit.
   std::set<const StoredLoad*> edited;
-  /// The other loads that it may be the edit of. They were level with those of `edited`.
+  /// The feed may be an edit of these loads too. They were at the same positions as those of
+  /// `edited`.
   StreamsByLoad displaced;
   /// The streams that have no position.
   std::set<std::string> added;
-  /// Every load of its server that has any of its streams, whatever its query.
+  /// These are all loads from the feed's server that have any of its streams, whatever their query.
   std::set<const StoredLoad*> related;
 };
 

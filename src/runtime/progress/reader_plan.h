@@ -8,12 +8,12 @@
 
 namespace inlet {
 
-/// One reader of an attempt, and the feeds that it serves.
+/// A reader plan is one reader of an attempt, and the feeds that it serves.
 struct ReaderPlan {
   ReaderLayout layout;
   /// Its key in Checkpoint::sources.
   std::string key;
-  /// Nothing if it starts from the startup mode.
+  /// The splits are unset if it starts from the startup mode.
   std::optional<std::vector<SavedSplit>> splits;
 
   struct Table {

@@ -1,4 +1,5 @@
-// Whether a sink's records can be trusted: the table of changed tables in docs/exactly-once.md.
+// These checks decide whether a sink's records can be trusted. docs/exactly-once.md has the rules,
+// in its table of changed tables.
 #pragma once
 
 #include <span>

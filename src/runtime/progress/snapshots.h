@@ -1,4 +1,5 @@
-// Which rows of a keyed table belong to which load, from one snapshot of its source to the next.
+// These functions track which rows of a keyed table belong to which load, from one snapshot of its
+// source to the next.
 #pragma once
 
 #include <vector>
@@ -9,7 +10,7 @@
 
 namespace inlet {
 
-/// All that a start knows of one sink, for deciding whose rows are whose.
+/// A sink's history is all that a start knows of one sink, for deciding whose rows are whose.
 struct SinkHistory {
   const SinkContent& content;
   const std::vector<StoredLoad>& loads;

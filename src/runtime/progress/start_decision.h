@@ -11,17 +11,19 @@
 
 namespace inlet {
 
-/// Another job that has loads which the starting job takes over.
+/// A predecessor is another job, some of whose loads the starting job takes over.
 struct Predecessor {
   StoredJob* job = nullptr;
-  /// Whether it would still write any of them if it were running.
+  /// A rival would still write some of those loads if it were running.
   bool is_rival = false;
-  /// Its records of the sinks concerned, and those that positions are taken from.
+  /// These are its records of the sinks concerned, and those among them that positions are taken
+  /// from.
   std::set<const StoredSink*> sinks;
   std::set<const StoredSink*> inherited;
 };
 
-/// How a job goes on from what earlier runs left: "Later runs" in docs/exactly-once.md.
+/// A start decision says how a job goes on from what earlier runs left. "Later runs" in
+/// docs/exactly-once.md has the rules.
 struct StartDecision {
   struct Note {
     LogLevel level;
@@ -30,12 +32,13 @@ struct StartDecision {
 
   /// The pointers below lead into this. It is null for a query.
   std::shared_ptr<StoredJobs> stored;
-  /// A bounded job that finished in a run of the script that did not.
+  /// This marks a bounded job that finished in an earlier run, whose script went on or failed
+  /// later.
   bool is_finished = false;
 
   std::string checkpoint_directory;
-  /// What the attempt saves first. It lacks the splits of each reader that starts from the startup
-  /// mode.
+  /// The attempt saves this checkpoint first. It lacks the splits of each reader that starts from
+  /// the startup mode.
   Checkpoint checkpoint;
   std::vector<ReaderLayout> readers;
   /// The identities of the sinks in which some load resumes.
@@ -44,24 +47,25 @@ struct StartDecision {
   std::set<size_t> discarded;
 
   std::vector<Feed> feeds;
-  /// Whether it has any load that its own last run did not have.
+  /// This says that the job has a load that its own last run did not have.
   bool claims_loads = false;
   std::vector<Predecessor> predecessors;
   /// The stored loads that the new checkpoint makes needless.
   std::set<const Load*> superseded;
-  /// The jobs, each with a sink's identity, that the home should no longer connect.
+  /// The home should forget that each of these jobs has written to the sink with this identity.
   std::vector<std::pair<std::string, std::string>> forgotten;
 
-  /// What resumes from where, and what starts anew and why.
+  /// The notes tell the log what resumes from where, and what starts anew and why.
   std::vector<Note> notes;
 
   /// Returns a new attempt, whose token is later than any that the sinks have seen.
   Attempt MakeAttempt(const JobSpec& spec, int64_t epoch) const;
 };
 
-/// Changes nothing. A start that could skip or double rows is an error that names the ways on.
+/// Decides how the job starts, and changes nothing. A start that could skip or double rows is an
+/// error that names each remedy.
 Result<StartDecision> DecideStart(const JobSpec& spec);
-/// The same, for a caller that has asked the sources' servers itself.
+/// Decides the same, for a caller that has asked the sources' servers itself.
 Result<StartDecision> DecideStart(const JobSpec& spec, std::vector<Feed> feeds);
 
 /// Returns one error for all these refusals, or OK for none. A flag that answers one of them

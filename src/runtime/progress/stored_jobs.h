@@ -1,4 +1,4 @@
-// What earlier runs, of any script, have recorded with the sinks of a job.
+// Stored jobs are what earlier runs, of any script, have recorded with the sinks of a job.
 #pragma once
 
 #include <list>
@@ -13,7 +13,8 @@
 
 namespace inlet {
 
-/// One folder of a job's checkpoints: in a table, in the home, or in the checkpoint directory.
+/// A stored folder is one folder of a job's checkpoints: in a table, in the home, or in the
+/// checkpoint directory.
 struct StoredFolder {
   std::string directory;
   /// The highest number in use there, or -1.
@@ -39,7 +40,7 @@ struct StoredJob {
   std::string Name() const;
 };
 
-/// One job's record of one sink.
+/// A stored sink is one job's record of one sink.
 struct StoredSink {
   StoredJob* job = nullptr;
   StoredFolder* folder = nullptr;
@@ -47,7 +48,7 @@ struct StoredSink {
   std::string key;
   /// The sink of the starting job that it belongs to.
   size_t sink = 0;
-  /// Why the job may not go on from here unless `--resume` says so; else "".
+  /// The doubt, unless it is empty, says why the job may go on from here only with `--resume`.
   std::string doubt = {};
 
   const Checkpoint& checkpoint() const { return *folder->checkpoint; }
@@ -56,13 +57,14 @@ struct StoredSink {
   auto Recency() const { return std::tuple(checkpoint().time, checkpoint().number, this); }
 };
 
-/// It holds pointers into itself, so it can be moved but not copied.
+/// StoredJobs holds every record that concerns a job's sinks. It has pointers into itself, so it
+/// can be moved but not copied.
 struct StoredJobs {
   StoredJobs() = default;
   StoredJobs(StoredJobs&&) = default;
   StoredJobs& operator=(StoredJobs&&) = default;
 
-  /// Changes nothing.
+  /// Reads the records, and changes nothing.
   static Result<StoredJobs> Read(const JobSpec& spec);
 
   const StoredJob* Find(const std::string& id) const;

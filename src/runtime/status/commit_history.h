@@ -11,8 +11,9 @@
 
 namespace inlet {
 
-/// A job's latest commits: lines of JSON in its folder of the home, about 2 MB at most. It is for
-/// people, and is not synced; recovery never reads it. One thread adds, and any may ask.
+/// A commit history holds a job's latest commits, as lines of JSON in its folder of the home, about
+/// 2 MB at most. It is for people, and is not synced; recovery never reads it. One thread adds, and
+/// any may ask.
 class CommitHistory {
  public:
   /// Without a home it writes nothing.
@@ -20,7 +21,8 @@ class CommitHistory {
 
   /// Keeps the record in memory even if it cannot be written.
   Status Add(CommitRecord commit);
-  /// Of the last 200, earlier runs' included, those later than `time`. Oldest first.
+  /// Returns the commits after `time`, oldest first, from among the last 200 of this and earlier
+  /// runs.
   std::vector<CommitRecord> After(int64_t time) const;
 
  private:
@@ -30,7 +32,7 @@ class CommitHistory {
   std::deque<CommitRecord> recent_ GUARDED_BY(mutex_);
 };
 
-/// What the histories of all the home's jobs hold, oldest first.
+/// Returns what the histories of all the home's jobs hold, oldest first.
 std::vector<CommitRecord> ReadCommitHistories(const std::string& home);
 
 }  // namespace inlet

@@ -12,8 +12,8 @@
 
 namespace inlet {
 
-/// Holds a job's status and tells people about it: in the log, and in the status file.
-/// `status` and `CommitsAfter` may be called from any thread, the rest from the job's.
+/// A job monitor holds a job's status and tells people about it: in the log, and in the status
+/// file. `status` and `CommitsAfter` may be called from any thread, the rest from the job's.
 class JobMonitor {
  public:
   explicit JobMonitor(const JobSpec& spec);
@@ -28,7 +28,7 @@ class JobMonitor {
   void OnReport(const TaskReport& report);
   /// Replaces the sources and sinks of the status with these, and this run's counts.
   void SetTables(std::vector<SourceStatus> sources, std::vector<SinkStatus> sinks);
-  /// All but the job's id and name.
+  /// Adds a commit to the history, and fills in the job's id and name.
   void OnCommit(CommitRecord commit);
 
   /// Has `inlet status` look there for a newer status than the one in the home.

@@ -10,8 +10,8 @@ namespace inlet {
 Json DescribeProperties(const Properties& properties);
 Properties RestoreProperties(const Json& description);
 
-/// As much of a session's catalogs as a plan over `tables` needs. Refuses tables that no other
-/// machine can reach.
+/// Describes as much of a session's catalogs as a plan over `tables` needs. Refuses tables that no
+/// other machine can reach.
 Result<Json> DescribeCatalogs(const CatalogManager& catalogs,
                               const std::vector<ResolvedTable>& tables);
 

@@ -10,14 +10,15 @@
 
 namespace inlet {
 
-/// What hands the job to Flink. Changes nothing, and refuses a job that no cluster could run.
+/// Returns the delegate that hands the job to Flink. It changes nothing, and refuses a job that no
+/// cluster could run.
 Result<std::shared_ptr<JobDelegate>> ShipToCluster(const JobSpec& spec,
                                                    const sql::Statement& statement,
                                                    const std::vector<const sql::Insert*>& inserts,
                                                    const SessionState& state);
 
-/// In a worker. From then on, its process sees the submitting machine's site files, time zone and
-/// working directory.
+/// Plans the described job in a worker. From then on, the process sees the submitting machine's
+/// site files, time zone and working directory.
 Result<JobSpec> ReceiveJob(std::string_view description);
 
 }  // namespace inlet
