@@ -25,6 +25,9 @@ MEMBERS = [
 ]
 
 
+@pytest.mark.parametrize(
+    "place", ["here", pytest.param("cluster", marks=pytest.mark.wide)], indirect=True
+)
 def test_members_script_on_hdfs(inlet, kafka, hdfs, metastore, hudi, hudi_hive, place):
     load_members_twice(inlet, kafka, hdfs, metastore, hudi, hudi_hive, place)
 
