@@ -5,6 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
+from harness import read_parquet
 from harness.loads import SINKS, Sink, each_kind, together
 from harness.mirror import Mirror
 from harness.release import earlier_release
@@ -217,3 +218,28 @@ def test_fresh_deletes_the_earlier_rows_that_mysql_no_longer_has(
     source.run("DELETE FROM t WHERE id = 1")
     mirror.catch_up("--fresh")
     assert mirror.rows() == [(2, "kept", 0)]
+
+
+def test_a_bounded_query_that_has_finished_is_not_run_again(inlet, earlier):
+    (inlet.directory / "in.jsonl").write_text('{"n": 1}\n{"n": 2}\n')
+    files = "(n BIGINT) WITH ('connector' = 'filesystem', 'path' = '{}', 'format' = '{}')"
+    script = inlet.script_file(f"""
+        CREATE TEMPORARY TABLE numbers {files.format("in.jsonl", "json")};
+        CREATE TEMPORARY TABLE pairs {files.format("pairs", "parquet")};
+        CREATE TEMPORARY TABLE ticks {files.format("ticks", "parquet")};
+        CREATE TEMPORARY TABLE clock (n BIGINT) WITH ('connector' = 'datagen');
+        SET 'table.dml-sync' = 'true';
+        INSERT INTO pairs SELECT a.n FROM numbers a JOIN numbers b ON a.n = b.n;
+        INSERT INTO pairs VALUES (3);
+        INSERT INTO ticks SELECT n FROM clock""")
+
+    def run_until_the_stream_commits():
+        job = inlet.start(script, "-Dexecution.checkpointing.interval=50ms")
+        job.until(lambda: "ticks: checkpoint" in job.log)
+        return job.kill().stderr
+
+    with earlier():
+        run_until_the_stream_commits()
+    assert run_until_the_stream_commits().count("skipping the INSERT") == 2
+    rows = read_parquet(inlet.directory / "pairs", "SELECT n FROM t ORDER BY n")
+    assert rows == [{"n": 1}, {"n": 2}, {"n": 3}]
