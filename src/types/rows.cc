@@ -37,4 +37,14 @@ Result<BatchPtr> ConcatenateRows(const std::vector<BatchPtr>& batches) {
   return MakeBatch(rows, std::move(columns));
 }
 
+std::span<const RowKind> RowKindsOf(const arrow::RecordBatch& changes) {
+  return {changes.column_data().back()->GetValues<RowKind>(1),
+          static_cast<size_t>(changes.num_rows())};
+}
+
+const RowKind* FindRowKinds(const arrow::RecordBatch& rows) {
+  const ArrayPtr column = rows.GetColumnByName(std::string(kRowKindColumn));
+  return column ? column->data()->GetValues<RowKind>(1) : nullptr;
+}
+
 }  // namespace inlet

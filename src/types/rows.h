@@ -1,9 +1,10 @@
-// These make and combine batches whose columns are known by position only.
+// These make and combine batches whose columns are known by position, and read their row kinds.
 #pragma once
 
 #include <arrow/type_fwd.h>
 
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "base/status.h"
@@ -22,5 +23,11 @@ arrow::ArrayVector ColumnsAt(const arrow::RecordBatch& batch, const std::vector<
 
 /// Returns the rows of one batch after the other. There must be at least one batch.
 Result<BatchPtr> ConcatenateRows(const std::vector<BatchPtr>& batches);
+
+/// Returns the last column of a change stream.
+std::span<const RowKind> RowKindsOf(const arrow::RecordBatch& changes);
+
+/// Returns the kind of each row, or null if the rows are not changes.
+const RowKind* FindRowKinds(const arrow::RecordBatch& rows);
 
 }  // namespace inlet

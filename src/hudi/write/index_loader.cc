@@ -7,6 +7,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "types/rows.h"
 
 namespace inlet::hudi {
 namespace {

@@ -19,6 +19,7 @@
 #include "hudi/write/keys/row_router.h"
 #include "hudi/write/upsert_resolver.h"
 #include "storage/uri.h"
+#include "types/rows.h"
 #include "types/take.h"
 
 namespace inlet::hudi {

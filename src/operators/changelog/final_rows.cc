@@ -7,6 +7,7 @@
 #include "base/memory_budget.h"
 #include "operators/changelog/keep_last.h"
 #include "types/row_store.h"
+#include "types/rows.h"
 
 namespace inlet {
 namespace {

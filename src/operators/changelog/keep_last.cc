@@ -1,15 +1,8 @@
 #include "operators/changelog/keep_last.h"
 
-#include <arrow/api.h>
-
 #include <utility>
 
 namespace inlet {
-
-std::span<const RowKind> RowKindsOf(const arrow::RecordBatch& changes) {
-  return {changes.column_data().back()->GetValues<RowKind>(1),
-          static_cast<size_t>(changes.num_rows())};
-}
 
 void KeepLast::Apply(Slots keys, std::span<const RowKind> kinds) {
   for (size_t at = 0; at < keys.size(); ++at) {

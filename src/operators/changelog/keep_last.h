@@ -9,9 +9,6 @@
 
 namespace inlet {
 
-/// Returns the last column of a change stream.
-std::span<const RowKind> RowKindsOf(const arrow::RecordBatch& changes);
-
 /// KeepLast follows a change stream, and knows which of its rows still stand. It numbers the rows
 /// from 0, and the caller keeps their values. A retraction removes the latest standing row of its
 /// key; if keys are `unique`, so does a new row.

@@ -121,8 +121,8 @@ Status SourceCoordinator::NotifyCommitted(const JobProgress& committed) {
     const SourceState& state = committed.OfPlan(source);
     if (const std::optional<BoundedQuery>& query = job_.plan.sources[source].query) {
       const std::vector<std::vector<Split>> tables = FindScannedPositions(state);
-      for (size_t table = 0; table < tables.size() && tables.size() == query->scans.size();
-           ++table) {
+      if (tables.size() != query->scans.size()) continue;
+      for (size_t table = 0; table < tables.size(); ++table) {
         ARROW_RETURN_NOT_OK(notify(query->scans[table].front(), tables[table]));
       }
       continue;

@@ -26,11 +26,6 @@ Status IsolateFrom(const BatchPtr& rows, int64_t first_row, const RowSteps& step
 
 }  // namespace
 
-const RowKind* FindRowKinds(const arrow::RecordBatch& rows) {
-  const ArrayPtr column = rows.GetColumnByName(std::string(kRowKindColumn));
-  return column ? column->data()->GetValues<RowKind>(1) : nullptr;
-}
-
 Status IsolateBadRows(const BatchPtr& rows, const RowSteps& steps) {
   return rows->num_rows() > 0 ? IsolateFrom(rows, 0, steps) : Status::OK();
 }

@@ -21,7 +21,4 @@ struct RowSteps {
 /// rows need not carry their record's place along.
 Status IsolateBadRows(const BatchPtr& rows, const RowSteps& steps);
 
-/// Returns the kind of each row, or null if the rows are not changes.
-const RowKind* FindRowKinds(const arrow::RecordBatch& rows);
-
 }  // namespace inlet

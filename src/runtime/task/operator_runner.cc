@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "runtime/task/bad_rows.h"
+#include "types/rows.h"
 
 namespace inlet {
 

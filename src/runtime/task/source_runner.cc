@@ -9,6 +9,7 @@
 #include "runtime/api/abilities/status_report.h"
 #include "runtime/api/abilities/workers.h"
 #include "runtime/task/bad_rows.h"
+#include "types/rows.h"
 
 namespace inlet {
 
@@ -86,20 +87,20 @@ Status SourceRunner::SendRows(SplitBatch& batch) {
         rows, batch.table, kinds != nullptr ? kinds + first_row : nullptr,
         [&](int64_t row, const Status& error) { return reject(first_row + row, error); });
   };
-  ARROW_RETURN_NOT_OK(IsolateBadRows(
-      read, {.compute = [&](const BatchPtr& rows) { return Prepare(last_split_, rows); },
-             .accept = send,
-             .reject = reject,
-             .kinds = kinds}));
+  ARROW_RETURN_NOT_OK(
+      IsolateBadRows(read, {.compute = [&](const BatchPtr& rows) { return Prepare(rows); },
+                            .accept = send,
+                            .reject = reject,
+                            .kinds = kinds}));
   unreported_rows_ += read->num_rows();
   return bad_records_.WriteDeadLetters();
 }
 
-Result<BatchPtr> SourceRunner::Prepare(const std::string& split_id, const BatchPtr& rows) {
+Result<BatchPtr> SourceRunner::Prepare(const BatchPtr& rows) {
   ARROW_ASSIGN_OR_RAISE(BatchPtr prepared, ApplyChain(node_.prelude, rows));
   if (node_.watermark) {
     ARROW_ASSIGN_OR_RAISE(const BatchPtr times, ApplyChain({node_.watermark}, prepared));
-    watermarks_.OnEventTimes(split_id, arrow::TimestampArray(times->column_data(0)));
+    watermarks_.OnEventTimes(last_split_, arrow::TimestampArray(times->column_data(0)));
   }
   return prepared;
 }

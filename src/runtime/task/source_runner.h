@@ -44,8 +44,8 @@ class SourceRunner : public NodeRunner {
   bool is_at_end() const;
   Status OpenReader();
   Status SendRows(SplitBatch& batch);
-  /// Makes some rows of a split into what the edges take, and moves the split's watermark.
-  Result<BatchPtr> Prepare(const std::string& split_id, const BatchPtr& rows);
+  /// Makes some rows of the last split into what the edges take, and moves its watermark.
+  Result<BatchPtr> Prepare(const BatchPtr& rows);
   void SendWatermark();
   void TakeEvents();
   Status OnEvent(int sender, const WorkerEvent& event);

@@ -8,6 +8,7 @@
 #include "connectors/hudi/source/path_values.h"
 #include "hudi/read/row_stream.h"
 #include "hudi/read/slice_reader.h"
+#include "types/rows.h"
 #include "types/take.h"
 
 namespace inlet::hudi::source {
@@ -58,13 +59,9 @@ Result<BatchPtr> DropEarlierCommits(const arrow::RecordBatch& rows, const Positi
   return FilterRows(rows, flags);
 }
 
-const RowKind* KindsIn(const arrow::RecordBatch& rows) {
-  return rows.column_data(rows.num_columns() - 1)->GetValues<RowKind>(1);
-}
-
 Result<BatchPtr> DropRetractions(const arrow::RecordBatch& rows) {
   std::vector<uint8_t> flags(rows.num_rows());
-  std::transform(KindsIn(rows), KindsIn(rows) + rows.num_rows(), flags.begin(), [](RowKind kind) {
+  std::ranges::transform(RowKindsOf(rows), flags.begin(), [](RowKind kind) {
     return kind == RowKind::kInsert || kind == RowKind::kUpdateAfter;
   });
   return FilterRows(rows, flags);
@@ -171,7 +168,7 @@ Result<BatchPtr> PartReader::ToScanRows(const TableState& state, const Position&
   if (count == 0) return nullptr;
 
   // A batch comes from one block, so either all its rows are bare keys or none is.
-  const bool may_be_bare = HasRowKinds(part) && KindsIn(*rows)[0] == RowKind::kDelete;
+  const bool may_be_bare = HasRowKinds(part) && RowKindsOf(*rows)[0] == RowKind::kDelete;
   const TableConfig& config = state.table.config;
   std::vector<ArrayPtr> columns;
   for (const Field& column : scan_.columns) {

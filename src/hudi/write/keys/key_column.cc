@@ -122,10 +122,4 @@ std::vector<const arrow::Array*> ValuesOf(const std::vector<KeyColumn>& columns,
   return values;
 }
 
-const RowKind* FindRowKinds(const arrow::RecordBatch& rows) {
-  const int last = rows.num_columns() - 1;
-  if (last < 0 || rows.column_name(last) != kRowKindColumn) return nullptr;
-  return rows.column_data(last)->GetValues<RowKind>(1);
-}
-
 }  // namespace inlet::hudi

@@ -48,7 +48,4 @@ Result<std::vector<KeyColumn>> FindKeyColumns(const std::vector<std::string>& na
 std::vector<const arrow::Array*> ValuesOf(const std::vector<KeyColumn>& columns,
                                           const arrow::RecordBatch& rows);
 
-/// Returns a change stream's row kinds, or null if the rows are all inserts.
-const RowKind* FindRowKinds(const arrow::RecordBatch& rows);
-
 }  // namespace inlet::hudi

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "types/rows.h"
 
 namespace inlet::hudi {
 
