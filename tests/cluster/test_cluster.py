@@ -50,6 +50,10 @@ def test_a_job_moves_to_the_cluster_and_back(numbers, cluster, inlet, metastore)
     job.until(lambda: cluster.metrics(flink_job, "committer").get("publishedRows") == 50)
     job.until(lambda: cluster.metrics(flink_job, "Inlet task").get("rowsRead") == 25)
     job.until(lambda: "must pass" in job.log and "held back by Kafka partition" in job.log)
+    # The second reason comes too soon to be logged at once, and no checkpoint follows it.
+    for count, watermark in ((5, "05:06"), (4, "05:30")):
+        numbers.send(count)
+        job.until(lambda time=watermark: f"the watermark is 2026-03-05 {time}:00" in job.log)
     assert f"as Flink job {flink_job}" in inlet.command("status").stdout
     assert not (inlet.home / "jobs" / inlet.status()[0]["id"] / "submission").exists()
 

@@ -165,6 +165,7 @@ class Submission : public JobDelegate {
     }
     monitor.Update([&](JobStatus& status) { status = now; });
     if (now.checkpoint != before.checkpoint) monitor.OnCheckpoint();
+    monitor.LogWaits();
   }
 
   const SubmissionPlan plan_;

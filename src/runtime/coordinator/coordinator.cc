@@ -158,6 +158,7 @@ Status Coordinator::TakeCheckpoint(bool is_last) {
     monitor_.OnCommit(std::move(record));
   }
   monitor_.OnCheckpoint();
+  monitor_.LogWaits();
   return Status::OK();
 }
 

@@ -128,7 +128,11 @@ void JobMonitor::OnCheckpoint() {
     LogInfo("job {}: checkpoint {}, {}{}", now.name, now.checkpoint, DescribeReading(now),
             now.watermark ? ", watermark " + *now.watermark : "");
   }
-  for (const SinkStatus& sink : now.sinks) LogWaiting(sink, /*at_end=*/false);
+}
+
+void JobMonitor::LogWaits() {
+  const JobStatus now = status();
+  for (const SinkStatus& sink : now.sinks) LogWaitsOf(sink, /*at_end=*/false);
 }
 
 void JobMonitor::OnEnd(JobState state, const std::string& problem) {
@@ -143,11 +147,11 @@ void JobMonitor::OnEnd(JobState state, const std::string& problem) {
     return;
   }
   if (state == JobState::kFailed || state == JobState::kRunning) return;
-  for (const SinkStatus& sink : now.sinks) LogWaiting(sink, /*at_end=*/true);
+  for (const SinkStatus& sink : now.sinks) LogWaitsOf(sink, /*at_end=*/true);
   LogInfo("job {} {}: {}", now.name, ToString(state), DescribeReading(now));
 }
 
-void JobMonitor::LogWaiting(const SinkStatus& sink, bool at_end) {
+void JobMonitor::LogWaitsOf(const SinkStatus& sink, bool at_end) {
   constexpr int64_t kMostLines = 5;
   const int64_t now = NowMillis();
   std::map<std::string, LoggedWait> before = std::move(logged_waits_[sink.table]);

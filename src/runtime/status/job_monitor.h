@@ -35,8 +35,11 @@ class JobMonitor {
   void PointToCluster(const std::string& status_uri) { cluster_uri_ = status_uri; }
   /// Writes the status file if it is due, or now.
   void Persist(bool now);
-  /// Logs the progress since the last checkpoint, and why partitions wait.
+  /// Logs the progress since the last checkpoint.
   void OnCheckpoint();
+  /// Logs why partitions wait. A reason that changes soon after it was logged is kept for a later
+  /// call, so call this regularly, even while nothing is committed.
+  void LogWaits();
   /// Records how the job ended, and logs what it leaves waiting.
   void OnEnd(JobState state, const std::string& problem);
 
@@ -54,7 +57,7 @@ class JobMonitor {
     std::vector<std::string> partitions;
   };
 
-  void LogWaiting(const SinkStatus& sink, bool at_end);
+  void LogWaitsOf(const SinkStatus& sink, bool at_end);
 
   const JobSpec& spec_;
   mutable Mutex mutex_;
