@@ -18,6 +18,21 @@ using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 enum class RowKind : int8_t { kInsert, kUpdateBefore, kUpdateAfter, kDelete };
 inline constexpr std::string_view kRowKindColumn = "$row_kind";
 
+/// Returns Flink's short name for the kind, such as "+I".
+constexpr std::string_view ToString(RowKind kind) {
+  switch (kind) {
+    case RowKind::kInsert:
+      return "+I";
+    case RowKind::kUpdateBefore:
+      return "-U";
+    case RowKind::kUpdateAfter:
+      return "+U";
+    case RowKind::kDelete:
+      return "-D";
+  }
+  return "";
+}
+
 /// A RejectedRecord could not be decoded. The job decides whether to stop, skip it or keep it.
 struct RejectedRecord {
   std::string bytes;

@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "types/number_text.h"
+#include "types/rows.h"
 #include "types/time_text.h"
 #include "types/value_text.h"
 
@@ -135,9 +136,8 @@ void AppendValue(const arrow::Array& values, int64_t row, const Type& type, std:
 
 void AppendRowText(const arrow::RecordBatch& batch, int64_t row, const Fields& columns,
                    std::string* out) {
-  constexpr std::string_view kKinds[] = {"+I", "-U", "+U", "-D"};
   const arrow::ArrayVector& arrays = batch.columns();
-  out->append(kKinds[arrays.size() > columns.size() ? ValueAt<int8_t>(*arrays.back(), row) : 0]);
+  out->append(ToString(arrays.size() > columns.size() ? RowKindsOf(batch)[row] : RowKind::kInsert));
   const auto append_column = [&](int64_t index) {
     AppendValue(*arrays[index], row, columns[index].type, out);
   };

@@ -7,7 +7,6 @@
 #include <arrow/table_builder.h>
 
 #include <algorithm>
-#include <array>
 
 #include "base/json.h"
 #include "base/text.h"
@@ -16,11 +15,10 @@ namespace inlet {
 namespace {
 
 Result<Json> ValueAsJson(const arrow::RecordBatch& batch, int column, int64_t row) {
-  constexpr std::array kKinds = {"+I", "-U", "+U", "-D"};
   ARROW_ASSIGN_OR_RAISE(const auto value, batch.column(column)->GetScalar(row));
   if (!value->is_valid) return Json();
   if (batch.column_name(column) != kRowKindColumn) return Json(value->ToString());
-  return Json(kKinds.at(static_cast<const arrow::Int8Scalar&>(*value).value));
+  return Json(ToString(RowKind{static_cast<const arrow::Int8Scalar&>(*value).value}));
 }
 
 }  // namespace

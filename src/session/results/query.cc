@@ -7,6 +7,7 @@
 
 #include "base/mutex.h"
 #include "runtime/running_job.h"
+#include "types/rows.h"
 
 namespace inlet {
 namespace {
@@ -116,11 +117,8 @@ Result<BatchPtr> Present(const BatchPtr& batch, const std::shared_ptr<arrow::Sch
                          bool changelog) {
   std::vector<ArrayPtr> columns = batch->columns();
   if (changelog) {
-    constexpr std::string_view kNames[] = {"+I", "-U", "+U", "-D"};
     arrow::StringBuilder names;
-    for (const auto kind : static_cast<const arrow::Int8Array&>(*columns.back())) {
-      ARROW_RETURN_NOT_OK(names.Append(kNames[*kind]));
-    }
+    for (const RowKind kind : RowKindsOf(*batch)) ARROW_RETURN_NOT_OK(names.Append(ToString(kind)));
     columns.pop_back();
     ARROW_ASSIGN_OR_RAISE(*columns.emplace(columns.begin()), names.Finish());
   }

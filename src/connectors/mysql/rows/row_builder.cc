@@ -8,13 +8,12 @@ namespace inlet::mysql {
 namespace {
 
 Result<ArrayPtr> MetadataColumn(Metadata key, const std::vector<RowOrigin>& origins) {
-  constexpr std::string_view kKindNames[] = {"+I", "-U", "+U", "-D"};
   ColumnBuffer column(key == Metadata::kTime ? Type::TimestampLtz(3) : Type::String(), "");
   for (const RowOrigin& origin : origins) {
     if (key == Metadata::kTime) {
       column.Append<int64_t>(origin.seconds * kMicrosPerSecond);
     } else if (key == Metadata::kRowKind) {
-      column.AppendBytes(kKindNames[static_cast<int>(origin.kind)]);
+      column.AppendBytes(ToString(origin.kind));
     } else {
       column.AppendBytes(key == Metadata::kTable ? origin.table->table : origin.table->database);
     }
