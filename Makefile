@@ -17,8 +17,11 @@ JAVA_FILES = $(shell find flink -name '*.java')
 FORMATTED = $(shell find cmake examples include src -name '*.cc' -o -name '*.h') $(JAVA_FILES)
 FLINK_JAR := build/release/share/inlet/inlet-flink.jar
 
+# Clang and clang-tidy take about a tenth less CPU with this allocator and huge pages.
+JEMALLOC := LD_PRELOAD="$(ENV)/lib/libjemalloc.so.2" MALLOC_CONF=thp:always,metadata_thp:always,dirty_decay_ms:-1
+
 # $(call compile,preset,targets)
-compile = $(CMAKE) --build build/$(1) -j $(JOBS) --target $(2)
+compile = $(JEMALLOC) $(CMAKE) --build build/$(1) -j $(JOBS) --target $(2)
 
 .PHONY: build programs tsan-programs flink install package demo check test test-unit test-end-to-end
 .PHONY: test-tsan test-all fuzz soak bench lint lint-style lint-tidy format docs stack stack-down help
@@ -111,8 +114,8 @@ lint-style: build/env/.ready build/tools-env/.ready
 # The build checks the warnings of the compiler, so -w loses nothing, and saves their analysis.
 lint-tidy: build/release/build.ninja build/tools-env/.ready
 	$(call compile,release,lint_inputs)
-	"$(TOOLS)/bin/python" "$(ENV)/bin/run-clang-tidy" -quiet -hide-progress -j $(JOBS) -p build/release -extra-arg=-w \
-	  -clang-tidy-binary "$(ENV)/bin/clang-tidy" '(\.cc|_cxx\.cxx)$$'
+	$(JEMALLOC) "$(TOOLS)/bin/python" "$(ENV)/bin/run-clang-tidy" -quiet -hide-progress -j $(JOBS) -p build/release \
+	  -extra-arg=-w -clang-tidy-binary "$(ENV)/bin/clang-tidy" '(\.cc|_cxx\.cxx)$$'
 
 format: build/env/.ready build/tools-env/.ready  ## Rewrite the source as lint wants it
 	@"$(ENV)/bin/clang-format" -i $(FORMATTED)
