@@ -26,11 +26,20 @@ add_custom_target(fuzzers)
 add_custom_target(lint_inputs DEPENDS inlet_precompiled inlet_precompiled_test)
 
 # In a unity build the files of each directory compile as one, so that the templates they share are
-# instantiated, optimised and linted once. File-local names must therefore differ within a directory.
+# instantiated, optimised and linted once. A unit costs seconds however small it is, so a module's
+# small directories share one. File-local names must therefore differ within a module.
 function(group_by_directory target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS ARGN)
     cmake_path(GET source PARENT_PATH directory)
+    list(APPEND files_in_${directory} ${source})
+  endforeach()
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH directory)
+    list(LENGTH files_in_${directory} file_count)
+    if(file_count LESS 7)
+      set(directory small)
+    endif()
     string(MAKE_C_IDENTIFIER "${target}/${directory}" group)
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()

@@ -14,9 +14,7 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
-const Type kInt = Of(TypeId::kInt);
 const Type kText = Type::String();
-const Fields kPair = {{"a", kInt}, {"b", kText}};
 
 TEST(Files, RoundTripEveryTypeAndResumeAtEachRow) {
   const std::pair<std::string, Lines> codecs[] = {

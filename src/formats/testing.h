@@ -18,6 +18,9 @@ using FormatPtr = std::shared_ptr<const Format>;
 
 inline Type Of(TypeId id) { return Type::Of(id); }
 
+inline const Type kInt = Of(TypeId::kInt);
+inline const Fields kPair = {{"a", kInt}, {"b", Type::String()}};
+
 inline FormatPtr NewFormat(const std::string& name, const Properties& options = {},
                            std::string_view zone = "Asia/Shanghai") {
   return Must(MakeFormat(name, options, name + ".", {.writer_zone = Must(TimeZone::Find(zone))}));

@@ -78,7 +78,7 @@ class AvroFormat final : public Format {
   std::string codec_;
 };
 
-Result<std::shared_ptr<const Format>> Make(const FormatRequest& request) {
+Result<std::shared_ptr<const Format>> MakeAvro(const FormatRequest& request) {
   const Properties& options = request.options;
   if (request.context.hive_table) {
     return Error("STORED AS AVRO is not supported; use PARQUET, ORC or TEXTFILE");
@@ -101,7 +101,7 @@ FormatDefinition DefineAvroFormat() {
   return {.info = {"avro",
                    "Avro files, or messages of one record whose schema is the table's.",
                    {&kEncoding, &kCodec, &kLegacyTimestamps}},
-          .make = Make};
+          .make = MakeAvro};
 }
 
 }  // namespace inlet

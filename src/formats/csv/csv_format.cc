@@ -139,7 +139,7 @@ class CsvFormat final : public LineFormat {
   CsvOptions options_;
 };
 
-Result<std::shared_ptr<const Format>> Make(const FormatRequest& request) {
+Result<std::shared_ptr<const Format>> MakeCsv(const FormatRequest& request) {
   ARROW_ASSIGN_OR_RAISE(CsvOptions options, CsvOptions::Read(request));
   ARROW_ASSIGN_OR_RAISE(const TextCodec* codec, CodecOfTable(request.table_options));
   return std::make_shared<CsvFormat>(std::move(options), codec);
@@ -148,7 +148,7 @@ Result<std::shared_ptr<const Format>> Make(const FormatRequest& request) {
 }  // namespace
 
 FormatDefinition DefineCsvFormat() {
-  return {.info = {"csv", "Delimited fields, by position.", CsvOptions::All()}, .make = Make};
+  return {.info = {"csv", "Delimited fields, by position.", CsvOptions::All()}, .make = MakeCsv};
 }
 
 }  // namespace inlet

@@ -23,8 +23,8 @@ const Option<std::string> kItemDelimiter({.name = "collection.delim",
 const Option<std::string> kKeyDelimiter({.name = "mapkey.delim",
                                          .default_value = "3",
                                          .help = "The byte between a map's key and value."});
-const Option<std::string> kEscape({.name = "escape.delim",
-                                   .help = "A byte that takes the next one literally."});
+const Option<std::string> kEscapeDelimiter({.name = "escape.delim",
+                                            .help = "A byte that takes the next one literally."});
 const Option<bool> kEscapeLineBreaks({.name = "serialization.escape.crlf",
                                       .default_value = "false",
                                       .help = "Escape the line breaks in strings."});
@@ -133,7 +133,7 @@ Result<HiveTextLayout> ReadLayout(const Properties& options) {
   layout.separators += kDeepSeparators;
   ARROW_ASSIGN_OR_RAISE(const bool deep, options.Get(kDeepNesting));
   if (!deep) layout.separators.resize(kUsualLevels);
-  ARROW_ASSIGN_OR_RAISE(const auto escape, options.Find(kEscape));
+  ARROW_ASSIGN_OR_RAISE(const auto escape, options.Find(kEscapeDelimiter));
   if (escape) layout.escape = ToByte(*escape, '\\');
   ARROW_ASSIGN_OR_RAISE(layout.escapes_line_breaks, options.Get(kEscapeLineBreaks));
   layout.escapes_line_breaks &= escape.has_value();
@@ -142,7 +142,7 @@ Result<HiveTextLayout> ReadLayout(const Properties& options) {
   return layout;
 }
 
-Result<std::shared_ptr<const Format>> Make(const FormatRequest& request) {
+Result<std::shared_ptr<const Format>> MakeHiveText(const FormatRequest& request) {
   const Properties& options = request.options;
   ARROW_RETURN_NOT_OK(RefuseUnsupported(options));
   ARROW_ASSIGN_OR_RAISE(HiveTextLayout layout, ReadLayout(options));
@@ -164,10 +164,11 @@ Result<std::shared_ptr<const Format>> Make(const FormatRequest& request) {
 FormatDefinition DefineHiveTextFormat() {
   return {.info = {"hive-text",
                    "Hive's delimited text. In a Hive table the options have no prefix.",
-                   {&kFieldDelimiter, &kItemDelimiter, &kKeyDelimiter, &kEscape, &kEscapeLineBreaks,
-                    &kNullText, &kTakesRest, &kEncoding, &kDeepNesting, &kHeaderLines}},
+                   {&kFieldDelimiter, &kItemDelimiter, &kKeyDelimiter, &kEscapeDelimiter,
+                    &kEscapeLineBreaks, &kNullText, &kTakesRest, &kEncoding, &kDeepNesting,
+                    &kHeaderLines}},
           .unknown_keys = FormatDefinition::UnknownKeys::kIgnore,
-          .make = Make};
+          .make = MakeHiveText};
 }
 
 }  // namespace inlet

@@ -54,7 +54,7 @@ class JsonFormat final : public LineFormat {
   JsonOptions options_;
 };
 
-Result<std::shared_ptr<const Format>> Make(const FormatRequest& request) {
+Result<std::shared_ptr<const Format>> MakeJson(const FormatRequest& request) {
   ARROW_ASSIGN_OR_RAISE(JsonOptions options, JsonOptions::Read(request));
   ARROW_ASSIGN_OR_RAISE(const TextCodec* codec, CodecOfTable(request.table_options));
   return std::make_shared<JsonFormat>(std::move(options), codec);
@@ -64,7 +64,7 @@ Result<std::shared_ptr<const Format>> Make(const FormatRequest& request) {
 
 FormatDefinition DefineJsonFormat() {
   return {.info = {"json", "One JSON object in each message or line.", JsonOptions::All()},
-          .make = Make};
+          .make = MakeJson};
 }
 
 }  // namespace inlet

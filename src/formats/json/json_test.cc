@@ -9,8 +9,6 @@ using ::testing::ElementsAre;
 using ::testing::HasSubstr;
 using ::testing::StartsWith;
 
-const Type kInt = Of(TypeId::kInt);
-const Fields kPair = {{"a", kInt}, {"b", Type::String()}};
 const Properties kLenient = {{"json.ignore-parse-errors", "true"}};
 const Properties kIso = {{"json.timestamp-format.standard", "ISO-8601"}};
 

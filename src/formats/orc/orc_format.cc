@@ -49,7 +49,7 @@ class OrcFormat final : public Format {
   bool by_position_;
 };
 
-Result<std::shared_ptr<const Format>> Make(const FormatRequest& request) {
+Result<std::shared_ptr<const Format>> MakeOrc(const FormatRequest& request) {
   const Properties& options = request.options;
   for (const auto& [key, entry] : options.entries()) {
     if (key == "encrypt" || key == "mask") {
@@ -80,7 +80,7 @@ FormatDefinition DefineOrcFormat() {
                    "Hive's columnar files.",
                    {&kCompression, &kBlockSize, &kStripeSize, &kIndexStride, &kByPosition}},
           .unknown_keys = FormatDefinition::UnknownKeys::kWarn,
-          .make = Make};
+          .make = MakeOrc};
 }
 
 }  // namespace inlet

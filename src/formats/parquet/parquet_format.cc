@@ -115,7 +115,7 @@ Status ReadLayout(const Properties& options, ParquetOptions* result) {
   return Status::OK();
 }
 
-Result<std::shared_ptr<const Format>> Make(const FormatRequest& request) {
+Result<std::shared_ptr<const Format>> MakeParquet(const FormatRequest& request) {
   const Properties& options = request.options;
   for (const auto& [key, entry] : options.entries()) {
     if (key.starts_with("encryption.") || key.starts_with("crypto.")) {
@@ -145,7 +145,7 @@ FormatDefinition DefineParquetFormat() {
                {&kCompression, &kZstdLevel, &kUtc, &kInt64, &kUnit, &kRowGroupSize, &kPageSize,
                 &kPageRows, &kDictionary, &kDictionarySize, &kChecksums, &kVersion, &kByPosition}},
       .unknown_keys = FormatDefinition::UnknownKeys::kWarn,
-      .make = Make};
+      .make = MakeParquet};
 }
 
 }  // namespace inlet

@@ -136,7 +136,7 @@ class RawFormat final : public LineFormat {
   bool is_big_endian_;
 };
 
-Result<std::shared_ptr<const Format>> Make(const FormatRequest& request) {
+Result<std::shared_ptr<const Format>> MakeRaw(const FormatRequest& request) {
   ARROW_ASSIGN_OR_RAISE(std::string charset, request.options.Get(kCharset));
   ARROW_RETURN_NOT_OK(Locate(Charset::Find(charset).status(), request.options.SpanOf(kCharset)));
   ARROW_ASSIGN_OR_RAISE(const std::string endianness, request.options.Get(kEndianness));
@@ -148,7 +148,7 @@ Result<std::shared_ptr<const Format>> Make(const FormatRequest& request) {
 
 FormatDefinition DefineRawFormat() {
   return {.info = {"raw", "The whole message or line as one column.", {&kCharset, &kEndianness}},
-          .make = Make};
+          .make = MakeRaw};
 }
 
 }  // namespace inlet

@@ -45,7 +45,7 @@ RemoteException ExceptionOf(const HttpResponse& response) {
 }
 
 // A NameNode that is starting serves its web pages before WebHDFS, so that gives a bare 404.
-Status Refusal(const HttpResponse& response) {
+Status HdfsRefusal(const HttpResponse& response) {
   const auto [name, message] = ExceptionOf(response);
   if (name.empty() && response.status == 401) {
     return Error(
@@ -82,7 +82,7 @@ Status CheckActive(const Result<HttpResponse>& response, bool is_login) {
         "no Kerberos login: it needs a valid ticket, a KDC that answers, and the principal "
         "HTTP/<this host name>; KRB5_TRACE=/dev/stderr shows which is missing");
   }
-  if (name.empty()) return Refusal(*response);
+  if (name.empty()) return HdfsRefusal(*response);
   const bool is_standby = name == "StandbyException" || name == "ObserverRetryOnActiveException" ||
                           message.find("in state standby") != std::string::npos ||
                           message.find("StandbyException") != std::string::npos;
@@ -105,7 +105,7 @@ Result<std::string> WebHdfs::Attempt(const Call& call) {
   for (bool may_repeat = true; may_repeat && std::ssize(tried) < kMaxDataNodes;) {
     ARROW_ASSIGN_OR_RAISE(HttpResponse response, AskAvoidingFailed(call));
     if (response.status != 307) {
-      if (!response.ok()) return Refusal(response);
+      if (!response.ok()) return HdfsRefusal(response);
       if (call.payload.size > 0) return Error("the NameNode named no DataNode to write to");
       return std::move(response.body);
     }
@@ -123,7 +123,7 @@ Result<HttpResponse> WebHdfs::AskAvoidingFailed(const Call& call) {
   Call avoiding = call;
   avoiding.options["excludedatanodes"] = excluded;
   ARROW_ASSIGN_OR_RAISE(HttpResponse response, AskAsUser(avoiding));
-  if (response.status < 400 || !IsTransient(Refusal(response))) return response;
+  if (response.status < 400 || !IsTransient(HdfsRefusal(response))) return response;
   // No other DataNode may be left, and one that failed may be back.
   failed_.Clear();
   return AskAsUser(call);
@@ -149,7 +149,7 @@ Result<std::string> WebHdfs::DelegationToken(const std::string& refused) {
       const HttpResponse response,
       AskNameNodes({.method = "GET", .operation = "GETDELEGATIONTOKEN", .uri = "/"}, {},
                    login_.get()));
-  if (!response.ok()) return Refusal(response);
+  if (!response.ok()) return HdfsRefusal(response);
   const Json body = Json::parse(response.body, nullptr, /*allow_exceptions=*/false);
   const Json::json_pointer token("/Token/urlString");
   if (!body.contains(token) || !body[token].is_string()) {
@@ -218,7 +218,7 @@ Result<std::string> WebHdfs::AskDataNode(const Call& call, const std::string& ur
   }
   ARROW_RETURN_NOT_OK(response);
   if (RefusesToken(*response)) return TransientError("the delegation token has just expired");
-  if (!response->ok()) return Refusal(*response);
+  if (!response->ok()) return HdfsRefusal(*response);
   return std::move(response->body);
 }
 

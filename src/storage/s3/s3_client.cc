@@ -20,7 +20,7 @@ bool IsFailure(const S3Client::Call& call, const HttpResponse& response) {
   return !response.ok() || (call.method != "GET" && !XmlText(response.body, "Error/Code").empty());
 }
 
-Status Refusal(const HttpResponse& response) {
+Status S3Refusal(const HttpResponse& response) {
   const std::string code = Excerpt(XmlText(response.body, "Error/Code"));
   const std::string reason =
       code.empty()
@@ -113,7 +113,7 @@ Result<HttpResponse> S3Client::Attempt(const Call& call) {
     const MutexLock relock(mutex_);
     region_ = actual;
   }
-  if (IsFailure(call, response)) return Refusal(response);
+  if (IsFailure(call, response)) return S3Refusal(response);
   ARROW_RETURN_NOT_OK(CheckEncrypted(call, response, bucket_.protection));
   return response;
 }
