@@ -7,15 +7,12 @@
 #include <unordered_set>
 
 #include "base/text.h"
+#include "types/rows.h"
 
 namespace inlet::kafka {
 namespace {
 
 using arrow::compute::Filter;
-
-RowKind KindAt(const arrow::RecordBatch& rows, int64_t row) {
-  return static_cast<RowKind>(rows.column_data().back()->GetValues<int8_t>(1)[row]);
-}
 
 // A change that takes a row away becomes a record without a value.
 Result<ArrayPtr> EncodeUpserts(MessageEncoder& encoder, const BatchPtr& values,
@@ -23,8 +20,7 @@ Result<ArrayPtr> EncodeUpserts(MessageEncoder& encoder, const BatchPtr& values,
   arrow::BooleanBuilder has_value;
   arrow::Int64Builder picks;
   int64_t value_count = 0;
-  for (int64_t row = 0; row < changes.num_rows(); ++row) {
-    const RowKind kind = KindAt(changes, row);
+  for (const RowKind kind : RowKindsOf(changes)) {
     const bool adds = kind == RowKind::kInsert || kind == RowKind::kUpdateAfter;
     ARROW_RETURN_NOT_OK(has_value.Append(adds));
     ARROW_RETURN_NOT_OK(adds ? picks.Append(value_count++) : picks.AppendNull());
@@ -41,10 +37,10 @@ Result<ArrayPtr> EncodeUpserts(MessageEncoder& encoder, const BatchPtr& values,
 Result<BatchPtr> DropReplacedRows(const BatchPtr& records, const arrow::RecordBatch& changes) {
   const auto keys =
       std::static_pointer_cast<arrow::BinaryArray>(records->GetColumnByName(kKeyColumn));
+  const std::span<const RowKind> kinds = RowKindsOf(changes);
   arrow::BooleanBuilder kept;
   for (int64_t row = 0; row < changes.num_rows(); ++row) {
-    const bool replaced = KindAt(changes, row) == RowKind::kUpdateBefore &&
-                          row + 1 < changes.num_rows() &&
+    const bool replaced = kinds[row] == RowKind::kUpdateBefore && row + 1 < changes.num_rows() &&
                           keys->GetView(row) == keys->GetView(row + 1);
     ARROW_RETURN_NOT_OK(kept.Append(!replaced));
   }
