@@ -20,8 +20,9 @@ FLINK_JAR := build/release/share/inlet/inlet-flink.jar
 # Clang and clang-tidy take about a tenth less CPU with this allocator and huge pages.
 JEMALLOC := LD_PRELOAD="$(ENV)/lib/libjemalloc.so.2" MALLOC_CONF=thp:always,metadata_thp:always,dirty_decay_ms:-1
 
-# $(call compile,preset,targets)
-compile = $(JEMALLOC) $(CMAKE) --build build/$(1) -j $(JOBS) --target $(2)
+# $(call compile,preset,targets). CMake crashes if it configures under that allocator, so it goes first.
+compile = $(CMAKE) --build build/$(1) --target build.ninja -- --quiet && \
+  $(JEMALLOC) $(CMAKE) --build build/$(1) -j $(JOBS) --target $(2)
 
 .PHONY: build programs tsan-programs flink install package demo check test test-unit test-end-to-end
 .PHONY: test-tsan test-all fuzz soak bench lint lint-style lint-tidy format docs stack stack-down help

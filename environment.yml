@@ -27,6 +27,7 @@ dependencies:
   - thrift-compiler=0.22
   - libboost-headers
   - libsqlite
+  - rocksdb
   - libcurl
   - openssl
   - re2

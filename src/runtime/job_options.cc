@@ -49,6 +49,11 @@ const Option<MemorySize> kMemoryLimit{
              "the source slows to fit."}};
 const Option<int64_t> kBatchRows{
     {.name = "inlet.batch.rows", .default_value = "8192", .help = "The most rows in a batch."}};
+const Option<std::string> kScratchParent{
+    {.name = "io.tmp.dirs",
+     .old_names = {"state.backend.rocksdb.localdir"},
+     .help = "The local directory for spilled rows and the working copy of the state; the first, "
+             "if it is a list. The default is `$TMPDIR`, or `/tmp`."}};
 
 Status CheckRange(const Properties& settings, const OptionSpec& option, int64_t value,
                   int64_t least, int64_t most, std::string_view range) {
@@ -71,7 +76,7 @@ Result<Duration> GetTime(const Properties& settings, const Option<Duration>& opt
 OptionList JobSettings() {
   OptionList list = {&kName,         &kJobId,       &kParallelism, &kInterval,
                      &kPause,        &kDirectory,   &kIdleTimeout, &kWatermarkMaxAhead,
-                     &kLeaseTimeout, &kMemoryLimit, &kBatchRows};
+                     &kLeaseTimeout, &kMemoryLimit, &kBatchRows,   &kScratchParent};
   for (const OptionSpec* option : RestartPolicy::Settings()) list.push_back(option);
   return list;
 }
@@ -102,6 +107,12 @@ Result<JobOptions> JobOptions::Make(const Properties& settings) {
   ARROW_ASSIGN_OR_RAISE(options.batch_rows, settings.Get(kBatchRows));
   ARROW_RETURN_NOT_OK(
       CheckRange(settings, kBatchRows, options.batch_rows, 1, 1 << 20, "from 1 to 1048576"));
+  ARROW_ASSIGN_OR_RAISE(const auto scratch, settings.Find(kScratchParent));
+  if (scratch) {
+    const std::string_view paths =
+        std::string_view(*scratch).substr(scratch->starts_with("file:") ? 5 : 0);
+    options.scratch_parent = Trim(paths.substr(0, paths.find_first_of(",:|")));
+  }
   ARROW_ASSIGN_OR_RAISE(options.restart, RestartPolicy::Make(settings));
   return options;
 }

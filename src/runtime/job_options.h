@@ -24,6 +24,8 @@ struct JobOptions {
   Duration lease_timeout{0};
   int64_t memory_bytes = 0;
   int64_t batch_rows = 0;
+  /// Tasks make their scratch directories here. It is empty for the system's.
+  std::string scratch_parent;
   RestartPolicy restart;
 
   static Result<JobOptions> Make(const Properties& settings);

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "base/memory_budget.h"
+#include "base/scratch_directory.h"
 #include "runtime/api/operator.h"
 #include "types/testing.h"
 
@@ -20,7 +21,8 @@ class OperatorHarness {
                              .task_count = task_index + 1,
                              .batch_rows = batch_rows,
                              .clock = &clock_,
-                             .memory = &memory_}))) {}
+                             .memory = &memory_,
+                             .scratch = &scratch_}))) {}
 
   /// Pushes the rows in batches of the operator's size, for as long as it needs input.
   Status Push(const BatchPtr& rows, int input = 0) {
@@ -72,6 +74,7 @@ class OperatorHarness {
   int64_t batch_rows_;
   ManualClock clock_;
   MemoryBudget memory_{int64_t{1} << 30};
+  ScratchDirectory scratch_;
   std::unique_ptr<Operator> operator_;
   std::vector<BatchPtr> output_;
 };

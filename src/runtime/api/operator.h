@@ -12,6 +12,7 @@
 namespace inlet {
 
 class MemoryBudget;
+class ScratchDirectory;
 
 /// An operator is a node of the job graph that may keep state. Each task has an instance of its
 /// own, and calls it on one thread.
@@ -51,7 +52,7 @@ class Operator {
   virtual bool needs_input() const { return true; }
 };
 
-/// An operator's context says where an instance runs. The clock and the budget outlive it.
+/// An operator's context says where an instance runs. What it points to outlives the instance.
 struct OperatorContext {
   /// Which instance this is, and how many there are.
   int task_index = 0;
@@ -60,6 +61,8 @@ struct OperatorContext {
   int64_t batch_rows = 8192;
   const Clock* clock = &SystemClock();
   MemoryBudget* memory = nullptr;
+  /// The operators of a task spill into this directory.
+  ScratchDirectory* scratch = nullptr;
 };
 
 /// An operator's factory makes one task's instance. All tasks share it, so it changes nothing.

@@ -12,7 +12,8 @@ TaskGraph::TaskGraph(const TaskSpec& spec, int task, SendToPeer send)
       graph_(spec.graph),
       task_(task),
       send_(std::move(send)),
-      in_flight_(spec.memory, MemoryReservation::Kind::kSpillable) {}
+      in_flight_(spec.memory, MemoryReservation::Kind::kSpillable),
+      scratch_(spec.options.scratch_parent) {}
 
 Result<std::unique_ptr<TaskGraph>> TaskGraph::Make(const TaskSpec& spec, int task,
                                                    SendToPeer send) {
@@ -84,7 +85,9 @@ Status TaskGraph::AddRunners() {
     const OperatorNode& node = graph_.operators[index];
     std::unique_ptr<Operator> instance;
     if (task_ == 0 || !node.is_single) {
-      ARROW_ASSIGN_OR_RAISE(instance, node.factory(spec_.MakeOperatorContext(node, task_)));
+      OperatorContext context = spec_.MakeOperatorContext(node, task_);
+      context.scratch = &scratch_;
+      ARROW_ASSIGN_OR_RAISE(instance, node.factory(context));
     }
     std::vector<InputGate*> inputs;
     for (size_t gate = first_gates_[index]; gate < first_gates_[index + 1]; ++gate) {

@@ -8,6 +8,7 @@
 #include <set>
 #include <vector>
 
+#include "base/scratch_directory.h"
 #include "runtime/task/operator_runner.h"
 #include "runtime/task/sink_runner.h"
 #include "runtime/task/source_runner.h"
@@ -81,6 +82,7 @@ class TaskGraph {
   const int task_;
   const SendToPeer send_;
   MemoryReservation in_flight_;
+  ScratchDirectory scratch_;
 
   std::deque<GatePair> gates_;
   /// Each operator has the number of its first gate here. The sinks' gates follow the last.
