@@ -103,6 +103,8 @@ bench: build flink build/tools-env/.ready  ## CPU, memory and delay, beside Flin
 	$(PYTHON) bench/cluster.py $(CLUSTER_ARGS)
 	$(PYTHON) bench/committer.py $(COMMITTER_ARGS)
 	$(PYTHON) bench/memory.py $(MEMORY_ARGS)
+	$(PYTHON) bench/nexmark.py $(NEXMARK_ARGS)
+	$(PYTHON) bench/state.py $(STATE_ARGS)
 
 lint: flink lint-style lint-tidy  ## clang-format, clang-tidy, ruff and mypy
 
