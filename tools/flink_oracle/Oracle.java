@@ -1,5 +1,11 @@
+import static org.apache.flink.core.execution.SavepointFormatType.CANONICAL;
+
 import java.io.*;
+import java.net.URI;
+import java.nio.file.*;
 import java.util.*;
+import java.util.concurrent.*;
+import org.apache.flink.api.common.*;
 import org.apache.flink.configuration.Configuration;
 import org.apache.flink.runtime.minicluster.*;
 import org.apache.flink.shaded.jackson2.com.fasterxml.jackson.databind.ObjectMapper;
@@ -7,8 +13,17 @@ import org.apache.flink.table.api.*;
 import org.apache.flink.types.*;
 import org.apache.flink.util.*;
 
-/** Reads one request a line, as JSON, and writes its answer. All jobs share one local cluster. */
+/**
+ * Reads one request a line, as JSON, and writes its answer. All jobs share one local cluster.
+ *
+ * <p>The action "run" runs statements to their end, and "start" leaves the last one's job running.
+ * Then "savepoint" gives the metadata of a new savepoint, and "drain" ends the job with its result.
+ */
 public class Oracle {
+  static MiniCluster cluster;
+  static JobID job;
+  static FutureTask<Map<String, Object>> jobResult;
+
   public static void main(String[] arguments) throws Exception {
     PrintStream answers = System.out;
     System.setOut(System.err);
@@ -19,7 +34,7 @@ public class Oracle {
     }
     shared.setString("rest.bind-port", "0");
     shared.setString("parallelism.default", "1");
-    MiniCluster cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
+    cluster = new MiniCluster(new MiniClusterConfiguration.Builder()
         .setConfiguration(shared).setNumSlotsPerTaskManager(4).build());
     cluster.start();
     shared.setString("execution.target", "remote");
@@ -37,29 +52,79 @@ public class Oracle {
 
   static Map<String, Object> answer(Map<?, ?> request, Configuration settings) {
     ((Map<?, ?>) request.get("settings")).forEach((k, v) -> settings.setString("" + k, "" + v));
+    List<?> statements = (List<?>) request.get("statements");
     try {
-      TableEnvironment session = TableEnvironment.create(settings);
-      List<List<Object>> rows = List.of();
-      for (Object statement : (List<?>) request.get("statements")) {
-        rows = finalRows(session.executeSql("" + statement));
-      }
-      return Map.of("rows", rows);
+      return switch ("" + request.get("action")) {
+        case "start" -> start(statements, settings);
+        case "savepoint" -> savepoint();
+        case "drain" -> drain();
+        default -> collect(execute(statements, settings));
+      };
     } catch (Exception | AssertionError error) {
       return Map.of("error", ExceptionUtils.stringifyException(error));
     }
   }
 
-  static List<List<Object>> finalRows(TableResult result) throws Exception {
+  /** Runs the statements, and returns without waiting for the last. */
+  static TableResult execute(List<?> statements, Configuration settings) throws Exception {
+    TableEnvironment session = TableEnvironment.create(settings);
+    TableResult result = null;
+    for (Object statement : statements) {
+      if (result != null) collect(result);
+      result = session.executeSql("" + statement);
+    }
+    return result;
+  }
+
+  static Map<String, Object> start(List<?> statements, Configuration settings) throws Exception {
+    if (job != null && !jobResult.isDone()) cluster.cancelJob(job);
+    TableResult result = execute(statements, settings);
+    job = result.getJobClient().get().getJobID();
+    jobResult = new FutureTask<>(() -> collect(result));
+    new Thread(jobResult).start();
+    return Map.of();
+  }
+
+  static Map<String, Object> savepoint() throws Exception {
+    File folder = Files.createTempDirectory("savepoint").toFile();
+    try {
+      String path = cluster.triggerSavepoint(job, "" + folder.toURI(), false, CANONICAL).get();
+      return Map.of("metadata", Files.readAllBytes(Path.of(URI.create(path + "/_metadata"))));
+    } catch (ExecutionException notRunning) {
+      // Either the job has failed, or it is still starting and the caller will ask again.
+      if (jobResult.isDone()) jobResult.get();
+      return Map.of("metadata", "");
+    } finally {
+      FileUtils.deleteDirectory(folder);
+    }
+  }
+
+  static Map<String, Object> drain() throws Exception {
+    File folder = Files.createTempDirectory("savepoint").toFile();
+    try {
+      cluster.stopWithSavepoint(job, "" + folder.toURI(), true, CANONICAL).get();
+      return jobResult.get();
+    } finally {
+      FileUtils.deleteDirectory(folder);
+    }
+  }
+
+  /** Returns every change, with its kind first, and the rows that are left after the last. */
+  static Map<String, Object> collect(TableResult result) throws Exception {
     List<List<Object>> rows = new ArrayList<>();
-    try (CloseableIterator<Row> changes = result.collect()) {
-      changes.forEachRemaining(change -> {
+    List<List<Object>> changes = new ArrayList<>();
+    try (CloseableIterator<Row> iterator = result.collect()) {
+      iterator.forEachRemaining(change -> {
         List<Object> row = new ArrayList<>();
         for (int i = 0; i < change.getArity(); i++) row.add(change.getField(i));
         RowKind kind = change.getKind();
         if (kind == RowKind.INSERT || kind == RowKind.UPDATE_AFTER) rows.add(row);
         else rows.remove(row);
+        List<Object> withKind = new ArrayList<>(row);
+        withKind.add(0, kind.shortString());
+        changes.add(withKind);
       });
     }
-    return rows;
+    return new TreeMap<>(Map.of("rows", rows, "changes", changes));
   }
 }

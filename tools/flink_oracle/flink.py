@@ -1,21 +1,25 @@
 """One Flink process that runs scripts one after another."""
 
 import json
+import os
 import re
 import subprocess
 import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+from flink_oracle.streaming_case import Case
 from stack.flink import flink_home
-
-type Case = dict[str, Any]
 
 _SET = re.compile(r"SET\s+'([^']*)'\s*=\s*'([^']*)'", re.IGNORECASE)
 _CAUSE = re.compile(r"^(?:Caused by: )?[\w.$]*?(\w+(?:Exception|Error)\b.*)", re.MULTILINE)
+
+
+class Refusal(Exception):
+    """Flink refused a script, or failed while running it. The text is the root cause."""
 
 
 class Flink:
@@ -30,18 +34,25 @@ class Flink:
                 path = Path(folder, name)
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_bytes(text.encode())
-            request = _request(case["script"].replace("${DIR}", folder))
-            print(json.dumps(request), file=self._requests, flush=True)
-            line = self._answers.readline()
-        if not line:
-            raise SystemExit(f"Flink ended while running {case['id']}")
-        answer: Case = json.loads(line)
-        if "error" in answer:
-            answer["error"] = _CAUSE.findall(answer["error"])[-1].replace(folder, "${DIR}")[:160]
-            if "refusal" in case:
-                answer["refusal"] = case["refusal"]
+            try:
+                answer = {"rows": self.ask(case["script"].replace("${DIR}", folder))["rows"]}
+            except Refusal as refusal:
+                answer = {"error": str(refusal).replace(folder, "${DIR}")[:160]}
+                if "refusal" in case:
+                    answer["refusal"] = case["refusal"]
         question = {key: case[key] for key in ("id", "script", "files")}
         return {**question, **answer, "ordered": case.get("ordered", False)}
+
+    def ask(self, script: str, action: str = "run") -> dict[str, Any]:
+        """Sends one request. Oracle.java describes the actions."""
+        print(json.dumps(_request(script) | {"action": action}), file=self._requests, flush=True)
+        line = self._answers.readline()
+        if not line:
+            raise SystemExit(f"Flink ended during '{action}' of:\n{script}")
+        answer: dict[str, Any] = json.loads(line)
+        if "error" in answer:
+            raise Refusal(_CAUSE.findall(answer["error"])[-1])
+        return answer
 
 
 def _request(script: str) -> dict[str, object]:
@@ -54,7 +65,8 @@ def _request(script: str) -> dict[str, object]:
 
 
 @contextmanager
-def start() -> Iterator[Flink]:
+def start(jars: Sequence[str] = ()) -> Iterator[Flink]:
+    classpath = os.pathsep.join([f"{flink_home()}/lib/*", *jars])
     command = [
         "nice",
         str(Path(sys.prefix, "bin", "java")),
@@ -62,7 +74,7 @@ def start() -> Iterator[Flink]:
         *("-Dfile.encoding=UTF-8", "-Duser.language=en", "-Duser.country=US"),
         "-Duser.timezone=UTC",
         *(f"--add-opens=java.base/java.{name}=ALL-UNNAMED" for name in ("lang", "util", "time")),
-        *("-cp", f"{flink_home()}/lib/*", str(Path(__file__).with_name("Oracle.java"))),
+        *("-cp", classpath, str(Path(__file__).with_name("Oracle.java"))),
     ]
     pipe = subprocess.PIPE
     with subprocess.Popen(
