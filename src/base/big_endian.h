@@ -17,6 +17,13 @@ void StoreBigEndian(T value, char* destination) {
 }
 
 template <typename T>
+T LoadBigEndian(const char* source) {
+  T value;
+  std::memcpy(&value, source, sizeof value);
+  return arrow::bit_util::FromBigEndian(value);
+}
+
+template <typename T>
 void AppendBigEndian(T value, std::string* out) {
   value = arrow::bit_util::ToBigEndian(value);
   out->append(reinterpret_cast<const char*>(&value), sizeof value);

@@ -1,9 +1,9 @@
 // What SQL cannot reach: resuming, ranges, damaged bytes and limits.
 #include <random>
 
+#include "base/varint.h"
 #include "formats/avro/avro_reader.h"
 #include "formats/rows/stored_values.h"
-#include "formats/rows/varint.h"
 #include "formats/testing.h"
 
 namespace inlet {

@@ -15,16 +15,10 @@
 #include <cmath>
 #include <cstring>
 
-#include "base/big_endian.h"
+#include "types/key_values.h"
 
 namespace inlet {
 namespace {
-
-enum KeyMarker : char { kKeyEnd, kLowNull, kLowNan, kKeyValue, kHighNan, kHighNull };
-constexpr char kKeyEscape = 1;
-
-template <typename Bits>
-constexpr Bits kHighestBit = Bits{1} << (8 * sizeof(Bits) - 1);
 
 /// A key style says how a column's own values are encoded. Nested values take the default.
 struct KeyStyle {
@@ -55,33 +49,31 @@ EncodedKeys EncodeFixed(const arrow::Array& column, KeyStyle style, size_t width
   return keys;
 }
 
-template <typename Bits>
+template <typename Integer>
 EncodedKeys EncodeIntegers(const arrow::Array& column, KeyStyle style) {
-  const Bits* values = column.data()->GetValues<Bits>(1);
-  return EncodeFixed(column, style, sizeof(Bits), [values](int64_t row, char* out) {
-    StoreBigEndian<Bits>(values[row] ^ kHighestBit<Bits>, out);
-  });
+  const Integer* values = column.data()->GetValues<Integer>(1);
+  return EncodeFixed(column, style, sizeof(Integer),
+                     [values](int64_t row, char* out) { StoreOrdered(values[row], out); });
 }
 
-template <typename Float, typename Bits>
+template <typename Float>
 EncodedKeys EncodeFloats(const arrow::Array& column, KeyStyle style) {
   const Float* values = column.data()->GetValues<Float>(1);
-  return EncodeFixed(column, style, sizeof(Bits), [values, style](int64_t row, char* out) {
+  return EncodeFixed(column, style, sizeof(Float), [values, style](int64_t row, char* out) {
     if (style.for_sorting && std::isnan(values[row])) {
       out[-1] = style.nulls_low ? kLowNan : kHighNan;
       return;
     }
-    const auto bits = style.for_sorting && values[row] == 0 ? 0 : std::bit_cast<Bits>(values[row]);
-    StoreBigEndian<Bits>((bits & kHighestBit<Bits>) != 0 ? ~bits : bits | kHighestBit<Bits>, out);
+    StoreOrdered<Float>(style.for_sorting && values[row] == 0 ? 0 : values[row], out);
   });
 }
 
+template <size_t kWords>
 EncodedKeys EncodeDecimals(const arrow::Array& column, KeyStyle style) {
-  const uint64_t* halves = column.data()->GetValues<uint64_t>(1, 2 * column.offset());
-  return EncodeFixed(column, style, 2 * sizeof(uint64_t), [halves](int64_t row, char* out) {
-    StoreBigEndian(halves[2 * row + 1] ^ kHighestBit<uint64_t>, out);
-    StoreBigEndian(halves[2 * row], out + sizeof(uint64_t));
-  });
+  using Words = std::array<uint64_t, kWords>;
+  const Words* values = column.data()->GetValues<Words>(1);
+  return EncodeFixed(column, style, sizeof(Words),
+                     [values](int64_t row, char* out) { StoreOrdered(values[row], out); });
 }
 
 /// Calls `write(row, out)` for each row that is not NULL, and continues where that returns.
@@ -159,19 +151,21 @@ EncodedKeys EncodeKeyColumn(const arrow::Array& column, KeyStyle style) {
         *out = static_cast<const arrow::BooleanArray&>(column).Value(row) ? 1 : 0;
       });
     case arrow::Type::INT8:
-      return EncodeIntegers<uint8_t>(column, style);
+      return EncodeIntegers<int8_t>(column, style);
     case arrow::Type::INT16:
-      return EncodeIntegers<uint16_t>(column, style);
+      return EncodeIntegers<int16_t>(column, style);
     case arrow::Type::INT32:
     case arrow::Type::DATE32:
     case arrow::Type::TIME32:
-      return EncodeIntegers<uint32_t>(column, style);
+      return EncodeIntegers<int32_t>(column, style);
     case arrow::Type::FLOAT:
-      return EncodeFloats<float, uint32_t>(column, style);
+      return EncodeFloats<float>(column, style);
     case arrow::Type::DOUBLE:
-      return EncodeFloats<double, uint64_t>(column, style);
+      return EncodeFloats<double>(column, style);
     case arrow::Type::DECIMAL128:
-      return EncodeDecimals(column, style);
+      return EncodeDecimals<2>(column, style);
+    case arrow::Type::DECIMAL256:
+      return EncodeDecimals<4>(column, style);
     case arrow::Type::STRING:
     case arrow::Type::BINARY:
       return EncodeStrings(static_cast<const arrow::BinaryArray&>(column), style);
@@ -182,7 +176,7 @@ EncodedKeys EncodeKeyColumn(const arrow::Array& column, KeyStyle style) {
       return EncodeStructs(static_cast<const arrow::StructArray&>(column), style);
     default:
       // What is left of the types in type.h are BIGINT, timestamps and durations.
-      return EncodeIntegers<uint64_t>(column, style);
+      return EncodeIntegers<int64_t>(column, style);
   }
 }
 
@@ -206,128 +200,12 @@ EncodedKeys JoinKeyParts(std::vector<EncodedKeys> parts, int64_t rows) {
   return keys;
 }
 
-/// A key column decoder builds one column from its encoded values.
-class KeyColumnDecoder {
- public:
-  explicit KeyColumnDecoder(std::shared_ptr<arrow::DataType> type) : type_(std::move(type)) {
-    for (const auto& field : type_->fields()) children_.emplace_back(field->type());
-  }
-
-  /// Reads one value, and returns where it ends.
-  const char* Read(const char* in) {
-    if (*in++ != kKeyValue) {
-      AppendNull();
-      return in + (type_->id() == arrow::Type::BOOL ? 1 : width_);
-    }
-    valid_.push_back(1);
-    if (width_ > 0) return ReadNumber(in);
-    if (type_->id() == arrow::Type::BOOL) {
-      data_.push_back(*in);
-      return in + 1;
-    }
-    if (type_->id() == arrow::Type::STRUCT) {
-      for (KeyColumnDecoder& field : children_) in = field.Read(in);
-      return in;
-    }
-    while (*in != kKeyEnd) {
-      if (children_.empty()) {
-        data_.push_back(*in == kKeyEscape ? static_cast<char>(*++in - 1) : *in);
-        ++in;
-      } else {
-        in = children_.front().Read(in);
-      }
-    }
-    offsets_.push_back(static_cast<int32_t>(element_count()));
-    return in + 1;
-  }
-
-  Result<std::shared_ptr<arrow::ArrayData>> Finish() {
-    const int64_t rows = std::ssize(valid_);
-    const int64_t nulls = std::ranges::count(valid_, 0);
-    auto array = arrow::ArrayData::Make(type_, rows, {nullptr}, nulls);
-    if (type_->id() == arrow::Type::NA) return array;
-    if (nulls > 0) {
-      ARROW_ASSIGN_OR_RAISE(array->buffers[0], PackBits(valid_));
-    }
-    if (has_offsets_) {
-      if (element_count() > INT32_MAX) {
-        return Error("a batch of keys or aggregated values is above 2 GB; aggregate fewer rows");
-      }
-      array->buffers.push_back(arrow::Buffer::FromVector(std::move(offsets_)));
-    }
-    if (type_->id() == arrow::Type::BOOL) {
-      ARROW_ASSIGN_OR_RAISE(array->buffers.emplace_back(), PackBits(data_));
-    } else if (!arrow::is_nested(type_->id())) {
-      // An empty vector would give a buffer without an address, which some readers take for NULL.
-      if (data_.empty()) data_.push_back(0);
-      array->buffers.push_back(arrow::Buffer::FromVector(std::move(data_)));
-    }
-    for (KeyColumnDecoder& child : children_) {
-      ARROW_ASSIGN_OR_RAISE(array->child_data.emplace_back(), child.Finish());
-    }
-    return array;
-  }
-
- private:
-  static Result<std::shared_ptr<arrow::Buffer>> PackBits(const std::vector<uint8_t>& flags) {
-    arrow::TypedBufferBuilder<bool> bits;
-    ARROW_RETURN_NOT_OK(bits.Append(flags.data(), std::ssize(flags)));
-    return bits.Finish();
-  }
-
-  int64_t element_count() const {
-    return std::ssize(children_.empty() ? data_ : children_.front().valid_);
-  }
-
-  const char* ReadNumber(const char* in) {
-    data_.resize(data_.size() + width_);
-    const std::span<uint8_t> number = std::span(data_).last(width_);
-    std::reverse_copy(in, in + width_, number.begin());
-    if (arrow::is_floating(type_->id()) && number.back() < kHighestBit<uint8_t>) {
-      for (uint8_t& byte : number) byte = ~byte;
-    } else {
-      number.back() ^= kHighestBit<uint8_t>;
-    }
-    return in + width_;
-  }
-
-  void AppendNull() {
-    valid_.push_back(0);
-    data_.resize(data_.size() + (type_->id() == arrow::Type::BOOL ? 1 : width_));
-    if (has_offsets_) offsets_.push_back(offsets_.back());
-    if (type_->id() != arrow::Type::STRUCT) return;
-    for (KeyColumnDecoder& field : children_) field.AppendNull();
-  }
-
-  std::shared_ptr<arrow::DataType> type_;
-  /// The bytes of a number, or else 0.
-  int width_ = std::max(0, type_->byte_width());
-  bool has_offsets_ = arrow::is_binary_like(type_->id()) || arrow::is_list_like(type_->id());
-  std::vector<KeyColumnDecoder> children_;
-  std::vector<uint8_t> valid_;
-  std::vector<uint8_t> data_;
-  std::vector<int32_t> offsets_ = {0};
-};
-
 }  // namespace
 
 EncodedKeys EncodeKeys(const arrow::ArrayVector& columns, int64_t rows) {
   std::vector<EncodedKeys> parts;
   for (const auto& column : columns) parts.push_back(EncodeKeyColumn(*column));
   return JoinKeyParts(std::move(parts), rows);
-}
-
-Result<arrow::ArrayVector> DecodeKeys(const arrow::DataTypeVector& types, std::string_view keys) {
-  std::vector<KeyColumnDecoder> decoders(types.begin(), types.end());
-  for (const char* in = keys.data(); in < keys.data() + keys.size();) {
-    for (KeyColumnDecoder& decoder : decoders) in = decoder.Read(in);
-  }
-  arrow::ArrayVector columns;
-  for (KeyColumnDecoder& decoder : decoders) {
-    ARROW_ASSIGN_OR_RAISE(const auto data, decoder.Finish());
-    columns.push_back(arrow::MakeArray(data));
-  }
-  return columns;
 }
 
 EncodedKeys EncodeSortKeys(const arrow::RecordBatch& batch, const std::vector<SortColumn>& order) {

@@ -10,10 +10,10 @@
 
 #include "base/big_endian.h"
 #include "base/text.h"
+#include "base/varint.h"
 #include "formats/avro/avro_reader.h"
 #include "formats/avro/avro_writer.h"
 #include "formats/rows/row_decoder.h"
-#include "formats/rows/varint.h"
 #include "formats/text/compression.h"
 
 namespace inlet {

@@ -4,9 +4,9 @@
 #include <cstring>
 #include <utility>
 
+#include "base/varint.h"
 #include "formats/avro/avro_container.h"
 #include "formats/avro/avro_writer.h"
-#include "formats/rows/varint.h"
 
 namespace inlet {
 namespace {

@@ -7,9 +7,9 @@
 #include <span>
 
 #include "base/charset.h"
+#include "base/varint.h"
 #include "formats/avro/avro_json.h"
 #include "formats/rows/stored_values.h"
-#include "formats/rows/varint.h"
 
 namespace inlet {
 namespace {

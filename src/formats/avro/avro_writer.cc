@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "base/text.h"
-#include "formats/rows/varint.h"
+#include "base/varint.h"
 #include "types/number_text.h"
 
 namespace inlet {

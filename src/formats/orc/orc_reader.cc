@@ -5,10 +5,10 @@
 #include <orc/OrcFile.hh>
 #include <set>
 
+#include "base/varint.h"
 #include "formats/library_errors.h"
 #include "formats/orc/orc_files.h"
 #include "formats/rows/stored_values.h"
-#include "formats/rows/varint.h"
 
 namespace inlet {
 namespace {

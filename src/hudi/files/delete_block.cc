@@ -3,8 +3,8 @@
 #include <cstring>
 
 #include "base/big_endian.h"
+#include "base/varint.h"
 #include "formats/avro/avro_writer.h"
-#include "formats/rows/varint.h"
 #include "hudi/files/delete_list.h"
 #include "hudi/files/kryo_deletes.h"
 

@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "base/utf8.h"
-#include "formats/rows/varint.h"
+#include "base/varint.h"
 
 namespace inlet::hudi {
 namespace {

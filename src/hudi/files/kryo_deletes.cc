@@ -9,7 +9,7 @@
 #include <vector>
 
 #include "base/text.h"
-#include "formats/rows/varint.h"
+#include "base/varint.h"
 #include "hudi/files/delete_list.h"
 #include "hudi/files/kryo.h"
 
