@@ -1,12 +1,19 @@
 inlet_module(operators
   SOURCES
-    aggregate/aggregate.cc
-    changelog/final_rows.cc changelog/keep_last.cc changelog/keyed_changes.cc
-    join/hash_join.cc join/join_matcher.cc join/join_table.cc
-    over/frames.cc over/over.cc over/sorted_partitions.cc
-    sort/limit.cc sort/row_sorter.cc sort/run_merger.cc sort/sort.cc
-    stateless/assign_windows.cc stateless/concatenate.cc stateless/filter.cc stateless/project.cc
-    stateless/unnest.cc stateless/values.cc
+    aggregate/aggregate.cc aggregate/group_aggregate.cc aggregate/pre_aggregate.cc
+    aggregate/reducer.cc aggregate/row_aggregator.cc
+    changelog/final_rows.cc changelog/keep_last.cc changelog/keyed_changes.cc changelog/upserts.cc
+    join/hash_join.cc join/interval_join.cc join/join_matcher.cc join/join_table.cc
+    join/probing_join.cc join/regular_join.cc join/temporal_join.cc join/window_join.cc
+    keyed/keyed_operator.cc keyed/row_buffer.cc keyed/updating_operator.cc
+    match/match_recognize.cc match/navigator.cc
+    over/frames.cc over/over.cc over/sorted_partitions.cc over/stream_over.cc
+    rank/deduplicate.cc rank/ranked_rows.cc rank/top_n.cc rank/window_top_n.cc
+    sort/limit.cc sort/row_sorter.cc sort/run_merger.cc sort/sort.cc sort/time_sort.cc
+    stateless/assign_windows.cc stateless/concatenate.cc stateless/current_watermark.cc
+    stateless/filter.cc stateless/project.cc stateless/unnest.cc stateless/values.cc
+    window/session_aggregate.cc window/slicing_aggregate.cc window/window_clock.cc
+    window/window_operator.cc
   USES functions runtime_api
   TESTS tests/aggregate_test.cc tests/final_rows_test.cc tests/join_test.cc tests/over_test.cc
     tests/passing_test.cc tests/sort_test.cc)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <vector>
 
 #include "functions/aggregates/aggregate_call.h"
@@ -27,6 +28,8 @@ struct FrameEdge {
   int64_t rows = 0;
   int key = 0;
   int bound = 0;
+  /// If the bound is a constant time from the key, this is that time, which is negative before it.
+  std::optional<int64_t> millis = {};
 };
 
 struct OverCall {

@@ -1,5 +1,8 @@
 #include <arrow/api.h>
 
+#include <algorithm>
+#include <ranges>
+
 #include "operators/stateless/transforms.h"
 #include "types/calendar.h"
 #include "types/rows.h"
@@ -40,7 +43,10 @@ class AssignWindows : public Transform {
         }
       }
     }
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr repeated, TakeRows(*batch, rows));
+    BatchPtr repeated = batch;
+    if (!std::ranges::equal(rows, std::views::iota(int64_t{0}, batch->num_rows()))) {
+      ARROW_ASSIGN_OR_RAISE(repeated, TakeRows(*batch, rows));
+    }
     ARROW_ASSIGN_OR_RAISE(const ArrayPtr start_column, starts.Finish());
     ARROW_ASSIGN_OR_RAISE(const ArrayPtr end_column, ends.Finish());
     return AppendColumns(*repeated, {start_column, end_column});

@@ -48,7 +48,28 @@ class NotNullCheck : public Transform {
   NotNullSpec spec_;
 };
 
+class EventTimeCheck : public Transform {
+ public:
+  EventTimeCheck(int time, std::string feature) : time_(time), feature_(std::move(feature)) {}
+
+  Result<BatchPtr> Apply(const BatchPtr& batch) const override {
+    if (batch->column_data(time_)->GetNullCount() == 0) return batch;
+    return Error(
+        "a row has no event time, which {} needs; give it one with COALESCE in a computed column, "
+        "or filter such rows out first",
+        feature_);
+  }
+
+ private:
+  int time_;
+  std::string feature_;
+};
+
 }  // namespace
+
+TransformPtr MakeEventTimeCheck(int time, std::string feature) {
+  return std::make_shared<EventTimeCheck>(time, std::move(feature));
+}
 
 TransformPtr MakeFilter(ExpressionPtr condition, std::vector<int> kept) {
   return std::make_shared<Filter>(std::move(condition), std::move(kept));

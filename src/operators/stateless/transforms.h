@@ -27,6 +27,9 @@ struct NotNullSpec {
 };
 TransformPtr MakeNotNullCheck(NotNullSpec spec);
 
+/// Fails on a row whose event time is NULL. `feature` is what needs the time, for the error.
+TransformPtr MakeEventTimeCheck(int time, std::string feature);
+
 /// An UNNEST gives one row for each element of an array, a map or a multiset: the `kept` columns,
 /// the element (of a map, a row of key and value), and its INT position from 1.
 struct UnnestSpec {

@@ -18,6 +18,27 @@ std::vector<const Edge*> JobGraph::Edges() const {
   return edges;
 }
 
+// Edges lead to later operators, so one pass over the growing map finds them all.
+std::map<size_t, int> JobGraph::OperatorsFrom(const Target& target) const {
+  std::map<size_t, int> reached;
+  if (!target.is_sink()) reached[target.index] = 1 << target.input;
+  for (const auto& [index, inputs] : reached) {
+    for (const Edge& edge : operators[index].outputs) {
+      if (!edge.to.is_sink()) reached[edge.to.index] |= 1 << edge.to.input;
+    }
+  }
+  return reached;
+}
+
+bool JobGraph::KeepsState() const {
+  return std::ranges::any_of(operators,
+                             [](const OperatorNode& node) { return node.state.has_value(); });
+}
+
+bool JobGraph::AwaitsWatermarks() const {
+  return std::ranges::any_of(operators, &OperatorNode::awaits_watermarks);
+}
+
 bool JobGraph::HasExchange() const {
   const auto moves_rows = [](const Partitioning& input) {
     return input.kind != Partitioning::Kind::kForward;

@@ -1,6 +1,7 @@
 // The job graph says what every task of a job runs. It is immutable, and all tasks share it.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -55,6 +56,22 @@ struct Partitioning {
   RouterFactory router;
 };
 
+/// An emission says when a source sends its watermark to operators.
+enum class WatermarkEmission {
+  kPeriodic,
+  /// These two have the effect of a watermark after every row. The first sends only those that make
+  /// a row late, which is all that most operators can tell.
+  kBeforeLateRows,
+  kAfterEveryRow,
+};
+
+/// The splits of the sources in one group wait while they are more than `max_drift` ahead of the
+/// slowest.
+struct WatermarkAlignment {
+  std::string group;
+  Duration max_drift{0};
+};
+
 /// A source node reads one source. The coordinator deals its splits out among the tasks.
 struct SourceNode {
   /// The table's name, for messages.
@@ -62,11 +79,14 @@ struct SourceNode {
   std::shared_ptr<const Source> source;
   /// These run once for all edges, and make the computed columns.
   TransformChain prelude;
-  /// This makes each row's watermark from the prelude's rows. It is null if the table has none.
+  /// This makes each row's watermark from the prelude's rows, and then its event time if `emission`
+  /// needs that. It is null if the table has no watermark.
   TransformPtr watermark;
   bool watermark_is_instant = false;
   /// The table's `scan.watermark.idle-timeout`, which beats the session's.
   std::optional<Duration> idle_timeout;
+  WatermarkEmission emission = WatermarkEmission::kPeriodic;
+  std::optional<WatermarkAlignment> alignment;
   std::vector<Edge> outputs;
 
   /// A scan feeds a bounded query, so no checkpoint keeps its positions.
@@ -79,6 +99,14 @@ struct SourceNode {
   bool has_workers = false;
 };
 
+/// State traits describe an operator whose state checkpoints keep.
+struct StateTraits {
+  /// Stored state fits an operator with the same fingerprint, in every release.
+  std::string fingerprint;
+  /// This says that the state gains keys or rows for good, unless it is given a TTL.
+  bool only_grows = false;
+};
+
 struct OperatorNode {
   /// The part of the statement that it computes, for messages: `GROUP BY`.
   std::string name;
@@ -89,6 +117,10 @@ struct OperatorNode {
   bool is_single = false;
   /// An operator of a bounded query has ended before any barrier is sent.
   bool is_bounded = false;
+  std::optional<StateTraits> state;
+  /// These say whether its rows wait for the watermark, or can be late, and whether windows do.
+  bool awaits_watermarks = false;
+  bool has_windows = false;
 };
 
 struct SinkNode {
@@ -116,6 +148,11 @@ struct JobGraph {
   size_t scan_count() const;
   /// Returns the edges that leave a source or an operator, in that order.
   std::vector<const Edge*> Edges() const;
+  /// Returns the operators that the rows for a target reach. Each has bit i set if they reach its
+  /// input i.
+  std::map<size_t, int> OperatorsFrom(const Target& target) const;
+  bool KeepsState() const;
+  bool AwaitsWatermarks() const;
   /// Returns whether tasks send each other anything, if there are several.
   bool HasExchange() const;
 };

@@ -20,6 +20,11 @@ constexpr int TaskOfKeyGroup(int key_group, int task_count) {
   return key_group * task_count / kKeyGroups;
 }
 
+/// Returns the first key group of a task, or kKeyGroups for `task_count`.
+constexpr int FirstKeyGroupOf(int task, int task_count) {
+  return (task * kKeyGroups + task_count - 1) / task_count;
+}
+
 /// Returns routers that send each row to the owner of its key, and keep the order of the rows.
 RouterFactory RouteByKey(std::vector<int> columns);
 

@@ -12,7 +12,10 @@
 namespace inlet {
 
 class MemoryBudget;
+class OperatorState;
 class ScratchDirectory;
+
+inline constexpr int64_t kFinalWatermark = INT64_MAX;
 
 /// An operator is a node of the job graph that may keep state. Each task has an instance of its
 /// own, and calls it on one thread.
@@ -35,9 +38,15 @@ class Operator {
   /// returned null, the operator has ended too, and is destroyed.
   virtual Status OnEndOfInput(int /*input*/) { return Status::OK(); }
   /// Reports that the lowest watermark of all inputs has risen, in milliseconds since the epoch.
+  /// kFinalWatermark says that the job's input has ended for good.
   virtual Status OnWatermark(int64_t /*millis*/) { return Status::OK(); }
   /// Reports that every input has given all its rows from before a checkpoint.
   virtual Status OnBarrier() { return Status::OK(); }
+
+  /// Returns how far the watermark that the operator passes on stays behind the one that it gets.
+  virtual int64_t watermark_delay() const { return 0; }
+  /// Returns the lowest watermark that something in the operator waits for, for the job's status.
+  virtual std::optional<int64_t> awaited_watermark() const { return std::nullopt; }
 
   /// Returns the wall-clock time at which the task should call OnTimer, in milliseconds.
   virtual std::optional<int64_t> next_timer() const { return std::nullopt; }
@@ -52,6 +61,17 @@ class Operator {
   virtual bool needs_input() const { return true; }
 };
 
+/// Dropped rows are those that an operator leaves out. The job counts them and keeps them as dead
+/// letters, or else stops at a bad row.
+class DroppedRows {
+ public:
+  virtual ~DroppedRows() = default;
+  /// Takes a row that came after its watermark. A partial aggregate stands for `count` rows.
+  virtual Status DropLate(const arrow::RecordBatch& rows, int64_t row, int64_t count) = 0;
+  /// Takes a row that an expression fails on.
+  virtual Status DropBad(const arrow::RecordBatch& rows, int64_t row, const Status& error) = 0;
+};
+
 /// An operator's context says where an instance runs. What it points to outlives the instance.
 struct OperatorContext {
   /// Which instance this is, and how many there are.
@@ -63,6 +83,9 @@ struct OperatorContext {
   MemoryBudget* memory = nullptr;
   /// The operators of a task spill into this directory.
   ScratchDirectory* scratch = nullptr;
+  /// Checkpoints keep this state if the operator's node has StateTraits.
+  const OperatorState* state = nullptr;
+  DroppedRows* dropped = nullptr;
 };
 
 /// An operator's factory makes one task's instance. All tasks share it, so it changes nothing.

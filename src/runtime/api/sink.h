@@ -133,6 +133,8 @@ struct SinkTraits {
   bool overwrites = false;
   /// This says whether the sink takes a changelog, whose batches end with the row kind.
   bool accepts_changes = false;
+  /// This says that it has no use for the old row of an update, though it has no key.
+  bool ignores_old_rows = false;
   /// This says that a row replaces the stored one with its key, so loading a source again doubles
   /// nothing.
   bool upserts = false;
