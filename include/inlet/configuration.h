@@ -69,6 +69,11 @@ struct EnvironmentSettings {
   bool resume = false;
   /// If set, INSERTs run on the Flink cluster that `execution.target` names.
   std::optional<ClusterSettings> cluster = {};
+  /// State that no longer fits the script, or whose files are damaged, starts empty.
+  bool discard_state = false;
+  /// Jobs catch up, and then end their input for good: every window fires, and every partition
+  /// commits.
+  bool drain = false;
 };
 
 }  // namespace inlet

@@ -65,6 +65,29 @@ struct SourceStatus {
   int64_t unread_files = 0;
 };
 
+/// A step of a query between the sources and the sinks, such as a join or a window.
+struct OperatorStatus {
+  /// `GROUP BY`.
+  std::string name;
+  /// The indices of the sources and the operators that feed it, and of the sinks that it feeds.
+  std::vector<size_t> from_sources;
+  std::vector<size_t> from_operators;
+  std::vector<size_t> feeds;
+  /// Since this run started.
+  int64_t rows_in = 0;
+  int64_t rows_out = 0;
+  /// Rows that it dropped since this run started, because the watermark had passed their time.
+  int64_t late_rows = 0;
+  /// Whether checkpoints keep its state, and about how large that is, on all tasks together.
+  bool keeps_state = false;
+  int64_t state_bytes = 0;
+  /// The watermark that it has got, and the lowest that a window or a row in it waits for.
+  std::optional<std::string> watermark;
+  std::optional<std::string> awaited_watermark;
+  /// What waits for the watermark, and what holds that back. Empty if nothing waits.
+  std::string waiting;
+};
+
 /// An example of a record that was skipped, or had a field made NULL.
 struct BadRecord {
   int64_t time = 0;
@@ -106,6 +129,8 @@ struct JobStatus {
   std::vector<BadRecord> bad_records;
   /// If the job runs on a cluster: the id by which Flink knows it.
   std::string flink_job_id = {};
+  /// Each comes after those that feed it.
+  std::vector<OperatorStatus> operators = {};
 };
 
 /// `running`, `restarting`, `stopped`, `finished` or `failed`.

@@ -85,6 +85,11 @@ void AddSessionOptions(CLI::App& app, Arguments& arguments) {
   app.add_flag("--resume", environment.resume,
                "Take a changed query for an edit, which goes on from the earlier one's position")
       ->excludes(fresh, append);
+  app.add_flag("--discard-state", environment.discard_state,
+               "Go on from the positions with empty state, where the stored state no longer fits");
+  app.add_flag(
+      "--drain", environment.drain,
+      "Catch up, and end the input for good: every window fires and every partition commits");
   AddRepeated(app, "--var", "Replace ${NAME} in string literals; NAME alone reads the environment",
               [&](const std::string& text) { AddVariable(text, arguments); })
       ->type_name("NAME[=VALUE]");

@@ -16,18 +16,26 @@ const Option<bool> kSchemaEvolution(
 const Option<Duration> kScanIdleTimeout{
     {.name = "scan.watermark.idle-timeout",
      .help = "This table's own `table.exec.source.idle-timeout`."}};
+const Option<std::string> kEmitStrategy{
+    {.name = "scan.watermark.emit.strategy",
+     .default_value = "on-periodic",
+     .choices = {"on-periodic", "on-event"},
+     .help = "Whether windows and joins get the watermark every "
+             "`pipeline.auto-watermark-interval`, or after each row."}};
+const Option<std::string> kAlignmentGroup{
+    {.name = "scan.watermark.alignment.group",
+     .help = "A split of this table waits while its watermark is too far ahead of the slowest in "
+             "this group."}};
+const Option<Duration> kAlignmentDrift{{.name = "scan.watermark.alignment.max-drift",
+                                        .help = "How far ahead of its group a split may be."}};
 
 namespace {
 
 const Option<std::string> kConnector{
     {.name = "connector", .old_names = {"connector.type"}, .help = "What kind of table this is."}};
-const Option<std::string> kEmitStrategy{
-    {.name = "scan.watermark.emit.strategy",
-     .choices = {"on-periodic", "on-event"},
-     .help = "No effect: the watermark is exact at every checkpoint."}};
-const Option<std::string> kAlignment{
-    {.name = "scan.watermark.alignment.*",
-     .help = "No effect: alignment bounds the state of windows and joins, which Inlet has not."}};
+const Option<Duration> kAlignmentInterval{
+    {.name = "scan.watermark.alignment.update-interval",
+     .help = "No effect: a split goes on as soon as its group has caught up."}};
 const Option<int64_t> kSinkParallelism{
     {.name = "sink.parallelism", .help = "No effect: every task of the job writes."}};
 
@@ -80,8 +88,9 @@ Result<const Connector*> ConnectorRegistry::Find(const ResolvedTable& table) con
 }
 
 const OptionList& CommonTableOptions() {
-  static const OptionList options = {&kConnector, &kScanIdleTimeout, &kEmitStrategy,
-                                     &kAlignment, &kSinkParallelism, &kSchemaEvolution};
+  static const OptionList options = {&kConnector,       &kScanIdleTimeout, &kEmitStrategy,
+                                     &kAlignmentGroup,  &kAlignmentDrift,  &kAlignmentInterval,
+                                     &kSinkParallelism, &kSchemaEvolution};
   return options;
 }
 

@@ -136,6 +136,9 @@ class ConnectorRegistry {
 /// Returns the options that any connector takes, such as `connector` and `scan.watermark.*`.
 const OptionList& CommonTableOptions();
 extern const Option<Duration> kScanIdleTimeout;
+extern const Option<std::string> kEmitStrategy;
+extern const Option<std::string> kAlignmentGroup;
+extern const Option<Duration> kAlignmentDrift;
 /// This option is also a setting of the session.
 extern const Option<bool> kSchemaEvolution;
 

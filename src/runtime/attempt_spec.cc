@@ -63,8 +63,10 @@ TaskSpec MakeTaskSpec(const JobSpec& job, const AttemptSpec& attempt) {
           .zone = job.zone,
           .catch_up = job.flags.catch_up,
           .local_task_count = job.host.submission.empty() ? job.options.parallelism : 1,
+          .state = attempt.state,
           .clock = job.host.clock,
-          .memory = job.host.memory.get()};
+          .memory = job.host.memory.get(),
+          .storage = job.host.storage.get()};
 }
 
 }  // namespace inlet

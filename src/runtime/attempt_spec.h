@@ -21,6 +21,7 @@ struct AttemptSpec {
   std::set<size_t> sweeping_sinks;
   /// These sources are bounded queries whose results an earlier attempt has written.
   std::set<size_t> finished_queries;
+  AttemptState state;
 };
 
 /// Returns the graph of an attempt. Its sources are the scans of JobPlan::stateful, and then those

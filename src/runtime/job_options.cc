@@ -14,7 +14,7 @@ const Option<Duration> kIdleTimeout{
     {.name = "table.exec.source.idle-timeout",
      .default_value = "1 min",
      .help = "A split with nothing to read for this long stops holding the watermark back. "
-             "0 means never, as in Flink."}};
+             "0 means never, as in Flink. So does no value, in a job that drops late rows."}};
 const Option<Duration> kWatermarkMaxAhead{
     {.name = "inlet.watermark.max-ahead",
      .default_value = "1 d",
@@ -49,6 +49,11 @@ const Option<MemorySize> kMemoryLimit{
              "the source slows to fit."}};
 const Option<int64_t> kBatchRows{
     {.name = "inlet.batch.rows", .default_value = "8192", .help = "The most rows in a batch."}};
+const Option<Duration> kWatermarkInterval{
+    {.name = "pipeline.auto-watermark-interval",
+     .default_value = "200 ms",
+     .help =
+         "How often a source tells windows and joins its watermark. 0 means after each batch."}};
 const Option<std::string> kScratchParent{
     {.name = "io.tmp.dirs",
      .old_names = {"state.backend.rocksdb.localdir"},
@@ -74,9 +79,10 @@ Result<Duration> GetTime(const Properties& settings, const Option<Duration>& opt
 }  // namespace
 
 OptionList JobSettings() {
-  OptionList list = {&kName,         &kJobId,       &kParallelism, &kInterval,
-                     &kPause,        &kDirectory,   &kIdleTimeout, &kWatermarkMaxAhead,
-                     &kLeaseTimeout, &kMemoryLimit, &kBatchRows,   &kScratchParent};
+  OptionList list = {
+      &kName,      &kJobId,         &kParallelism,       &kInterval,     &kPause,
+      &kDirectory, &kIdleTimeout,   &kWatermarkMaxAhead, &kLeaseTimeout, &kMemoryLimit,
+      &kBatchRows, &kScratchParent, &kWatermarkInterval};
   for (const OptionSpec* option : RestartPolicy::Settings()) list.push_back(option);
   return list;
 }
@@ -98,6 +104,9 @@ Result<JobOptions> JobOptions::Make(const Properties& settings) {
   }
 
   ARROW_ASSIGN_OR_RAISE(options.idle_timeout, settings.Get(kIdleTimeout));
+  options.sets_idle_timeout = settings.FindEntry(kIdleTimeout) != nullptr;
+  ARROW_ASSIGN_OR_RAISE(options.watermark_interval,
+                        GetTime(settings, kWatermarkInterval, Duration(0)));
   ARROW_ASSIGN_OR_RAISE(options.watermark_max_ahead, settings.Get(kWatermarkMaxAhead));
   ARROW_ASSIGN_OR_RAISE(options.lease_timeout, GetTime(settings, kLeaseTimeout, Duration(500)));
   ARROW_ASSIGN_OR_RAISE(const MemorySize memory, settings.Get(kMemoryLimit));

@@ -18,8 +18,10 @@ struct JobOptions {
   Duration checkpoint_pause{0};
   /// A normalised URI.
   std::optional<std::string> checkpoint_directory;
-  /// 0 means never idle.
+  /// 0 means never idle. A job that drops late rows heeds it only if the script has set it.
   Duration idle_timeout{0};
+  bool sets_idle_timeout = false;
+  Duration watermark_interval{0};
   Duration watermark_max_ahead{0};
   Duration lease_timeout{0};
   int64_t memory_bytes = 0;

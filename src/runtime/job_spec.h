@@ -43,6 +43,9 @@ struct RunFlags {
   bool fresh = false;
   bool append = false;
   bool resume = false;
+  bool discard_state = false;
+  /// A drain is a catch-up that ends with the final watermark.
+  bool drain = false;
 };
 
 /// A job's host is the process that it runs in.

@@ -41,7 +41,7 @@ Result<std::unique_ptr<RunningJob>> RunningJob::Start(JobSpec spec, std::unique_
   RecordFailedStart(job->spec_, opened.status());
   ARROW_ASSIGN_OR_RAISE(auto coordinator, std::move(opened));
   // Later attempts resume what this one has saved.
-  job->spec_.flags.fresh = job->spec_.flags.append = job->spec_.flags.resume = false;
+  job->spec_.flags = {.catch_up = job->spec_.flags.catch_up, .drain = job->spec_.flags.drain};
   job->spec_.has_started = true;
   job->result_ =
       std::async(std::launch::async, &RunningJob::Run, job.get(), std::move(coordinator));

@@ -50,9 +50,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Attempt, job_id, epoch, token, directory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReaderLayout, source, tables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AssignSplits, source, splits, is_last)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sweep, families, kept)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttemptState, checkpoint_directory, ids, restored)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttemptSpec, attempt, added_columns, readers, tags,
-                                   sweeping_sinks, finished_queries)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TriggerCheckpoint, is_last, metadata, sweeps)
+                                   sweeping_sinks, finished_queries, state)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TriggerCheckpoint, is_last, metadata, sweeps, drains)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LimitWatermarks, limits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rows, tag)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Watermark, millis, is_idle)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerEvent, body, split_id, watermark)
@@ -64,8 +66,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitReport, progress, watermark, quiet_since
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceStop, reason, reopens)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskCounters, rows_read, rows_written, literal_rows,
                                    skipped_records, nulled_fields)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, task, splits, counters, bad_records, open_partitions,
-                                   last_error, ended_operators, have_sinks_ended, stop, flushed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OperatorReport, rows_in, rows_out, late_rows, state_bytes,
+                                   watermark, output_watermark, awaited_watermark)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, task, splits, counters, operators, bad_records,
+                                   open_partitions, last_error, ended_operators, have_sinks_ended,
+                                   stop, flushed, state)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskFailure, error)
 
 }  // namespace inlet

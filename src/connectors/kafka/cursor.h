@@ -22,6 +22,8 @@ struct Cursor {
   bool caught_up = false;
   /// The partition was deleted, and the user accepts gaps.
   bool deleted = false;
+  /// Its watermark is too far ahead of the others', so its records stay in the queue.
+  bool is_held = false;
   /// Null if drained or deleted.
   std::unique_ptr<PartitionQueue> queue;
   /// When the queue last started or gave records, and their memory since it started.

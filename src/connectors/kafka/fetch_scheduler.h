@@ -27,6 +27,7 @@ class FetchScheduler {
   FetchScheduler(const ReadContext& context, std::vector<Cursor>& cursors);
 
   const FetchLimits& limits() const { return limits_; }
+  bool some_wait_for_a_slot() const { return some_wait_for_a_slot_; }
 
   /// Resumes the paused partitions that may be fetched now. Call it at first, and whenever the
   /// logs' ends have been refreshed.

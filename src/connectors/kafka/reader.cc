@@ -6,6 +6,7 @@
 #include "connectors/kafka/fetch_scheduler.h"
 #include "connectors/kafka/probe.h"
 #include "connectors/kafka/record_decoder.h"
+#include "runtime/api/abilities/pausing.h"
 #include "runtime/api/abilities/status_report.h"
 
 namespace inlet::kafka {
@@ -52,7 +53,7 @@ struct QueuePoll {
   }
 };
 
-class Reader : public SourceReader, public SupportsStatusReport {
+class Reader : public SourceReader, public SupportsStatusReport, public SupportsPausing {
  public:
   Reader(std::shared_ptr<const Scan> scan, const ReadContext& context,
          std::unique_ptr<RecordDecoder> decoder)
@@ -100,6 +101,12 @@ class Reader : public SourceReader, public SupportsStatusReport {
 
   bool drained() const override { return std::ranges::all_of(cursors_, &Cursor::drained); }
 
+  void SetPaused(const std::string& split_id, bool is_paused) override {
+    for (Cursor& cursor : cursors_) {
+      if (cursor.position.topic_partition.ToString() == split_id) cursor.is_held = is_paused;
+    }
+  }
+
   StatusReport ReportStatus() const override { return {.last_error = last_error_}; }
 
   Result<std::optional<RejectedRecord>> Trace(int64_t row) override {
@@ -136,6 +143,8 @@ class Reader : public SourceReader, public SupportsStatusReport {
   Cursor* NextWithRecords() {
     for (size_t tried = 0; tried < cursors_.size(); ++tried) {
       Cursor& cursor = cursors_[poll_count_++ % cursors_.size()];
+      // A held partition must not keep its slot from the one that it waits for.
+      if (cursor.is_held && !scheduler_->some_wait_for_a_slot()) continue;
       if (cursor.queue && cursor.queue->waiting() > 0) return &cursor;
     }
     return nullptr;

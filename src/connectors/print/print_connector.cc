@@ -68,7 +68,11 @@ class PrintSink : public Sink {
   PrintSink(std::string identity, PrintTarget target)
       : identity_(std::move(identity)), target_(std::move(target)) {}
 
-  SinkTraits traits() const override { return {.identity = identity_, .accepts_changes = true}; }
+  SinkTraits traits() const override {
+    return {.identity = identity_,
+            .accepts_changes = true,
+            .ignores_old_rows = target_.stream == nullptr};
+  }
 
   Result<std::unique_ptr<SinkWriter>> MakeWriter(const WriteContext& context) const override {
     return std::make_unique<PrintWriter>(target_, context);

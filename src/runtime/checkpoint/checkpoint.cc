@@ -16,13 +16,36 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Load::State, {{Load::State::kRunning, "running"},
                                            {Load::State::kReplaced, "replaced"}})
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadKey, query, partition, job, target, bounded)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LoadTags, current, families, shared, sweeps)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Load, key, state, generation, script, name, run, selector, only,
-                                   server, startup, source, slot, tags)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Load, key, state, generation, script, name, run,
+                                                selector, only, server, startup, source, slot, tags,
+                                                operators, saved_state)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WriteMark, time, counts)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SavedSink, id, location, is_local, is_dead_letters, state,
                                    published, watermark, has_rows, mark, seen, loads)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Checkpoint, number, series, epoch, time, statement_digest,
-                                   finished, sources, sinks)
+
+void to_json(Json& json, const Checkpoint& checkpoint) {
+  json = {{"number", checkpoint.number},
+          {"series", checkpoint.series},
+          {"epoch", checkpoint.epoch},
+          {"time", checkpoint.time},
+          {"statement_digest", checkpoint.statement_digest},
+          {"finished", checkpoint.finished},
+          {"sources", checkpoint.sources},
+          {"sinks", checkpoint.sinks}};
+  if (!checkpoint.states.empty()) json["operators"] = checkpoint.states;
+}
+
+void from_json(const Json& json, Checkpoint& checkpoint) {
+  checkpoint = {json.at("number"),
+                json.at("series"),
+                json.at("epoch"),
+                json.at("time"),
+                json.at("statement_digest"),
+                json.at("finished"),
+                json.at("sources"),
+                json.at("sinks"),
+                json.value("operators", SavedStates())};
+}
 
 namespace {
 
@@ -34,28 +57,20 @@ std::string Checksum(std::string_view body) {
                      crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
 }
 
-/// A release that keeps no operator state must not resume without it.
-struct StoredCheckpoint {
-  Checkpoint checkpoint;
-  bool has_operator_state = false;
-};
-
-void from_json(const Json& json, StoredCheckpoint& stored) {
-  stored = {json.get<Checkpoint>(), json.contains("operators") && !json.at("operators").empty()};
-}
-
 Result<Checkpoint> ParseBody(std::string_view body) {
-  ARROW_ASSIGN_OR_RAISE(auto stored, FromJsonText<StoredCheckpoint>(body));
-  if (stored.has_operator_state) return Error("it holds operator state, which needs a newer Inlet");
-  for (const auto& [key, sink] : stored.checkpoint.sinks) {
+  ARROW_ASSIGN_OR_RAISE(auto checkpoint, FromJsonText<Checkpoint>(body));
+  for (const auto& [key, sink] : checkpoint.sinks) {
     for (const Load& load : sink.loads) {
       const bool may_lack = load.state == Load::State::kReplaced && load.source.empty();
-      if (!may_lack && !stored.checkpoint.sources.contains(load.source)) {
+      if (!may_lack && !checkpoint.sources.contains(load.source)) {
         return Error("a load of {} has no position", Excerpt(key));
+      }
+      if (!load.saved_state.empty() && !checkpoint.states.contains(load.saved_state)) {
+        return Error("a load of {} has no state", Excerpt(key));
       }
     }
   }
-  return std::move(stored.checkpoint);
+  return checkpoint;
 }
 
 }  // namespace
@@ -81,11 +96,13 @@ void Checkpoint::SetPublished() {
 Checkpoint Checkpoint::Select(
     const std::function<bool(const SavedSink&)>& keeps,
     const std::function<Json(const std::string&, const Json&)>& narrow) const {
-  Checkpoint part{number, series, epoch, time, statement_digest, finished, {}, {}};
+  Checkpoint part{number, series, epoch, time, statement_digest, finished, {}, {}, {}};
   for (const auto& [key, sink] : sinks) {
     if (!keeps(sink)) continue;
     part.sinks.emplace(key, sink);
     for (const Load& load : sink.loads) {
+      if (!load.saved_state.empty())
+        part.states.try_emplace(load.saved_state, states.at(load.saved_state));
       const auto source = sources.find(load.source);
       if (source == sources.end() || part.sources.contains(load.source)) continue;
       std::vector<SavedSplit>& splits = part.sources[load.source];
@@ -100,7 +117,7 @@ Checkpoint Checkpoint::Select(
 
 bool Checkpoint::SameProgress(const Checkpoint& other) const {
   return finished == other.finished && Json(sources) == Json(other.sources) &&
-         Json(sinks) == Json(other.sinks);
+         Json(sinks) == Json(other.sinks) && Json(states) == Json(other.states);
 }
 
 Result<std::string> EncodeCheckpoint(const Checkpoint& checkpoint) {

@@ -64,14 +64,16 @@ struct Checkpoint {
   std::map<std::string, std::vector<SavedSplit>> sources;
   /// Each sink is here under its name in JobSpec::SinkKeys.
   std::map<std::string, SavedSink> sinks;
+  /// The running loads share one state from the attempt's first barrier on. Others keep their own.
+  SavedStates states;
 
   bool HasRows() const;
   bool IsPublished() const;
   void SetPublished();
-  /// Returns whether positions, watermarks and sinks' states are all the same.
+  /// Returns whether positions, watermarks and the states of sinks and operators are all the same.
   bool SameProgress(const Checkpoint& other) const;
-  /// Returns a checkpoint of only the sinks that `keeps` accepts, with the positions of their
-  /// loads.
+  /// Returns a checkpoint of only the sinks that `keeps` accepts, with the positions and states of
+  /// their loads.
   /// `narrow` is given the key and each position of a source, and returns what to keep of that.
   Checkpoint Select(const std::function<bool(const SavedSink&)>& keeps,
                     const std::function<Json(const std::string&, const Json&)>& narrow = {}) const;

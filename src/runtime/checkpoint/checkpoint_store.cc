@@ -1,5 +1,6 @@
 #include "runtime/checkpoint/checkpoint_store.h"
 
+#include "runtime/checkpoint/state_upkeep.h"
 #include "storage/uri.h"
 
 namespace inlet {
@@ -65,7 +66,7 @@ Status CheckpointStore::Clear() const {
     ARROW_RETURN_NOT_OK(DeleteBelow(limit));
     ARROW_RETURN_NOT_OK(storage_.SyncDirectory(directory_));
   }
-  return Status::OK();
+  return storage_.Delete(StateFolderOf(storage_, directory_).uri());
 }
 
 }  // namespace inlet

@@ -28,7 +28,8 @@ class CheckpointStore {
   /// is published again.
   Status MarkPublished(const Checkpoint& checkpoint) const;
   Status DeleteBelow(int64_t number) const { return files_.DeleteBelow(number); }
-  /// Deletes every checkpoint, so that a crash midway never leaves an older one as the highest.
+  /// Deletes every checkpoint and then the state. A crash midway never leaves an older checkpoint
+  /// as the highest.
   Status Clear() const;
 
  private:

@@ -7,6 +7,7 @@
 #include "runtime/api/abilities/barrier_metadata.h"
 #include "runtime/api/abilities/status_report.h"
 #include "runtime/checkpoint/job_record.h"
+#include "runtime/checkpoint/state_upkeep.h"
 #include "runtime/progress/forget.h"
 #include "runtime/progress/handover.h"
 #include "runtime/progress/snapshots.h"
@@ -28,7 +29,14 @@ bool HasWorkInBackground(const SinkCommitter* committer, const Json& state) {
 
 CommitProtocol::CommitProtocol(const JobSpec& spec, Lease* lease,
                                const std::string& checkpoint_directory)
-    : spec_(spec), lease_(lease), checkpoints_(spec, checkpoint_directory) {}
+    : spec_(spec),
+      lease_(lease),
+      checkpoints_(spec, checkpoint_directory),
+      checkpoint_directory_(checkpoint_directory) {}
+
+StateFolder CommitProtocol::state_folder() const {
+  return StateFolderOf(*spec_.host.storage, checkpoint_directory_);
+}
 
 Result<std::unique_ptr<CommitProtocol>> CommitProtocol::Open(const JobSpec& spec, Lease* lease,
                                                              const Attempt& attempt,
@@ -59,6 +67,10 @@ Status CommitProtocol::TakeOver(const Attempt& attempt, StartDecision& decision)
     ARROW_ASSIGN_OR_RAISE(sinks_[i].committer,
                           spec_.plan.sinks[i].sink->MakeCommitter(spec_.ContextForCommitter(own)));
   }
+  if (!decision.state_origins.empty()) {
+    ARROW_RETURN_NOT_OK(AdoptStates(decision.state_origins, state_folder(), attempt,
+                                    *spec_.host.storage, decision.checkpoint));
+  }
   ARROW_RETURN_NOT_OK(Save(decision.checkpoint));
   if (lease_ == nullptr) return Status::OK();
   CrashPoint("start.saved");
@@ -86,6 +98,9 @@ Status CommitProtocol::TakeOver(const Attempt& attempt, StartDecision& decision)
   for (const SinkSlot& sink : sinks_) {
     if (!sink.committer) continue;
     ARROW_RETURN_NOT_OK(sink.committer->Recover(checkpoint_.sinks[sink.key].state));
+  }
+  if (decision.has_state_folder) {
+    ARROW_RETURN_NOT_OK(DeleteOrphanFiles(state_folder(), checkpoint_.states, attempt.epoch));
   }
   CrashPoint("start.recovered");
   return Status::OK();
@@ -133,6 +148,7 @@ Result<bool> CommitProtocol::Commit(const BarrierReports& barrier) {
     commit.file_count = std::ssize(commit.files);
     for (const CommittedFile& file : commit.files) commit.bytes += file.bytes;
   }
+  if (!barrier.state.snapshots.empty()) ReplaceRunningState(barrier.state, next);
   if (HasDueSweep(spec_, next)) next.finished = false;
   if (next.IsPublished() && next.SameProgress(checkpoint_)) return false;
 
@@ -141,9 +157,14 @@ Result<bool> CommitProtocol::Commit(const BarrierReports& barrier) {
 
   ++next.number;
   CrashPoint("commit.flushed");
+  const SavedStates replaced = checkpoint_.states;
   ARROW_RETURN_NOT_OK(Save(std::move(next)));
   CrashPoint("commit.saved");
   ARROW_RETURN_NOT_OK(Publish());
+  if (!replaced.empty()) {
+    CrashPoint("state.replaced");
+    ARROW_RETURN_NOT_OK(DeleteReplacedFiles(state_folder(), replaced, checkpoint_.states));
+  }
   CrashPoint("commit.done");
   last_commits_ = std::move(commits);
   return true;

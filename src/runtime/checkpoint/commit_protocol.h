@@ -21,6 +21,8 @@ struct BarrierReports {
   bool finished = false;
   /// For each sink, unless this is empty, the sweeps that its writers carried out.
   std::vector<std::vector<Sweep>> sweeps;
+  /// This has no snapshots if the job keeps no state.
+  SavedState state;
 };
 
 /// The commit protocol saves and publishes the checkpoints of one attempt. It has no thread and
@@ -66,10 +68,12 @@ class CommitProtocol {
   Status TakeOver(const Attempt& attempt, StartDecision& decision);
   Status Save(Checkpoint next);
   Status Publish();
+  StateFolder state_folder() const;
 
   const JobSpec& spec_;
   Lease* const lease_;
   const JobCheckpoints checkpoints_;
+  const std::string checkpoint_directory_;
   std::vector<SinkSlot> sinks_;
   Checkpoint checkpoint_;
   std::vector<SinkCommit> last_commits_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "runtime/api/abilities/row_tags.h"
+#include "runtime/checkpoint/saved_state.h"
 
 namespace inlet {
 
@@ -71,6 +72,11 @@ struct Load {
   std::string slot;
 
   LoadTags tags;
+
+  /// Its rows reach these operators. Their state at its position is in Checkpoint::states under
+  /// `saved_state`, which is empty while there is none.
+  std::vector<SavedOperator> operators;
+  std::string saved_state;
 };
 
 }  // namespace inlet

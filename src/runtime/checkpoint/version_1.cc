@@ -62,8 +62,8 @@ void RestartSnapshots(Checkpoint& checkpoint) {
 
 Result<Checkpoint> MigrateVersion1(std::string_view body, const std::string& job_id) {
   ARROW_ASSIGN_OR_RAISE(const auto old, FromJsonText<CheckpointVersion1>(body));
-  Checkpoint checkpoint{old.number,           old.series,   old.epoch,   old.time,
-                        old.statement_digest, old.finished, old.sources, {}};
+  Checkpoint checkpoint{old.number,   old.series,  old.epoch, old.time, old.statement_digest,
+                        old.finished, old.sources, {},        {}};
   std::vector<Load> loads;
   for (const auto& [key, splits] : old.sources) {
     loads.push_back(

@@ -5,6 +5,7 @@
 #include "base/log.h"
 #include "runtime/progress/handover.h"
 #include "runtime/progress/snapshots.h"
+#include "runtime/progress/state_matching.h"
 
 namespace inlet {
 namespace {
@@ -99,7 +100,10 @@ Result<std::unique_ptr<StartedAttempt>> StartAttempt(const JobSpec& job, Lease* 
     }
   }
   if (!job.is_query()) ApplyTags(attempt->job, decision.checkpoint, spec);
+  if (job.plan.stateful.KeepsState())
+    spec.state = {decision.checkpoint_directory, decision.state_ids, {}};
   ARROW_RETURN_NOT_OK(SaveFirstCheckpoint(*attempt, lease, std::move(decision)));
+  spec.state.restored = FindRestoredStates(attempt->commits->checkpoint());
   return attempt;
 }
 

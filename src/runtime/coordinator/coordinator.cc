@@ -103,6 +103,7 @@ Result<std::optional<TaskReport>> Coordinator::Receive(Duration timeout) {
 
   TaskReport& report = std::get<TaskReport>(*message);
   progress_.Update(report);
+  attempt_->sources->AlignWatermarks(*tasks_);
   if (!source_stop_) source_stop_ = report.stop;
   task_errors_[report.task] = report.last_error;
   monitor_.OnReport(report);
@@ -114,17 +115,22 @@ Result<BarrierReports> Coordinator::RunBarrier(bool is_last, JobProgress& at_bar
   BarrierReports barrier{.flushed = std::vector<std::vector<Json>>(sinks),
                          .sweeps = FindDueSweeps(job_, commits_.checkpoint())};
   ARROW_ASSIGN_OR_RAISE(std::vector<Json> metadata, commits_.MakeBarrierMetadata());
-  tasks_->Broadcast(TriggerCheckpoint{is_last, std::move(metadata), barrier.sweeps});
+  const bool drains = is_last && job_.flags.drain && progress_.HasEnded();
+  barrier.state.is_drained = drains;
+  tasks_->Broadcast(TriggerCheckpoint{is_last, std::move(metadata), barrier.sweeps, drains});
   for (int acknowledged = 0; acknowledged < job_.options.parallelism;) {
     ARROW_ASSIGN_OR_RAISE(std::optional<TaskReport> report, Receive(kReportInterval));
     if (!report) continue;
     ++acknowledged;
     at_barrier.Update(*report);
+    if (report->state) barrier.state.snapshots.push_back(*std::move(report->state));
     for (size_t sink = 0; sink < sinks; ++sink) {
       Json& flushed = (*report->flushed)[sink];
       if (!flushed.is_null()) barrier.flushed[sink].push_back(std::move(flushed));
     }
   }
+  std::ranges::sort(barrier.state.snapshots, {},
+                    [](const auto& each) { return each.groups.first; });
   barrier.finished = is_last && job_.plan.bounded() && at_barrier.HasEnded();
   for (size_t source = 0; source < job_.plan.sources.size(); ++source) {
     barrier.splits.push_back(at_barrier.OfPlan(source).Save());
@@ -132,7 +138,7 @@ Result<BarrierReports> Coordinator::RunBarrier(bool is_last, JobProgress& at_bar
   for (size_t sink = 0; sink < sinks; ++sink) {
     CommitContext& context = barrier.contexts.emplace_back(
         at_barrier.ContextFor(sink, commits_.saved_sink(sink).watermark));
-    context.end_of_input = barrier.finished;
+    context.end_of_input = barrier.finished || drains;
     context.draining = is_last && progress_.HasEnded();
   }
   return barrier;

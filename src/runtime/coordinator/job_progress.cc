@@ -14,7 +14,10 @@ constexpr const char* kQuerySplit = "query";
 }  // namespace
 
 JobProgress::JobProgress(const JobPlan& plan, const TaskSpec& spec)
-    : plan_(&plan), spec_(&spec), is_bounded_(plan.bounded()) {
+    : plan_(&plan),
+      spec_(&spec),
+      is_bounded_(plan.bounded()),
+      operators_(spec.task_count(), std::vector<OperatorReport>(spec.graph.operators.size())) {
   for (const SourceNode& node : spec.graph.sources) {
     states_.emplace_back(node, node.source->traits(), spec);
   }
@@ -42,6 +45,7 @@ void JobProgress::Update(const TaskReport& report) {
   for (size_t node = 0; node < report.splits.size(); ++node) {
     states_[node].Update(report.splits[node]);
   }
+  operators_[report.task] = report.operators;
   if (report.have_sinks_ended) tasks_with_ended_sinks_.insert(report.task);
   for (RunningQuery& query : queries_) {
     const size_t result = plan_->sources[query.source].query->result;
@@ -75,6 +79,20 @@ void JobProgress::FinishQuery(size_t source) {
   state.Add({{kQuerySplit, std::move(position), /*finished=*/true}, std::nullopt, quiet_since});
 }
 
+OperatorReport JobProgress::OfOperator(size_t index) const {
+  OperatorReport all{.watermark = kFinalWatermark, .output_watermark = kFinalWatermark};
+  for (const std::vector<OperatorReport>& task : operators_) {
+    const OperatorReport& own = task[index];
+    all.state_bytes += own.state_bytes;
+    all.watermark = std::min(all.watermark, own.watermark);
+    all.output_watermark = std::min(all.output_watermark, own.output_watermark);
+    if (!own.awaited_watermark) continue;
+    all.awaited_watermark =
+        std::min(*own.awaited_watermark, all.awaited_watermark.value_or(INT64_MAX));
+  }
+  return all;
+}
+
 bool JobProgress::has_reached_limit() const {
   return !is_bounded_ && std::ssize(tasks_with_ended_sinks_) == spec_->task_count();
 }
@@ -93,12 +111,21 @@ bool JobProgress::CanResumeHere() const {
 
 CommitContext JobProgress::ContextFor(size_t sink, std::optional<int64_t> previous) const {
   std::vector<const SourceState*> feeding;
+  std::map<size_t, int> operators;
   for (size_t source = 0; source < plan_->sources.size(); ++source) {
-    if (std::ranges::count(plan_->sources[source].branches, sink, &Branch::sink_index) > 0) {
-      feeding.push_back(&OfPlan(source));
+    for (const Branch& branch : plan_->sources[source].branches) {
+      if (branch.sink_index != sink) continue;
+      if (feeding.empty() || feeding.back() != &OfPlan(source)) feeding.push_back(&OfPlan(source));
+      if (branch.via) operators.merge(spec_->graph.OperatorsFrom(*branch.via));
     }
   }
   CommitContext context = CombineWatermarks(feeding, previous);
+  // No partition is complete while an operator still holds rows for it.
+  std::optional<int64_t>& millis = context.watermark.millis;
+  for (const auto& [index, inputs] : operators) {
+    if (!spec_->graph.operators[index].awaits_watermarks) continue;
+    millis = std::min(millis, std::max(previous, OfOperator(index).output_watermark));
+  }
   context.now_millis = spec_->clock->WallMillis();
   return context;
 }

@@ -31,6 +31,9 @@ class JobProgress {
   const SourceState& OfNode(size_t node) const { return states_[node]; }
   SourceState& OfNode(size_t node) { return states_[node]; }
 
+  /// Returns the state and the lowest watermarks of an operator over all tasks, without its counts.
+  OperatorReport OfOperator(size_t index) const;
+
   /// Returns whether the run has read all that it will.
   bool HasEnded() const;
   /// Returns whether a stream has given all the rows that its LIMIT wants.
@@ -57,6 +60,8 @@ class JobProgress {
   std::vector<SourceState> states_;
   std::vector<size_t> state_of_plan_;
   std::vector<RunningQuery> queries_;
+  /// Each task has its last reports on the operators here.
+  std::vector<std::vector<OperatorReport>> operators_;
   std::set<int> tasks_with_ended_sinks_;
 };
 

@@ -5,6 +5,7 @@
 
 #include "runtime/api/abilities/commit_listening.h"
 #include "runtime/api/abilities/snapshots.h"
+#include "runtime/coordinator/watermark_alignment.h"
 #include "runtime/progress/snapshots.h"
 
 namespace inlet {
@@ -108,6 +109,12 @@ Status SourceCoordinator::Rediscover(TaskGroup& tasks) {
     AssignNewSplits(node, tasks, /*to_every_task=*/false);
   }
   return Status::OK();
+}
+
+void SourceCoordinator::AlignWatermarks(TaskGroup& tasks) {
+  std::vector<int64_t> limits = FindWatermarkLimits(spec_.graph, progress_);
+  if (std::exchange(watermark_limits_, limits) != limits)
+    tasks.Broadcast(LimitWatermarks{std::move(limits)});
 }
 
 Status SourceCoordinator::NotifyCommitted(const JobProgress& committed) {

@@ -10,6 +10,7 @@ SourceState::SourceState(const SourceNode& node, SourceTraits traits, const Task
       traits_(std::move(traits)),
       idle_timeout_(spec.IdleTimeout(node)),
       catch_up_(spec.catch_up),
+      drops_late_rows_(spec.graph.AwaitsWatermarks()),
       time_frame_(spec.MakeEventTimeFrame()) {}
 
 void SourceState::Add(const SavedSplit& saved) {
@@ -32,7 +33,9 @@ std::optional<int64_t> SourceState::WithinLimit(std::optional<int64_t> watermark
 }
 
 bool SourceState::IsIdle(const SplitReport& split) const {
-  return split.progress.drained || split.HasTimedOut(idle_timeout_);
+  const SplitProgress& progress = split.progress;
+  return (drops_late_rows_ ? progress.split.finished : progress.drained) ||
+         split.HasTimedOut(idle_timeout_);
 }
 
 bool SourceState::Ended() const {

@@ -40,6 +40,7 @@ class SourceState {
   SourceTraits traits_;
   Duration idle_timeout_;
   bool catch_up_;
+  bool drops_late_rows_;
   EventTimeFrame time_frame_;
   std::vector<SplitReport> splits_;
   std::unordered_map<std::string, size_t> index_by_id_;

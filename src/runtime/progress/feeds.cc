@@ -59,13 +59,18 @@ Result<std::vector<Feed>> SurveyFeeds(const JobPlan& plan, const std::string& jo
         }
         std::set<std::string> streams = survey->streams();
         if (streams.empty()) streams = {survey->selector()};
+        // An operator's rows are no copies of the source's, so no snapshot replaces them.
+        const auto has_operator = [&](const Branch& other) {
+          return other.insert == branch.insert && other.via;
+        };
+        const bool is_copied = table.source && std::ranges::none_of(branches, has_operator);
         feeds.push_back(
             {.source = source,
              .table = branch.table,
              .sink = branch.sink_index,
              .key = {branch.query, branch.partition, job_id, "", plan.bounded()},
              .traits = table.traits,
-             .snapshots = table.source ? SnapshotTraitsOf(*table.source) : SnapshotTraits(),
+             .snapshots = is_copied ? SnapshotTraitsOf(*table.source) : SnapshotTraits(),
              .source_key = source_keys[source],
              .slot = slots[branch.table],
              .survey = survey,

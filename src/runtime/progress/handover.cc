@@ -5,6 +5,7 @@
 #include "base/crash_point.h"
 #include "runtime/api/abilities/hand_over.h"
 #include "runtime/checkpoint/job_checkpoints.h"
+#include "runtime/checkpoint/state_upkeep.h"
 #include "runtime/progress/sink_checks.h"
 #include "runtime/status/status_file.h"
 #include "storage/uri.h"
@@ -210,10 +211,19 @@ Status Handover::Finish() {
     if (predecessor_.inherited.contains(sink) && sink->saved().is_local)
       sink->saved().state = Json();
   }
+  SavedStates replaced;
+  const StoredJob& job = *predecessor_.job;
+  const auto whole = job.folders.find(job.whole);
+  if (lease_ && whole != job.folders.end() && whole->second.checkpoint)
+    replaced = whole->second.checkpoint->states;
   for (StoredFolder* folder : folders_) {
     folder->checkpoint = folder->checkpoint->Select([](const SavedSink&) { return true; });
   }
   ARROW_RETURN_NOT_OK(SaveFolders());
+  if (!replaced.empty()) {
+    ARROW_RETURN_NOT_OK(DeleteReplacedFiles(StateFolderOf(*spec_.host.storage, job.whole), replaced,
+                                            whole->second.checkpoint->states));
+  }
   RemoveStatus();
   lease_.reset();
   return Status::OK();

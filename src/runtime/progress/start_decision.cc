@@ -9,6 +9,7 @@
 #include "runtime/progress/sink_checks.h"
 #include "runtime/progress/snapshots.h"
 #include "runtime/progress/start_notes.h"
+#include "runtime/progress/state_matching.h"
 #include "storage/uri.h"
 
 namespace inlet {
@@ -26,13 +27,15 @@ class Decider {
         decision_{.stored = std::make_shared<StoredJobs>(std::move(stored))},
         stored_(*decision_.stored),
         own_(stored_.jobs.at(spec.id)),
-        first_(decision_.checkpoint) {
+        first_(decision_.checkpoint),
+        states_(spec, decision_) {
     for (Feed& feed : feeds_) feed.key.target = stored_.contents[feed.sink].server;
   }
 
   Result<StartDecision> Decide() {
     ARROW_RETURN_NOT_OK(MatchAndCheck());
     ARROW_RETURN_NOT_OK(NumberCheckpoint());
+    ARROW_RETURN_NOT_OK(states_.Match(matches_));
     for (size_t sink = 0; sink < keys_.size(); ++sink) BeginSink(sink);
     ARROW_ASSIGN_OR_RAISE(const std::vector<ReaderPlan> readers, PlanReaders(spec_, matches_));
     for (const ReaderPlan& reader : readers) ARROW_RETURN_NOT_OK(AddReader(reader));
@@ -158,9 +161,11 @@ class Decider {
                             CheckpointStore(*spec_.host.storage, directory).LatestNumber());
       highest = latest.value_or(-1);
     }
+    decision_.has_state_folder = spec_.plan.stateful.KeepsState();
     for (const auto& [name, folder] : own_.folders) {
       highest = std::max(highest, folder.highest);
       if (!folder.checkpoint) continue;
+      decision_.has_state_folder |= !folder.checkpoint->states.empty();
       first_.series = std::max(first_.series, folder.checkpoint->series);
       first_.time = std::max(first_.time, folder.checkpoint->time);
     }
@@ -259,6 +264,7 @@ class Decider {
     }
     const SinkHistory history{stored_.contents[feed.sink], group.loads, group.feeds, saved.loads};
     ARROW_ASSIGN_OR_RAISE(load.tags, DecideTags(spec_, match, history));
+    states_.Describe(match, load);
     saved.loads.push_back(std::move(load));
     return Status::OK();
   }
@@ -274,6 +280,8 @@ class Decider {
       record.state = Load::State::kReplaced;
       record.generation = NextGeneration(group, record.key);
       record.run = spec_.script.start_time;
+      // Its state has gone on in the edit, and no longer belongs to this position.
+      record.operators.clear();
       if (!is_whole) record.only.assign(streams.begin(), streams.end());
       // Only a query that can come back has any use for its position.
       if (spec_.flags.fresh || FindVersion1Origin(record) || record.key.query == feed.key.query) {
@@ -316,6 +324,7 @@ class Decider {
       if (is_new) first_.sources[entry->second] = from.sink->checkpoint().sources.at(load.source);
       load.source = entry->second;
     }
+    load.saved_state = load.operators.empty() ? "" : states_.Keep(from);
     first_.sinks[keys_[sink]].loads.push_back(std::move(load));
   }
 
@@ -386,6 +395,7 @@ class Decider {
   StoredJobs& stored_;
   const StoredJob& own_;
   Checkpoint& first_;
+  StateMatcher states_;
 
   std::map<std::string, Group> groups_;
   /// Those of one group are side by side.

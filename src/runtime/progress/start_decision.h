@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <set>
 #include <string>
@@ -45,6 +46,13 @@ struct StartDecision {
   std::set<std::string> resumed;
   /// The sinks that start over empty, so that their staged rows must not be published.
   std::set<size_t> discarded;
+
+  /// This is AttemptState::ids.
+  std::vector<std::string> state_ids;
+  /// These states of the checkpoint have their files with the checkpoints in another directory.
+  std::map<std::string, std::string> state_origins;
+  /// The job keeps state, or did in its last run.
+  bool has_state_folder = false;
 
   std::vector<Feed> feeds;
   /// This says that the job has a load that its own last run did not have.

@@ -6,6 +6,7 @@
 
 #include "base/log.h"
 #include "runtime/api/abilities/status_report.h"
+#include "runtime/status/operator_status.h"
 
 namespace inlet {
 namespace {
@@ -95,7 +96,8 @@ void ShowAttempt(const StartedAttempt& attempt, const std::string& problem, JobM
     sinks.push_back(commits.Describe(sink, context));
     if (sink == 0) watermark = context.watermark;
   }
-  monitor.SetTables(DescribeSources(attempt, watermark), std::move(sinks));
+  monitor.SetGraph(DescribeSources(attempt, watermark), DescribeOperators(attempt),
+                   std::move(sinks));
 
   const EventTimeFrame frame{.zone = job.zone, .clock = job.host.clock};
   std::string old_problem;

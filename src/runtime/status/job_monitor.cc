@@ -11,6 +11,12 @@ namespace {
 
 using namespace std::chrono_literals;
 
+int64_t CountLateRows(const JobStatus& status) {
+  int64_t rows = 0;
+  for (const OperatorStatus& each : status.operators) rows += each.late_rows;
+  return rows;
+}
+
 std::string DescribeReading(const JobStatus& status) {
   std::string text = Count(status.rows_read, "row") + " read";
   if (status.skipped_records > 0) {
@@ -19,6 +25,8 @@ std::string DescribeReading(const JobStatus& status) {
   if (status.nulled_fields > 0) {
     text += ", " + Count(status.nulled_fields, "bad field") + " made NULL or altered";
   }
+  if (const int64_t late = CountLateRows(status); late > 0)
+    text += ", " + Count(late, "late row") + " dropped";
   int64_t unread_files = 0;
   for (const SourceStatus& source : status.sources) unread_files += source.unread_files;
   if (unread_files > 0) text += ", " + Count(unread_files, "file") + " not read in full";
@@ -34,7 +42,8 @@ JobMonitor::JobMonitor(const JobSpec& spec)
               .started_time = NowMillis(),
               .checkpoint_interval_millis = spec.options.checkpoint_interval.count()},
       history_(spec.host.home, spec.id),
-      rows_received_(spec.plan.sinks.size()) {}
+      rows_received_(spec.plan.sinks.size()),
+      operator_counts_(spec.plan.stateful.operators.size()) {}
 
 JobStatus JobMonitor::status() const {
   const MutexLock lock(mutex_);
@@ -61,6 +70,11 @@ void JobMonitor::OnReport(const TaskReport& report) {
     unflushed = {report.flushed ? 0 : unflushed.rows + counters.rows_written[i],
                  report.open_partitions[i]};
   }
+  for (size_t i = 0; i < report.operators.size(); ++i) {
+    operator_counts_[i].rows_in += report.operators[i].rows_in;
+    operator_counts_[i].rows_out += report.operators[i].rows_out;
+    operator_counts_[i].late_rows += report.operators[i].late_rows;
+  }
   Update([&](JobStatus& status) {
     for (size_t i = 0; i < rows_read_.size(); ++i) {
       rows_read_[i] += counters.rows_read[i];
@@ -75,7 +89,13 @@ void JobMonitor::OnReport(const TaskReport& report) {
   });
 }
 
-void JobMonitor::SetTables(std::vector<SourceStatus> sources, std::vector<SinkStatus> sinks) {
+void JobMonitor::SetGraph(std::vector<SourceStatus> sources, std::vector<OperatorStatus> operators,
+                          std::vector<SinkStatus> sinks) {
+  for (size_t i = 0; i < operators.size(); ++i) {
+    operators[i].rows_in = operator_counts_[i].rows_in;
+    operators[i].rows_out = operator_counts_[i].rows_out;
+    operators[i].late_rows = operator_counts_[i].late_rows;
+  }
   for (size_t i = 0; i < sources.size(); ++i) sources[i].rows_read = rows_read_[i];
   for (size_t i = 0; i < sinks.size(); ++i) {
     sinks[i].rows_received = rows_received_[i];
@@ -88,6 +108,7 @@ void JobMonitor::SetTables(std::vector<SourceStatus> sources, std::vector<SinkSt
   }
   Update([&](JobStatus& status) {
     status.sources = std::move(sources);
+    status.operators = std::move(operators);
     status.sinks = std::move(sinks);
   });
 }
@@ -132,6 +153,7 @@ void JobMonitor::OnCheckpoint() {
 
 void JobMonitor::LogWaits() {
   const JobStatus now = status();
+  LogWaitsOf(now.operators, /*at_end=*/false);
   for (const SinkStatus& sink : now.sinks) LogWaitsOf(sink, /*at_end=*/false);
 }
 
@@ -143,12 +165,27 @@ void JobMonitor::OnEnd(JobState state, const std::string& problem) {
   Persist(/*now=*/true);
   const JobStatus now = status();
   if (spec_.is_query()) {
-    if (now.skipped_records + now.nulled_fields > 0) LogNotice("{}", DescribeReading(now));
+    if (now.skipped_records + now.nulled_fields + CountLateRows(now) > 0)
+      LogNotice("{}", DescribeReading(now));
     return;
   }
   if (state == JobState::kFailed || state == JobState::kRunning) return;
+  LogWaitsOf(now.operators, /*at_end=*/true);
   for (const SinkStatus& sink : now.sinks) LogWaitsOf(sink, /*at_end=*/true);
   LogInfo("job {} {}: {}", now.name, ToString(state), DescribeReading(now));
+}
+
+// Some window always waits while the watermark moves, so that is logged less and less often.
+void JobMonitor::LogWaitsOf(const std::vector<OperatorStatus>& operators, bool at_end) {
+  const int64_t now = NowMillis();
+  for (size_t index = 0; index < operators.size() && !spec_.is_query(); ++index) {
+    const std::string& reason = operators[index].waiting;
+    LoggedWait& last = logged_operators_[index];
+    if (reason.empty() || last.reason == reason || (now < last.next_time && !at_end)) continue;
+    const Duration pause = std::clamp<Duration>(2 * last.pause, 2s, 10min);
+    last = {reason, now + pause.count(), pause};
+    LogInfo("job {}: in {}, {}", spec_.name, operators[index].name, reason);
+  }
 }
 
 void JobMonitor::LogWaitsOf(const SinkStatus& sink, bool at_end) {

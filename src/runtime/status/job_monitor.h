@@ -26,8 +26,9 @@ class JobMonitor {
   void OnAttempt(size_t reader_count);
   /// Counts what a task has done.
   void OnReport(const TaskReport& report);
-  /// Replaces the sources and sinks of the status with these, and this run's counts.
-  void SetTables(std::vector<SourceStatus> sources, std::vector<SinkStatus> sinks);
+  /// Replaces the nodes of the status with these, and this run's counts.
+  void SetGraph(std::vector<SourceStatus> sources, std::vector<OperatorStatus> operators,
+                std::vector<SinkStatus> sinks);
   /// Adds a commit to the history, and fills in the job's id and name.
   void OnCommit(CommitRecord commit);
 
@@ -37,8 +38,8 @@ class JobMonitor {
   void Persist(bool now);
   /// Logs the progress since the last checkpoint.
   void OnCheckpoint();
-  /// Logs why partitions wait. A reason that changes soon after it was logged is kept for a later
-  /// call, so call this regularly, even while nothing is committed.
+  /// Logs why partitions and windows wait. A reason that changes soon after it was logged is kept
+  /// for a later call, so call this regularly, even while nothing is committed.
   void LogWaits();
   /// Records how the job ended, and logs what it leaves waiting.
   void OnEnd(JobState state, const std::string& problem);
@@ -58,6 +59,7 @@ class JobMonitor {
   };
 
   void LogWaitsOf(const SinkStatus& sink, bool at_end);
+  void LogWaitsOf(const std::vector<OperatorStatus>& operators, bool at_end);
 
   const JobSpec& spec_;
   mutable Mutex mutex_;
@@ -67,6 +69,8 @@ class JobMonitor {
   /// For each source, and for each sink.
   std::vector<int64_t> rows_read_;
   std::vector<int64_t> rows_received_;
+  /// Each operator has its counts here.
+  std::vector<OperatorReport> operator_counts_;
   /// By sink, then by task.
   std::map<size_t, std::map<int, InFlight>> in_flight_;
 
@@ -77,6 +81,7 @@ class JobMonitor {
   int64_t logged_records_ = 0;
   /// By table, then by partition.
   std::map<std::string, std::map<std::string, LoggedWait>> logged_waits_;
+  std::map<size_t, LoggedWait> logged_operators_;
 };
 
 }  // namespace inlet

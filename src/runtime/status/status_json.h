@@ -20,13 +20,17 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SplitStatus, id, position, lag, 
                                                 finished, holds_watermark, snapshot_progress)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SourceStatus, table, lag_unit, splits, split_kind,
                                                 rows_read, feeds, unread_files)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OperatorStatus, name, from_sources, from_operators,
+                                                feeds, rows_in, rows_out, late_rows, keeps_state,
+                                                state_bytes, watermark, awaited_watermark, waiting)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BadRecord, time, table, description, skipped)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobStatus, id, name, state, problem, rows_read,
                                                 skipped_records, nulled_fields, restarts, watermark,
                                                 watermark_note, checkpoint, last_commit_time,
                                                 updated_time, sources, sinks, started_time,
                                                 checkpoint_interval_millis, last_commit_millis,
-                                                watermark_delay_millis, bad_records, flink_job_id)
+                                                watermark_delay_millis, bad_records, flink_job_id,
+                                                operators)
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CommittedFile, path, rows, bytes)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(CommittedPartition, partition, rows, late)

@@ -12,8 +12,9 @@ std::string IdleRule(const SourceState& source, bool plural) {
   const std::string option =
       source.node().idle_timeout ? "scan.watermark.idle-timeout" : kIdleTimeout.name;
   if (source.idle_timeout() == Duration(0)) {
-    return fmt::format("{} never idle, because '{}' is 0; set it to a time such as '1 min'",
-                       plural ? "they are" : "it is", option);
+    return fmt::format(
+        "{} never idle, because '{}' is 0 or not set; set it to a time such as '1 min'",
+        plural ? "they are" : "it is", option);
   }
   return fmt::format("{} idle after {} without a record ('{}')",
                      plural ? "they become" : "it becomes", FormatDuration(source.idle_timeout()),

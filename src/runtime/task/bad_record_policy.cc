@@ -53,6 +53,24 @@ Status BadRecordPolicy::RejectRow(const arrow::RecordBatch& rows, int64_t row,
   return Status::OK();
 }
 
+Status BadRecordPolicy::DropLateRow(const arrow::RecordBatch& rows, int64_t row,
+                                    const std::string& operator_name) {
+  if (MayLog()) {
+    LogWarning(
+        "{} dropped a late row: the watermark had passed its time. A longer delay in the "
+        "table's WATERMARK waits for such rows{}",
+        operator_name,
+        is_select_ || dead_letters_ != nullptr ? "" : ", and 'inlet.dead-letter.path' keeps them");
+  }
+  if (dead_letters_ == nullptr) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(std::string bytes, RowAsRecord(rows, row));
+  unwritten_.push_back({.bytes = std::move(bytes),
+                        .error = "the row is late: the watermark had passed its time",
+                        .origin = "the input of " + operator_name,
+                        .offset = kUnknownOffset});
+  return Status::OK();
+}
+
 void BadRecordPolicy::PassOver(RejectedRecord record) {
   ++skipped_records_;
   if (examples_.size() < kExamplesInReport) {

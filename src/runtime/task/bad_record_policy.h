@@ -24,6 +24,8 @@ class BadRecordPolicy {
   /// format skips. If the row's `record` is not known, messages say that it came from `origin`.
   Status RejectRow(const arrow::RecordBatch& rows, int64_t row,
                    std::optional<RejectedRecord> record, std::string origin, const Status& error);
+  /// Deals with a row that came too late for an operator, which never stops the job.
+  Status DropLateRow(const arrow::RecordBatch& rows, int64_t row, const std::string& operator_name);
   /// Writes the records that were passed over since the last call, if the job keeps them.
   Status WriteDeadLetters();
 

@@ -15,6 +15,7 @@
 #include "runtime/api/source.h"
 #include "runtime/checkpoint/checkpoint.h"
 #include "runtime/exchange/channel.h"
+#include "state/state_files.h"
 
 namespace inlet {
 
@@ -36,12 +37,20 @@ struct TriggerCheckpoint {
   std::vector<Json> metadata;
   /// Unless this is empty, each sink has its due sweeps here.
   std::vector<std::vector<Sweep>> sweeps = {};
+  /// The sources send the final watermark before the barrier.
+  bool drains = false;
+};
+
+/// This gives each source of the job graph the watermark above which its splits must wait.
+struct LimitWatermarks {
+  std::vector<int64_t> limits;
 };
 
 /// This ends a task at once. It leaves what it has not flushed.
 struct Halt {};
 
-using TaskMessage = std::variant<AssignSplits, TriggerCheckpoint, Halt, ChannelMessage>;
+using TaskMessage =
+    std::variant<AssignSplits, TriggerCheckpoint, Halt, ChannelMessage, LimitWatermarks>;
 
 struct SplitReport {
   SplitProgress progress;
@@ -70,11 +79,26 @@ struct TaskCounters {
   int64_t nulled_fields = 0;
 };
 
+/// An operator's report is about one task's instance of it.
+struct OperatorReport {
+  /// These count what it has done since the last report.
+  int64_t rows_in = 0;
+  int64_t rows_out = 0;
+  int64_t late_rows = 0;
+  int64_t state_bytes = 0;
+  /// These are the watermarks that it has got, has passed on, and waits for. The first two are the
+  /// final watermark where the instance has ended, or never was.
+  std::optional<int64_t> watermark;
+  std::optional<int64_t> output_watermark;
+  std::optional<int64_t> awaited_watermark;
+};
+
 struct TaskReport {
   int task = 0;
   /// Each source of the job graph has this task's splits here.
   std::vector<std::vector<SplitReport>> splits;
   TaskCounters counters;
+  std::vector<OperatorReport> operators;
   std::vector<BadRecord> bad_records;
   /// Each sink has its StatusReport::open_partitions here.
   std::vector<std::vector<std::string>> open_partitions;
@@ -86,6 +110,8 @@ struct TaskReport {
   std::optional<SourceStop> stop;
   /// In the acknowledgement of a checkpoint, each sink has what its writer flushed here.
   std::optional<std::vector<Json>> flushed;
+  /// In an acknowledgement this is the task's state, if the job keeps any.
+  std::optional<StateSnapshot> state;
 };
 
 struct TaskFailure {

@@ -9,18 +9,36 @@
 
 namespace inlet {
 
-OperatorRunner::OperatorRunner(const TaskSpec& spec, size_t index,
-                               std::unique_ptr<Operator> instance, std::vector<InputGate*> inputs,
-                               NodeOutput output, BadRecordPolicy bad_records)
-    : node_(spec.graph.operators[index]),
+OperatorRunner::OperatorRunner(const TaskSpec& spec, size_t index, TaskState& state,
+                               std::vector<InputGate*> inputs, NodeOutput output,
+                               BadRecordPolicy bad_records)
+    : spec_(spec),
+      node_(spec.graph.operators[index]),
       index_(index),
       clock_(*spec.clock),
-      operator_(std::move(instance)),
+      state_(state),
       inputs_(std::move(inputs)),
       output_(std::move(output)),
       bad_records_(std::move(bad_records)),
       open_inputs_(inputs_.size()),
       valve_(inputs_.size()) {}
+
+Status OperatorRunner::Open(int task) {
+  OperatorContext context = spec_.MakeOperatorContext(node_, task);
+  context.scratch = &state_.scratch();
+  context.state = &state_.OfOperator(index_);
+  context.dropped = this;
+  return node_.factory(context).Value(&operator_);
+}
+
+Status OperatorRunner::DropLate(const arrow::RecordBatch& rows, int64_t row, int64_t count) {
+  unreported_.late_rows += count;
+  return bad_records_.DropLateRow(rows, row, node_.name);
+}
+
+Status OperatorRunner::DropBad(const arrow::RecordBatch& rows, int64_t row, const Status& error) {
+  return bad_records_.RejectRow(rows, row, std::nullopt, "the input of " + node_.name, error);
+}
 
 Result<bool> OperatorRunner::Step() {
   if (has_passed_barrier()) return false;
@@ -56,11 +74,20 @@ std::optional<Duration> OperatorRunner::time_to_wake() const {
 }
 
 Status OperatorRunner::PullOutput() {
+  state_.store().ReadClock();
   ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, operator_->Pull());
+  ARROW_RETURN_NOT_OK(state_.store().status());
+  ARROW_RETURN_NOT_OK(bad_records_.WriteDeadLetters());
   if (rows && inputs_.empty()) unreported_rows_ += rows->num_rows();
   if (rows) return SendRows(rows);
   is_pulling_ = false;
-  if (std::exchange(owes_watermark_, false)) output_.SendWatermark(watermark_);
+  if (std::exchange(owes_watermark_, false)) {
+    output_watermark_ = watermark_;
+    if (watermark_.millis != kFinalWatermark && watermark_.millis != INT64_MIN) {
+      output_watermark_.millis -= operator_->watermark_delay();
+    }
+    output_.SendWatermark(output_watermark_);
+  }
   if (open_inputs_ > 0 && operator_->needs_input()) return AdvanceWatermark();
   End();
   return Status::OK();
@@ -70,6 +97,7 @@ Status OperatorRunner::SendRows(const BatchPtr& rows) {
   const auto reject = [&](int64_t row, const Status& error) {
     return bad_records_.RejectRow(*rows, row, std::nullopt, "the result of " + node_.name, error);
   };
+  unreported_.rows_out += rows->num_rows();
   ARROW_RETURN_NOT_OK(output_.SendRows(rows, /*table=*/0, FindRowKinds(*rows), reject));
   return bad_records_.WriteDeadLetters();
 }
@@ -91,6 +119,7 @@ Status OperatorRunner::Handle(int input, const InputGate::Arrival& arrival) {
   is_pulling_ = true;
   if (const auto* rows = std::get_if<Rows>(&arrival.element)) {
     inputs_[input]->Acknowledge(arrival.sender);
+    unreported_.rows_in += rows->batch->num_rows();
     return operator_->Push(input, rows->batch);
   }
   if (const auto* watermark = std::get_if<Watermark>(&arrival.element)) {
@@ -133,6 +162,15 @@ void OperatorRunner::End() {
 void OperatorRunner::Report(TaskReport& report) {
   if (has_ended_) report.ended_operators.push_back(index_);
   report.counters.literal_rows += std::exchange(unreported_rows_, 0);
+  OperatorReport& own = report.operators.emplace_back(std::exchange(unreported_, {}));
+  own.state_bytes = state_.store().ApproximateBytes(state_.OfOperator(index_).id());
+  const auto known = [this](Watermark mark) -> std::optional<int64_t> {
+    if (!operator_) return kFinalWatermark;
+    return mark.millis != INT64_MIN ? std::optional(mark.millis) : std::nullopt;
+  };
+  own.watermark = known(watermark_);
+  own.output_watermark = known(output_watermark_);
+  if (operator_) own.awaited_watermark = operator_->awaited_watermark();
   bad_records_.Report(report);
 }
 

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/api/abilities/pausing.h"
 #include "runtime/api/abilities/status_report.h"
 #include "runtime/api/abilities/workers.h"
 #include "runtime/task/bad_rows.h"
@@ -21,7 +22,12 @@ SourceRunner::SourceRunner(const TaskSpec& spec, const SourceNode& node, int tas
       bad_records_(std::move(bad_records)),
       watermarks_(spec, node),
       sends_watermarks_(node.watermark &&
-                        !std::ranges::all_of(node.outputs, &Target::is_sink, &Edge::to)) {}
+                        !std::ranges::all_of(node.outputs, &Target::is_sink, &Edge::to)),
+      clock_(*spec.clock),
+      watermark_interval_(node.emission == WatermarkEmission::kPeriodic
+                              ? spec.options.watermark_interval
+                              : Duration(0)),
+      next_watermark_(clock_.Monotonic() + watermark_interval_) {}
 
 void SourceRunner::ConnectWorkers(InputGate& input, OutputGate& output) {
   event_input_ = &input;
@@ -33,7 +39,11 @@ Status SourceRunner::Assign(const AssignSplits& assignment) {
   has_splits_ |= !assignment.splits.empty();
   watermarks_.OnAssigned(assignment.splits);
   std::ranges::copy(PositionsOf(assignment.splits), std::back_inserter(unopened_splits_));
-  return node_.is_scan ? Status::OK() : OpenReader();
+  if (node_.is_scan) return Status::OK();
+  ARROW_RETURN_NOT_OK(OpenReader());
+  UpdatePauses();
+  SendWatermark(/*urgent=*/!is_in_barrier());
+  return Status::OK();
 }
 
 Status SourceRunner::OpenReader() {
@@ -64,6 +74,7 @@ Result<bool> SourceRunner::Read(Duration timeout) {
     has_rows |= batch.has_value();
   }
   SendWatermark();
+  if (has_rows) UpdatePauses();
   if (event_outbox_) TakeEvents();
   // A bounded query cannot commit the rows before a stop.
   const std::optional<SourceStop> stop = node_.is_scan ? StopOf(reader_.get()) : std::nullopt;
@@ -83,7 +94,7 @@ Status SourceRunner::SendRows(SplitBatch& batch) {
   };
   const RowKind* kinds = FindRowKinds(*read);
   const auto send = [&](const BatchPtr& rows, int64_t first_row) {
-    return output_.SendRows(
+    return SendPrepared(
         rows, batch.table, kinds != nullptr ? kinds + first_row : nullptr,
         [&](int64_t row, const Status& error) { return reject(first_row + row, error); });
   };
@@ -99,15 +110,56 @@ Status SourceRunner::SendRows(SplitBatch& batch) {
 Result<BatchPtr> SourceRunner::Prepare(const BatchPtr& rows) {
   ARROW_ASSIGN_OR_RAISE(BatchPtr prepared, ApplyChain(node_.prelude, rows));
   if (node_.watermark) {
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr times, ApplyChain({node_.watermark}, prepared));
-    watermarks_.OnEventTimes(last_split_, arrow::TimestampArray(times->column_data(0)));
+    ARROW_ASSIGN_OR_RAISE(times_, ApplyChain({node_.watermark}, prepared));
   }
   return prepared;
 }
 
-void SourceRunner::SendWatermark() {
+Status SourceRunner::SendPrepared(const BatchPtr& rows, size_t table, const RowKind* kinds,
+                                  const NodeOutput::RejectRow& reject) {
+  if (!node_.watermark) return output_.SendRows(rows, table, kinds, reject);
+  const BatchPtr times = std::exchange(times_, nullptr);
+  for (int64_t first = 0, count = 0; first < rows->num_rows(); first += count) {
+    count = watermarks_.CountRowsBeforeWatermark(last_split_, *times->Slice(first));
+    const int64_t next = first + count;
+    if (kinds != nullptr && next < rows->num_rows() && kinds[next] == RowKind::kUpdateAfter)
+      ++count;
+    ARROW_RETURN_NOT_OK(output_.SendRows(
+        count == rows->num_rows() ? rows : rows->Slice(first, count), table,
+        kinds != nullptr ? kinds + first : nullptr,
+        [&](int64_t row, const Status& error) { return reject(first + row, error); }));
+    watermarks_.OnEventTimes(last_split_,
+                             arrow::TimestampArray(times->column_data(0)->Slice(first, count)));
+    SendWatermark();
+  }
+  return Status::OK();
+}
+
+void SourceRunner::SendWatermark(bool urgent) {
   if (!sends_watermarks_ || has_ended_) return;
+  const Clock::TimePoint now = clock_.Monotonic();
+  if (!urgent && now < next_watermark_) return;
+  next_watermark_ = now + watermark_interval_;
   if (const std::optional<Watermark> next = watermarks_.Advance()) output_.SendWatermark(*next);
+}
+
+void SourceRunner::Drain() {
+  sends_watermarks_ = false;
+  if (!has_ended_) output_.SendWatermark({kFinalWatermark});
+}
+
+void SourceRunner::LimitWatermark(int64_t limit) {
+  watermarks_.SetLimit(limit);
+  UpdatePauses();
+}
+
+void SourceRunner::UpdatePauses() {
+  if (!node_.alignment) return;
+  auto* pausing = FindAbility<SupportsPausing>(reader_);
+  watermarks_.UpdatePauses([&](const std::string& split_id, bool is_paused) {
+    pause_count_ += is_paused ? 1 : 0;
+    if (pausing != nullptr) pausing->SetPaused(split_id, is_paused);
+  });
 }
 
 void SourceRunner::TakeEvents() {
@@ -134,7 +186,7 @@ Result<bool> SourceRunner::Step() {
     ARROW_RETURN_NOT_OK(OnEvent(arrival->sender, std::get<WorkerEvent>(arrival->element)));
     return true;
   }
-  SendWatermark();
+  if (!has_sent_barrier_) SendWatermark(/*urgent=*/is_in_barrier());
   if (!has_ended_ && is_at_end()) End();
   const bool has_sent_events = !event_outbox_ || event_outbox_->SendDue();
   if (!is_in_barrier() || !has_sent_events) return false;

@@ -27,9 +27,19 @@ class SourceRunner : public NodeRunner {
   Status Assign(const AssignSplits& assignment);
 
   /// Returns whether Read may be called now.
-  bool can_read() const { return has_input() && !is_in_barrier() && output_.is_available(); }
+  bool can_read() const {
+    return has_input() && !is_in_barrier() && output_.is_available() &&
+           !watermarks_.are_all_paused();
+  }
   /// Sends the next rows on. Returns false if none came within about `timeout`.
   Result<bool> Read(Duration timeout);
+
+  /// Pauses the splits whose watermarks are above the limit, if the source is aligned.
+  void LimitWatermark(int64_t limit);
+  /// Returns how often a split has been paused.
+  size_t pause_count() const { return pause_count_; }
+  /// Sends the final watermark.
+  void Drain();
 
   Result<bool> Step() override;
   std::optional<Duration> time_to_wake() const override;
@@ -44,9 +54,14 @@ class SourceRunner : public NodeRunner {
   bool is_at_end() const;
   Status OpenReader();
   Status SendRows(SplitBatch& batch);
-  /// Makes some rows of the last split into what the edges take, and moves its watermark.
+  /// Makes some rows of the last split into what the edges take, and notes their `times_`.
   Result<BatchPtr> Prepare(const BatchPtr& rows);
-  void SendWatermark();
+  /// Sends prepared rows, and moves their split's watermark past them.
+  Status SendPrepared(const BatchPtr& rows, size_t table, const RowKind* kinds,
+                      const NodeOutput::RejectRow& reject);
+  /// Sends the watermark if it has changed, and if its interval has passed or it is `urgent`.
+  void SendWatermark(bool urgent = false);
+  void UpdatePauses();
   void TakeEvents();
   Status OnEvent(int sender, const WorkerEvent& event);
   void End();
@@ -57,7 +72,12 @@ class SourceRunner : public NodeRunner {
   BadRecordPolicy bad_records_;
   SplitWatermarks watermarks_;
   /// Only operators take watermarks from their edges.
-  const bool sends_watermarks_;
+  bool sends_watermarks_;
+  const Clock& clock_;
+  const Duration watermark_interval_;
+  Clock::TimePoint next_watermark_;
+  BatchPtr times_;
+  size_t pause_count_ = 0;
 
   /// A task without a split makes no reader, and a scan makes none until its turn has come.
   std::unique_ptr<SourceReader> reader_;

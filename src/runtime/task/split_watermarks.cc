@@ -1,6 +1,7 @@
 #include "runtime/task/split_watermarks.h"
 
 #include <arrow/array.h>
+#include <arrow/record_batch.h>
 
 #include <algorithm>
 #include <utility>
@@ -57,6 +58,35 @@ void SplitWatermarks::OnEventTimes(const std::string& split_id,
   if (latest == INT64_MIN) return;
   time.watermark = std::max(time.watermark, std::optional(FloorDiv(latest, per_milli)));
   Publish(time, /*is_idle=*/false);
+}
+
+int64_t SplitWatermarks::CountRowsBeforeWatermark(const std::string& split_id,
+                                                  const arrow::RecordBatch& times) const {
+  if (node_.emission == WatermarkEmission::kPeriodic) return times.num_rows();
+  const arrow::TimestampArray marks(times.column_data(0));
+  const arrow::TimestampArray events(times.column_data(1));
+  const auto millis = [](const arrow::TimestampArray& values, int64_t row) {
+    const auto unit = static_cast<const arrow::TimestampType&>(*values.type()).unit();
+    return FloorDiv(values.Value(row), unit == arrow::TimeUnit::NANO ? 1'000'000 : 1000);
+  };
+  const int64_t sent = watermark(split_id).value_or(INT64_MIN);
+  int64_t reached = sent;
+  for (int64_t row = 0; row < times.num_rows(); ++row) {
+    const bool is_late = events.IsValid(row) && millis(events, row) <= reached;
+    if (reached > sent && (is_late || node_.emission == WatermarkEmission::kAfterEveryRow))
+      return row;
+    if (marks.IsValid(row)) reached = std::max(reached, millis(marks, row));
+  }
+  return times.num_rows();
+}
+
+void SplitWatermarks::UpdatePauses(const std::function<void(const std::string&, bool)>& change) {
+  are_all_paused_ = !splits_.empty();
+  for (auto& [id, time] : splits_) {
+    const bool is_ahead = time.watermark > limit_;
+    if (std::exchange(time.is_paused, is_ahead) != is_ahead) change(id, is_ahead);
+    are_all_paused_ &= is_ahead;
+  }
 }
 
 std::optional<int64_t> SplitWatermarks::watermark(const std::string& split_id) const {

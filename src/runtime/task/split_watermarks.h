@@ -2,6 +2,7 @@
 
 #include <arrow/type_fwd.h>
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <unordered_map>
@@ -26,6 +27,17 @@ class SplitWatermarks {
   /// Raises a split's watermark to the latest of these times that is not too far ahead.
   void OnEventTimes(const std::string& split_id, const arrow::TimestampArray& times);
 
+  /// Returns how many of these rows of a split go before the next watermark must be sent. `times`
+  /// is what SourceNode::watermark has made of them.
+  int64_t CountRowsBeforeWatermark(const std::string& split_id,
+                                   const arrow::RecordBatch& times) const;
+
+  /// Sets the watermark above which splits must wait.
+  void SetLimit(int64_t limit) { limit_ = limit; }
+  /// Calls `change` for each split that must now pause, or may go on.
+  void UpdatePauses(const std::function<void(const std::string& split_id, bool is_paused)>& change);
+  bool are_all_paused() const { return are_all_paused_; }
+
   std::optional<int64_t> watermark(const std::string& split_id) const;
   /// Returns the report on a split, and notes whether it has become idle or has finished.
   SplitReport Report(SplitProgress progress);
@@ -39,6 +51,7 @@ class SplitWatermarks {
     int64_t rows_ahead = 0;
     /// A worker's splits are another task's, and have no input in the valve.
     std::optional<size_t> valve_input;
+    bool is_paused = false;
   };
 
   void Publish(const SplitTime& time, bool is_idle);
@@ -50,6 +63,9 @@ class SplitWatermarks {
   /// Input 0 stands for the splits that have yet to be assigned.
   WatermarkValve valve_{1};
   bool has_warned_ = false;
+  /// Until the coordinator has heard from all splits, each gives one batch.
+  int64_t limit_ = INT64_MIN;
+  bool are_all_paused_ = false;
 };
 
 }  // namespace inlet

@@ -12,6 +12,8 @@ using namespace std::chrono_literals;
 
 /// A task whose sources are all empty leaves its messages unread for at most this long.
 constexpr Duration kLongestRead = 100ms;
+/// While its state is uploaded, a task without work looks for the end of that so often.
+constexpr Duration kUploadPoll = 2ms;
 /// Peers that keep a task busy must not starve its own splits, which hold the watermark back.
 constexpr int kMostStepsBetweenReads = 64;
 
@@ -42,13 +44,20 @@ Result<std::unique_ptr<Task>> Task::Make(const TaskSpec& spec, int index, TaskLi
 Result<bool> Task::RunOnce() {
   ARROW_ASSIGN_OR_RAISE(const bool has_worked, Work());
   if (spec_.memory != nullptr && spec_.memory->is_short()) ARROW_RETURN_NOT_OK(SpillExcess());
+  if (acknowledgement_) {
+    ARROW_RETURN_NOT_OK(AwaitUpload(has_worked ? 0ms : kUploadPoll));
+    return HandleMessages(0ms);
+  }
   // Reports must not pile up while the coordinator is busy with a slow commit.
   if (!checkpoint_ && spec_.clock->Monotonic() >= next_report_ && !links_.coordinator_is_busy()) {
     Report();
     return true;
   }
-  const Duration wait =
-      has_worked ? 0ms : std::min(kReportInterval, graph_->time_to_wake().value_or(1h));
+  return HandleMessages(
+      has_worked ? 0ms : std::min(kReportInterval, graph_->time_to_wake().value_or(1h)));
+}
+
+Result<bool> Task::HandleMessages(Duration wait) {
   for (auto message = links_.Receive(wait); message; message = links_.Receive(0ms)) {
     ARROW_RETURN_NOT_OK(
         std::visit([this](auto& held) { return Handle(std::move(held)); }, *message));
@@ -69,7 +78,7 @@ Result<bool> Task::Work() {
     ARROW_RETURN_NOT_OK(AcknowledgeCheckpoint());
     return true;
   }
-  if (graph_->CountEnds() != reported_ends_) {
+  if (!acknowledgement_ && graph_->CountNews() != reported_news_) {
     Report();
     return true;
   }
@@ -86,8 +95,9 @@ Result<bool> Task::ReadSomeSource(bool may_wait) {
   const auto next = std::ranges::upper_bound(readable, last_source_);
   last_source_ = next != readable.end() ? *next : readable.front();
   const auto empty_rounds = may_wait ? static_cast<int64_t>(empty_reads_ / readable.size()) : 0;
-  const Duration timeout = std::min({empty_rounds * 2ms, kLongestRead / std::ssize(readable),
-                                     graph_->time_to_wake().value_or(kLongestRead)});
+  const Duration timeout = std::min(
+      {empty_rounds * 2ms, (acknowledgement_ ? kUploadPoll : kLongestRead) / std::ssize(readable),
+       graph_->time_to_wake().value_or(kLongestRead)});
   ARROW_ASSIGN_OR_RAISE(const bool has_rows, graph_->Read(last_source_, timeout));
   empty_reads_ = has_rows ? 0 : empty_reads_ + 1;
   return true;
@@ -100,21 +110,42 @@ Status Task::AcknowledgeCheckpoint() {
   for (SinkRunner* sink : graph_->sinks()) {
     ARROW_ASSIGN_OR_RAISE(flushed.emplace_back(), sink->Flush(*checkpoint_));
   }
-  Report(std::move(flushed));
+  TaskState& state = graph_->state();
+  if (state.is_saved()) ARROW_RETURN_NOT_OK(state.BeginSnapshot());
+  acknowledgement_ = MakeReport();
+  acknowledgement_->flushed = std::move(flushed);
   checkpoint_.reset();
   graph_->EndBarrier();
+  return AwaitUpload(0ms);
+}
+
+Status Task::AwaitUpload(Duration timeout) {
+  if (TaskState& state = graph_->state(); state.is_saved()) {
+    ARROW_ASSIGN_OR_RAISE(acknowledgement_->state, state.FinishSnapshot(timeout));
+    if (!acknowledgement_->state) return Status::OK();
+  }
+  links_.SendToCoordinator(*std::exchange(acknowledgement_, {}));
   return Status::OK();
 }
 
 Status Task::SpillExcess() {
+  graph_->state().store().Relieve();
+  ARROW_RETURN_NOT_OK(graph_->state().store().status());
   for (SinkRunner* sink : graph_->sinks()) ARROW_RETURN_NOT_OK(sink->SpillExcess());
   return Status::OK();
 }
 
 Status Task::Handle(TriggerCheckpoint message) {
   has_stopped_reading_ = message.is_last;
+  if (message.drains) graph_->Drain();
   checkpoint_ = std::move(message);
   graph_->BeginBarrier();
+  return Status::OK();
+}
+
+Status Task::Handle(const LimitWatermarks& message) {
+  empty_reads_ = 0;
+  graph_->LimitWatermarks(message.limits);
   return Status::OK();
 }
 
@@ -129,13 +160,15 @@ Status Task::Handle(ChannelMessage message) {
   return Status::OK();
 }
 
-void Task::Report(std::optional<std::vector<Json>> flushed) {
+TaskReport Task::MakeReport() {
   const Clock::TimePoint start = spec_.clock->Monotonic();
-  TaskReport report{.task = index_, .flushed = std::move(flushed)};
-  reported_ends_ = graph_->CountEnds();
+  TaskReport report{.task = index_};
+  reported_news_ = graph_->CountNews();
   graph_->Report(report);
-  links_.SendToCoordinator(std::move(report));
   next_report_ = NextReportTime(*spec_.clock, start);
+  return report;
 }
+
+void Task::Report() { links_.SendToCoordinator(MakeReport()); }
 
 }  // namespace inlet

@@ -34,18 +34,24 @@ class Task {
   Task(const TaskSpec& spec, int index, TaskLinks& links)
       : spec_(spec), index_(index), links_(links) {}
 
+  /// Returns false once the task has been halted.
+  Result<bool> HandleMessages(Duration wait);
   /// Returns whether there was any work.
   Result<bool> Work();
   Result<bool> ReadSomeSource(bool may_wait);
   Status AcknowledgeCheckpoint();
+  /// Sends the acknowledgement if the state's upload has ended, or does within the timeout.
+  Status AwaitUpload(Duration timeout);
   Status SpillExcess();
 
   Status Handle(const AssignSplits& message) { return graph_->Assign(message); }
   Status Handle(TriggerCheckpoint message);
+  Status Handle(const LimitWatermarks& message);
   Status Handle(const Halt& message);
   Status Handle(ChannelMessage message);
 
-  void Report(std::optional<std::vector<Json>> flushed = std::nullopt);
+  TaskReport MakeReport();
+  void Report();
 
   const TaskSpec& spec_;
   const int index_;
@@ -58,11 +64,14 @@ class Task {
   size_t empty_reads_ = 0;
   /// This is set while a barrier is under way.
   std::optional<TriggerCheckpoint> checkpoint_;
+  /// The task goes on while its state is uploaded. This waits for that, and other reports behind
+  /// it.
+  std::optional<TaskReport> acknowledgement_;
   bool has_stopped_reading_ = false;
   bool is_halted_ = false;
 
   Clock::TimePoint next_report_;
-  size_t reported_ends_ = 0;
+  size_t reported_news_ = 0;
 };
 
 /// Runs a task until it is halted, and tells its coordinator if it fails.

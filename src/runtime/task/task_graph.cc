@@ -13,11 +13,12 @@ TaskGraph::TaskGraph(const TaskSpec& spec, int task, SendToPeer send)
       task_(task),
       send_(std::move(send)),
       in_flight_(spec.memory, MemoryReservation::Kind::kSpillable),
-      scratch_(spec.options.scratch_parent) {}
+      state_(spec, task) {}
 
 Result<std::unique_ptr<TaskGraph>> TaskGraph::Make(const TaskSpec& spec, int task,
                                                    SendToPeer send) {
   std::unique_ptr<TaskGraph> self(new TaskGraph(spec, task, std::move(send)));
+  ARROW_RETURN_NOT_OK(self->state_.Restore());
   self->AddGates();
   ARROW_RETURN_NOT_OK(self->AddRunners());
   for (NodeId node = 0; node < self->runners_.size(); ++node) self->ready_.insert(node);
@@ -83,19 +84,14 @@ Status TaskGraph::AddRunners() {
   }
   for (size_t index = 0; index < graph_.operators.size(); ++index) {
     const OperatorNode& node = graph_.operators[index];
-    std::unique_ptr<Operator> instance;
-    if (task_ == 0 || !node.is_single) {
-      OperatorContext context = spec_.MakeOperatorContext(node, task_);
-      context.scratch = &scratch_;
-      ARROW_ASSIGN_OR_RAISE(instance, node.factory(context));
-    }
     std::vector<InputGate*> inputs;
     for (size_t gate = first_gates_[index]; gate < first_gates_[index + 1]; ++gate) {
       inputs.push_back(&gates_[gate].input);
     }
-    auto runner = std::make_unique<OperatorRunner>(
-        spec_, index, std::move(instance), std::move(inputs),
-        Connect(OperatorId(index), node.outputs), MakePolicy(/*table=*/"", SourceTraits()));
+    auto runner = std::make_unique<OperatorRunner>(spec_, index, state_, std::move(inputs),
+                                                   Connect(OperatorId(index), node.outputs),
+                                                   MakePolicy(/*table=*/"", SourceTraits()));
+    if (task_ == 0 || !node.is_single) ARROW_RETURN_NOT_OK(runner->Open(task_));
     if (std::ranges::any_of(node.outputs, &Target::is_sink, &Edge::to)) {
       last_operators_.push_back(runner.get());
     }
@@ -197,6 +193,13 @@ Result<bool> TaskGraph::Read(size_t source, Duration timeout) {
   return sources_[source]->Read(timeout);
 }
 
+void TaskGraph::LimitWatermarks(const std::vector<int64_t>& limits) {
+  for (size_t source = 0; source < sources_.size(); ++source)
+    sources_[source]->LimitWatermark(limits[source]);
+}
+
+void TaskGraph::Drain() { std::ranges::for_each(sources_, &SourceRunner::Drain); }
+
 void TaskGraph::BeginBarrier() {
   for (NodeId node = 0; node < runners_.size(); ++node) {
     runners_[node]->BeginBarrier();
@@ -216,9 +219,11 @@ void TaskGraph::EndBarrier() {
   }
 }
 
-size_t TaskGraph::CountEnds() const {
+size_t TaskGraph::CountNews() const {
   const auto streams = std::span(sources_).subspan(graph_.scan_count());
-  return std::ranges::count_if(streams, &SourceRunner::is_drained) +
+  size_t pauses = 0;
+  for (const SourceRunner* source : streams) pauses += source->pause_count();
+  return pauses + std::ranges::count_if(streams, &SourceRunner::is_drained) +
          std::ranges::count_if(last_operators_, &OperatorRunner::has_ended) +
          std::ranges::count_if(sinks_, &SinkRunner::has_ended);
 }

@@ -8,10 +8,10 @@
 #include <set>
 #include <vector>
 
-#include "base/scratch_directory.h"
 #include "runtime/task/operator_runner.h"
 #include "runtime/task/sink_runner.h"
 #include "runtime/task/source_runner.h"
+#include "runtime/task/task_state.h"
 
 namespace inlet {
 
@@ -39,16 +39,21 @@ class TaskGraph {
   /// Reads a source. Returns false if no rows came within about `timeout`.
   Result<bool> Read(size_t source, Duration timeout);
 
+  void LimitWatermarks(const std::vector<int64_t>& limits);
+  /// Has every source send the final watermark.
+  void Drain();
+
   void BeginBarrier();
   /// Returns whether the barrier has reached every sink, and every node has passed it on.
   bool has_passed_barrier() const;
   void EndBarrier();
 
-  /// Counts the drained sources, and the ends that have reached a sink. The coordinator may be
-  /// waiting for any of them.
-  size_t CountEnds() const;
+  /// Counts the drained sources, the splits that were paused, and the ends that have reached a
+  /// sink. The coordinator may be waiting for any of them.
+  size_t CountNews() const;
   void Report(TaskReport& report);
   const std::vector<SinkRunner*>& sinks() const { return sinks_; }
+  TaskState& state() { return state_; }
 
  private:
   /// Nodes are numbered with the sources first, then the operators, and then the sinks.
@@ -82,7 +87,7 @@ class TaskGraph {
   const int task_;
   const SendToPeer send_;
   MemoryReservation in_flight_;
-  ScratchDirectory scratch_;
+  TaskState state_;
 
   std::deque<GatePair> gates_;
   /// Each operator has the number of its first gate here. The sinks' gates follow the last.

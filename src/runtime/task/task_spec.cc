@@ -27,6 +27,13 @@ ReadContext TaskSpec::MakeReadContext(const SourceNode& source, int task) const 
           .keeps_records = graph.dead_letters.has_value()};
 }
 
+// A watermark that passes a quiet split makes its next rows late, so only the script may allow
+// that.
+Duration TaskSpec::IdleTimeout(const SourceNode& source) const {
+  const bool may_pass = options.sets_idle_timeout || !graph.AwaitsWatermarks();
+  return source.idle_timeout.value_or(may_pass ? options.idle_timeout : Duration(0));
+}
+
 OperatorContext TaskSpec::MakeOperatorContext(const OperatorNode& node, int task) const {
   return {.task_index = task,
           .task_count = node.is_single ? 1 : task_count(),

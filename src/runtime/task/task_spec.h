@@ -7,9 +7,19 @@
 #include "runtime/api/job_graph.h"
 #include "runtime/event_time.h"
 #include "runtime/job_options.h"
+#include "state/state_files.h"
 #include "types/time_zone.h"
 
 namespace inlet {
+
+/// An attempt's state says where the operators' state comes from and goes to.
+struct AttemptState {
+  /// The job's whole checkpoints are here. It is empty if they keep no state.
+  std::string checkpoint_directory;
+  /// Each operator has its SavedOperator::id here, or "" if its state is not saved.
+  std::vector<std::string> ids;
+  std::vector<RestoredState> restored;
+};
 
 /// A task spec is all that the tasks of one attempt share. It is immutable.
 struct TaskSpec {
@@ -20,9 +30,11 @@ struct TaskSpec {
   bool catch_up = false;
   /// The number of tasks that share this process and its memory.
   int local_task_count = 1;
-  /// These two outlive the tasks.
+  AttemptState state;
+  /// These outlive the tasks.
   const Clock* clock = &SystemClock();
   MemoryBudget* memory = nullptr;
+  Storage* storage = nullptr;
 
   int task_count() const { return options.parallelism; }
   /// Returns the rows of a batch. Under a rate limit, that is about a tenth of a second's rows.
@@ -31,9 +43,7 @@ struct TaskSpec {
   OperatorContext MakeOperatorContext(const OperatorNode& node, int task) const;
   EventTimeFrame MakeEventTimeFrame() const { return {options.watermark_max_ahead, zone, clock}; }
   /// Returns how long a split of the source may be quiet before it is idle; 0 means never.
-  Duration IdleTimeout(const SourceNode& source) const {
-    return source.idle_timeout.value_or(options.idle_timeout);
-  }
+  Duration IdleTimeout(const SourceNode& source) const;
 };
 
 }  // namespace inlet

@@ -1,0 +1,81 @@
+#include "runtime/checkpoint/state_upkeep.h"
+
+#include <ranges>
+#include <set>
+
+#include "base/text.h"
+#include "storage/uri.h"
+
+namespace inlet {
+namespace {
+
+std::set<std::string> FileNamesOf(const SavedStates& states) {
+  std::set<std::string> names;
+  for (const auto& [key, state] : states) {
+    for (const StateSnapshot& snapshot : state.snapshots) {
+      for (const StateFile& file : snapshot.files) names.insert(file.name);
+    }
+  }
+  return names;
+}
+
+}  // namespace
+
+StateFolder StateFolderOf(Storage& storage, const std::string& checkpoint_directory) {
+  return {storage, JoinUri(checkpoint_directory, "state")};
+}
+
+std::string StateFilePrefix(const Attempt& attempt) {
+  return fmt::format("{}-{}", attempt.epoch, attempt.token);
+}
+
+Status AdoptStates(const std::map<std::string, std::string>& origins, const StateFolder& own,
+                   const Attempt& attempt, Storage& storage, Checkpoint& checkpoint) {
+  int copies = 0;
+  for (const auto& [key, directory] : origins) {
+    for (StateSnapshot& snapshot : checkpoint.states.at(key).snapshots) {
+      for (StateFile& file : snapshot.files) {
+        std::string name = fmt::format("{}-copy-{}", StateFilePrefix(attempt), ++copies);
+        ARROW_RETURN_NOT_OK(own.CopyFrom(StateFolderOf(storage, directory), file, name));
+        file.name = std::move(name);
+      }
+    }
+  }
+  return copies > 0 ? own.Sync() : Status::OK();
+}
+
+void ReplaceRunningState(SavedState state, Checkpoint& checkpoint) {
+  constexpr const char* kRunningState = "running";
+  checkpoint.states[kRunningState] = std::move(state);
+  std::set<std::string> used;
+  for (auto& [key, sink] : checkpoint.sinks) {
+    for (Load& load : sink.loads) {
+      if (load.state == Load::State::kRunning && !load.operators.empty())
+        load.saved_state = kRunningState;
+      used.insert(load.saved_state);
+    }
+  }
+  std::erase_if(checkpoint.states, [&](const auto& entry) { return !used.contains(entry.first); });
+}
+
+Status DeleteReplacedFiles(const StateFolder& folder, const SavedStates& before,
+                           const SavedStates& after) {
+  const std::set<std::string> kept = FileNamesOf(after);
+  for (const std::string& name : FileNamesOf(before)) {
+    if (!kept.contains(name)) ARROW_RETURN_NOT_OK(folder.Delete(name));
+  }
+  return Status::OK();
+}
+
+Status DeleteOrphanFiles(const StateFolder& folder, const SavedStates& states, int64_t epoch) {
+  const std::set<std::string> kept = FileNamesOf(states);
+  ARROW_ASSIGN_OR_RAISE(const std::vector<std::string> names, folder.List());
+  for (const std::string& name : names) {
+    const std::optional<int64_t> written_in = ParseInteger(name.substr(0, name.find('-')));
+    if (written_in && *written_in <= epoch && !kept.contains(name))
+      ARROW_RETURN_NOT_OK(folder.Delete(name));
+  }
+  return Status::OK();
+}
+
+}  // namespace inlet

@@ -1,0 +1,210 @@
+#include "runtime/progress/state_matching.h"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "runtime/checkpoint/state_upkeep.h"
+#include "state/record.h"
+
+namespace inlet {
+namespace {
+
+const SavedState* StateOf(const StoredLoad& stored) {
+  const SavedStates& states = stored.sink->checkpoint().states;
+  const auto found = states.find(stored.load->saved_state);
+  return found != states.end() ? &found->second : nullptr;
+}
+
+const std::string& WholeDirectoryOf(const StoredLoad& stored) {
+  const std::string& whole = stored.sink->job->whole;
+  return whole.empty() ? stored.sink->folder->directory : whole;
+}
+
+}  // namespace
+
+// A stream that was left out for some runs comes back to the state that the others have reached.
+StateMatcher::FeedState StateMatcher::Trace(const FeedMatch& match) const {
+  FeedState feed;
+  const JobGraph& graph = spec_.plan.stateful;
+  for (const size_t branch : match.feed->branches) {
+    const std::optional<Target>& via = spec_.plan.sources[match.feed->source].branches[branch].via;
+    if (!via) continue;
+    for (const auto& [index, inputs] : graph.OperatorsFrom(*via)) {
+      if (graph.operators[index].state) feed.operators[index] |= inputs;
+    }
+  }
+  if (spec_.flags.fresh) return feed;
+  for (const auto& [stored, streams] : match.taken) feed.resumed.push_back(stored);
+  const auto recency = [](const StoredLoad* stored) {
+    return std::pair(stored->load->state == Load::State::kRunning, stored->load->run);
+  };
+  std::ranges::stable_sort(feed.resumed, std::greater(), recency);
+  if (feed.resumed.empty()) return feed;
+  feed.origin = feed.resumed.front();
+  return feed;
+}
+
+Status StateMatcher::CheckFiles(FeedState& feed) {
+  const SavedState* state = feed.origin != nullptr ? StateOf(*feed.origin) : nullptr;
+  if (state == nullptr || feed.operators.empty()) return Status::OK();
+  const bool may_discard = spec_.flags.discard_state;
+  const auto [entry, is_new] = verdicts_.try_emplace(state);
+  Status& verdict = entry->second;
+  if (is_new) {
+    verdict = StateFolderOf(*spec_.host.storage, WholeDirectoryOf(*feed.origin))
+                  .Verify(state->snapshots, /*reads=*/may_discard);
+  }
+  if (verdict.ok() || !verdict.IsInvalid() || !may_discard) return verdict;
+  if (is_new) {
+    decision_.notes.push_back(
+        {LogLevel::kWarning,
+         "it goes on with empty state, since a state file is missing or damaged"});
+  }
+  feed.origin = nullptr;
+  return Status::OK();
+}
+
+Status StateMatcher::CheckNotDrained(const FeedState& feed) const {
+  const SavedState* state = feed.origin != nullptr ? StateOf(*feed.origin) : nullptr;
+  const auto awaits = [&](const auto& entry) {
+    return spec_.plan.stateful.operators[entry.first].awaits_watermarks;
+  };
+  if (state == nullptr || !state->is_drained || std::ranges::none_of(feed.operators, awaits) ||
+      spec_.flags.drain || spec_.flags.resume || spec_.has_started) {
+    return Status::OK();
+  }
+  return Error(
+      "--drain has ended this job's input, and every window has fired. To go on all the same, run "
+      "once with --resume: a row for a window that has fired is then late. To start over, empty "
+      "its "
+      "tables and run with --fresh");
+}
+
+std::string StateMatcher::FindStoredId(size_t index) const {
+  const std::string& fingerprint = spec_.plan.stateful.operators[index].state->fingerprint;
+  std::optional<std::vector<std::string>> common;
+  for (const auto& [match, feed] : feeds_) {
+    const auto reached = feed.operators.find(index);
+    if (reached == feed.operators.end()) continue;
+    if (feed.origin == nullptr) return {};
+    for (const StoredLoad* stored : feed.resumed) {
+      if (stored != feed.origin && stored->load->state != Load::State::kRunning) continue;
+      std::vector<std::string> ids;
+      for (const SavedOperator& saved : stored->load->operators) {
+        const bool fits = saved.fingerprint == fingerprint && saved.inputs == reached->second &&
+                          saved.id.size() == kOperatorIdBytes && !claimed_ids_.contains(saved.id);
+        if (fits && (!common || std::ranges::count(*common, saved.id) > 0)) ids.push_back(saved.id);
+      }
+      common = std::move(ids);
+    }
+  }
+  return common && !common->empty() ? common->front() : "";
+}
+
+Status StateMatcher::ReportMisfits(const std::set<std::string>& names, size_t sink) {
+  const std::string subject = fmt::format("the state of {} in the query into table {}",
+                                          fmt::join(names, " and "), spec_.plan.sinks[sink].table);
+  if (spec_.flags.discard_state) {
+    decision_.notes.push_back({LogLevel::kWarning, subject + " is discarded, and starts empty"});
+    return Status::OK();
+  }
+  return Error(
+      "{} does not fit the script as it is now: that step, or one before it, was added, changed or "
+      "taken out. Nothing was changed. Undo the edit; or run once with --discard-state, to go on "
+      "from the positions with that state empty; or empty the table and run with --fresh",
+      subject);
+}
+
+Status StateMatcher::Match(const std::vector<FeedMatch>& matches) {
+  for (const FeedMatch& match : matches) {
+    FeedState& feed = feeds_[&match] = Trace(match);
+    ARROW_RETURN_NOT_OK(CheckFiles(feed));
+    ARROW_RETURN_NOT_OK(CheckNotDrained(feed));
+  }
+  const std::vector<OperatorNode>& nodes = spec_.plan.stateful.operators;
+  std::vector<std::string>& ids = decision_.state_ids;
+  ids.resize(nodes.size());
+  for (size_t index = 0; index < nodes.size(); ++index) {
+    if (nodes[index].state) claimed_ids_.insert(ids[index] = FindStoredId(index));
+  }
+  std::map<size_t, std::set<std::string>> misfits;
+  for (const auto& [match, feed] : feeds_) {
+    if (feed.origin == nullptr) continue;
+    for (const auto& [index, inputs] : feed.operators) {
+      if (ids[index].empty()) misfits[match->feed->sink].insert(nodes[index].name);
+    }
+    for (const SavedOperator& saved : feed.origin->load->operators) {
+      if (!claimed_ids_.contains(saved.id)) misfits[match->feed->sink].insert(saved.name);
+    }
+  }
+  std::vector<Status> stops;
+  for (const auto& [sink, names] : misfits) {
+    if (Status verdict = ReportMisfits(names, sink); !verdict.ok()) stops.push_back(verdict);
+  }
+  for (size_t index = 0; index < nodes.size(); ++index) {
+    if (nodes[index].state && ids[index].empty())
+      ids[index] = Digest(RandomToken() + RandomToken());
+  }
+  NoteGrowingState();
+  return JoinStops(stops);
+}
+
+void StateMatcher::NoteGrowingState() {
+  std::set<std::string> names;
+  for (const OperatorNode& node : spec_.plan.stateful.operators) {
+    if (node.state && node.state->only_grows) names.insert(node.name);
+  }
+  if (names.empty() || spec_.has_started) return;
+  decision_.notes.push_back(
+      {LogLevel::kNotice,
+       fmt::format(
+           "the state of {} grows with every new key or row, and nothing in it expires. To "
+           "forget what has not changed for a while, SET 'table.exec.state.ttl' = '7 d', say",
+           fmt::join(names, " and "))});
+}
+
+void StateMatcher::Describe(const FeedMatch& match, Load& load) {
+  const FeedState& feed = feeds_.at(&match);
+  for (const auto& [index, inputs] : feed.operators) {
+    const OperatorNode& node = spec_.plan.stateful.operators[index];
+    const std::string& id = decision_.state_ids[index];
+    load.operators.push_back({node.name, node.state->fingerprint, inputs, id});
+    if (claimed_ids_.contains(id)) load.saved_state = Keep(*feed.origin);
+  }
+}
+
+std::string StateMatcher::Keep(const StoredLoad& stored) {
+  const SavedState* state = StateOf(stored);
+  if (state == nullptr) return {};
+  const auto [entry, is_new] = kept_.try_emplace({stored.sink->folder, stored.load->saved_state},
+                                                 fmt::format("kept-{}", kept_.size() + 1));
+  if (is_new) {
+    decision_.checkpoint.states[entry->second] = *state;
+    const std::string& directory = WholeDirectoryOf(stored);
+    if (directory != decision_.checkpoint_directory)
+      decision_.state_origins[entry->second] = directory;
+  }
+  return entry->second;
+}
+
+// The tables of a job have copies of one state, and each operator is restored just once.
+std::vector<RestoredState> FindRestoredStates(const Checkpoint& checkpoint) {
+  std::vector<RestoredState> restored;
+  std::set<std::string> seen;
+  for (const auto& [key, sink] : checkpoint.sinks) {
+    for (const Load& load : sink.loads) {
+      if (load.state != Load::State::kRunning || load.saved_state.empty()) continue;
+      const std::vector<StateSnapshot>& snapshots =
+          checkpoint.states.at(load.saved_state).snapshots;
+      auto same = std::ranges::find(restored, snapshots, &RestoredState::snapshots);
+      RestoredState& state = same != restored.end() ? *same : restored.emplace_back(snapshots);
+      for (const SavedOperator& saved : load.operators) {
+        if (seen.insert(saved.id).second) state.operator_ids.push_back(saved.id);
+      }
+    }
+  }
+  return restored;
+}
+
+}  // namespace inlet
