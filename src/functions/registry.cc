@@ -45,7 +45,7 @@ OverloadsByName IndexOverloads() {
 }
 
 Status UnknownFunction(const std::string& name, const OverloadsByName& index) {
-  if (name == "CURRENT_WATERMARK") return Error("CURRENT_WATERMARK is not supported");
+  if (name == "CURRENT_WATERMARK") return Error("CURRENT_WATERMARK is not allowed here");
   std::vector<std::string> names;
   for (const auto& entry : index) names.push_back(entry.first);
   return Error("unknown function '{}'{}", Excerpt(name), DidYouMean(name, names));

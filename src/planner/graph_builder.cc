@@ -93,11 +93,66 @@ Result<Chain> GraphBuilder::AddLimit(const Placement& where, Stream input, int64
   return Add(where, InOneTask(MakeLimit(offset, limit)), {std::move(input)});
 }
 
-Target GraphBuilder::AddStreamLimit(int64_t limit) {
-  OperatorNode& node = graph_.operators.emplace_back(InOneTask(MakeLimit(0, limit)));
+Result<Chain> GraphBuilder::AddInOrder(OperatorNode node, std::vector<Stream> inputs) {
+  const Placement where{node.name, /*is_serial=*/true};
+  const size_t count = inputs.size();
+  return Add(where, InOneTask(std::move(node.factory), count), std::move(inputs));
+}
+
+Result<Chain> GraphBuilder::AddKeyed(OperatorNode node, std::vector<Stream> inputs,
+                                     const std::vector<std::vector<int>>& keys,
+                                     const std::string& instance) {
+  node.is_single = keys.front().empty();
+  for (const std::vector<int>& key : keys) {
+    node.inputs.push_back(node.is_single ? Partitioning() : Partitioning::Routed(RouteByKey(key)));
+  }
+  shared_[instance] = graph_.operators.size();
+  return AddOnStream(std::move(node), std::move(inputs));
+}
+
+std::optional<Chain> GraphBuilder::FindShared(const std::string& instance) const {
+  const auto found = shared_.find(instance);
+  if (found == shared_.end()) return std::nullopt;
+  return Chain{.result = found->second, .is_continuous = true};
+}
+
+Result<Chain> GraphBuilder::AddWatermarkReader(OperatorFactory factory, Stream input) {
+  OperatorNode node = InEachTask(std::move(factory));
+  node.name = "CURRENT_WATERMARK";
+  node.awaits_watermarks = true;
+  return AddOnStream(std::move(node), {std::move(input)});
+}
+
+Stream GraphBuilder::AddStreamLimit(Stream input, int64_t limit) {
+  OperatorNode node = InOneTask(MakeLimit(0, limit));
   node.name = "LIMIT";
-  node.outputs = {{.to = Target::Sink(0)}};
-  return Target::Operator(graph_.operators.size() - 1);
+  ColumnIds columns = input.columns;
+  return {{AddOnStream(std::move(node), {std::move(input)})}, std::move(columns)};
+}
+
+Chain GraphBuilder::AddOnStream(OperatorNode node, std::vector<Stream> inputs) {
+  const size_t index = graph_.operators.size();
+  graph_.operators.push_back(std::move(node));
+  for (int input = 0; input < std::ssize(inputs); ++input)
+    Lead(std::move(inputs[input]), Target::Operator(index, input));
+  return {.result = index, .is_continuous = true};
+}
+
+void GraphBuilder::Lead(Stream stream, Target target) {
+  for (Chain& chain : stream.chains) {
+    if (chain.is_continuous) {
+      graph_.operators[chain.result].outputs.push_back({target, std::move(chain.transforms)});
+      continue;
+    }
+    if (!target.is_sink()) chain.via = target;
+    source_chains_.push_back(std::move(chain));
+  }
+}
+
+std::vector<Chain> GraphBuilder::EndQuery(Stream result, size_t sink) {
+  Lead(std::move(result), Target::Sink(sink));
+  shared_.clear();
+  return std::exchange(source_chains_, {});
 }
 
 Result<Chain> GraphBuilder::Add(const Placement& where, OperatorNode node,
@@ -136,8 +191,7 @@ Status GraphBuilder::Connect(const Placement& where, Chain& chain, Target target
     return Status::OK();
   }
   const ScannedTable* table = chain.scan->table.get();
-  ARROW_ASSIGN_OR_RAISE(SourcePlan read,
-                        OpenScans(planning_, {&*chain.scan}, /*with_watermark=*/false));
+  ARROW_ASSIGN_OR_RAISE(SourcePlan read, OpenScans(planning_, {&*chain.scan}, WatermarkUse::kNone));
   TransformChain transforms = std::move(read.branches.front().transforms);
   transforms.insert(transforms.end(), chain.transforms.begin(), chain.transforms.end());
   SourceNode& node = graph_.sources.emplace_back(std::move(read.node));

@@ -10,6 +10,7 @@
 #include "operators/sort/sort.h"
 #include "planner/planning.h"
 #include "planner/stream.h"
+#include "planner/streaming/lineage.h"
 #include "runtime/api/job_graph.h"
 
 namespace inlet::planner {
@@ -27,7 +28,7 @@ struct Placement {
 /// method takes the operator's inputs, and returns the chain of its result.
 class GraphBuilder {
  public:
-  explicit GraphBuilder(const Planning& planning) : planning_(planning) {}
+  explicit GraphBuilder(const Planning& planning) : planning_(planning), lineages_(planning) {}
 
   Result<Chain> AddValues(std::vector<Expressions> rows);
   /// The changes are read in one task, since they must be applied in order.
@@ -39,9 +40,22 @@ class GraphBuilder {
   Result<Chain> AddLimit(const Placement& where, Stream input, int64_t offset,
                          std::optional<int64_t> limit);
 
-  /// Adds a LIMIT between the branches of a stream and sink 0, and returns its input.
-  Target AddStreamLimit(int64_t limit);
+  /// Adds a continuous step's operator over bounded input, which one task runs in order.
+  Result<Chain> AddInOrder(OperatorNode node, std::vector<Stream> inputs);
+  /// Adds an operator on a stream, with an exchange of each input by its key. The rest of the query
+  /// finds it under `instance`.
+  Result<Chain> AddKeyed(OperatorNode node, std::vector<Stream> inputs,
+                         const std::vector<std::vector<int>>& keys, const std::string& instance);
+  std::optional<Chain> FindShared(const std::string& instance) const;
+  Result<Chain> AddWatermarkReader(OperatorFactory factory, Stream input);
+  /// Adds a LIMIT that ends a stream's job.
+  Stream AddStreamLimit(Stream input, int64_t limit);
 
+  /// Leads a query's result to its sink, and returns all its chains that start at a source. No
+  /// later query shares its operators, since that one may start from other positions.
+  std::vector<Chain> EndQuery(Stream result, size_t sink);
+
+  LineageCache& lineages() { return lineages_; }
   JobGraph Finish() && { return std::move(graph_); }
 
  private:
@@ -55,8 +69,14 @@ class GraphBuilder {
   Result<Chain> Concatenate(const Placement& where, Stream stream);
   /// Makes the chain an edge to the target, and a source of its scan if it has one.
   Status Connect(const Placement& where, Chain& chain, Target target);
+  Chain AddOnStream(OperatorNode node, std::vector<Stream> inputs);
+  void Lead(Stream stream, Target target);
 
   const Planning& planning_;
+  LineageCache lineages_;
+  /// These belong to the query that is being added.
+  std::vector<Chain> source_chains_;
+  std::map<std::string, size_t> shared_;
   JobGraph graph_;
   std::map<const ScannedTable*, size_t> split_groups_;
 };

@@ -13,8 +13,17 @@
 namespace inlet::planner {
 namespace {
 
+bool KeepsStateOf(const JobGraph& graph, const Branch& branch) {
+  return branch.via &&
+         std::ranges::any_of(graph.OperatorsFrom(*branch.via), [&](const auto& reached) {
+           return graph.operators[reached.first].state.has_value();
+         });
+}
+
 bool NeedsWatermark(const SourcePlan& source, const JobPlan& job) {
   return source.node.watermark && std::ranges::any_of(source.branches, [&](const Branch& branch) {
+           if (branch.via)
+             return job.stateful.AwaitsWatermarks() || source.node.alignment.has_value();
            return !job.sinks[branch.sink_index].sink->traits().upserts;
          });
 }
@@ -55,9 +64,9 @@ BoundedQuery DescribeQuery(const Chain& chain) {
 
 }  // namespace
 
-void JobSources::Add(Stream stream, const Branch& branch) {
+void JobSources::Add(std::vector<Chain> chains, const Branch& branch) {
   std::map<size_t, size_t> ordinals;
-  for (Chain& chain : stream.chains) {
+  for (Chain& chain : chains) {
     size_t source = sources_.size();
     if (chain.scan) {
       source = source_of_table_.emplace(chain.scan->table.get(), source).first->second;
@@ -65,19 +74,26 @@ void JobSources::Add(Stream stream, const Branch& branch) {
     if (source == sources_.size()) sources_.emplace_back();
     const size_t ordinal = ordinals.emplace(source, ordinals.size()).first->second;
     Use& use = sources_[source].emplace_back(Use{std::move(chain), branch});
+    use.branch.via = use.chain.via;
     use.branch.query = Digest(fmt::format("{} {}", ordinal, branch.query));
   }
 }
 
-Result<std::vector<SourcePlan>> JobSources::Open(const Planning& planning,
-                                                 bool with_watermarks) const {
+Result<std::vector<SourcePlan>> JobSources::Open(const Planning& planning, const JobGraph& graph,
+                                                 bool sinks_need_watermarks) const {
   std::vector<SourcePlan> plans;
   for (const std::vector<Use>& uses : sources_) {
     const Chain& first = uses.front().chain;
     if (first.scan) {
       std::vector<const Scan*> scans;
-      for (const Use& use : uses) scans.push_back(&*use.chain.scan);
-      ARROW_ASSIGN_OR_RAISE(plans.emplace_back(), OpenScans(planning, scans, with_watermarks));
+      WatermarkUse watermarks =
+          sinks_need_watermarks ? WatermarkUse::kForSinks : WatermarkUse::kNone;
+      for (const Use& use : uses) {
+        scans.push_back(&*use.chain.scan);
+        if (KeepsStateOf(graph, use.branch) || (use.branch.via && graph.AwaitsWatermarks()))
+          watermarks = WatermarkUse::kForOperators;
+      }
+      ARROW_ASSIGN_OR_RAISE(plans.emplace_back(), OpenScans(planning, scans, watermarks));
     } else {
       plans.push_back(
           {.node = {.table = "query"}, .branches = {Branch()}, .query = DescribeQuery(first)});
@@ -117,6 +133,12 @@ Status CheckResnapshots(const JobPlan& job) {
     if (option.empty()) continue;
     for (const Branch& branch : source.branches) {
       const SinkPlan& sink = job.sinks[branch.sink_index];
+      if (branch.via) {
+        return Error(
+            "with {}, table {} may be read again, and the state of the query into {} would count "
+            "its rows twice; remove the option",
+            option, source.node.table, sink.table);
+      }
       if (CanSweep(*sink.sink)) continue;
       return Error(
           "with {}, table {} may be read again, and {} would have to drop the rows that are gone. "

@@ -7,13 +7,15 @@
 
 namespace inlet::planner {
 
-/// Job sources gather what a job's sinks read. All scans of a table that lead straight to a sink
-/// become one source, and each bounded query becomes another.
+/// Job sources gather what a job's sinks read. All scans of a table become one source, but for
+/// those of bounded queries, each of which is a source of its own.
 class JobSources {
  public:
   /// Adds a branch for each chain: `branch` with the chain's transforms, and a digest of its query.
-  void Add(Stream stream, const Branch& branch);
-  Result<std::vector<SourcePlan>> Open(const Planning& planning, bool with_watermarks) const;
+  void Add(std::vector<Chain> chains, const Branch& branch);
+  /// `graph` has the operators that the chains lead to.
+  Result<std::vector<SourcePlan>> Open(const Planning& planning, const JobGraph& graph,
+                                       bool sinks_need_watermarks) const;
 
  private:
   struct Use {
@@ -27,7 +29,7 @@ class JobSources {
 };
 
 /// Merges the sources that can be read together, such as the tables of one MySQL server. A table
-/// whose watermark a sink may wait for stays apart, since a source has only one.
+/// whose watermark a sink or an operator may wait for stays apart, since a source has only one.
 Status MergeSources(JobPlan& job);
 
 /// Refuses a source that may take a new snapshot, unless each of its sinks can follow that.

@@ -45,4 +45,15 @@ class Layout {
   std::unordered_map<ColumnId, int> positions_;
 };
 
+inline AggregateCall Renumber(AggregateCall call, const Layout& at) {
+  call.argument = at(call.argument);
+  if (call.filter) call.filter = at(*call.filter);
+  return call;
+}
+
+inline std::vector<SortColumn> Renumber(std::vector<SortColumn> order, const Layout& at) {
+  for (SortColumn& key : order) key.column = at(key.column);
+  return order;
+}
+
 }  // namespace inlet::planner

@@ -2,32 +2,18 @@
 
 #include <algorithm>
 
+#include "operators/stateless/current_watermark.h"
 #include "planner/layout.h"
 #include "planner/row_order.h"
 #include "planner/scanned_table.h"
+#include "planner/streaming/lower_continuous.h"
 
 namespace inlet::planner {
 namespace {
 
-ColumnIds Joined(ColumnIds first, const ColumnIds& second) {
-  first.insert(first.end(), second.begin(), second.end());
-  return first;
-}
-
-AggregateCall Renumber(AggregateCall call, const Layout& at) {
-  call.argument = at(call.argument);
-  if (call.filter) call.filter = at(*call.filter);
-  return call;
-}
-
 FrameEdge Renumber(FrameEdge edge, const Layout& at) {
   if (edge.kind != FrameEdge::Kind::kValue) return edge;
   return {.kind = edge.kind, .key = at(edge.key), .bound = at(edge.bound)};
-}
-
-std::vector<SortColumn> Renumber(std::vector<SortColumn> order, const Layout& at) {
-  for (SortColumn& key : order) key.column = at(key.column);
-  return order;
 }
 
 /// The mode of a step is handed down from the steps above it.
@@ -36,6 +22,8 @@ struct Mode {
   bool final_rows = false;
   /// This is Placement::is_serial.
   bool is_serial = false;
+  /// The rows reach a continuous step.
+  bool feeds_state = false;
 };
 
 /// A step's lowering gives a stream with at least the node's outputs.
@@ -45,7 +33,9 @@ class StepLowering {
                               Mode mode) {
     mode.is_serial = mode.is_serial || NeedsSerialInput(planning, node);
     StepLowering lowering(planning, graph, node, mode);
-    ARROW_ASSIGN_OR_RAISE(Stream stream, std::visit(lowering, node.step));
+    ARROW_ASSIGN_OR_RAISE(Stream stream, node.stream.is_continuous
+                                             ? lowering.LowerAsContinuous()
+                                             : std::visit(lowering, node.step));
     ARROW_RETURN_NOT_OK(lowering.Trim(stream));
     return stream;
   }
@@ -76,7 +66,7 @@ class StepLowering {
 
   Result<Stream> operator()(const Filter& filter) {
     ARROW_ASSIGN_OR_RAISE(Stream stream, LowerInput(0));
-    ARROW_RETURN_NOT_OK(CheckNeedsNoOldRow(stream));
+    NoteFiltering(stream);
     const Layout at(stream.columns);
     ARROW_ASSIGN_OR_RAISE(ExpressionPtr condition, at(filter.condition));
     stream.columns = PassedOn(stream);
@@ -86,7 +76,7 @@ class StepLowering {
 
   Result<Stream> operator()(const Unnest& unnest) {
     ARROW_ASSIGN_OR_RAISE(Stream stream, LowerInput(0));
-    ARROW_RETURN_NOT_OK(CheckNeedsNoOldRow(stream));
+    NoteFiltering(stream);
     const Layout at(stream.columns);
     const ColumnIds kept = PassedOn(stream);
     const bool is_multiset = planning_.columns[unnest.collection]->type().id == TypeId::kMultiset;
@@ -97,7 +87,9 @@ class StepLowering {
 
   Result<Stream> operator()(const Windows& windows) {
     ARROW_ASSIGN_OR_RAISE(Stream stream, LowerInput(0));
-    ARROW_RETURN_NOT_OK(CheckNeedsNoOldRow(stream));
+    NoteFiltering(stream);
+    if (mode_.feeds_state)
+      stream.Add(MakeEventTimeCheck(Layout(stream.columns)(windows.time), node_.origin.feature));
     stream.Add(MakeAssignWindows(Layout(stream.columns)(windows.time), windows.shape));
     stream.columns = Joined(stream.columns, node_.defines);
     return stream;
@@ -122,7 +114,8 @@ class StepLowering {
   Result<Stream> operator()(const Aggregate& aggregate) {
     ARROW_ASSIGN_OR_RAISE(Stream input, LowerWholeInput(0));
     const Layout at(input.columns);
-    AggregateSpec spec{.keys = at(aggregate.keys), .input = FieldsOf(input.columns)};
+    AggregateSpec spec{.keys = at(aggregate.keys),
+                       .input = FieldsOf(planning_.columns, input.columns)};
     for (const AggregateCall& call : aggregate.calls) spec.calls.push_back(Renumber(call, at));
     return StreamOf(graph_.AddAggregate(placement(), std::move(input), std::move(spec)),
                     Joined(aggregate.keys, node_.defines));
@@ -147,8 +140,8 @@ class StepLowering {
     JoinSpec spec{.kind = join.kind,
                   .left_keys = Layout(left_ids)(join.left_keys),
                   .right_keys = Layout(right_ids)(join.right_keys),
-                  .left_columns = FieldsOf(left_ids),
-                  .right_columns = FieldsOf(right_ids),
+                  .left_columns = FieldsOf(planning_.columns, left_ids),
+                  .right_columns = FieldsOf(planning_.columns, right_ids),
                   .span = node_.origin.span};
     if (!join.conditions.empty()) {
       ARROW_ASSIGN_OR_RAISE(const ExpressionPtr condition, planning_.All(join.conditions));
@@ -172,6 +165,26 @@ class StepLowering {
     return StreamOf(graph_.AddLimit(placement(), std::move(rows), sort.offset, sort.limit), ids);
   }
 
+  Result<Stream> operator()(const CurrentWatermark&) {
+    ARROW_ASSIGN_OR_RAISE(Stream input, LowerInput(0));
+    const ExpressionPtr watermark = planning_.columns[node_.defines[0]];
+    if (node_.stream.is_bounded) {
+      const Expressions values = ValuesOf(node_.inputs[0]->outputs);
+      Expressions with_null = values;
+      with_null.push_back(MakeNullLiteral(watermark->type()));
+      ARROW_RETURN_NOT_OK(
+          Reshape(input, with_null, Joined(IdsOf(values), node_.defines), input.changelog()));
+      return input;
+    }
+    const ColumnIds columns = Joined(input.columns, node_.defines);
+    return StreamOf(
+        graph_.AddWatermarkReader(MakeCurrentWatermark(watermark->type()), std::move(input)),
+        columns);
+  }
+
+  /// The other steps are always continuous.
+  Result<Stream> operator()(const auto&) { return LowerAsContinuous(); }
+
  private:
   StepLowering(const Planning& planning, GraphBuilder& graph, const Node& node, Mode mode)
       : planning_(planning), graph_(graph), node_(node), mode_(mode) {}
@@ -192,15 +205,16 @@ class StepLowering {
     return Lower(planning_, graph_, *node_.inputs[index], mode_);
   }
 
+  Result<Stream> LowerAsContinuous() const {
+    return LowerContinuous(planning_, graph_, node_, [this](size_t index) {
+      const Node& input = *node_.inputs[index];
+      const bool final_rows = input.stream.is_bounded && !TakesChanges(node_, index);
+      return Lower(planning_, graph_, input, {final_rows, mode_.is_serial, /*feeds_state=*/true});
+    });
+  }
+
   /// Returns all rows of an input, for a step that keeps state.
   Result<Stream> LowerWholeInput(size_t index) const {
-    if (const Node* endless = FindUnboundedScan(*node_.inputs[index])) {
-      return ErrorAt(node_.origin.span,
-                     "{} needs state, which is not supported on a stream, and table {} never ends; "
-                     "load it into a table and query that, or give it an end (for Kafka, "
-                     "'scan.bounded.mode' = 'latest-offset')",
-                     node_.origin.feature, endless->As<Scan>()->table->name());
-    }
     return Lower(planning_, graph_, *node_.inputs[index], {true, mode_.is_serial});
   }
 
@@ -240,19 +254,9 @@ class StepLowering {
     return Stream{{chain.MoveValueUnsafe()}, std::move(columns)};
   }
 
-  /// An upsert carries no old row, so a step that drops or multiplies rows by any column but the
-  /// key could not take back what it gave for that row.
-  Status CheckNeedsNoOldRow(Stream& stream) const {
-    for (Chain& chain : stream.chains) {
-      if (!chain.scan || ReadsOnlyKey(*node_.inputs[0])) continue;
-      chain.filters_values = true;
-      if (!chain.scan->table->traits.omits_old_rows) continue;
-      return ErrorAt(node_.origin.span,
-                     "{} needs state here, which is not supported on a stream: table {} gives "
-                     "upserts without their old rows, so only its key can be filtered",
-                     node_.origin.feature, chain.scan->table->name());
-    }
-    return Status::OK();
+  void NoteFiltering(Stream& stream) const {
+    for (Chain& chain : stream.chains)
+      chain.filters_values |= chain.scan && !ReadsOnlyKey(*node_.inputs[0]);
   }
 
   bool ReadsOnlyKey(const Node& input) const {
@@ -286,13 +290,6 @@ class StepLowering {
     return values;
   }
 
-  Fields FieldsOf(const ColumnIds& ids) const {
-    Fields fields;
-    for (const ExpressionPtr& value : ValuesOf(ids))
-      fields.push_back({value->name(), value->type()});
-    return fields;
-  }
-
   const Planning& planning_;
   GraphBuilder& graph_;
   const Node& node_;
@@ -318,12 +315,6 @@ Status Project(const Planning& planning, Stream& stream, Expressions values,
   ARROW_ASSIGN_OR_RAISE(const TransformPtr step, Layout(stream.columns).Project(values, names));
   stream.Add(step);
   return Status::OK();
-}
-
-const Node* FindUnboundedScan(const Node& node) {
-  return FindNode(node, [](const Node& each) {
-    return each.As<Scan>() != nullptr && !each.As<Scan>()->table->traits.bounded;
-  });
 }
 
 }  // namespace inlet::planner

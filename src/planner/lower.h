@@ -17,7 +17,4 @@ Result<Stream> Lower(const Planning& planning, GraphBuilder& graph, const Node& 
 Status Project(const Planning& planning, Stream& stream, Expressions values,
                std::vector<std::string> names, bool changelog);
 
-/// Returns the first scan of a table that never ends, or null.
-const Node* FindUnboundedScan(const Node& node);
-
 }  // namespace inlet::planner

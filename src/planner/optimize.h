@@ -10,5 +10,6 @@ Result<NodePtr> PushDownFilters(Planning& planning, const NodePtr& node);
 
 /// Drops what the `needed` columns do not depend on, and fills in each node's `outputs`.
 NodePtr Prune(const Node& node, const ColumnSet& needed);
+NodePtr Prune(const Node& node, const Expressions& needed);
 
 }  // namespace inlet::planner

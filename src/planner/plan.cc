@@ -1,6 +1,10 @@
 #include "planner/plan.h"
 
+#include <arrow/array.h>
+
 #include <algorithm>
+
+#include "planner/scanned_table.h"
 
 namespace inlet::planner {
 namespace {
@@ -53,6 +57,35 @@ struct ReadCollector {
     Add(join.conditions);
     Add(join.left_keys);
     Add(join.right_keys);
+    if (join.timing.times) ids.insert(join.timing.times->begin(), join.timing.times->end());
+  }
+  void operator()(const CurrentWatermark&) {}
+  void operator()(const Normalize& normalize) { Add(normalize.key); }
+  void operator()(const Materialize& materialize) { Add(materialize.key); }
+  void operator()(const Sessions& sessions) {
+    Add(sessions.keys);
+    ids.insert(sessions.time);
+  }
+  void operator()(const Match& match) {
+    Add(match.keys);
+    Add(match.order);
+    for (const Navigation& measure : match.pattern.measures) Add(measure.call);
+    for (const PatternVariable& variable : match.pattern.variables) {
+      for (const Navigation& operand : variable.navigations) Add(operand.call);
+    }
+  }
+  void operator()(const WindowAggregate& aggregate) {
+    (*this)(Aggregate{aggregate.keys, aggregate.calls});
+    if (aggregate.time) ids.insert(*aggregate.time);
+  }
+  void operator()(const Rank& rank) {
+    Add(rank.partition);
+    Add(rank.order);
+  }
+  void operator()(const TrailingOver& over) {
+    Add(over.partition);
+    if (over.time) ids.insert(*over.time);
+    for (const TrailingCall& call : over.calls) Add(call.aggregate);
   }
 };
 
@@ -60,6 +93,10 @@ void CollectProvided(const Node& node, ColumnSet& ids) {
   ids.insert(node.defines.begin(), node.defines.end());
   if (const auto* aggregate = node.As<Aggregate>()) {
     ids.insert(aggregate->keys.begin(), aggregate->keys.end());
+  } else if (const auto* windows = node.As<WindowAggregate>()) {
+    ids.insert(windows->keys.begin(), windows->keys.end());
+  } else if (const auto* match = node.As<Match>()) {
+    ids.insert(match->keys.begin(), match->keys.end());
   } else if (const auto* join = node.As<Join>(); join != nullptr && join->kind == JoinKind::kMark) {
     CollectProvided(*node.inputs.front(), ids);
   } else if (node.As<Union>() == nullptr) {
@@ -124,6 +161,77 @@ const Node* FindNode(const Node& node, const std::function<bool(const Node&)>& m
     if (const Node* found = FindNode(*input, matches)) return found;
   }
   return nullptr;
+}
+
+const Node* FindUnboundedScan(const Node& node) {
+  return FindNode(node, [](const Node& each) {
+    return each.As<Scan>() != nullptr && !each.As<Scan>()->table->traits.bounded;
+  });
+}
+
+const Node& FindChangingStep(const Node& node) {
+  for (const NodePtr& input : node.inputs) {
+    if (!input->stream.mode.is_insert_only()) return FindChangingStep(*input);
+  }
+  return node;
+}
+
+std::string DescribeStep(const Node& node) {
+  const Scan* scan = node.As<Scan>();
+  return scan != nullptr ? "table " + scan->table->name() : node.origin.feature;
+}
+
+std::optional<ColumnIds> PrimaryKeyOf(const Node& node) {
+  const Scan& scan = *node.As<Scan>();
+  ColumnIds key;
+  for (const int position : scan.table->PositionsOf(scan.table->definition().primary_key)) {
+    const auto found = std::ranges::find(scan.positions, position);
+    if (found == scan.positions.end()) return std::nullopt;
+    key.push_back(node.defines[found - scan.positions.begin()]);
+  }
+  return key.empty() ? std::nullopt : std::optional(key);
+}
+
+bool TakesChanges(const Node& node, size_t input) {
+  const StreamProperties& stream = node.inputs[input]->stream;
+  const Join* join = node.As<Join>();
+  const bool is_temporal = join != nullptr && join->timing.kind == JoinTiming::Kind::kTemporal;
+  const bool needs_history =
+      is_temporal ? input == 1 : node.stream.is_bounded && node.As<Match>() == nullptr;
+  return !stream.mode.is_insert_only() && (!stream.is_bounded || needs_history);
+}
+
+bool IsCallOf(const Expression& value, std::string_view name) {
+  return value.kind() == Expression::Kind::kCall && value.name() == name;
+}
+
+Expressions Conjuncts(const ExpressionPtr& condition) {
+  if (!IsCallOf(*condition, "AND")) return {condition};
+  Expressions all;
+  for (const ExpressionPtr& operand : condition->arguments())
+    std::ranges::move(Conjuncts(operand), std::back_inserter(all));
+  return all;
+}
+
+std::optional<int64_t> FindMillis(const Expression& value) {
+  constexpr int64_t kLongest = int64_t{1} << 51;
+  if (value.kind() != Expression::Kind::kLiteral || value.type().id != TypeId::kIntervalDayTime ||
+      value.value()->IsNull(0)) {
+    return std::nullopt;
+  }
+  return std::clamp(static_cast<const arrow::DurationArray&>(*value.value()).Value(0), -kLongest,
+                    kLongest);
+}
+
+ColumnIds Joined(ColumnIds first, const ColumnIds& second) {
+  first.insert(first.end(), second.begin(), second.end());
+  return first;
+}
+
+Fields FieldsOf(const Columns& columns, const ColumnIds& ids) {
+  Fields fields;
+  for (const ColumnId id : ids) fields.push_back({columns[id]->name(), columns[id]->type()});
+  return fields;
 }
 
 bool Includes(const ColumnSet& all, const ColumnSet& some) {

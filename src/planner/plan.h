@@ -14,12 +14,10 @@
 #include "operators/join/join_spec.h"
 #include "operators/over/over.h"
 #include "operators/stateless/transforms.h"
+#include "planner/stream_steps.h"
+#include "planner/streaming/properties.h"
 
 namespace inlet::planner {
-
-using ColumnId = int;
-using ColumnIds = std::vector<ColumnId>;
-using ColumnSet = std::set<ColumnId>;
 
 /// What Flink knows of a column besides its type.
 enum class Role { kPlain, kEventTime, kProcessingTime, kWindowStart, kWindowEnd };
@@ -70,10 +68,12 @@ struct Unnest {
   ColumnId collection = 0;
   bool outer = false;
 };
-/// A windows step defines the start and the end of each row's window.
+/// A windows step defines the start and the end of each row's window. `time` is the wall clock of
+/// the time attribute.
 struct Windows {
   ColumnId time = 0;
   WindowShape shape;
+  ColumnId attribute = 0;
 };
 /// A union defines a column for each of an input's `columns`, and passes on nothing else.
 struct Union {
@@ -85,7 +85,9 @@ struct Aggregate {
   std::vector<AggregateCall> calls;
 };
 /// An OVER defines a column for each call.
-struct Over : OverSpec {};
+struct Over : OverSpec {
+  bool is_row_number = false;
+};
 /// A join of kind kMark defines whether the row has a match. A column that both inputs have is the
 /// left one's.
 struct Join {
@@ -93,6 +95,9 @@ struct Join {
   Expressions conditions;
   ColumnIds left_keys;
   ColumnIds right_keys;
+  JoinTiming timing;
+  /// A filter above keeps only the rows with this mark.
+  std::optional<bool> kept_mark;
 };
 struct Sort {
   std::vector<SortColumn> order;
@@ -105,21 +110,29 @@ struct Origin {
   /// `GROUP BY`.
   std::string feature;
   Span span;
-  /// Whether, in streaming mode, Flink gives the step's result as a change stream.
+  /// Whether Flink gives the step's result as a change stream. In streaming mode it does so even
+  /// over bounded input, where Inlet gives the final rows, and an append-only sink then refuses
+  /// both.
   bool updates = false;
+  /// A STATE_TTL hint may give each input a TTL.
+  std::array<std::optional<Duration>, 2> ttls = {};
 };
 
 struct Node;
 using NodePtr = std::shared_ptr<const Node>;
 
 struct Node {
-  std::variant<Scan, Values, Compute, Filter, Unnest, Windows, Union, Aggregate, Over, Join, Sort>
+  std::variant<Scan, Values, Compute, Filter, Unnest, Windows, Union, Aggregate, Over, Join, Sort,
+               Sessions, Match, CurrentWatermark, WindowAggregate, Rank, TrailingOver, Normalize,
+               Materialize>
       step;
   ColumnIds defines;
   std::vector<NodePtr> inputs;
   Origin origin;
   /// After pruning: the columns that later steps use.
   ColumnIds outputs;
+  /// This is set by recognition.
+  StreamProperties stream = {};
   /// The height is the longest way down. The size counts the steps, and a shared one each time it
   /// is used.
   int64_t height = 1;
@@ -143,6 +156,26 @@ ColumnSet Provides(const Node& node);
 /// Returns the first node, from the top, for which `matches` holds, or null.
 const Node* FindNode(const Node& node, const std::function<bool(const Node&)>& matches);
 
+/// Returns the first scan of a table that never ends, or null.
+const Node* FindUnboundedScan(const Node& node);
+/// Returns the lowest step that makes the node's rows a changelog. REQUIRES: they are one.
+const Node& FindChangingStep(const Node& node);
+/// Returns `table db.orders` for a scan, and otherwise the step's feature.
+std::string DescribeStep(const Node& node);
+/// Returns the columns of a scan's primary key, if the table has one and the scan reads it all.
+std::optional<ColumnIds> PrimaryKeyOf(const Node& scan);
+/// Returns whether a continuous step takes an input as a changelog. Of one that ends it takes the
+/// final rows, unless it needs their history.
+bool TakesChanges(const Node& node, size_t input);
+
+bool IsCallOf(const Expression& value, std::string_view name);
+/// Returns the operands of an AND, or else the condition.
+Expressions Conjuncts(const ExpressionPtr& condition);
+/// Returns the value of a constant interval of days or less, cut to 70,000 years.
+std::optional<int64_t> FindMillis(const Expression& value);
+
+ColumnIds Joined(ColumnIds first, const ColumnIds& second);
+Fields FieldsOf(const Columns& columns, const ColumnIds& ids);
 bool Includes(const ColumnSet& all, const ColumnSet& some);
 bool Overlaps(const ColumnSet& columns, const ColumnSet& others);
 ColumnIds IdsOf(const Expressions& columns);

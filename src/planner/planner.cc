@@ -11,6 +11,8 @@
 #include "planner/job_sources.h"
 #include "planner/optimize.h"
 #include "planner/row_order.h"
+#include "planner/streaming/changelog.h"
+#include "planner/streaming/recognize.h"
 #include "planner/table_sink.h"
 
 namespace inlet {
@@ -18,13 +20,23 @@ namespace {
 
 using namespace planner;
 
-Result<NodePtr> Optimize(Planning& planning, const NodePtr& node, const Expressions& values) {
-  ColumnSet needed;
-  for (const ExpressionPtr& value : values) needed.merge(value->UsedColumns());
+/// An explanation collects the text of EXPLAIN.
+struct Explanation {
+  bool with_modes = false;
+  std::string text;
+};
+
+Result<NodePtr> Simplify(Planning& planning, const NodePtr& node, const Expressions& values) {
   ARROW_ASSIGN_OR_RAISE(const NodePtr filtered, PushDownFilters(planning, node));
-  NodePtr pruned = Prune(*filtered, needed);
+  NodePtr pruned = Prune(*filtered, values);
   CountScans(planning, *pruned);
   return pruned;
+}
+
+/// Recognition may drop a rank's number, and with it an upsert key, so the plan is pruned after it.
+Result<NodePtr> Recognize(Planning& planning, const Node& node, const Expressions& values) {
+  ARROW_ASSIGN_OR_RAISE(const NodePtr recognized, RecognizeStreams(planning, node));
+  return Rederive(planning, *Prune(*recognized, values));
 }
 
 Fields FieldsOf(Scope scope) {
@@ -51,35 +63,57 @@ NodePtr WithoutLimit(const NodePtr& node, std::optional<int64_t>& limit) {
 
 /// `explanation` may be null.
 Result<QueryPlan> PlanSelect(const sql::Query& query, PlanContext& context,
-                             std::string* explanation) {
+                             Explanation* explanation) {
   ARROW_ASSIGN_OR_RAISE(Planning planning, Planning::Make(context));
   ARROW_ASSIGN_OR_RAISE(const Relation result, BindQuery({planning}, query));
   const Expressions values = ValuesOf(result.columns);
-  ARROW_ASSIGN_OR_RAISE(NodePtr node, Optimize(planning, result.node, values));
-  if (explanation != nullptr) *explanation = Explain(planning, "Result", values, *node);
+  ARROW_ASSIGN_OR_RAISE(const NodePtr whole, Simplify(planning, result.node, values));
+  const bool bounded = FindUnboundedScan(*whole) == nullptr;
+  std::optional<int64_t> limit;
+  ARROW_ASSIGN_OR_RAISE(
+      NodePtr node, Recognize(planning, bounded ? *whole : *WithoutLimit(whole, limit), values));
+  // A LIMIT of a result that is updated keeps that many rows up to date.
+  if (limit &&
+      (explanation != nullptr || (node->stream.has_state && !node->stream.mode.is_insert_only()))) {
+    limit.reset();
+    ARROW_ASSIGN_OR_RAISE(node, Recognize(planning, *whole, values));
+  }
+  node = Prune(*InferChangelog(planning, *node, {.is_final = bounded, .wants_old_rows = true}),
+               values);
+  if (explanation != nullptr)
+    explanation->text = Explain(planning, "Result", values, *node, explanation->with_modes);
 
   QueryPlan plan{.columns = FieldsOf(result.columns)};
-  const bool bounded = FindUnboundedScan(*node) == nullptr;
-  std::optional<int64_t> limit;
-  if (!bounded) node = WithoutLimit(node, limit);
   GraphBuilder graph(planning);
   ARROW_ASSIGN_OR_RAISE(Stream stream, Lower(planning, graph, *node, bounded));
   plan.changelog = stream.changelog();
   std::vector<std::string> names;
   for (const Field& field : plan.columns) names.push_back(field.name);
   ARROW_RETURN_NOT_OK(Project(planning, stream, values, names, plan.changelog));
+  if (limit) stream = graph.AddStreamLimit(std::move(stream), *limit);
   JobSources sources;
-  Branch branch;
-  if (limit) branch.via = graph.AddStreamLimit(*limit);
-  sources.Add(std::move(stream), branch);
+  sources.Add(graph.EndQuery(std::move(stream), /*sink=*/0), {});
   plan.job.stateful = std::move(graph).Finish();
-  ARROW_ASSIGN_OR_RAISE(plan.job.sources, sources.Open(planning, /*with_watermarks=*/false));
+  ARROW_ASSIGN_OR_RAISE(plan.job.sources,
+                        sources.Open(planning, plan.job.stateful, /*sinks_need_watermarks=*/false));
   ARROW_RETURN_NOT_OK(MergeSources(plan.job));
   return plan;
 }
 
+/// Adds the INSERTs to the explanation, in the order of the statement.
+void ExplainAll(const Planning& planning, const std::vector<std::vector<BoundInsert>>& by_sink,
+                Explanation& explanation) {
+  std::map<size_t, std::string> texts;
+  for (const BoundInsert& insert : by_sink | std::views::join) {
+    const std::string verb = insert.syntax->overwrite ? "Overwrite " : "Insert ";
+    texts[insert.index] = Explain(planning, verb + insert.table.table.name.name.ToString(),
+                                  insert.values, *insert.query, explanation.with_modes);
+  }
+  for (const auto& [index, text] : texts) explanation.text += text;
+}
+
 Result<JobPlan> PlanJob(const std::vector<const sql::Insert*>& inserts, PlanContext& context,
-                        std::string* explanation) {
+                        Explanation* explanation) {
   ARROW_ASSIGN_OR_RAISE(Planning planning, Planning::Make(context));
   std::vector<std::vector<BoundInsert>> by_sink;
   std::map<QualifiedName, size_t> sink_of_table;
@@ -92,15 +126,12 @@ Result<JobPlan> PlanJob(const std::vector<const sql::Insert*>& inserts, PlanCont
   ARROW_RETURN_NOT_OK(CarryAddedColumns(planning, bound));
   bool bounded = true;
   for (BoundInsert& insert : bound) {
-    ARROW_ASSIGN_OR_RAISE(insert.query, Optimize(planning, insert.query, insert.values));
-    bounded = bounded && FindUnboundedScan(*insert.query) == nullptr;
+    ARROW_ASSIGN_OR_RAISE(insert.query, Simplify(planning, insert.query, insert.values));
+    ARROW_ASSIGN_OR_RAISE(insert.query, Recognize(planning, *insert.query, insert.values));
+    bounded = bounded && insert.query->stream.is_bounded;
   }
   for (BoundInsert& insert : bound) {
     const QualifiedName& table = insert.table.table.name;
-    if (explanation != nullptr) {
-      const std::string verb = insert.syntax->overwrite ? "Overwrite " : "Insert ";
-      *explanation += Explain(planning, verb + table.name.ToString(), insert.values, *insert.query);
-    }
     const auto [entry, is_new] = sink_of_table.emplace(table, by_sink.size());
     if (is_new) by_sink.emplace_back();
     by_sink[entry->second].push_back(std::move(insert));
@@ -108,13 +139,15 @@ Result<JobPlan> PlanJob(const std::vector<const sql::Insert*>& inserts, PlanCont
   JobPlan job{.takes_added_columns = !planning.evolving_tables.empty()};
   GraphBuilder graph(planning);
   JobSources sources;
-  for (const std::vector<BoundInsert>& sharing : by_sink) {
+  for (std::vector<BoundInsert>& sharing : by_sink) {
     ARROW_ASSIGN_OR_RAISE(SinkPlan sink,
                           PlanSink(planning, sharing, bounded, job.sinks.size(), graph, sources));
     job.sinks.push_back(std::move(sink));
   }
+  if (explanation != nullptr) ExplainAll(planning, by_sink, *explanation);
   job.stateful = std::move(graph).Finish();
-  ARROW_ASSIGN_OR_RAISE(job.sources, sources.Open(planning, !planning.functions.batch_mode));
+  ARROW_ASSIGN_OR_RAISE(job.sources,
+                        sources.Open(planning, job.stateful, !planning.functions.batch_mode));
   ARROW_RETURN_NOT_OK(MergeSources(job));
   ARROW_RETURN_NOT_OK(CheckResnapshots(job));
   return job;
@@ -131,16 +164,16 @@ Result<QueryPlan> PlanQuery(const sql::Query& query, PlanContext& context) {
 }
 
 Result<std::string> ExplainInserts(const std::vector<const sql::Insert*>& inserts,
-                                   PlanContext& context) {
-  std::string text;
-  ARROW_RETURN_NOT_OK(PlanJob(inserts, context, &text));
-  return text;
+                                   PlanContext& context, bool with_modes) {
+  Explanation explanation{.with_modes = with_modes};
+  ARROW_RETURN_NOT_OK(PlanJob(inserts, context, &explanation));
+  return explanation.text;
 }
 
-Result<std::string> ExplainQuery(const sql::Query& query, PlanContext& context) {
-  std::string text;
-  ARROW_RETURN_NOT_OK(PlanSelect(query, context, &text));
-  return text;
+Result<std::string> ExplainQuery(const sql::Query& query, PlanContext& context, bool with_modes) {
+  Explanation explanation{.with_modes = with_modes};
+  ARROW_RETURN_NOT_OK(PlanSelect(query, context, &explanation));
+  return explanation.text;
 }
 
 Result<Fields> QueryColumns(const sql::Query& query, PlanContext& context) {

@@ -40,10 +40,11 @@ struct QueryPlan {
 Result<JobPlan> PlanInserts(const std::vector<const sql::Insert*>& inserts, PlanContext& context);
 Result<QueryPlan> PlanQuery(const sql::Query& query, PlanContext& context);
 
-/// Returns the text of EXPLAIN: the plan as a tree, after pruning.
+/// Returns the text of EXPLAIN: the plan as a tree, after pruning, and perhaps each step's
+/// changelog mode.
 Result<std::string> ExplainInserts(const std::vector<const sql::Insert*>& inserts,
-                                   PlanContext& context);
-Result<std::string> ExplainQuery(const sql::Query& query, PlanContext& context);
+                                   PlanContext& context, bool with_modes);
+Result<std::string> ExplainQuery(const sql::Query& query, PlanContext& context, bool with_modes);
 
 /// Returns the columns of a query, for CREATE VIEW and CREATE TABLE AS.
 Result<Fields> QueryColumns(const sql::Query& query, PlanContext& context);

@@ -23,17 +23,17 @@ const Option<std::string> kLegacyCast{
      .default_value = "DISABLED",
      .choices = {"DISABLED", "ENABLED"},
      .help = "If enabled, CAST gives NULL where it would fail, and neither cuts nor pads."}};
-const Option<std::string> kUpsertMaterialize{
-    {.name = "table.exec.sink.upsert-materialize",
-     .choices = {"NONE", "AUTO", "FORCE"},
-     .help = "No effect: no shuffle reorders the changes of a key."}};
 
 }  // namespace
 
 const OptionList& PlannerSettings() {
-  static const OptionList options = {
-      &kLocalTimeZone,     &kRuntimeMode, &planner::kNotNullEnforcer, &planner::kLengthEnforcer,
-      &kUpsertMaterialize, &kLegacyCast,  &kSchemaEvolution,          &planner::kDuplicateChanges};
+  static const OptionList options = [] {
+    OptionList list = planner::StreamingSettings::Options();
+    list.insert(list.end(), {&kLocalTimeZone, &kRuntimeMode, &planner::kNotNullEnforcer,
+                             &planner::kLengthEnforcer, &kLegacyCast, &kSchemaEvolution,
+                             &planner::kDuplicateChanges});
+    return list;
+  }();
   return options;
 }
 
@@ -75,8 +75,19 @@ Result<Planning> Planning::Make(PlanContext& context) {
   ARROW_ASSIGN_OR_RAISE(const std::string legacy_cast, context.settings.Get(kLegacyCast));
   functions.legacy_cast = legacy_cast == "ENABLED";
   ARROW_ASSIGN_OR_RAISE(const int64_t parallelism, context.settings.Get(kParallelism));
-  return Planning{
-      .context = context, .functions = std::move(functions), .parallelism = parallelism};
+  ARROW_ASSIGN_OR_RAISE(const StreamingSettings streaming,
+                        StreamingSettings::Make(context.settings));
+  return Planning{.context = context,
+                  .functions = std::move(functions),
+                  .parallelism = parallelism,
+                  .streaming = streaming};
+}
+
+// What ends is never forgotten, so that its result does not depend on how long it takes.
+Duration TtlOf(const Planning& planning, const Node& node, size_t input) {
+  if (!node.stream.is_continuous || node.stream.is_bounded) return {};
+  return std::min<Duration>(node.origin.ttls[input].value_or(planning.streaming.ttl),
+                            std::chrono::years(1000));
 }
 
 Term Planning::Call(std::string_view name, const std::vector<Term>& arguments) const {

@@ -9,6 +9,7 @@
 
 #include "planner/plan.h"
 #include "planner/planner.h"
+#include "planner/streaming/settings.h"
 
 namespace inlet::planner {
 
@@ -32,6 +33,9 @@ struct Planning {
   bool opens_tables = true;
   /// At a parallelism of 1, no step needs a local phase or an exchange.
   int64_t parallelism = 1;
+  StreamingSettings streaming;
+  /// The statement has a CURRENT_WATERMARK.
+  bool reads_watermarks = false;
   Columns columns;
   /// Each table is here under its name and hints.
   std::map<std::string, std::shared_ptr<const ScannedTable>> tables;
@@ -45,6 +49,9 @@ struct Planning {
   /// Planning a sink notes them for the sources, which are opened later.
   mutable std::map<const ScannedTable*, bool> keyed_feeders;
 };
+
+/// Returns the TTL of the state that a step keeps of an input.
+Duration TtlOf(const Planning& planning, const Node& node, size_t input);
 
 extern const Option<std::string> kNotNullEnforcer;
 extern const Option<bool> kDuplicateChanges;

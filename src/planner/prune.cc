@@ -1,4 +1,5 @@
 #include "planner/optimize.h"
+#include "planner/scanned_table.h"
 
 namespace inlet::planner {
 namespace {
@@ -31,18 +32,29 @@ struct DefinitionPruner {
     } else if (auto* over = std::get_if<Over>(&node.step)) {
       Keep(over->calls);
     } else {
-      return false;
+      const Rank* rank = node.As<Rank>();
+      return rank != nullptr && rank->kind != Rank::Kind::kNumberCopies;
     }
     return true;
   }
 };
+
+/// Returns the key of a scan whose changes may have to be normalised, which needs it.
+ColumnIds KeyToKeep(const Node& node) {
+  const Scan* scan = node.As<Scan>();
+  if (scan == nullptr || !(scan->table->traits.omits_old_rows || scan->table->repeats_changes))
+    return {};
+  return PrimaryKeyOf(node).value_or(ColumnIds());
+}
 
 }  // namespace
 
 NodePtr Prune(const Node& original, const ColumnSet& needed) {
   Node node = original;
   DefinitionPruner pruner;
-  for (const ColumnId id : node.defines) pruner.kept.push_back(needed.contains(id));
+  const ColumnIds key = KeyToKeep(node);
+  for (const ColumnId id : node.defines)
+    pruner.kept.push_back(needed.contains(id) || std::ranges::count(key, id) > 0);
   if (pruner.Apply(node)) pruner.Keep(node.defines);
   if (node.defines.empty() && (node.As<Compute>() != nullptr || node.As<Over>() != nullptr)) {
     return Prune(*node.inputs[0], needed);
@@ -67,6 +79,12 @@ NodePtr Prune(const Node& original, const ColumnSet& needed) {
     node.inputs[0] = Prune(*node.inputs[0], below);
   }
   return MakeNode(std::move(node));
+}
+
+NodePtr Prune(const Node& node, const Expressions& needed) {
+  ColumnSet ids;
+  for (const ExpressionPtr& value : needed) ids.merge(value->UsedColumns());
+  return Prune(node, ids);
 }
 
 }  // namespace inlet::planner

@@ -14,22 +14,16 @@ struct Condition {
 };
 using Conditions = std::vector<Condition>;
 
-bool IsCall(const Expression& value, std::string_view name) {
-  return value.kind() == Expression::Kind::kCall && value.name() == name;
-}
-
 void Split(const ExpressionPtr& value, const Origin& origin, Conditions& conditions) {
-  if (IsCall(*value, "AND")) {
-    for (const ExpressionPtr& operand : value->arguments()) Split(operand, origin, conditions);
-  } else if (value->Key() != MakeBooleanLiteral(true)->Key()) {
-    conditions.push_back({value, origin});
+  for (const ExpressionPtr& operand : Conjuncts(value)) {
+    if (operand->Key() != MakeBooleanLiteral(true)->Key()) conditions.push_back({operand, origin});
   }
 }
 
 /// Whether an earlier condition may be there to guard it.
 bool MayFail(const ExpressionPtr& value) {
-  return IsCall(*value, "CAST") || IsCall(*value, "/") || IsCall(*value, "%") ||
-         IsCall(*value, "MOD") || std::ranges::any_of(value->arguments(), MayFail);
+  return IsCallOf(*value, "CAST") || IsCallOf(*value, "/") || IsCallOf(*value, "%") ||
+         IsCallOf(*value, "MOD") || std::ranges::any_of(value->arguments(), MayFail);
 }
 
 /// Takes the conditions whose columns `can_move` accepts out of the list.
@@ -94,6 +88,9 @@ class FilterMover {
       return aggregate->keys.empty() ? Conditions() : TakeWithin(conditions, aggregate->keys);
     }
     if (const auto* over = node.As<Over>()) return TakeWithin(conditions, over->partition);
+    if (const auto* sessions = node.As<Sessions>()) return TakeWithin(conditions, sessions->keys);
+    if (const auto* match = node.As<Match>())
+      return match->keys.empty() ? Conditions() : TakeWithin(conditions, match->keys);
     if (const auto* sort = node.As<Sort>(); sort != nullptr && (sort->limit || sort->offset > 0)) {
       return {};
     }
@@ -173,7 +170,9 @@ class FilterMover {
     Conditions to_right;
     if (join.kind != kFull) {
       to_left = Take(join.kind == kInner || join.kind == kRight ? on : above, on_left);
-      to_right = Take(join.kind == kRight ? above : on, on_right);
+      // A version that fails a condition still hides the one before it.
+      if (join.timing.kind != JoinTiming::Kind::kTemporal)
+        to_right = Take(join.kind == kRight ? above : on, on_right);
     }
     ARROW_ASSIGN_OR_RAISE(node.inputs[0], Push(*node.inputs[0], std::move(to_left)));
     ARROW_ASSIGN_OR_RAISE(node.inputs[1], Push(*node.inputs[1], std::move(to_right)));
@@ -195,8 +194,8 @@ class FilterMover {
 
   /// The left key and the right key that stand for the condition, or none.
   Result<Expressions> FindKeys(const Expression& condition, const ColumnSet& left) const {
-    const bool matches_nulls = IsCall(condition, "IS NOT DISTINCT FROM");
-    if (!(matches_nulls || IsCall(condition, "=")) || !condition.is_deterministic()) {
+    const bool matches_nulls = IsCallOf(condition, "IS NOT DISTINCT FROM");
+    if (!(matches_nulls || IsCallOf(condition, "=")) || !condition.is_deterministic()) {
       return Expressions();
     }
     Expressions keys = condition.arguments();

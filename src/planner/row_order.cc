@@ -41,7 +41,7 @@ bool MayVary(const Node& node) {
 
 bool KeepsState(const Node& node) {
   return node.As<Aggregate>() != nullptr || node.As<Over>() != nullptr ||
-         node.As<Join>() != nullptr || node.As<Sort>() != nullptr;
+         node.As<Join>() != nullptr || node.As<Sort>() != nullptr || node.stream.is_continuous;
 }
 
 void CountScans(Planning& planning, const Node& node) {
@@ -52,6 +52,7 @@ void CountScans(Planning& planning, const Node& node) {
 // A view that is used twice, or the outer side of a correlated subquery, is computed twice. Both
 // must give the same rows. A step can have such a twin only if all its tables are scanned again.
 bool NeedsSerialInput(const Planning& planning, const Node& node) {
+  if (node.stream.is_continuous) return node.stream.is_bounded;
   if (IsPromisedInputOrder(planning.columns, node)) return true;
   return MayVary(node) && FindNode(node, [&](const Node& each) {
                             const Scan* scan = each.As<Scan>();

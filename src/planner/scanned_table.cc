@@ -59,11 +59,39 @@ ColumnIds RequestColumns(const ScannedTable& table, const ColumnSet& wanted, Sca
   return physical;
 }
 
+ExpressionPtr EventTimeOf(const ScannedTable& table) {
+  const int position = table.PositionsOf({table.definition().watermark->column})[0];
+  return MakeColumn(position, table.expressions.columns[position]->type(), "");
+}
+
+Result<WatermarkEmission> ChooseEmission(const Planning& planning, const ScannedTable& table,
+                                         WatermarkUse use) {
+  ARROW_ASSIGN_OR_RAISE(const std::string strategy, table.definition().options.Get(kEmitStrategy));
+  if (use != WatermarkUse::kForOperators || !table.expressions.watermark ||
+      strategy != "on-event") {
+    return WatermarkEmission::kPeriodic;
+  }
+  return planning.reads_watermarks ? WatermarkEmission::kAfterEveryRow
+                                   : WatermarkEmission::kBeforeLateRows;
+}
+
 Status AddWatermark(const ScannedTable& table, const ColumnIds& held, SourceNode& node) {
-  const ExpressionPtr& watermark = table.expressions.watermark;
-  ARROW_ASSIGN_OR_RAISE(node.watermark, Layout(held).Project({watermark}));
-  node.watermark_is_instant = watermark->type().id == TypeId::kTimestampLtz;
+  Expressions times = {table.expressions.watermark};
+  if (node.emission != WatermarkEmission::kPeriodic) times.push_back(EventTimeOf(table));
+  ARROW_ASSIGN_OR_RAISE(node.watermark, Layout(held).Project(times));
+  node.watermark_is_instant = times[0]->type().id == TypeId::kTimestampLtz;
   return Status::OK();
+}
+
+Result<std::optional<WatermarkAlignment>> FindAlignment(const ScannedTable& table) {
+  const Properties& options = table.definition().options;
+  ARROW_ASSIGN_OR_RAISE(const auto group, options.Find(kAlignmentGroup));
+  ARROW_ASSIGN_OR_RAISE(const auto drift, options.Find(kAlignmentDrift));
+  if (group && drift) return WatermarkAlignment{*group, *drift};
+  if (!group && !drift) return std::nullopt;
+  return ErrorAt(group ? options.SpanOf(kAlignmentGroup) : options.SpanOf(kAlignmentDrift),
+                 "watermark alignment needs both '{}' and '{}'", kAlignmentGroup.name,
+                 kAlignmentDrift.name);
 }
 
 Status NoteRepeatedChanges(const Properties& settings, ScannedTable& table) {
@@ -143,10 +171,12 @@ Status ConnectTable(const Planning& planning, ScannedTable& table) {
 }
 
 Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const Scan*>& scans,
-                             bool with_watermark) {
+                             WatermarkUse use) {
   const ScannedTable& table = *scans.front()->table;
-  with_watermark = with_watermark && table.expressions.watermark;
+  const bool with_watermark = use != WatermarkUse::kNone && table.expressions.watermark;
   ColumnSet wanted = with_watermark ? table.expressions.watermark->UsedColumns() : ColumnSet();
+  ARROW_ASSIGN_OR_RAISE(const WatermarkEmission emission, ChooseEmission(planning, table, use));
+  if (emission != WatermarkEmission::kPeriodic) wanted.insert(EventTimeOf(table)->column());
   for (const Scan* scan : scans) wanted.insert(scan->positions.begin(), scan->positions.end());
 
   ScanRequest request{.takes_added_columns = planning.evolving_tables.contains(&table)};
@@ -157,7 +187,7 @@ Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const S
   }
   const Layout given(RequestColumns(table, wanted, request));
   ARROW_ASSIGN_OR_RAISE(request.partition_filter, MakePartitionFilter(planning, scans));
-  SourcePlan plan{.node = {.table = table.name()}};
+  SourcePlan plan{.node = {.table = table.name(), .emission = emission}};
   ARROW_ASSIGN_OR_RAISE(plan.node.source, table.connector->MakeSource(table.context, request));
   ARROW_ASSIGN_OR_RAISE(plan.node.idle_timeout, table.definition().options.Find(kScanIdleTimeout));
 
@@ -170,6 +200,9 @@ Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const S
   }
   ARROW_ASSIGN_OR_RAISE(plan.node.prelude.emplace_back(), given.Project(values));
   if (with_watermark) ARROW_RETURN_NOT_OK(AddWatermark(table, held, plan.node));
+  if (with_watermark && use == WatermarkUse::kForOperators) {
+    ARROW_ASSIGN_OR_RAISE(plan.node.alignment, FindAlignment(table));
+  }
   for (const Scan* scan : scans) {
     ARROW_ASSIGN_OR_RAISE(plan.branches.emplace_back().transforms.emplace_back(),
                           PickColumns(table, held, scan->positions, table.traits.changelog));

@@ -39,10 +39,12 @@ Result<MetadataKey> FindMetadata(const Connector& connector, const TableContext&
 /// Finds the table's connector, which checks its options.
 Status ConnectTable(const Planning& planning, ScannedTable& table);
 
+enum class WatermarkUse { kNone, kForSinks, kForOperators };
+
 /// Plans one read for all these scans of a table, with a branch for each that gives its columns and
 /// then any row kind.
 Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const Scan*>& scans,
-                             bool with_watermark);
+                             WatermarkUse use);
 /// Returns the transform that picks the columns at `positions` from a batch of those at `held`.
 Result<TransformPtr> PickColumns(const ScannedTable& table, const ColumnIds& held,
                                  const std::vector<int>& positions, bool with_kind);

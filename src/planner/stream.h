@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "planner/plan.h"
+#include "runtime/api/job_graph.h"
 
 namespace inlet::planner {
 
@@ -23,7 +24,11 @@ struct Chain {
   size_t result = 0;
   std::vector<TableScan> scans;
   std::vector<size_t> scan_order;
+  /// The operator is on a stream, so checkpoints keep the positions of the sources that feed it.
+  bool is_continuous = false;
   TransformChain transforms;
+  /// A chain from a source that leads to such an operator has its input here.
+  std::optional<Target> via;
   /// This says whether a transform drops or multiplies rows by a column outside the scanned table's
   /// key.
   bool filters_values = false;

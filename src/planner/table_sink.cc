@@ -3,8 +3,11 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "planner/keyed_changes.h"
+#include "operators/changelog/keyed_changes.h"
+#include "planner/optimize.h"
 #include "planner/scanned_table.h"
+#include "planner/streaming/changelog.h"
+#include "planner/streaming/recognize.h"
 
 namespace inlet::planner {
 namespace {
@@ -29,7 +32,7 @@ bool IsRepeatable(const BoundInsert& insert) {
 
 class SinkPlanner {
  public:
-  SinkPlanner(const Planning& planning, const std::vector<BoundInsert>& inserts)
+  SinkPlanner(Planning& planning, std::vector<BoundInsert>& inserts)
       : planning_(planning),
         inserts_(inserts),
         first_(inserts.front()),
@@ -43,12 +46,9 @@ class SinkPlanner {
         .overwrite = first_.syntax->overwrite,
         .takes_added_columns = std::ranges::any_of(inserts_, &BoundInsert::takes_added_columns),
         .static_partition = first_.static_partition};
-    std::vector<Stream> streams;
     for (const BoundInsert& insert : inserts_) {
       ARROW_RETURN_NOT_OK(CheckSharesSink(insert));
-      ARROW_ASSIGN_OR_RAISE(streams.emplace_back(),
-                            Lower(planning_, graph, *insert.query, batch_mode));
-      request_.changelog |= streams.back().changelog();
+      request_.changelog |= !batch_mode && !insert.query->stream.mode.is_insert_only();
     }
     ARROW_ASSIGN_OR_RAISE(const Connector* connector,
                           planning_.context.connectors.Find(first_.table.table));
@@ -61,22 +61,21 @@ class SinkPlanner {
     if (request_.changelog && traits.accepts_changes) {
       ARROW_ASSIGN_OR_RAISE(key_, connector->FindSinkKey(first_.table));
     }
-    for (size_t index = 0; index < inserts_.size(); ++index) {
-      if (!traits.accepts_changes && !batch_mode)
-        ARROW_RETURN_NOT_OK(CheckAppends(inserts_[index]));
-      if (traits.records_changes) ARROW_RETURN_NOT_OK(CheckUpserts(streams[index]));
-      if (traits.upserts || traits.records_upserts) {
-        for (const Chain& chain : streams[index].chains) {
-          if (chain.scan) planning_.keyed_feeders[chain.scan->table.get()] |= chain.filters_values;
-        }
+    for (BoundInsert& insert : inserts_) {
+      if (!traits.accepts_changes && !batch_mode) ARROW_RETURN_NOT_OK(CheckAppends(insert));
+      ARROW_RETURN_NOT_OK(FitChangelog(traits, insert));
+      ARROW_ASSIGN_OR_RAISE(Stream stream, Lower(planning_, graph, *insert.query, batch_mode));
+      ARROW_RETURN_NOT_OK(Convert(insert, stream));
+      std::vector<Chain> chains = graph.EndQuery(std::move(stream), sink_index);
+      for (const Chain& chain : chains) {
+        if (!chain.scan || !(chain.via || traits.upserts || traits.records_upserts)) continue;
+        planning_.keyed_feeders[chain.scan->table.get()] |= chain.filters_values || chain.via;
       }
-      if (key_) ARROW_RETURN_NOT_OK(CheckDeletesFindRows(inserts_[index]));
-      ARROW_RETURN_NOT_OK(Convert(inserts_[index], streams[index]));
-      sources.Add(std::move(streams[index]), {.sink_index = sink_index,
-                                              .insert = inserts_[index].index,
-                                              .query = inserts_[index].fingerprint,
-                                              .partition = PartitionText(inserts_[index]),
-                                              .is_repeatable = IsRepeatable(inserts_[index])});
+      sources.Add(std::move(chains), {.sink_index = sink_index,
+                                      .insert = insert.index,
+                                      .query = insert.fingerprint,
+                                      .partition = PartitionText(insert),
+                                      .is_repeatable = IsRepeatable(insert)});
     }
     return SinkPlan{name_, std::move(sink)};
   }
@@ -130,40 +129,31 @@ class SinkPlanner {
     return Status::OK();
   }
 
-  Status CheckAppends(const BoundInsert& insert) const {
-    const Node* changing = FindNode(*insert.query, [](const Node& node) {
+  static const Node* FindChanges(const Node& query) {
+    if (!query.stream.mode.is_insert_only()) return &FindChangingStep(query);
+    if (!query.stream.is_bounded || query.stream.has_state) return nullptr;
+    return FindNode(query, [](const Node& node) {
       const Scan* scan = node.As<Scan>();
       return scan != nullptr ? scan->table->traits.changelog : node.origin.updates;
     });
+  }
+
+  Status CheckAppends(const BoundInsert& insert) const {
+    const Node* changing = FindChanges(*insert.query);
     if (changing == nullptr) return Status::OK();
     const Scan* scan = changing->As<Scan>();
     return ErrorAt(
         changing->origin.span,
         "table {} is append-only, but in streaming mode {} gives updates and deletes; {}write to "
         "a table that takes changes, such as one with 'format' = 'debezium-json'{}",
-        name_, scan != nullptr ? "table " + scan->table->name() : changing->origin.feature,
-        FindUnboundedScan(*insert.query) == nullptr
+        name_, DescribeStep(*changing),
+        insert.query->stream.is_bounded
             ? "SET 'execution.runtime-mode' = 'batch' to write the final rows, or "
             : "",
         scan != nullptr && !scan->table->traits.append_option.empty()
             ? fmt::format(", or make each change a row with '{}'",
                           scan->table->traits.append_option)
             : "");
-  }
-
-  /// A format of changes without a key can take back a row only by repeating it.
-  Status CheckUpserts(const Stream& stream) const {
-    if (!first_.table.table.definition.primary_key.empty()) return Status::OK();
-    for (const Chain& chain : stream.chains) {
-      if (chain.scan && chain.scan->table->repeats_changes) {
-        return Error("with '{}', table {} may repeat changes, so {} needs a PRIMARY KEY",
-                     kDuplicateChanges.name, chain.scan->table->name(), name_);
-      }
-      if (!chain.scan || !chain.scan->table->traits.omits_old_rows) continue;
-      return Error("table {} gives upserts without their old rows, so {} needs a PRIMARY KEY",
-                   chain.scan->table->name(), name_);
-    }
-    return Status::OK();
   }
 
   std::vector<int> PositionsOf(const std::vector<std::string>& names) const {
@@ -174,18 +164,45 @@ class SinkPlanner {
     return positions;
   }
 
-  Status CheckDeletesFindRows(const BoundInsert& insert) const {
-    for (const auto* names : {&key_->columns, &key_->scope}) {
-      for (const int position : PositionsOf(*names)) {
-        const ScannedTable* source = UpsertsWithout(*insert.query, *insert.values[position]);
-        if (source == nullptr) continue;
-        return Error(
-            "table {} gives a delete as its key alone, but {} needs column '{}' to find the row; "
-            "make that column from the key{}",
-            source->name(), name_, request_.columns[position].name,
-            names == &key_->scope ? ", or use a global index" : "");
-      }
+  /// Gives the query the steps that make its changes what the sink needs.
+  Status FitChangelog(const SinkTraits& traits, BoundInsert& insert) const {
+    const std::vector<std::string>& primary_key = first_.table.table.definition.primary_key;
+    const std::vector<std::string>& key =
+        key_ && !key_->columns.empty() ? key_->columns : primary_key;
+    if (!key.empty()) ARROW_RETURN_NOT_OK(MaterializeIfNeeded(PositionsOf(key), insert));
+    // A format of changes without a key can take a row back only by repeating it.
+    ChangelogNeed need{.is_final = planning_.functions.batch_mode,
+                       .is_exact = traits.records_changes && primary_key.empty(),
+                       .wants_old_rows = !traits.records_upserts && !traits.ignores_old_rows};
+    for (const int position :
+         key_ ? Joined(PositionsOf(key), PositionsOf(key_->scope)) : ColumnIds()) {
+      need.stable.merge(insert.values[position]->UsedColumns());
     }
+    insert.query = Prune(*InferChangelog(planning_, *insert.query, need), insert.values);
+    return Status::OK();
+  }
+
+  // Without state no exchange reorders the changes, and each is passed on as it is.
+  Status MaterializeIfNeeded(const std::vector<int>& key_positions, BoundInsert& insert) const {
+    using enum StreamingSettings::Materialize;
+    const StreamProperties& stream = insert.query->stream;
+    const StreamingSettings::Materialize setting = planning_.streaming.materialize;
+    if (!stream.has_state || stream.is_bounded || stream.mode.is_insert_only() || setting == kNever)
+      return Status::OK();
+    PlanBuilder plan(planning_.columns, insert.query);
+    Expressions values = insert.values;
+    ColumnIds key;
+    for (const int position : key_positions) {
+      ARROW_ASSIGN_OR_RAISE(ExpressionPtr value,
+                            ConvertValue(values[position], position, /*enforces_length=*/false));
+      values[position] = plan.Hold(value, insert.columns[position].name);
+      key.push_back(values[position]->column());
+    }
+    const NodePtr keyed = Rederive(planning_, *plan.top());
+    if (setting != kAlways && keyed->stream.HasUpsertKeyWithin({key.begin(), key.end()}))
+      return Status::OK();
+    insert.query = AddMaterializer(planning_, keyed, key, insert.syntax->table.span);
+    insert.values = std::move(values);
     return Status::OK();
   }
 
@@ -222,8 +239,8 @@ class SinkPlanner {
     return Status::OK();
   }
 
-  const Planning& planning_;
-  const std::vector<BoundInsert>& inserts_;
+  Planning& planning_;
+  std::vector<BoundInsert>& inserts_;
   const BoundInsert& first_;
   std::string name_;
   WriteRequest request_;
@@ -234,9 +251,8 @@ class SinkPlanner {
 
 }  // namespace
 
-Result<SinkPlan> PlanSink(const Planning& planning, const std::vector<BoundInsert>& inserts,
-                          bool bounded, size_t sink_index, GraphBuilder& graph,
-                          JobSources& sources) {
+Result<SinkPlan> PlanSink(Planning& planning, std::vector<BoundInsert>& inserts, bool bounded,
+                          size_t sink_index, GraphBuilder& graph, JobSources& sources) {
   return Locate(SinkPlanner(planning, inserts).Plan(bounded, sink_index, graph, sources),
                 inserts.front().syntax->table.span);
 }

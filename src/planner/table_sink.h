@@ -8,9 +8,9 @@
 namespace inlet::planner {
 
 /// Makes the one sink of all these INSERTs into a table, and adds their queries to the graph and
-/// the sources. REQUIRES: the queries are pruned.
-Result<SinkPlan> PlanSink(const Planning& planning, const std::vector<BoundInsert>& inserts,
-                          bool bounded, size_t sink_index, GraphBuilder& graph,
-                          JobSources& sources);
+/// the sources. It fits the queries to the changes that the sink takes. REQUIRES: they are
+/// recognised.
+Result<SinkPlan> PlanSink(Planning& planning, std::vector<BoundInsert>& inserts, bool bounded,
+                          size_t sink_index, GraphBuilder& graph, JobSources& sources);
 
 }  // namespace inlet::planner

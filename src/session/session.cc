@@ -202,10 +202,11 @@ bool IsQuit(const sql::Statement& statement) {
 
 Result<std::string> Explain(const sql::Explain& statement, SessionState& state) {
   PlanContext context = state.Context();
+  const bool with_modes = std::ranges::count(statement.details, "CHANGELOG_MODE") > 0;
   if (const auto* query = statement.statement->As<sql::QueryStatement>()) {
-    return ExplainQuery(*query->query, context);
+    return ExplainQuery(*query->query, context, with_modes);
   }
-  return ExplainInserts(InsertsOf(*statement.statement), context);
+  return ExplainInserts(InsertsOf(*statement.statement), context, with_modes);
 }
 
 }  // namespace inlet

@@ -40,7 +40,7 @@ void SessionState::Reset(const sql::Reset& statement) {
 
 Result<JobSpec> SessionState::MakeSpec(JobPlan plan) const {
   JobSpec spec{.plan = std::move(plan),
-               .flags = {.catch_up = catch_up, .fresh = fresh, .append = append, .resume = resume},
+               .flags = flags,
                .host = {.storage = catalogs.storage(), .home = home}};
   ARROW_ASSIGN_OR_RAISE(spec.options, JobOptions::Make(settings));
   spec.host.memory =

@@ -21,10 +21,7 @@ struct SessionState {
   Properties settings;
   /// A normalised URI.
   std::string home;
-  bool catch_up = false;
-  bool fresh = false;
-  bool append = false;
-  bool resume = false;
+  RunFlags flags;
   std::optional<ClusterSettings> cluster;
 
   SessionState MakeScratch() const;

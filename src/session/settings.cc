@@ -58,7 +58,7 @@ constexpr std::string_view kWithoutEffect[] = {
     "fs.allowed-fallback-filesystems", "fs.output.always-create-directory", "fs.overwrite-files",
     "heartbeat.", "high-availability", "historyserver.", "hive.", "io.", "jobmanager.",
     "kubernetes.", "mapred.", "mapreduce.", "metrics.", "pekko.", "pipeline.auto-generate-uids",
-    "pipeline.auto-watermark-interval", "pipeline.classpaths", "pipeline.closure-cleaner-level",
+    "pipeline.classpaths", "pipeline.closure-cleaner-level",
     "pipeline.force-", "pipeline.generic-types", "pipeline.global-job-parameters",
     "pipeline.jars", "pipeline.max-parallelism", "pipeline.object-reuse",
     "pipeline.operator-chaining", "pipeline.time-characteristic", "pipeline.watermark-alignment.",
@@ -71,11 +71,11 @@ constexpr std::string_view kWithoutEffect[] = {
     "state.checkpoints.num-retained", "state.savepoints.", "state.storage.", "table.display.",
     "table.dynamic-table-options.enabled", "table.exec.async-lookup.", "table.exec.deduplicate.",
     "table.exec.disabled-operators", "table.exec.legacy-transformation-uids",
-    "table.exec.mini-batch.", "table.exec.rank.", "table.exec.resource.",
+    "table.exec.rank.", "table.exec.resource.",
     "table.exec.shuffle-mode", "table.exec.simplify-operator-name-enabled",
     "table.exec.sink.keyed-shuffle", "table.exec.sink.rowtime-inserter",
     "table.exec.sort.async-merge-enabled", "table.exec.sort.max-num-file-handles",
-    "table.exec.spill-compression.", "table.exec.state.ttl", "table.exec.uid.",
+    "table.exec.spill-compression.", "table.exec.uid.",
     "table.generated-code.", "table.optimizer.", "table.planner", "task.cancellation.",
     "taskmanager.", "web.", "yarn.", "zookeeper."};
 // clang-format on

@@ -23,7 +23,7 @@ std::vector<Identifier> ParseColumnNames(TokenStream& in);
 /// Parses `('key' = 'value', ...)`.
 Properties ParseProperties(TokenStream& in);
 /// These give nothing if their clause is not next.
-Properties ParseOptionsHint(TokenStream& in);
+Properties ParseHint(TokenStream& in, std::string_view name);
 std::string ParseComment(TokenStream& in);
 PartitionSpec ParsePartitionSpec(TokenStream& in);
 
@@ -90,6 +90,11 @@ TableRefPtr ParseFrom(TokenStream& in);
 TableRefPtr ParseNamedTable(TokenStream& in);
 /// Parses `[AS] name`, or returns "" if no alias is next.
 std::string ParseAlias(TokenStream& in);
+
+// parse_match.cc
+
+/// Parses what follows the word MATCH_RECOGNIZE.
+MatchRecognize ParseMatchRecognize(TokenStream& in, TableRefPtr input);
 
 // parse_table.cc. These start after the word TABLE, and fill in what follows.
 

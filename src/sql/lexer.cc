@@ -29,9 +29,11 @@ bool WantsValue(const std::vector<Token>& tokens) {
          (tokens.size() == 2 && tokens[1].Is("JAR"));
 }
 
-// OPTIONS is the one hint that changes results. The others are comments to us.
-bool IsOptionsHint(std::string_view comment) {
-  return comment.starts_with("/*+") && ToUpper(comment).find("OPTIONS") != kNotFound;
+// OPTIONS and STATE_TTL are the hints that change results. The others are comments to us.
+bool IsHeededHint(std::string_view comment) {
+  if (!comment.starts_with("/*+")) return false;
+  const std::string upper = ToUpper(comment);
+  return upper.find("OPTIONS") != kNotFound || upper.find("STATE_TTL") != kNotFound;
 }
 
 }  // namespace
@@ -39,6 +41,7 @@ bool IsOptionsHint(std::string_view comment) {
 std::vector<Token> Lexer::NextStatement(Dialect dialect) {
   dialect_ = dialect;
   in_hint_ = false;
+  has_pattern_ = false;
   bool in_set = false;
   std::vector<Token> tokens;
   while (tokens.empty() || tokens.back().kind != Kind::kEnd) {
@@ -83,7 +86,7 @@ bool Lexer::SkipComment() {
     comment = rest().substr(0, rest().find_first_of("\r\n"));
   } else if (!in_hint_ && rest().starts_with("/*")) {
     const size_t end = rest().find("*/", 2);
-    if (end == kNotFound || IsOptionsHint(rest().substr(0, end))) return false;
+    if (end == kNotFound || IsHeededHint(rest().substr(0, end))) return false;
     comment = rest().substr(0, end + 2);
   }
   if (comment.empty()) return false;
@@ -174,6 +177,7 @@ Token Lexer::LexWord() {
   if (At(0) == '\'' && (word == "X" || word == "N" || word.starts_with("_UTF"))) {
     return LexPrefixedString(word);
   }
+  if (word == "MATCH_RECOGNIZE") has_pattern_ = true;
   return Finish(Kind::kWord, word);
 }
 
@@ -251,7 +255,10 @@ Token Lexer::LexSymbol() {
   }
   const Character next = FirstCharacter(rest());
   offset_ += next.bytes;
-  if (std::string_view("()[],.;:=<>+-*/%?").find(text_[token_start_]) == kNotFound) {
+  const bool is_of_pattern =
+      has_pattern_ && std::string_view("{}|").find(text_[token_start_]) != kNotFound;
+  if (!is_of_pattern &&
+      std::string_view("()[],.;:=<>+-*/%?").find(text_[token_start_]) == kNotFound) {
     return Finish(Kind::kInvalid, DescribeStrayCharacter(next.code));
   }
   return Finish(Kind::kSymbol, std::string(1, text_[token_start_]));

@@ -79,6 +79,8 @@ class Lexer {
   size_t offset_ = 0;
   size_t token_start_ = 0;
   bool in_hint_ = false;
+  /// Braces are symbols only after MATCH_RECOGNIZE. Elsewhere they are a misplaced variable.
+  bool has_pattern_ = false;
   std::optional<size_t> commented_insert_;
 };
 

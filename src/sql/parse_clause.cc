@@ -75,13 +75,18 @@ Properties ParseProperties(TokenStream& in) {
   return properties;
 }
 
-Properties ParseOptionsHint(TokenStream& in) {
+Properties ParseHint(TokenStream& in, std::string_view name) {
   Properties options;
   if (!in.Accept("/*+")) return options;
   do {
     // Flink quotes the word in the views that it stores.
-    if (EqualsIgnoreCase(in.ExpectAnyWord("a hint").text, "OPTIONS")) {
+    const Identifier hint = in.ExpectAnyWord("a hint");
+    if (EqualsIgnoreCase(hint.text, name)) {
       options.Merge(ParseProperties(in));
+    } else if (EqualsIgnoreCase(hint.text, "OPTIONS") || EqualsIgnoreCase(hint.text, "STATE_TTL")) {
+      FailAt(hint.span,
+             "syntax error: an OPTIONS hint goes right after the table's name, and STATE_TTL after "
+             "SELECT");
     } else {
       SkipHintArguments(in);
     }

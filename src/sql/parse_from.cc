@@ -14,6 +14,15 @@ int HeightBelow(const TableFunction& function) {
 int HeightBelow(const Join& join) {
   return std::max({join.left->height, join.right->height, HeightOf(std::vector{join.condition})});
 }
+int HeightBelow(const MatchRecognize& match) {
+  std::vector<ExprPtr> exprs = match.partition_by;
+  exprs.push_back(match.within);
+  for (const SortKey& key : match.order_by) exprs.push_back(key.expr);
+  for (const SelectItem& measure : match.measures) exprs.push_back(measure.expr);
+  for (const PatternDefinition& definition : match.definitions)
+    exprs.push_back(definition.condition);
+  return std::max(match.input->height, HeightOf(exprs));
+}
 
 TableRefPtr MakeTable(const TokenStream& in, size_t start, TableRef table) {
   table.span = in.SpanFrom(start);
@@ -24,7 +33,7 @@ TableRefPtr MakeTable(const TokenStream& in, size_t start, TableRef table) {
 
 NamedTable ParseNameAndHints(TokenStream& in) {
   NamedTable table{.name = ParseTableName(in)};
-  table.options = ParseOptionsHint(in);
+  table.options = ParseHint(in, "OPTIONS");
   if (in.Accept("FOR SYSTEM_TIME AS OF")) table.as_of = ParseArithmetic(in);
   return table;
 }
@@ -52,17 +61,28 @@ TableRef ParseUnaliased(TokenStream& in) {
   return inner;
 }
 
-TableRefPtr ParseTable(TokenStream& in) {
-  const TokenStream::Nesting nesting(in);
-  const size_t start = in.position();
-  TableRef table = ParseUnaliased(in);
-  in.RefuseAny({"MATCH_RECOGNIZE", "TABLESAMPLE", "PIVOT", "UNPIVOT"});
+void ParseTableAlias(TokenStream& in, TableRef& table) {
+  in.RefuseAny({"TABLESAMPLE", "PIVOT", "UNPIVOT"});
+  if (in.At("MATCH_RECOGNIZE")) return;
   if (std::string alias = ParseAlias(in); !alias.empty()) {
     table.alias = std::move(alias);
     table.column_aliases = in.At("(") ? ParseColumnNames(in) : std::vector<Identifier>();
   }
-  in.RefuseAny({"MATCH_RECOGNIZE", "TABLESAMPLE"});
-  return MakeTable(in, start, std::move(table));
+  in.RefuseAny({"TABLESAMPLE"});
+}
+
+TableRefPtr ParseTable(TokenStream& in) {
+  const TokenStream::Nesting nesting(in);
+  const size_t start = in.position();
+  TableRef table = ParseUnaliased(in);
+  ParseTableAlias(in, table);
+  if (!in.At("MATCH_RECOGNIZE")) return MakeTable(in, start, std::move(table));
+  TableRefPtr input = MakeTable(in, start, std::move(table));
+  const size_t match_start = in.position();
+  in.Take();
+  table = {.node = ParseMatchRecognize(in, std::move(input))};
+  ParseTableAlias(in, table);
+  return MakeTable(in, match_start, std::move(table));
 }
 
 // What follows Hive's LATERAL VIEW.

@@ -16,7 +16,7 @@ using TableRefPtr = std::shared_ptr<const TableRef>;
 
 struct NamedTable {
   Name name;
-  /// The options come from `/*+ OPTIONS(...) */`. Other hints only steer Flink's optimiser, and are
+  /// The options come from `/*+ OPTIONS(...) */`. Hints that only steer Flink's optimiser are
   /// dropped.
   Properties options;
   /// FOR SYSTEM_TIME AS OF, or null.
@@ -56,20 +56,49 @@ struct Join {
   bool natural = false;
 };
 
+struct SelectItem {
+  ExprPtr expr;
+  /// Empty if there is none.
+  std::string alias;
+};
+
+/// A pattern term is a variable with its quantifier. `most` is INT64_MAX for no limit.
+struct PatternTerm {
+  Identifier variable;
+  int64_t least = 1;
+  int64_t most = 1;
+  bool is_greedy = true;
+};
+
+struct PatternDefinition {
+  Identifier variable;
+  ExprPtr condition;
+};
+
+struct MatchRecognize {
+  enum class Skip { kToNextRow, kPastLastRow, kToFirst, kToLast };
+
+  TableRefPtr input;
+  std::vector<ExprPtr> partition_by;
+  std::vector<SortKey> order_by;
+  std::vector<SelectItem> measures;
+  Skip skip = Skip::kToNextRow;
+  /// For kToFirst and kToLast.
+  Identifier skip_variable;
+  std::vector<PatternTerm> pattern;
+  /// Null if there is none.
+  ExprPtr within;
+  std::vector<PatternDefinition> definitions;
+};
+
 /// A TableRef is anything that can follow FROM.
 struct TableRef {
-  std::variant<NamedTable, DerivedTable, Unnest, TableFunction, Join> node;
+  std::variant<NamedTable, DerivedTable, Unnest, TableFunction, Join, MatchRecognize> node;
   /// Empty if there is none.
   std::string alias;
   std::vector<Identifier> column_aliases;
   Span span;
   int height = 1;
-};
-
-struct SelectItem {
-  ExprPtr expr;
-  /// Empty if there is none.
-  std::string alias;
 };
 
 struct NamedWindow {
@@ -79,6 +108,8 @@ struct NamedWindow {
 
 /// `TABLE t` is SELECT * FROM t. What is absent is null.
 struct Select {
+  /// These come from `/*+ STATE_TTL(...) */`.
+  Properties state_ttls;
   bool distinct = false;
   std::vector<SelectItem> items;
   TableRefPtr from;

@@ -263,7 +263,7 @@ void TokenStream::Fail(std::string_view expected) const {
              (token.Is(")") || token.Is("FROM"))) {
     advice = "; remove the comma before it";
   } else if (token.Is("/*+")) {
-    advice = "; an OPTIONS hint goes right after the table's name";
+    advice = "; an OPTIONS hint goes right after the table's name, and STATE_TTL after SELECT";
   }
   FailAt(NextSpan(), "syntax error: expected {}, found {}{}", expected, Describe(token), advice);
 }

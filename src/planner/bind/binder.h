@@ -14,6 +14,7 @@ namespace inlet::planner {
 
 struct Clause;
 class Grouping;
+class PatternScope;
 
 /// A Correlation is what a subquery reads of the query around it: `proxies[i]` stands for
 /// `values[i]`.
@@ -38,6 +39,8 @@ struct Environment {
   const QualifiedName* view = nullptr;
   /// This adds up the heights of the enclosing views, to limit recursion.
   int view_depth = 0;
+  /// These are the STATE_TTL hints of the SELECT whose FROM is being bound.
+  const Properties* ttl_hints = nullptr;
 };
 
 /// A Clause is the context in which an expression is bound.
@@ -54,6 +57,8 @@ struct Clause {
   const std::vector<sql::NamedWindow>* windows = nullptr;
   /// In ORDER BY, this is the select list, whose names come first.
   const Scope* selected = nullptr;
+  /// This is set in the MEASURES and DEFINE of a MATCH_RECOGNIZE.
+  PatternScope* pattern = nullptr;
 
   Planning& planning() const { return environment.planning; }
 };
@@ -69,6 +74,8 @@ Result<Relation> BindJoin(const Environment& environment, const sql::Join& join)
 /// Adds the elements' columns to `plan`, whose columns `scope` names, and gives them.
 Result<Scope> BindUnnest(const Environment& environment, const sql::TableRef& table,
                          const Scope& scope, bool outer, PlanBuilder& plan);
+/// Binds the table of a temporal join, leaving its FOR SYSTEM_TIME AS OF to the caller.
+Result<Relation> BindVersionedTable(const Environment& environment, const sql::TableRef& table);
 Status ApplyAlias(const sql::TableRef& table, Scope& columns);
 
 /// Returns one row without columns.

@@ -1,6 +1,9 @@
 #include "planner/bind/decorrelation.h"
 
+#include <ranges>
+
 #include "planner/bind/over.h"
+#include "planner/layout.h"
 
 namespace inlet::planner {
 namespace {
@@ -34,6 +37,10 @@ class Decorrelator {
       if (is_global) return KeepEmptyGroups(std::move(node));
     } else if (auto* over = std::get_if<Over>(&node.step)) {
       AddProxies(over->partition);
+    } else if (auto* sessions = std::get_if<Sessions>(&node.step)) {
+      AddProxies(sessions->keys);
+    } else if (auto* match = std::get_if<Match>(&node.step)) {
+      AddProxies(match->keys);
     } else if (auto* all = std::get_if<Union>(&node.step)) {
       AddProxies(node.defines);
       for (ColumnIds& columns : all->columns)
@@ -124,6 +131,42 @@ Result<NodePtr> Decorrelate(Planning& planning, const NodePtr& subquery,
                             const Correlation& correlation, const NodePtr& outer,
                             const Span& span) {
   return Decorrelator(planning, correlation, outer, span).Rewrite(subquery);
+}
+
+Result<std::optional<Expressions>> PullUpConditions(const Planning& planning,
+                                                    const Correlation& correlation,
+                                                    NodePtr& subquery) {
+  const ColumnIds ids = IdsOf(correlation.proxies);
+  const ColumnSet proxies(ids.begin(), ids.end());
+  const auto is_correlated = [&](const Node& node) { return Overlaps(Reads(node), proxies); };
+  const Layout index_of(ids);
+  Expressions pulled;
+  std::vector<Node> steps;
+  NodePtr rest = subquery;
+  for (; rest->As<Filter>() != nullptr || (rest->As<Compute>() != nullptr && !is_correlated(*rest));
+       rest = rest->inputs[0]) {
+    auto* filter = std::get_if<Filter>(&steps.emplace_back(*rest).step);
+    Expressions kept;
+    for (const ExpressionPtr& condition :
+         filter != nullptr ? Conjuncts(filter->condition) : Expressions()) {
+      ARROW_ASSIGN_OR_RAISE(
+          (Overlaps(proxies, condition->UsedColumns()) ? pulled : kept).emplace_back(),
+          ReplaceColumns(condition, [&](const Expression& column) {
+            const ColumnId id = column.column();
+            return proxies.contains(id) ? correlation.values[index_of(id)]
+                                        : MakeColumn(id, column.type(), column.name());
+          }));
+    }
+    if (filter == nullptr) continue;
+    ARROW_ASSIGN_OR_RAISE(filter->condition, planning.All(kept));
+  }
+  if (FindNode(*rest, is_correlated) != nullptr) return std::nullopt;
+  for (Node& step : steps | std::views::reverse) {
+    step.inputs = {std::move(rest)};
+    rest = MakeNode(std::move(step));
+  }
+  subquery = std::move(rest);
+  return pulled;
 }
 
 Result<Expressions> MatchAll(const Planning& planning, const Expressions& left,

@@ -13,4 +13,11 @@ Result<NodePtr> Decorrelate(Planning& planning, const NodePtr& subquery,
 Result<Expressions> MatchAll(const Planning& planning, const Expressions& left,
                              const Expressions& right);
 
+/// Takes the conditions on the outer query out of the subquery's top filters, and returns them as
+/// conditions of the join. Returns nothing, and changes nothing, if it reads the outer query
+/// elsewhere.
+Result<std::optional<Expressions>> PullUpConditions(const Planning& planning,
+                                                    const Correlation& correlation,
+                                                    NodePtr& subquery);
+
 }  // namespace inlet::planner

@@ -6,6 +6,7 @@
 #include "planner/bind/aggregates.h"
 #include "planner/bind/binder.h"
 #include "planner/bind/grouping.h"
+#include "planner/bind/match_recognize.h"
 #include "planner/bind/over.h"
 
 namespace inlet::planner {
@@ -108,11 +109,27 @@ Status CheckFunctionName(const sql::Expr& call) {
     return all;
   }();
   if (NeedsGrouping(call) || std::ranges::count(names, call.text) > 0) return Status::OK();
-  if (call.text == "CURRENT_WATERMARK") return Error("CURRENT_WATERMARK is not supported");
   return Error("unknown function '{}'{}", Excerpt(call.text), DidYouMean(call.text, names));
 }
 
+Term BindCurrentWatermark(const Clause& clause, const sql::Expr& call) {
+  Planning& planning = clause.planning();
+  if (clause.plan == nullptr) return Error("CURRENT_WATERMARK is not allowed in {}", clause.name);
+  if (call.args.size() != 1) return Error("CURRENT_WATERMARK takes one argument");
+  ARROW_ASSIGN_OR_RAISE(const ExpressionPtr time, BindToColumn(clause, *call.args[0]));
+  if (planning.columns.role(time->column()) != Role::kEventTime) {
+    return ErrorAt(call.args[0]->span, "CURRENT_WATERMARK takes a column with a WATERMARK");
+  }
+  ExpressionPtr watermark = planning.columns.Add({.id = time->type().id, .precision = 3});
+  clause.plan->Add({.step = CurrentWatermark{time->column()},
+                    .defines = {watermark->column()},
+                    .origin = {call.text, call.span}});
+  planning.reads_watermarks = true;
+  return watermark;
+}
+
 Term BindCall(const Clause& clause, const sql::Expr& expr) {
+  if (expr.text == "CURRENT_WATERMARK") return BindCurrentWatermark(clause, expr);
   ARROW_RETURN_NOT_OK(CheckFunctionName(expr));
   if (expr.over) return BindOver(clause, expr);
   if (NeedsOver(expr.text)) return Error("{} needs an OVER clause", expr.text);
@@ -166,6 +183,10 @@ Term BindByKind(const Clause& clause, const sql::Expr& expr) {
 
 Term BindExpression(const Clause& clause, const sql::Expr& expr) {
   if (IsSubqueryUse(expr)) return Locate(BindSubqueryUse(clause, expr, false), expr.span);
+  if (clause.pattern != nullptr) {
+    ARROW_ASSIGN_OR_RAISE(ExpressionPtr value, Locate(clause.pattern->Bind(expr), expr.span));
+    if (value) return value;
+  }
   if (clause.grouping != nullptr && !expr.args.empty()) {
     if (ExpressionPtr key = clause.grouping->FindKey(expr)) return key;
   }

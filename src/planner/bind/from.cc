@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "planner/bind/binder.h"
+#include "planner/bind/match_recognize.h"
 #include "planner/bind/table_expressions.h"
 #include "planner/bind/time_windows.h"
 #include "planner/scanned_table.h"
@@ -127,10 +128,6 @@ Result<Relation> Qualified(Result<Relation> relation, const std::vector<std::str
 }
 
 Result<Relation> BindNamedTable(const Environment& environment, const sql::NamedTable& syntax) {
-  if (syntax.as_of) {
-    return ErrorAt(syntax.as_of->span,
-                   "FOR SYSTEM_TIME AS OF (lookup and temporal joins) is not supported");
-  }
   const Status no_hints = syntax.options.entries().empty()
                               ? Status::OK()
                               : Error("an OPTIONS hint applies to a table, not to a view");
@@ -165,7 +162,15 @@ Result<Relation> BindNamedTable(const Environment& environment, const sql::Named
 
 Result<Relation> BindUnaliased(const Environment& environment, const sql::TableRef& table) {
   if (const auto* named = std::get_if<sql::NamedTable>(&table.node)) {
+    if (named->as_of) {
+      return ErrorAt(
+          named->as_of->span,
+          "FOR SYSTEM_TIME AS OF is supported only on the right of a JOIN or a LEFT JOIN");
+    }
     return Locate(BindNamedTable(environment, *named), named->name.span);
+  }
+  if (const auto* match = std::get_if<sql::MatchRecognize>(&table.node)) {
+    return BindMatchRecognize(environment, *match, table.span);
   }
   if (const auto* derived = std::get_if<sql::DerivedTable>(&table.node)) {
     return BindQuery(environment, *derived->query);
@@ -195,6 +200,12 @@ Result<Relation> BindFrom(const Environment& environment, const sql::TableRef& t
   ARROW_RETURN_NOT_OK(ApplyAlias(table, relation.columns));
   ARROW_RETURN_NOT_OK(CheckSize(*relation.node, table.span));
   return relation;
+}
+
+Result<Relation> BindVersionedTable(const Environment& environment, const sql::TableRef& table) {
+  sql::TableRef plain = table;
+  std::get<sql::NamedTable>(plain.node).as_of = nullptr;
+  return BindFrom(environment, plain);
 }
 
 Result<Scope> BindUnnest(const Environment& environment, const sql::TableRef& table,

@@ -29,6 +29,7 @@ std::string_view WindowProperty(std::string_view name) {
 /// Whether binding it adds nothing to the plan.
 bool IsScalar(const sql::Expr& expr) {
   return !expr.query && !expr.over && !NeedsGrouping(expr) &&
+         !IsCallOf(expr, "CURRENT_WATERMARK") &&
          std::ranges::all_of(expr.args, [](const sql::ExprPtr& each) { return IsScalar(*each); });
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "planner/bind/binder.h"
+#include "planner/bind/ttl_hints.h"
 
 namespace inlet::planner {
 namespace {
@@ -60,12 +61,57 @@ Result<Relation> BindJoinedUnnest(const Environment& environment, const sql::Joi
   return Relation{plan.top(), std::move(scope)};
 }
 
+const sql::Expr* FindAsOf(const sql::Join& join) {
+  const auto* named = std::get_if<sql::NamedTable>(&join.right->node);
+  const bool can_be_temporal =
+      join.kind != sql::Join::Kind::kRight && join.kind != sql::Join::Kind::kFull;
+  return named != nullptr && can_be_temporal ? named->as_of.get() : nullptr;
+}
+
+Result<JoinTiming> BindAsOf(const Environment& environment, const sql::Expr& as_of,
+                            const Scope& left, const Scope& right) {
+  const Columns& columns = environment.planning.columns;
+  const auto role_of = [&](const ExpressionPtr& value) {
+    return value->kind() == Expression::Kind::kColumn ? columns.role(value->column())
+                                                      : Role::kPlain;
+  };
+  ARROW_ASSIGN_OR_RAISE(const ExpressionPtr time,
+                        BindExpression({environment, "FOR SYSTEM_TIME AS OF", &left}, as_of));
+  if (role_of(time) == Role::kProcessingTime || time->name() == "PROCTIME") {
+    return ErrorAt(as_of.span,
+                   "FOR SYSTEM_TIME AS OF a processing time (a lookup join) is not supported; use "
+                   "a plain JOIN, or the left table's event time");
+  }
+  if (role_of(time) != Role::kEventTime) {
+    return ErrorAt(
+        as_of.span,
+        "FOR SYSTEM_TIME AS OF takes the left table's event time: its column with a WATERMARK");
+  }
+  const auto version = std::ranges::find(
+      right, Role::kEventTime, [&](const NamedColumn& column) { return role_of(column.value); });
+  if (version == right.end()) {
+    return ErrorAt(as_of.span,
+                   "a temporal join needs a versioned table, and this one has no event time; give "
+                   "it a WATERMARK and a PRIMARY KEY");
+  }
+  if (version->value->type().id != time->type().id) {
+    return ErrorAt(as_of.span,
+                   "the event times of a temporal join must have one type, but are {} and {}",
+                   time->type().WithNullable(true).ToString(),
+                   version->value->type().WithNullable(true).ToString());
+  }
+  return JoinTiming{.kind = JoinTiming::Kind::kTemporal,
+                    .times = {{time->column(), version->value->column()}}};
+}
+
 Result<JoinedQuery> BindRight(const Environment& environment, const sql::Join& join,
                               const Relation& left, PlanBuilder& plan) {
   const auto* derived = std::get_if<sql::DerivedTable>(&join.right->node);
   JoinedQuery right;
   if (derived == nullptr || !derived->lateral) {
-    ARROW_ASSIGN_OR_RAISE(right.relation, BindFrom(environment, *join.right));
+    ARROW_ASSIGN_OR_RAISE(
+        right.relation,
+        (FindAsOf(join) != nullptr ? BindVersionedTable : BindFrom)(environment, *join.right));
     return right;
   }
   if (join.kind == sql::Join::Kind::kRight || join.kind == sql::Join::Kind::kFull) {
@@ -153,7 +199,16 @@ Result<Relation> BindJoin(const Environment& environment, const sql::Join& join)
         step.conditions.emplace_back(),
         BindCondition({environment, "the ON of an outer join", &scope}, *join.condition));
   }
-  const Origin origin{"JOIN", span, is_outer && !IsBoundInTime(planning.columns, step.conditions)};
+  Origin origin{"JOIN",
+                span,
+                is_outer && !IsBoundInTime(planning.columns, step.conditions),
+                {FindTtlHint(environment.ttl_hints, *join.left),
+                 FindTtlHint(environment.ttl_hints, *join.right)}};
+  if (const sql::Expr* as_of = FindAsOf(join)) {
+    ARROW_ASSIGN_OR_RAISE(step.timing,
+                          BindAsOf(environment, *as_of, left.columns, right.relation.columns));
+    origin = {"temporal JOIN", span};
+  }
   plan.Add({.step = std::move(step), .inputs = {right.relation.node}, .origin = origin});
   if (!is_outer) ARROW_RETURN_NOT_OK(FilterJoined(environment, join, scope, plan));
 

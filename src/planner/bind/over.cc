@@ -89,7 +89,8 @@ class OverBinder {
     if (call_.args.size() != (name == "NTILE" ? 1U : 0U)) {
       return Error("{} does not take {} arguments", name, call_.args.size());
     }
-    if (name == "ROW_NUMBER") return RowNumber();
+    over_.is_row_number = name == "ROW_NUMBER";
+    if (over_.is_row_number) return RowNumber();
     if (order_keys_.empty()) return Error("{} needs an ORDER BY in its OVER clause", name);
     if (name == "RANK") return Call("+", {RowsBeforePeers(), MakeIntegerLiteral(1)});
     if (name == "DENSE_RANK") return DenseRank();
@@ -132,9 +133,12 @@ class OverBinder {
     ARROW_ASSIGN_OR_RAISE(const ExpressionPtr limit,
                           Locate(Call(subtracts ? "-" : "+", {key, distance}), bound.offset->span));
     ARROW_ASSIGN_OR_RAISE(key, planning_.Cast(key, limit->type()));
-    return FrameEdge{.kind = FrameEdge::Kind::kValue,
-                     .key = plan_.Hold(key)->column(),
-                     .bound = plan_.Hold(limit)->column()};
+    FrameEdge edge{.kind = FrameEdge::Kind::kValue,
+                   .key = plan_.Hold(key)->column(),
+                   .bound = plan_.Hold(limit)->column()};
+    if (const std::optional<int64_t> millis = FindMillis(*distance))
+      edge.millis = precedes ? -*millis : *millis;
+    return edge;
   }
 
   Term BindNeighbour() {
@@ -252,6 +256,7 @@ ExpressionPtr AddOverCall(Columns& columns, PlanBuilder& plan, Over over, OverCa
 }
 
 ExpressionPtr AddRowNumber(Columns& columns, PlanBuilder& plan, Over over, Origin origin) {
+  over.is_row_number = true;
   return AddOverCall(columns, plan, std::move(over), {CountRows(plan), kUnbounded, kThisRow},
                      std::move(origin));
 }

@@ -116,6 +116,13 @@ Result<JoinedQuery> BindJoinedQuery(const Clause& clause, const sql::Query& quer
   JoinedQuery joined;
   ARROW_ASSIGN_OR_RAISE(joined.relation, BindQuery(inner, query));
   if (correlation.values.empty()) return joined;
+  // On a stream a plain join keeps less state, and may be one of windows.
+  if (FindUnboundedScan(*clause.plan->base()) != nullptr ||
+      FindUnboundedScan(*joined.relation.node) != nullptr) {
+    ARROW_ASSIGN_OR_RAISE(const auto pulled,
+                          PullUpConditions(planning, correlation, joined.relation.node));
+    if (pulled) return JoinedQuery{joined.relation, *pulled};
+  }
   ARROW_ASSIGN_OR_RAISE(
       joined.relation.node,
       Decorrelate(planning, joined.relation.node, correlation, clause.plan->base(), query.span));

@@ -1,6 +1,5 @@
 #include "planner/bind/time_windows.h"
 
-#include <arrow/array.h>
 #include <fmt/ranges.h>
 
 #include <algorithm>
@@ -44,29 +43,14 @@ Result<Arguments> OrderArguments(const sql::Expr& call, size_t first) {
   return arguments;
 }
 
-Result<int64_t> BindMillis(Planning& planning, const sql::Expr* expr, bool is_offset) {
-  if (expr == nullptr) return 0;
-  ARROW_ASSIGN_OR_RAISE(const ExpressionPtr value,
-                        BindExpression({.environment = {planning}, .name = "a window"}, *expr));
-  if (value->kind() != Expression::Kind::kLiteral || value->value()->IsNull(0) ||
-      value->type().id != TypeId::kIntervalDayTime) {
-    return ErrorAt(expr->span,
-                   "this must be a constant interval of days or less, such as "
-                   "INTERVAL '10' MINUTE");
-  }
-  const int64_t millis = static_cast<const arrow::DurationArray&>(*value->value()).Value(0);
-  if (millis > kLongestMillis || millis <= (is_offset ? -kLongestMillis : 0)) {
-    return ErrorAt(expr->span, "this interval must be positive, and under 35,000 years");
-  }
-  return millis;
-}
-
 Result<WindowShape> BindShape(Planning& planning, const sql::Expr& call,
                               std::span<const sql::Expr* const> lengths) {
   WindowShape shape;
-  ARROW_ASSIGN_OR_RAISE(const int64_t first, BindMillis(planning, lengths.front(), false));
-  ARROW_ASSIGN_OR_RAISE(shape.size, BindMillis(planning, lengths[lengths.size() - 2], false));
-  ARROW_ASSIGN_OR_RAISE(shape.offset, BindMillis(planning, lengths.back(), true));
+  ARROW_ASSIGN_OR_RAISE(const int64_t first, BindMillis(planning, *lengths.front()));
+  ARROW_ASSIGN_OR_RAISE(shape.size, BindMillis(planning, *lengths[lengths.size() - 2]));
+  if (lengths.back() != nullptr) {
+    ARROW_ASSIGN_OR_RAISE(shape.offset, BindMillis(planning, *lengths.back(), /*is_offset=*/true));
+  }
   shape.slide = call.text == "HOP" ? first : shape.size;
   shape.step = call.text == "CUMULATE" ? first : shape.size;
   if (shape.size % shape.step != 0) {
@@ -79,7 +63,8 @@ Result<WindowShape> BindShape(Planning& planning, const sql::Expr& call,
   return shape;
 }
 
-/// A row starts a session if it comes more than `gap` after the row before it.
+/// Over input that ends, a row starts a session if it comes more than `gap` after the row before
+/// it.
 Status AddSessions(Planning& planning, PlanBuilder& plan, const ExpressionPtr& time, int64_t gap,
                    const ColumnIds& keys, const Origin& origin, TimeWindow& window) {
   constexpr FrameEdge kThisRow{.kind = FrameEdge::Kind::kRows};
@@ -124,22 +109,44 @@ Result<TimeWindow> AddWindow(const Clause& clause, const sql::Expr& call,
   const Type bound = Type::Timestamp(3).WithNullable(false);
   TimeWindow window{call.text, planning.columns.Add(bound, "window_start", Role::kWindowStart),
                     planning.columns.Add(bound, "window_end", Role::kWindowEnd), time->type()};
+  const ColumnId attribute = time->column();
   ARROW_ASSIGN_OR_RAISE(time, planning.Cast(time, bound));
   time = clause.plan->Hold(time);
   const Origin origin{call.text, call.span};
   if (call.text == "SESSION") {
-    ARROW_ASSIGN_OR_RAISE(const int64_t gap, BindMillis(planning, arguments[1], false));
+    ARROW_ASSIGN_OR_RAISE(const int64_t gap, BindMillis(planning, *arguments[1]));
+    if (FindUnboundedScan(*clause.plan->top()) != nullptr) {
+      clause.plan->Add({.step = Sessions{time->column(), attribute, gap, keys},
+                        .defines = IdsOf({window.start, window.end}),
+                        .origin = origin});
+      return window;
+    }
     ARROW_RETURN_NOT_OK(AddSessions(planning, *clause.plan, time, gap, keys, origin, window));
     return window;
   }
   ARROW_ASSIGN_OR_RAISE(const WindowShape shape, BindShape(planning, call, arguments.subspan(1)));
-  clause.plan->Add({.step = Windows{time->column(), shape},
+  clause.plan->Add({.step = Windows{time->column(), shape, attribute},
                     .defines = IdsOf({window.start, window.end}),
                     .origin = origin});
   return window;
 }
 
 }  // namespace
+
+Result<int64_t> BindMillis(Planning& planning, const sql::Expr& expr, bool is_offset) {
+  ARROW_ASSIGN_OR_RAISE(const ExpressionPtr value,
+                        BindExpression({.environment = {planning}, .name = "a window"}, expr));
+  const std::optional<int64_t> millis = FindMillis(*value);
+  if (!millis) {
+    return ErrorAt(
+        expr.span,
+        "this must be a constant interval of days or less, such as INTERVAL '10' MINUTE");
+  }
+  if (*millis > kLongestMillis || *millis <= (is_offset ? -kLongestMillis : 0)) {
+    return ErrorAt(expr.span, "this interval must be positive, and under 35,000 years");
+  }
+  return *millis;
+}
 
 Term TimeWindow::HoldTime(const Planning& planning, PlanBuilder& plan) const {
   const Term last = planning.Call("-", {end, MakeIntervalLiteral(TypeId::kIntervalDayTime, 1)});

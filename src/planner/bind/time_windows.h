@@ -20,6 +20,9 @@ struct TimeWindow {
   Term HoldTime(const Planning& planning, PlanBuilder& plan) const;
 };
 
+/// Binds the constant length of a window, in milliseconds. Only an offset may be 0 or less.
+Result<int64_t> BindMillis(Planning& planning, const sql::Expr& expr, bool is_offset = false);
+
 Result<Relation> BindWindowTable(const Environment& environment,
                                  const sql::TableFunction& function);
 

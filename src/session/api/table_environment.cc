@@ -63,10 +63,12 @@ Result<TableEnvironment> TableEnvironment::Create(const EnvironmentSettings& set
                      .initial_settings = initial,
                      .settings = initial,
                      .home = home,
-                     .catch_up = settings.catch_up,
-                     .fresh = settings.fresh,
-                     .append = settings.append,
-                     .resume = settings.resume,
+                     .flags = {.catch_up = settings.catch_up || settings.drain,
+                               .fresh = settings.fresh,
+                               .append = settings.append,
+                               .resume = settings.resume,
+                               .discard_state = settings.discard_state,
+                               .drain = settings.drain},
                      .cluster = settings.cluster};
   for (const ClientDefaults& defaults : configuration.client_defaults) {
     ARROW_RETURN_NOT_OK(defaults.Apply(state.Context().catalogs));

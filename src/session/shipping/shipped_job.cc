@@ -159,6 +159,7 @@ Result<std::shared_ptr<JobDelegate>> ShipToCluster(const JobSpec& spec,
                   {"script_streams", started.script.streams},
                   {"withholds_offsets", started.script.withholds_offsets},
                   {"catch_up", started.flags.catch_up},
+                  {"drain", started.flags.drain},
                   {"submission", submission}});
     std::string bytes;
     Json::to_cbor(whole, bytes);
@@ -178,7 +179,7 @@ Result<JobSpec> ReceiveJob(std::string_view description) {
       CatalogManager::Make("/nonexistent", StorageRouter::Make(), {&hudi::HudiCatalogExtension()}));
   SessionState state{.catalogs = std::move(catalogs),
                      .settings = RestoreProperties(job.at("settings")),
-                     .catch_up = job.at("catch_up")};
+                     .flags = {.catch_up = job.at("catch_up"), .drain = job.at("drain")}};
   ARROW_RETURN_NOT_OK(RestoreCatalogs(job.at("catalogs"), state.Context().catalogs));
 
   ARROW_ASSIGN_OR_RAISE(const sql::Statement statement,

@@ -1,0 +1,114 @@
+#include "planner/streaming/changelog.h"
+
+#include <algorithm>
+
+#include "planner/layout.h"
+#include "planner/row_order.h"
+#include "planner/scanned_table.h"
+#include "planner/streaming/patterns.h"
+
+namespace inlet::planner {
+namespace {
+
+/// Returns whether a scan's changes can be taken as they are. A delete carries its key and
+/// partition.
+bool Satisfies(const Node& node, const ChangelogNeed& need) {
+  const Scan& scan = *node.As<Scan>();
+  const ScannedTable& table = *scan.table;
+  if (need.is_final || !table.traits.changelog) return true;
+  if (need.is_exact) return !table.traits.omits_old_rows && !table.repeats_changes;
+  if (!table.traits.omits_old_rows) return true;
+  const TableDefinition& definition = table.definition();
+  const Layout index_of(node.defines);
+  return std::ranges::all_of(need.stable, [&](ColumnId id) {
+    const std::string& name = definition.columns[scan.positions[index_of(id)]].name;
+    return std::ranges::count(definition.primary_key, name) +
+               std::ranges::count(definition.partition_keys, name) >
+           0;
+  });
+}
+
+ChangelogNeed NeedOfInput(const Node& node, size_t input, ChangelogNeed need) {
+  if (node.stream.is_continuous) {
+    return {.is_final = !TakesChanges(node, input), .is_exact = true};
+  }
+  if (KeepsState(node)) return {.is_final = true};
+  const ColumnSet stable = std::exchange(need.stable, {});
+  const Layout index_of(node.defines);
+  for (const ColumnId id : stable) {
+    if (std::ranges::count(node.defines, id) == 0) {
+      need.stable.insert(id);
+    } else if (const auto* compute = node.As<Compute>()) {
+      need.stable.merge(compute->values[index_of(id)]->UsedColumns());
+    } else if (const auto* all = node.As<Union>()) {
+      need.stable.insert(all->columns[input][index_of(id)]);
+    }
+  }
+  // A step that drops or multiplies rows can take them back only by what it has read.
+  if (node.As<Filter>() != nullptr || node.As<Unnest>() != nullptr ||
+      node.As<Windows>() != nullptr) {
+    need.stable.merge(Reads(node));
+  }
+  return need;
+}
+
+NodePtr WithOldRowsAsNeeded(const Planning& planning, Node node, const ChangelogNeed& need) {
+  if (const std::optional<ColumnSet> key = OwnKey(node)) {
+    node.stream.mode.has_old_rows =
+        need.is_exact || need.wants_old_rows || !Includes(*key, need.stable);
+  }
+  return Derived(planning, std::move(node));
+}
+
+}  // namespace
+
+NodePtr InferChangelog(const Planning& planning, const Node& original, const ChangelogNeed& need) {
+  Node node = original;
+  if (node.As<Scan>() != nullptr) {
+    const std::optional<ColumnIds> key = PrimaryKeyOf(node);
+    if (!key || Satisfies(node, need)) return MakeNode(std::move(node));
+    const Origin origin{"the upserts of " + DescribeStep(node), node.origin.span};
+    node = {.step = Normalize{*key},
+            .inputs = {MakeNode(std::move(node))},
+            .origin = origin,
+            .stream = {.is_continuous = true}};
+    return WithOldRowsAsNeeded(planning, std::move(node), need);
+  }
+  for (size_t input = 0; input < node.inputs.size(); ++input) {
+    node.inputs[input] =
+        InferChangelog(planning, *node.inputs[input], NeedOfInput(original, input, need));
+  }
+  return WithOldRowsAsNeeded(planning, std::move(node), need);
+}
+
+// A value such as CURRENT_TIMESTAMP would differ between a row and its retraction.
+NodePtr AddMaterializer(const Planning& planning, const NodePtr& node, const ColumnIds& key,
+                        const Span& span) {
+  std::vector<Node> for_key;
+  std::vector<Node> others;
+  ColumnSet needed(key.begin(), key.end());
+  NodePtr top = node;
+  for (; top->As<Compute>() != nullptr; top = top->inputs[0]) {
+    for_key.push_back({.step = Compute{}});
+    others.push_back({.step = Compute{}});
+    for (size_t index = 0; index < top->defines.size(); ++index) {
+      const ExpressionPtr& value = top->As<Compute>()->values[index];
+      const bool is_needed = needed.contains(top->defines[index]);
+      if (is_needed) needed.merge(value->UsedColumns());
+      Node& part = is_needed ? for_key.back() : others.back();
+      std::get<Compute>(part.step).values.push_back(value);
+      part.defines.push_back(top->defines[index]);
+    }
+  }
+  others.push_back({.step = Materialize{key},
+                    .origin = {"the upserts into the sink", span},
+                    .stream = {.is_continuous = true}});
+  others.insert(others.end(), for_key.begin(), for_key.end());
+  for (Node& step : others | std::views::reverse) {
+    step.inputs = {std::move(top)};
+    top = Derived(planning, std::move(step));
+  }
+  return top;
+}
+
+}  // namespace inlet::planner
