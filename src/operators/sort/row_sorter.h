@@ -16,6 +16,9 @@ namespace inlet {
 /// So a LIMIT costs little, and a job can be stopped between two calls.
 class RowSorter {
  public:
+  /// A sorter takes this much for each row, besides the keys.
+  static constexpr int64_t kBytesPerRow = 32;
+
   /// Takes the keys of each chunk of the store. Of equal rows, the earlier comes first unless
   /// `latest_first` is set.
   explicit RowSorter(std::vector<EncodedKeys> chunks, bool latest_first = false);
@@ -30,6 +33,7 @@ class RowSorter {
     uint64_t prefix;
     int64_t row;
   };
+  static_assert(kBytesPerRow == 2 * sizeof(Entry));
 
   /// A range of entries belongs at this place of the output, but is not yet sorted within. Its keys
   /// are equal up to their prefixes, which end at byte `depth`.

@@ -10,13 +10,18 @@
 
 namespace inlet {
 
+inline constexpr int64_t kAmpleMemory = int64_t{1} << 30;
+/// With this budget, an operator spills whatever it can.
+inline constexpr int64_t kNoMemory = 0;
+
 /// An operator harness drives one operator as a task does, with a manual clock, and keeps its
 /// output.
 class OperatorHarness {
  public:
   explicit OperatorHarness(const OperatorFactory& make, int64_t batch_rows = 8192,
-                           int task_index = 0)
+                           int task_index = 0, int64_t memory_bytes = kAmpleMemory)
       : batch_rows_(batch_rows),
+        memory_(memory_bytes),
         operator_(Must(make({.task_index = task_index,
                              .task_count = task_index + 1,
                              .batch_rows = batch_rows,
@@ -60,6 +65,7 @@ class OperatorHarness {
   Status Drain() {
     while (true) {
       ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, operator_->Pull());
+      peak_bytes_ = std::max(peak_bytes_, reserved_bytes());
       if (!rows) return Status::OK();
       EXPECT_LE(rows->num_rows(), 2 * batch_rows_);
       if (rows->num_rows() > 0) output_.push_back(rows);
@@ -69,11 +75,18 @@ class OperatorHarness {
   Operator& instance() { return *operator_; }
   const std::vector<BatchPtr>& output() const { return output_; }
   int64_t reserved_bytes() const { return memory_.reserved(); }
+  int64_t peak_bytes() const { return peak_bytes_; }
+
+  int64_t CountSpillFiles() {
+    const std::filesystem::directory_iterator files(Must(scratch_.NewPath("")).parent_path());
+    return std::distance(begin(files), end(files));
+  }
 
  private:
   int64_t batch_rows_;
   ManualClock clock_;
-  MemoryBudget memory_{int64_t{1} << 30};
+  MemoryBudget memory_;
+  int64_t peak_bytes_ = 0;
   ScratchDirectory scratch_;
   std::unique_ptr<Operator> operator_;
   std::vector<BatchPtr> output_;
@@ -82,8 +95,8 @@ class OperatorHarness {
 /// Returns all that an operator with one input gives for these batches.
 inline std::vector<BatchPtr> RunToEnd(const OperatorFactory& make,
                                       const std::vector<BatchPtr>& input, int64_t batch_rows = 8192,
-                                      int task_index = 0) {
-  OperatorHarness harness(make, batch_rows, task_index);
+                                      int task_index = 0, int64_t memory_bytes = kAmpleMemory) {
+  OperatorHarness harness(make, batch_rows, task_index, memory_bytes);
   for (const BatchPtr& rows : input) EXPECT_OK(harness.Push(rows));
   EXPECT_OK(harness.End());
   return harness.output();

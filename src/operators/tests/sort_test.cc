@@ -8,14 +8,14 @@ namespace {
 
 /// Sorts each third of the rows in a task of its own, and merges their batches in a random order.
 std::vector<BatchPtr> SortInPhases(SortSpec spec, const BatchPtr& rows, int64_t batch_rows,
-                                   std::mt19937& random) {
+                                   int64_t memory, std::mt19937& random) {
   spec.phase = SortPhase::kLocal;
   const int64_t third = rows->num_rows() / 3 + 1;
   std::vector<std::vector<BatchPtr>> runs;
   std::vector<int> turns;
   for (int task = 0; task < 3; ++task) {
     const BatchPtr share = rows->Slice(std::min(task * third, rows->num_rows()), third);
-    runs.push_back(RunToEnd(MakeSort(spec), {share}, batch_rows, task));
+    runs.push_back(RunToEnd(MakeSort(spec), {share}, batch_rows, task, memory));
     turns.insert(turns.end(), runs.back().size(), task);
   }
   std::ranges::shuffle(turns, random);
@@ -24,7 +24,7 @@ std::vector<BatchPtr> SortInPhases(SortSpec spec, const BatchPtr& rows, int64_t 
   for (const int task : turns) interleaved.push_back(runs[task][sent[task]++]);
   if (!interleaved.empty() && random() % 2 == 0) interleaved = {Must(ConcatenateRows(interleaved))};
   spec.phase = SortPhase::kGlobal;
-  return RunToEnd(MakeSort(spec), interleaved, batch_rows);
+  return RunToEnd(MakeSort(spec), interleaved, batch_rows, 0, memory);
 }
 
 TEST(Sort, IsStableInOnePhaseAndInTwo) {
@@ -45,8 +45,10 @@ TEST(Sort, IsStableInOnePhaseAndInTwo) {
       expected.resize(std::min<size_t>(count, spec.limit.value_or(count)));
 
       const int64_t batch_rows = RandomBatchRows(random);
-      ASSERT_EQ(LongsAt(RunToEnd(MakeSort(spec), {input}, batch_rows), 2), expected);
-      ASSERT_EQ(LongsAt(SortInPhases(spec, input, batch_rows, random), 2), expected);
+      for (const int64_t memory : {kAmpleMemory, int64_t{4'000}, kNoMemory}) {
+        ASSERT_EQ(LongsAt(RunToEnd(MakeSort(spec), {input}, batch_rows, 0, memory), 2), expected);
+        ASSERT_EQ(LongsAt(SortInPhases(spec, input, batch_rows, memory, random), 2), expected);
+      }
     }
   }
 }
@@ -72,7 +74,8 @@ TEST(Sort, WithALimitHoldsFewRows) {
   OperatorHarness harness(MakeSort({.order = {{.column = 0, .descending = true}}, .limit = 4}));
   ASSERT_OK(harness.Push(MakeBatch(kRows, {Longs(kRows, [](int64_t row) { return row % 100'000; }),
                                            Longs(kRows, std::identity())})));
-  EXPECT_LT(harness.reserved_bytes(), kRows * 16 / 4);
+  // A row takes 16 bytes, and 41 more for its key and for sorting it.
+  EXPECT_LT(harness.peak_bytes(), kRows * (16 + 41) / 4);
   ASSERT_OK(harness.End());
   EXPECT_THAT(LongsAt(harness.output(), 1), testing::ElementsAre(99'999, 199'999, 299'999, 99'998));
 }
