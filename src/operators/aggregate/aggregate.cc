@@ -3,9 +3,15 @@
 #include <arrow/api.h>
 
 #include <algorithm>
+#include <numeric>
 
 #include "base/memory_budget.h"
 #include "functions/aggregates/accumulator_set.h"
+#include "operators/spill/distinct_split.h"
+#include "operators/spill/hash_partitions.h"
+#include "operators/spill/restored_order.h"
+#include "operators/spill/spill_file.h"
+#include "operators/spill/spilling_operator.h"
 #include "types/key_table.h"
 #include "types/rows.h"
 
@@ -23,6 +29,13 @@ constexpr int64_t kPassedRowsPerTriedRow = 64;
 BatchPtr KeysThenValues(int64_t rows, arrow::ArrayVector keys, const arrow::ArrayVector& values) {
   keys.insert(keys.end(), values.begin(), values.end());
   return MakeBatch(rows, std::move(keys));
+}
+
+/// Returns each row as a group of its own, in the form that kLocal gives.
+Result<BatchPtr> GroupsOfRows(const AccumulatorSet& accumulators, const std::vector<int>& keys,
+                              const arrow::RecordBatch& rows) {
+  ARROW_ASSIGN_OR_RAISE(const auto partials, accumulators.PartialsOfRows(rows));
+  return KeysThenValues(rows.num_rows(), ColumnsAt(rows, keys), partials);
 }
 
 /// A group table holds keys and their accumulators, and then gives each group once.
@@ -50,13 +63,15 @@ class GroupTable {
     return slots;
   }
 
+  enum class Form { kPartials, kResults };
+
   /// Returns the next groups, or null after the last.
-  Result<BatchPtr> Next(int64_t most) {
+  Result<BatchPtr> Next(int64_t most, Form form) {
     const std::vector<Slot> slots = SlotRange(given_, std::min(most, size() - given_));
     if (slots.empty()) return nullptr;
     given_ += std::ssize(slots);
     ARROW_ASSIGN_OR_RAISE(arrow::ArrayVector keys, keys_.Keys(slots));
-    ARROW_ASSIGN_OR_RAISE(const arrow::ArrayVector values, spec_.phase == AggregatePhase::kLocal
+    ARROW_ASSIGN_OR_RAISE(const arrow::ArrayVector values, form == Form::kPartials
                                                                ? accumulators_.Partials(slots)
                                                                : accumulators_.Results(slots));
     return KeysThenValues(std::ssize(slots), std::move(keys), values);
@@ -73,18 +88,19 @@ class GroupTable {
   int64_t given_ = 0;
 };
 
-class HashAggregate : public Operator {
+std::unique_ptr<Operator> MakeHashAggregate(AggregateSpec spec, const OperatorContext& context,
+                                            SpillLevel level, bool keeps_order);
+
+/// A hash aggregate hands its groups over as partials, and each later row as a partial of its own.
+/// So every group still gets its values one by one, in their order.
+class HashAggregate : public HoldingOperator {
  public:
-  HashAggregate(AggregateSpec spec, const OperatorContext& context)
-      : spec_(std::move(spec)),
-        batch_rows_(context.batch_rows),
-        memory_(context.memory, MemoryReservation::Kind::kPinned) {}
+  HashAggregate(AggregateSpec spec, const OperatorContext& context, SpillLevel level,
+                bool keeps_order)
+      : spec_(std::move(spec)), context_(context), level_(level), keeps_order_(keeps_order) {}
 
   Status Push(int /*input*/, const BatchPtr& rows) override {
-    const bool merges = spec_.phase == AggregatePhase::kGlobal;
-    ARROW_RETURN_NOT_OK(merges ? groups_.Merge(*rows) : groups_.Add(*rows));
-    memory_.Resize(groups_.memory_bytes());
-    return Status::OK();
+    return spec_.phase == AggregatePhase::kGlobal ? groups_.Merge(*rows) : groups_.Add(*rows);
   }
 
   Status OnEndOfInput(int /*input*/) override {
@@ -92,29 +108,96 @@ class HashAggregate : public Operator {
     return spec_.keys.empty() ? groups_.AddKeys({}, 1).status() : Status::OK();
   }
 
-  Result<BatchPtr> Pull() override { return has_ended_ ? groups_.Next(batch_rows_) : BatchPtr(); }
+  Result<BatchPtr> Pull() override {
+    return has_ended_ ? groups_.Next(context_.batch_rows, GroupTable::Form::kResults) : BatchPtr();
+  }
+
+  // Handing over copies all the distinct values of a group at once, so there must be room for that.
+  int64_t memory_bytes() const override {
+    const int64_t bytes = groups_.memory_bytes();
+    return has_distinct() ? bytes + bytes / std::max<int64_t>(groups_.size(), 1) : bytes;
+  }
+
+  bool can_hand_over() const override {
+    return has_distinct() || (groups_.size() > 1 && level_.can_split());
+  }
+
+  Result<Successor> HandOver() override {
+    Successor successor;
+    ARROW_ASSIGN_OR_RAISE(successor.instance, keeps_order_ ? MergeInOrder() : MergeOnDisk(spec_));
+    if (spec_.phase == AggregatePhase::kGlobal) return successor;
+    successor.convert = [accumulators = std::make_shared<AccumulatorSet>(spec_.calls, spec_.input),
+                         keys = spec_.keys](const arrow::RecordBatch& rows) {
+      return GroupsOfRows(*accumulators, keys, rows);
+    };
+    return successor;
+  }
+
+  Result<BatchPtr> NextHeldRows() override {
+    return groups_.Next(RowsPerSpillStep(context_, groups_.size(), memory_bytes()),
+                        GroupTable::Form::kPartials);
+  }
 
  private:
+  bool has_distinct() const { return std::ranges::any_of(spec_.calls, &AggregateCall::distinct); }
+
+  Result<std::unique_ptr<Operator>> MergeOnDisk(AggregateSpec spec) const {
+    spec.phase = AggregatePhase::kGlobal;
+    if (has_distinct()) {
+      const auto make = [this](AggregateSpec plain, bool keeps_order) {
+        return MakeHashAggregate(std::move(plain), context_, level_, keeps_order);
+      };
+      return MakeDistinctSplit(std::move(spec), make, context_);
+    }
+    std::vector<int> keys(spec.keys.size());
+    std::iota(keys.begin(), keys.end(), 0);
+    const auto make = [spec = std::move(spec), context = context_](SpillLevel level) {
+      return MakeHashAggregate(spec, context, level, /*keeps_order=*/false);
+    };
+    return MakeHashPartitions({keys}, level_, make, context_);
+  }
+
+  /// Sorts the groups by one more call, which finds the number of their first row.
+  Result<std::unique_ptr<Operator>> MergeInOrder() const {
+    AggregateSpec spec = spec_;
+    const auto first_row = static_cast<int>(spec.keys.size() + spec.calls.size());
+    spec.calls.push_back({.reduction = Reduction::kMin,
+                          .argument = static_cast<int>(spec.input.size()),
+                          .type = RowNumberField().type});
+    spec.input.push_back(RowNumberField());
+    ARROW_ASSIGN_OR_RAISE(auto merge, MergeOnDisk(std::move(spec)));
+    return RestoreOrder(std::move(merge), {.order = {{first_row}}, .dropped = {first_row}},
+                        context_);
+  }
+
   AggregateSpec spec_;
-  int64_t batch_rows_;
-  MemoryReservation memory_;
+  OperatorContext context_;
+  SpillLevel level_;
+  bool keeps_order_;
   GroupTable groups_{spec_};
   bool has_ended_ = false;
 };
+
+std::unique_ptr<Operator> MakeHashAggregate(AggregateSpec spec, const OperatorContext& context,
+                                            SpillLevel level, bool keeps_order) {
+  return SpillWhenFull(
+      std::make_unique<HashAggregate>(std::move(spec), context, level, keeps_order), context);
+}
 
 class LocalAggregate : public Operator {
  public:
   LocalAggregate(AggregateSpec spec, const OperatorContext& context)
       : spec_(std::move(spec)),
         batch_rows_(context.batch_rows),
-        memory_(context.memory, MemoryReservation::Kind::kPinned) {}
+        memory_(context.memory, MemoryReservation::Kind::kSpillable) {}
 
   Status Push(int /*input*/, const BatchPtr& rows) override {
     if (rows_to_pass_ > 0) return Pass(*rows);
     ARROW_RETURN_NOT_OK(groups_->Add(*rows));
     rows_added_ += rows->num_rows();
     memory_.Resize(groups_->memory_bytes());
-    is_flushing_ = groups_->size() >= kMostLocalGroups || memory_.bytes() >= kMostLocalBytes;
+    is_flushing_ = groups_->size() >= kMostLocalGroups ||
+                   memory_.bytes() >= std::min(kMostLocalBytes, memory_.allowance());
     if (is_flushing_ && rows_added_ < kLeastRowsPerLocalGroup * groups_->size()) {
       rows_to_pass_ = kPassedRowsPerTriedRow * rows_added_;
     }
@@ -128,7 +211,8 @@ class LocalAggregate : public Operator {
 
   Result<BatchPtr> Pull() override {
     if (!is_flushing_) return std::exchange(passed_, nullptr);
-    ARROW_ASSIGN_OR_RAISE(BatchPtr partials, groups_->Next(batch_rows_));
+    ARROW_ASSIGN_OR_RAISE(BatchPtr partials,
+                          groups_->Next(batch_rows_, GroupTable::Form::kPartials));
     if (partials) return partials;
     groups_ = std::make_unique<GroupTable>(spec_);
     memory_.Resize(0);
@@ -140,8 +224,7 @@ class LocalAggregate : public Operator {
  private:
   Status Pass(const arrow::RecordBatch& rows) {
     rows_to_pass_ -= rows.num_rows();
-    ARROW_ASSIGN_OR_RAISE(const auto partials, groups_->accumulators().PartialsOfRows(rows));
-    passed_ = KeysThenValues(rows.num_rows(), ColumnsAt(rows, spec_.keys), partials);
+    ARROW_ASSIGN_OR_RAISE(passed_, GroupsOfRows(groups_->accumulators(), spec_.keys, rows));
     return Status::OK();
   }
 
@@ -161,7 +244,7 @@ OperatorFactory MakeAggregate(AggregateSpec spec) {
   return [spec = std::move(spec)](const OperatorContext& context) -> std::unique_ptr<Operator> {
     if (spec.phase == AggregatePhase::kLocal)
       return std::make_unique<LocalAggregate>(spec, context);
-    return std::make_unique<HashAggregate>(spec, context);
+    return MakeHashAggregate(spec, context, {}, MustRestoreOrder(context, {}));
   };
 }
 

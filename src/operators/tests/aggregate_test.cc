@@ -14,7 +14,7 @@ OperatorFactory AggregatePhaseOf(AggregateSpec spec, AggregatePhase phase) {
 
 /// Aggregates each half of the rows locally, and merges the halves in order, in three tasks by key.
 std::vector<BatchPtr> AggregateInPhases(const AggregateSpec& spec, const BatchPtr& rows,
-                                        int64_t batch_rows) {
+                                        int64_t batch_rows, int64_t memory = kAmpleMemory) {
   std::vector<int> keys(spec.keys.size());
   std::iota(keys.begin(), keys.end(), 0);
   const int tasks = keys.empty() ? 1 : 3;
@@ -23,7 +23,7 @@ std::vector<BatchPtr> AggregateInPhases(const AggregateSpec& spec, const BatchPt
   const int64_t half = rows->num_rows() / 2;
   for (const BatchPtr& share : {rows->Slice(0, half), rows->Slice(half)}) {
     for (const BatchPtr& partials :
-         RunToEnd(AggregatePhaseOf(spec, AggregatePhase::kLocal), {share}, batch_rows)) {
+         RunToEnd(AggregatePhaseOf(spec, AggregatePhase::kLocal), {share}, batch_rows, 0, memory)) {
       const std::vector<BatchPtr> parts = Must(router->Route(partials));
       for (int task = 0; task < tasks; ++task) {
         if (parts[task]) inboxes[task].push_back(parts[task]);
@@ -32,8 +32,9 @@ std::vector<BatchPtr> AggregateInPhases(const AggregateSpec& spec, const BatchPt
   }
   std::vector<BatchPtr> results;
   for (const std::vector<BatchPtr>& inbox : inboxes) {
-    std::ranges::copy(RunToEnd(AggregatePhaseOf(spec, AggregatePhase::kGlobal), inbox, batch_rows),
-                      std::back_inserter(results));
+    std::ranges::copy(
+        RunToEnd(AggregatePhaseOf(spec, AggregatePhase::kGlobal), inbox, batch_rows, 1, memory),
+        std::back_inserter(results));
   }
   return results;
 }
@@ -79,6 +80,35 @@ TEST(Aggregate, AgreesWithTheModelInOnePhaseAndInTwo) {
         ASSERT_EQ(Sorted(DescribeRows(AggregateInPhases(spec, input, batch_rows))),
                   Sorted(expected));
       }
+    }
+  }
+}
+
+TEST(Aggregate, AgreesWithTheModelWhenItSpills) {
+  std::mt19937 random(3);
+  for (const Samples& argument : AllSamples()) {
+    for (const std::vector<int>& keys : std::vector<std::vector<int>>{{}, {3, 2}}) {
+      SCOPED_TRACE(fmt::format("{} by {}", argument.type.ToString(), keys));
+      const std::vector<Samples> columns = {argument, SamplesOf(TypeId::kBoolean),
+                                            PickOne(AllSamples(), random),
+                                            PickOne(AllSamples(), random)};
+      AggregateSpec spec{.keys = keys, .input = FieldsOf(columns)};
+      Fields output;
+      for (const int key : keys) output.push_back(spec.input[key]);
+      const bool allows_distinct = keys.empty() || random() % 2 == 0;
+      for (const Reduction reduction : kReductions) {
+        spec.calls.push_back(RandomCall(reduction, argument.type, 0, 1, random));
+        spec.calls.back().distinct &= allows_distinct;
+        output.push_back({"", spec.calls.back().type});
+      }
+      const JsonRows rows = RandomRows(columns, 40, random);
+      const BatchPtr input = BatchOfJson(spec.input, rows);
+      const auto expected = DescribeRows(output, ModelAggregate(spec, argument, rows));
+      const int64_t batch_rows = PickOne(std::array{3, 7}, random);
+      ASSERT_EQ(DescribeRows(RunToEnd(MakeAggregate(spec), {input}, batch_rows, 0, kNoMemory)),
+                expected);
+      ASSERT_EQ(Sorted(DescribeRows(AggregateInPhases(spec, input, batch_rows, kNoMemory))),
+                Sorted(expected));
     }
   }
 }
