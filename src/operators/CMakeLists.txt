@@ -10,7 +10,7 @@ inlet_module(operators
     over/frames.cc over/over.cc over/sorted_partitions.cc over/stream_over.cc
     rank/deduplicate.cc rank/ranked_rows.cc rank/top_n.cc rank/window_top_n.cc
     sort/limit.cc sort/row_sorter.cc sort/run_merger.cc sort/sort.cc sort/time_sort.cc
-    spill/distinct_split.cc spill/file_merger.cc spill/hash_partitions.cc
+    spill/block_join.cc spill/distinct_split.cc spill/file_merger.cc spill/hash_partitions.cc
     spill/restored_order.cc spill/sorted_runs.cc spill/spill_file.cc spill/spilling_operator.cc
     stateless/assign_windows.cc stateless/concatenate.cc stateless/current_watermark.cc
     stateless/filter.cc stateless/project.cc stateless/unnest.cc stateless/values.cc

@@ -2,6 +2,8 @@
 
 #include <arrow/api.h>
 
+#include <algorithm>
+#include <array>
 #include <numeric>
 
 namespace inlet {
@@ -51,8 +53,24 @@ RowPairs JoinTable::FindFirst(const arrow::ArrayVector& keys, int64_t count) con
   return pairs;
 }
 
-int64_t JoinTable::memory_bytes() const {
-  return rows_.memory_bytes() + keys_.memory_bytes() +
+void JoinTable::PrefetchChains(std::span<const int64_t> rows) const {
+  constexpr int kPrefetchedLinks = 8;
+  std::array<int64_t, kPrefetchedChains> links;
+  size_t count = std::min(rows.size(), links.size());
+  std::copy_n(rows.begin(), count, links.begin());
+  for (int step = 0; step < kPrefetchedLinks; ++step) {
+    for (size_t at = 0; at < count; ++at) __builtin_prefetch(&next_[links[at]]);
+    size_t kept = 0;
+    for (size_t at = 0; at < count; ++at) {
+      links[kept] = next_[links[at]];
+      kept += links[kept] != kNoRow ? 1 : 0;
+    }
+    count = kept;
+  }
+}
+
+int64_t JoinTable::index_bytes() const {
+  return keys_.memory_bytes() +
          static_cast<int64_t>((first_.capacity() + next_.capacity()) * sizeof(int64_t));
 }
 

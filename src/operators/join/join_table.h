@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <vector>
 
 #include "operators/join/join_matcher.h"
@@ -11,6 +12,8 @@ namespace inlet {
 /// A join table holds the right input of a hash join, with its rows chained by key.
 class JoinTable {
  public:
+  static constexpr size_t kPrefetchedChains = 64;
+
   Status Add(const BatchPtr& rows, const std::vector<int>& key_columns);
   /// Chains the rows. They are added before this, and found after it.
   Status Finish();
@@ -22,9 +25,13 @@ class JoinTable {
   bool is_unique() const { return next_.empty(); }
   /// Returns the next row with the same key, or kNoRow. The table must not be unique.
   int64_t After(int64_t row) const { return next_[row]; }
+  /// Brings the first links of the chains that begin with the first kPrefetchedChains of these rows
+  /// into the cache. Walking them side by side is quicker than waiting for each link in turn.
+  void PrefetchChains(std::span<const int64_t> rows) const;
 
   const RowStore& rows() const { return rows_; }
-  int64_t memory_bytes() const;
+  /// Returns the bytes that it takes to find the rows, without the rows themselves.
+  int64_t index_bytes() const;
 
  private:
   RowStore rows_;

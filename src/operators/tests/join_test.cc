@@ -7,8 +7,9 @@ namespace inlet {
 namespace {
 
 Result<std::vector<BatchPtr>> RunJoin(const JoinSpec& spec, const BatchPtr& left,
-                                      const BatchPtr& right, int64_t batch_rows) {
-  OperatorHarness harness(MakeHashJoin(spec), batch_rows);
+                                      const BatchPtr& right, int64_t batch_rows, int task_index = 0,
+                                      int64_t memory = kAmpleMemory) {
+  OperatorHarness harness(MakeHashJoin(spec), batch_rows, task_index, memory);
   EXPECT_EQ(harness.instance().selected_input(), 1);
   ARROW_RETURN_NOT_OK(harness.Push(right, 1));
   ARROW_RETURN_NOT_OK(harness.End(1));
@@ -78,19 +79,26 @@ TEST(HashJoin, AgreesWithNestedLoops) {
     const JsonRows lefts = RandomRows(left, PickOne(std::array{0, 5, 12}, random), random);
     const JsonRows rights = RandomRows(right, PickOne(std::array{0, 1, 3, 12}, random), random);
 
-    const auto result = RunJoin(spec, BatchOfJson(spec.left_columns, lefts),
-                                BatchOfJson(spec.right_columns, rights), RandomBatchRows(random));
+    const auto run = [&, batch_rows = RandomBatchRows(random)](int task_index, int64_t memory) {
+      return RunJoin(spec, BatchOfJson(spec.left_columns, lefts),
+                     BatchOfJson(spec.right_columns, rights), batch_rows, task_index, memory);
+    };
 
     const std::optional<JsonRows> expected = ModelJoin(spec, lefts, rights);
     if (!expected) {
-      EXPECT_ERROR(result, "gave more than one row");
+      EXPECT_ERROR(run(0, kAmpleMemory), "gave more than one row");
+      EXPECT_ERROR(run(0, kNoMemory), "gave more than one row");
       continue;
     }
     Fields output = spec.left_columns;
     std::ranges::copy(
         spec.kind == kMark ? FieldsOf({SamplesOf(TypeId::kBoolean)}) : spec.right_columns,
         std::back_inserter(output));
-    ASSERT_EQ(Sorted(DescribeRows(Must(result))), Sorted(DescribeRows(output, *expected)));
+    const std::vector<std::string> rows = DescribeRows(output, *expected);
+    ASSERT_EQ(DescribeRows(Must(run(0, kAmpleMemory))), rows);
+    ASSERT_EQ(DescribeRows(Must(run(0, kNoMemory))), rows);
+    // One of several tasks need not restore the order.
+    ASSERT_EQ(Sorted(DescribeRows(Must(run(1, kNoMemory)))), Sorted(rows));
   }
 }
 
