@@ -4,31 +4,35 @@
 
 #include <ranges>
 
-#include "base/memory_budget.h"
 #include "operators/over/sorted_partitions.h"
 #include "operators/sort/row_sorter.h"
+#include "operators/spill/hash_partitions.h"
+#include "operators/spill/restored_order.h"
+#include "operators/spill/spill_file.h"
+#include "operators/spill/spilling_operator.h"
 #include "types/key_table.h"
 #include "types/row_store.h"
 
 namespace inlet {
 namespace {
 
+/// This is about what a column adds to a row's sort key, unless it has long values.
+constexpr int64_t kSortKeyBytesPerColumn = 16;
+
 /// The rows are sorted by the slot of their partition, which is shorter than its key, and then by
 /// the order. The calls are evaluated for about a batch of whole partitions at a time.
-class OverAggregate : public Operator {
+class OverAggregate : public HoldingOperator {
  public:
-  OverAggregate(OverSpec spec, const OperatorContext& context)
-      : spec_(std::move(spec)),
-        batch_rows_(context.batch_rows),
-        memory_(context.memory, MemoryReservation::Kind::kPinned) {}
+  OverAggregate(OverSpec spec, const OperatorContext& context, SpillLevel level = {})
+      : spec_(std::move(spec)), context_(context), level_(level) {}
 
   Status Push(int /*input*/, const BatchPtr& rows) override {
     ARROW_ASSIGN_OR_RAISE(const std::vector<Slot> slots,
                           keys_.Add(ColumnsAt(*rows, spec_.partition), rows->num_rows()));
     slots_.insert(slots_.end(), slots.begin(), slots.end());
-    ARROW_RETURN_NOT_OK(rows_.Add(rows));
-    memory_.Resize(rows_.memory_bytes() + keys_.memory_bytes() + slots_.capacity() * sizeof(Slot));
-    return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(const int64_t bytes, BytesOfRows(*rows));
+    row_bytes_ += bytes;
+    return rows_.Add(rows);
   }
 
   Status OnEndOfInput(int /*input*/) override {
@@ -39,27 +43,62 @@ class OverAggregate : public Operator {
     sorter_.emplace(SortKeys(), spec_.latest_first);
     keys_ = {};
     slots_ = std::vector<Slot>();
-    memory_.Resize(rows_.memory_bytes() + sorter_->memory_bytes());
     return Status::OK();
   }
 
   Result<BatchPtr> Pull() override {
     if (current_) {
-      ARROW_ASSIGN_OR_RAISE(BatchPtr rows, current_->Next(batch_rows_));
+      ARROW_ASSIGN_OR_RAISE(BatchPtr rows, current_->Next(context_.batch_rows));
       if (rows) return rows;
     }
     std::vector<int64_t> sizes;
     int64_t rows = 0;
-    for (; next_slot_ < sizes_.size() && rows < batch_rows_; ++next_slot_) {
+    for (; next_slot_ < sizes_.size() && rows < context_.batch_rows; ++next_slot_) {
       rows += sizes.emplace_back(sizes_[next_slot_]);
     }
     if (rows == 0) return nullptr;
     current_.emplace(rows_, spec_, sorter_->Next(rows), sizes);
     ARROW_RETURN_NOT_OK(current_->EvaluateCalls());
-    return current_->Next(batch_rows_);
+    return current_->Next(context_.batch_rows);
+  }
+
+  int64_t memory_bytes() const override {
+    if (sorter_) return row_bytes_ + sorter_->memory_bytes();
+    const int64_t key_bytes = sizeof(Slot) + kSortKeyBytesPerColumn * spec_.order.size();
+    return row_bytes_ + keys_.memory_bytes() + slots_.capacity() * sizeof(Slot) +
+           rows_.size() * (RowSorter::kBytesPerRow + key_bytes);
+  }
+  bool can_hand_over() const override { return keys_.size() > 1 && level_.can_split(); }
+
+  Result<Successor> HandOver() override {
+    ARROW_RETURN_NOT_OK(rows_.Finish());
+    if (!MustRestoreOrder(context_, level_)) return Successor{.instance = RunOnDisk(spec_)};
+    // One more call finds the number of the row that gives each partition its place.
+    const int number = rows_.chunks().front()->num_columns();
+    OverSpec spec = spec_;
+    spec.calls.push_back(
+        {.aggregate = {.reduction = spec.latest_first ? Reduction::kMax : Reduction::kMin,
+                       .argument = number,
+                       .type = RowNumberField().type}});
+    const int place = number + static_cast<int>(spec.calls.size());
+    RestoredOrderSpec restored{.order = {{.column = place, .descending = spec.latest_first}},
+                               .dropped = {number, place}};
+    ARROW_ASSIGN_OR_RAISE(auto over, RestoreOrder(RunOnDisk(spec), std::move(restored), context_));
+    return Successor{.instance = std::move(over)};
+  }
+
+  Result<BatchPtr> NextHeldRows() override {
+    return next_chunk_ < rows_.chunks().size() ? rows_.chunks()[next_chunk_++] : nullptr;
   }
 
  private:
+  std::unique_ptr<Operator> RunOnDisk(const OverSpec& spec) const {
+    const auto make = [spec, context = context_](SpillLevel level) {
+      return SpillWhenFull(std::make_unique<OverAggregate>(spec, context, level), context);
+    };
+    return MakeHashPartitions({spec.partition}, level_, make, context_);
+  }
+
   void NumberPartitionsFromTheEnd() {
     std::vector<Slot> numbers(keys_.size(), kNoSlot);
     Slot next = 0;
@@ -82,10 +121,12 @@ class OverAggregate : public Operator {
   }
 
   OverSpec spec_;
-  int64_t batch_rows_;
-  MemoryReservation memory_;
+  OperatorContext context_;
+  SpillLevel level_;
 
   RowStore rows_;
+  int64_t row_bytes_ = 0;
+  size_t next_chunk_ = 0;
   KeyTable keys_;
   /// The partition of each row.
   std::vector<Slot> slots_;
@@ -101,7 +142,7 @@ class OverAggregate : public Operator {
 
 OperatorFactory MakeOver(OverSpec spec) {
   return [spec = std::move(spec)](const OperatorContext& context) {
-    return std::make_unique<OverAggregate>(spec, context);
+    return SpillWhenFull(std::make_unique<OverAggregate>(spec, context), context);
   };
 }
 

@@ -78,8 +78,11 @@ TEST(Over, AgreesWithTheModel) {
       }
       const JsonRows rows = RandomRows(columns, count, random);
       const BatchPtr input = BatchOfJson(FieldsOf(columns), rows);
-      ASSERT_EQ(DescribeRows(RunToEnd(MakeOver(spec), {input}, RandomBatchRows(random))),
-                DescribeRows(output, ModelOver(spec, columns, rows)));
+      const auto expected = DescribeRows(output, ModelOver(spec, columns, rows));
+      const int64_t batch_rows = RandomBatchRows(random);
+      for (const int64_t memory : {kAmpleMemory, kNoMemory}) {
+        ASSERT_EQ(DescribeRows(RunToEnd(MakeOver(spec), {input}, batch_rows, 0, memory)), expected);
+      }
     }
   }
 }
