@@ -4,6 +4,7 @@
 
 #include "base/log.h"
 #include "base/text.h"
+#include "planner/row_order.h"
 #include "planner/scanned_table.h"
 
 namespace inlet::planner {
@@ -51,7 +52,9 @@ Result<const Node*> FindEvolvingScan(const Planning& planning, const BoundInsert
   if (!is_wanted) return nullptr;
   ARROW_ASSIGN_OR_RAISE(const Connector* sink,
                         planning.context.connectors.Find(insert.table.table));
-  if (sink->adds_columns() && CopiesWhole(insert, *node)) return node;
+  // The rows in an operator's state would lack the new column.
+  const bool is_stateless = FindNode(*insert.query, KeepsState) == nullptr;
+  if (sink->adds_columns() && is_stateless && CopiesWhole(insert, *node)) return node;
   LogNotice("columns that are added to {} will not reach {}: '{}' needs {}", source.name(),
             insert.table.table.name.name.ToString(), kSchemaEvolution.name,
             sink->adds_columns() ? "a SELECT * of that one table" : "a Hudi table");

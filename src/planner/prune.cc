@@ -67,7 +67,7 @@ NodePtr Prune(const Node& original, const ColumnSet& needed) {
   if (const auto* all = node.As<Union>()) {
     for (size_t input = 0; input < node.inputs.size(); ++input) {
       const ColumnIds& ids = all->columns[input];
-      node.inputs[input] = Prune(*node.inputs[input], {ids.begin(), ids.end()});
+      node.inputs[input] = Prune(*node.inputs[input], ColumnSet(ids.begin(), ids.end()));
     }
   } else if (node.As<Join>() != nullptr) {
     const ColumnSet left = Provides(*node.inputs[0]);

@@ -62,6 +62,7 @@ class TableNames {
   void Visit(const sql::DerivedTable& table) { Visit(table.query); }
   void Visit(const sql::Unnest& unnest) { Visit(unnest.args); }
   void Visit(const sql::TableFunction& function) { Visit(function.call); }
+  void Visit(const sql::MatchRecognize& match) { Visit(match.input); }
   void Visit(const sql::Join& join) {
     Visit(join.left);
     Visit(join.right);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "runtime/checkpoint/job_checkpoints.h"
 #include "runtime/checkpoint/state_upkeep.h"
 #include "state/record.h"
 
@@ -19,6 +20,15 @@ const SavedState* StateOf(const StoredLoad& stored) {
 const std::string& WholeDirectoryOf(const StoredLoad& stored) {
   const std::string& whole = stored.sink->job->whole;
   return whole.empty() ? stored.sink->folder->directory : whole;
+}
+
+/// An earlier instance may have saved one more checkpoint, and deleted the files that it replaced.
+Status CheckStillLatest(Storage& storage, const StoredLoad& stored) {
+  const std::string& directory = WholeDirectoryOf(stored);
+  ARROW_ASSIGN_OR_RAISE(const auto latest, CheckpointStore(storage, directory).LatestNumber());
+  const auto read = stored.sink->job->folders.find(directory);
+  const bool has_moved = read != stored.sink->job->folders.end() && latest > read->second.highest;
+  return has_moved ? NumberTaken(*latest) : Status::OK();
 }
 
 }  // namespace
@@ -55,7 +65,9 @@ Status StateMatcher::CheckFiles(FeedState& feed) {
     verdict = StateFolderOf(*spec_.host.storage, WholeDirectoryOf(*feed.origin))
                   .Verify(state->snapshots, /*reads=*/may_discard);
   }
-  if (verdict.ok() || !verdict.IsInvalid() || !may_discard) return verdict;
+  if (!verdict.IsInvalid()) return verdict;
+  ARROW_RETURN_NOT_OK(CheckStillLatest(*spec_.host.storage, *feed.origin));
+  if (!may_discard) return verdict;
   if (is_new) {
     decision_.notes.push_back(
         {LogLevel::kWarning,
@@ -77,8 +89,7 @@ Status StateMatcher::CheckNotDrained(const FeedState& feed) const {
   return Error(
       "--drain has ended this job's input, and every window has fired. To go on all the same, run "
       "once with --resume: a row for a window that has fired is then late. To start over, empty "
-      "its "
-      "tables and run with --fresh");
+      "its tables and run with --fresh");
 }
 
 std::string StateMatcher::FindStoredId(size_t index) const {
