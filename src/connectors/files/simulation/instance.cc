@@ -7,7 +7,9 @@
 #include "base/exceptions.h"
 #include "base/log.h"
 #include "connectors/files/files_connector.h"
+#include "runtime/checkpoint/state_upkeep.h"
 #include "runtime/progress/handover.h"
+#include "runtime/progress/state_matching.h"
 #include "runtime/testing.h"
 
 namespace inlet::simulation {
@@ -95,7 +97,14 @@ Result<JobSpec> Instance::MakeSpec() {
     if (table.partitioned) definition.partition_keys = {"hr"};
     ARROW_ASSIGN_OR_RAISE(auto sink,
                           MakeFilesystemConnector()->MakeSink(context, {.columns = Columns()}));
-    spec.plan.sources[0].branches.push_back({.sink_index = spec.plan.sinks.size()});
+    Branch& branch = spec.plan.sources[0].branches.emplace_back();
+    branch.sink_index = spec.plan.sinks.size();
+    if (world_.has_state) {
+      branch.via = Target::Operator(branch.sink_index);
+      spec.plan.stateful.operators.push_back({.inputs = {{}},
+                                              .outputs = {{.to = Target::Sink(branch.sink_index)}},
+                                              .state = StateTraits{"rows"}});
+    }
     spec.plan.sinks.push_back({table.location, std::move(sink)});
   }
   spec.id = spec.plain_id = MakeJobId(spec.plan, 0);
@@ -140,6 +149,9 @@ Status Instance::RunAttempt(const JobSpec& spec, Lease& lease) {
   for (int split = 0; split < kSplits; ++split) positions[split] = splits.at(split).split.position;
   ARROW_ASSIGN_OR_RAISE(const auto committer,
                         CommitProtocol::Open(spec, &lease, attempt, decision));
+  ARROW_ASSIGN_OR_RAISE(
+      States states, RestoreStates(StateFolderOf(*spec.host.storage, decision.checkpoint_directory),
+                                   attempt, committer->checkpoint(), positions));
 
   Writers writers;
   for (const SinkPlan& sink : spec.plan.sinks) {
@@ -149,15 +161,36 @@ Status Instance::RunAttempt(const JobSpec& spec, Lease& lease) {
     }
   }
   do {
-    ARROW_ASSIGN_OR_RAISE(const BarrierReports barrier, WriteSomeRows(writers, positions));
+    ARROW_ASSIGN_OR_RAISE(const BarrierReports barrier, WriteSomeRows(writers, states, positions));
     ARROW_ASSIGN_OR_RAISE(const bool saved, committer->Commit(barrier));
     world_.counts["commits"] += saved;
+    world_.state_files = 0;
+    for (const StateSnapshot& each : barrier.state.snapshots)
+      world_.state_files += each.files.size();
   } while (std::ranges::min(positions) < kRowsPerSplit);
   return Status::OK();
 }
 
+Result<Instance::States> Instance::RestoreStates(const StateFolder& folder, const Attempt& attempt,
+                                                 const Checkpoint& checkpoint,
+                                                 const Positions& positions) {
+  States states;
+  for (int task = 0; task < kSplits && world_.has_state; ++task) {
+    states.emplace_back(folder, fmt::format("{}-{}", StateFilePrefix(attempt), task),
+                        KeyGroupRange{task, task + 1});
+    ARROW_ASSIGN_OR_RAISE(const int64_t rows,
+                          states.back().Restore(FindRestoredStates(checkpoint)));
+    if (rows != positions[task]) {
+      return Error("the state has {} rows, but the position is {}", rows, positions[task]);
+    }
+    world_.counts["states restored"] += rows > 0;
+  }
+  return states;
+}
+
 // Each split has a task of its own, and each task a writer for each table.
-Result<BarrierReports> Instance::WriteSomeRows(const Writers& writers, Positions& positions) {
+Result<BarrierReports> Instance::WriteSomeRows(const Writers& writers, States& states,
+                                               Positions& positions) {
   const size_t tables = world_.tables.size();
   BarrierReports barrier{.splits = {{}}, .flushed = std::vector<std::vector<Json>>(tables)};
   for (int split = 0; split < kSplits; ++split) {
@@ -170,6 +203,9 @@ Result<BarrierReports> Instance::WriteSomeRows(const Writers& writers, Positions
       ARROW_RETURN_NOT_OK(writer.Write(rows));
       ARROW_ASSIGN_OR_RAISE(barrier.flushed[table].emplace_back(), writer.Flush({}));
     }
+    if (states.empty()) continue;
+    ARROW_ASSIGN_OR_RAISE(barrier.state.snapshots.emplace_back(),
+                          states[split].AddRows(rows->num_rows(), world_.random));
   }
   // The watermark follows one split, so the other's rows are sometimes late.
   barrier.contexts.assign(tables,

@@ -1,11 +1,13 @@
 #pragma once
 
 #include <array>
+#include <deque>
 #include <string>
 #include <thread>
 #include <vector>
 
 #include "base/mutex.h"
+#include "connectors/files/simulation/simulated_state.h"
 #include "connectors/files/simulation/simulated_storage.h"
 #include "connectors/files/simulation/simulation.h"
 #include "runtime/checkpoint/commit_protocol.h"
@@ -28,9 +30,13 @@ struct World {
   Disk disk;
   std::vector<Table> tables;
   std::optional<std::string> checkpoint_directory;
+  /// This says whether the rows pass an operator with state.
+  bool has_state = false;
   /// One storage call in this many fails; 0 for none.
   int fault_period = 0;
   int64_t clock = 0;
+  /// The last commit refers to this many.
+  size_t state_files = 0;
   Counts counts;
 };
 
@@ -53,12 +59,17 @@ class Instance {
  private:
   using Positions = std::array<int, kSplits>;
   using Writers = std::vector<std::unique_ptr<SinkWriter>>;
+  using States = std::deque<SimulatedState>;
 
   Fate NextFate(bool is_claim);
   Status Run();
   Result<JobSpec> MakeSpec();
   Status RunAttempt(const JobSpec& spec, Lease& lease);
-  Result<BarrierReports> WriteSomeRows(const Writers& writers, Positions& positions);
+  /// Restores each task's state, and checks that it has just the rows before the positions.
+  Result<States> RestoreStates(const StateFolder& folder, const Attempt& attempt,
+                               const Checkpoint& checkpoint, const Positions& positions);
+  Result<BarrierReports> WriteSomeRows(const Writers& writers, States& states,
+                                       Positions& positions);
   bool IsSuperseded(const JobSpec& spec, const Lease& lease) const;
 
   World& world_;

@@ -30,6 +30,7 @@ World DrawWorld(uint64_t seed, bool disk_syncs) {
         {.location = "file:/plain", .options = {{"auto-compaction", draw_flag()}}});
   }
   if (world.random.OneIn(3)) world.checkpoint_directory = "file:/checkpoints";
+  world.has_state = world.random.OneIn(2);
   world.fault_period = std::array{0, 100, 300}[world.random.Below(3)];
   return world;
 }
@@ -64,6 +65,7 @@ class Simulation {
     ARROW_RETURN_NOT_OK(RunToEnd());
     world_.disk.LosePower(world_.random);
     for (const Table& table : world_.tables) ARROW_RETURN_NOT_OK(CheckComplete(table));
+    if (world_.has_state) ARROW_RETURN_NOT_OK(RunToEnd());
     return world_.counts;
   }
 
@@ -95,10 +97,13 @@ class Simulation {
     Instance last(world_, /*to_end=*/true);
     last.Advance(INT64_MAX);
     ARROW_RETURN_NOT_OK(last.outcome());
+    size_t state_files = 0;
     for (const auto& [uri, content] : world_.disk.files()) {
       if (BaseName(ParentUri(uri)) == "staging") return Error("{} was left behind", uri);
+      if (BaseName(ParentUri(uri)) == "state") ++state_files;
     }
-    return Status::OK();
+    if (state_files == world_.state_files) return Status::OK();
+    return Error("{} state files are left, not {}", state_files, world_.state_files);
   }
 
   Status CheckComplete(const Table& table) const {

@@ -33,7 +33,7 @@ TEST(SimulationTest, ASeedRepeatsAndSeedsReachEveryFault) {
     for (const auto& [event, count] : counts) totals[event] += count;
   }
   for (const char* event : {"commits", "failed calls", "lost replies", "kills", "power losses",
-                            "stalled instances fenced"}) {
+                            "stalled instances fenced", "states restored"}) {
     EXPECT_GT(totals[event], 0) << event;
   }
 }
