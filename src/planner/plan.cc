@@ -59,7 +59,7 @@ struct ReadCollector {
     Add(join.right_keys);
     if (join.timing.times) ids.insert(join.timing.times->begin(), join.timing.times->end());
   }
-  void operator()(const CurrentWatermark&) {}
+  void operator()(const CurrentWatermark& step) { ids.insert(step.attribute); }
   void operator()(const Normalize& normalize) { Add(normalize.key); }
   void operator()(const Materialize& materialize) { Add(materialize.key); }
   void operator()(const Sessions& sessions) {

@@ -175,20 +175,18 @@ class SinkPlanner {
                        .is_exact = traits.records_changes && primary_key.empty(),
                        .wants_old_rows = !traits.records_upserts && !traits.ignores_old_rows};
     for (const int position :
-         key_ ? Joined(PositionsOf(key), PositionsOf(key_->scope)) : ColumnIds()) {
+         Joined(PositionsOf(key), key_ ? PositionsOf(key_->scope) : ColumnIds())) {
       need.stable.merge(insert.values[position]->UsedColumns());
     }
     insert.query = Prune(*InferChangelog(planning_, *insert.query, need), insert.values);
     return Status::OK();
   }
 
-  // Without state no exchange reorders the changes, and each is passed on as it is.
   Status MaterializeIfNeeded(const std::vector<int>& key_positions, BoundInsert& insert) const {
     using enum StreamingSettings::Materialize;
     const StreamProperties& stream = insert.query->stream;
     const StreamingSettings::Materialize setting = planning_.streaming.materialize;
-    if (!stream.has_state || stream.is_bounded || stream.mode.is_insert_only() || setting == kNever)
-      return Status::OK();
+    if (stream.is_bounded || stream.mode.is_insert_only() || setting == kNever) return Status::OK();
     PlanBuilder plan(planning_.columns, insert.query);
     Expressions values = insert.values;
     ColumnIds key;
@@ -199,7 +197,7 @@ class SinkPlanner {
       key.push_back(values[position]->column());
     }
     const NodePtr keyed = Rederive(planning_, *plan.top());
-    if (setting != kAlways && keyed->stream.HasUpsertKeyWithin({key.begin(), key.end()}))
+    if (setting != kAlways && !NeedsMaterializer(*keyed, {key.begin(), key.end()}))
       return Status::OK();
     insert.query = AddMaterializer(planning_, keyed, key, insert.syntax->table.span);
     insert.values = std::move(values);

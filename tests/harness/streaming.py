@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import cycle
+from pathlib import Path
 
 from confluent_kafka.cimpl import NewTopic
 
@@ -44,9 +45,11 @@ def summarize_plan(explained: str) -> str:
     """Reduces Inlet's EXPLAIN CHANGELOG_MODE to the form of `flink_plans`."""
     steps = re.findall(r"^[ :]*[+:]- (\w+).* changelogMode=\[(.*)\]$", explained, re.MULTILINE)
     # Flink's materializer is part of its sink, so the result is what the materializer reads.
-    modes = [mode for name, mode in steps if name != "UpsertMaterialize"]
+    names = [name for name, _ in steps]
+    first = names.index("UpsertMaterialize") + 1 if "UpsertMaterialize" in names else 0
+    modes = [mode for _, mode in steps[first:]]
     assert modes, f"no step has a changelog mode:\n{explained}"
-    repairs = {"ChangelogNormalize", "UpsertMaterialize"} & {name for name, _ in steps}
+    repairs = {"ChangelogNormalize", "UpsertMaterialize"} & set(names)
     return " ".join([modes[0], *sorted(repairs)])
 
 
@@ -96,6 +99,14 @@ def steps_of(case: Case) -> list[Step]:
         first, second = sorted(chance.randint(0, total) for _ in range(2))
         counts[name] = (first, second - first, total - second)
     return [Step({name: c[n] for name, c in counts.items()}, next(tasks)) for n in range(3)]
+
+
+def changes_in(directory: Path, columns: Sequence[str]) -> list[Change]:
+    """Reads the visible files of a table in the format `changelog-json` or `json`."""
+    files = [file for file in directory.glob("[!._]*") if file.is_file()]
+    lines = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
+    changes = [(line["op"], line["data"]) if "op" in line else ("+I", line) for line in lines]
+    return [(kind, tuple(map(row.get, columns))) for kind, row in changes]
 
 
 def fold(changes: Iterable[Change]) -> Counter[Row]:
@@ -159,12 +170,7 @@ class CaseJob:
         """Returns the changes so far. They are in order only if the case fixes the order."""
         if self._sink == streaming_case.PRINT:
             return self._printed
-        columns = streaming_case.result_columns(self._case)
-        files = [file for file in self._output.glob("[!._]*") if file.is_file()]
-        lines = [json.loads(line) for file in files for line in file.read_bytes().splitlines()]
-        if self._sink["format"] == "json":
-            lines = [{"op": "+I", "data": line} for line in lines]
-        return [(line["op"], tuple(map(line["data"].get, columns))) for line in lines]
+        return changes_in(self._output, streaming_case.result_columns(self._case))
 
     def rows(self) -> Counter[Row]:
         """Returns what is left after every change."""

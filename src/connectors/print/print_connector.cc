@@ -71,7 +71,8 @@ class PrintSink : public Sink {
   SinkTraits traits() const override {
     return {.identity = identity_,
             .accepts_changes = true,
-            .ignores_old_rows = target_.stream == nullptr};
+            .ignores_old_rows = target_.stream == nullptr,
+            .records_changes = target_.stream != nullptr};
   }
 
   Result<std::unique_ptr<SinkWriter>> MakeWriter(const WriteContext& context) const override {

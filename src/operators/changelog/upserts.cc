@@ -51,7 +51,10 @@ class UpsertMaterialize : public KeyedOperator {
       standing_.Put(key, OrderedBytes(++sequence_), saved_.append(rows().encoded(row)));
       return;
     }
-    for (auto at = standing_.Seek(key); at.valid(); at.Next()) {
+    MapTable::Cursor at = standing_.Seek(key);
+    // The sink may have the row from before this state began.
+    if (!at.valid() && !standing_.expires()) Emit(RowKind::kDelete, rows().encoded(row));
+    for (; at.valid(); at.Next()) {
       std::string_view stored = at.value();
       if (TakeSized(&stored) != identity || (identity.empty() && stored != rows().encoded(row)))
         continue;

@@ -74,7 +74,9 @@ class RegularJoin : public ProbingJoin {
     const bool adds = Adds(probe.kind);
     const int side = probe.side;
     for (int64_t copy = 0; copy < other.copies && (flips || !is_mark()); ++copy) {
-      if (is_mark()) {
+      if (spec().kept_mark == true) {
+        EmitMark(probe.kind, other.row, true);
+      } else if (is_mark()) {
         const bool updates = !spec().kept_mark;
         EmitMark(updates ? RowKind::kUpdateBefore : RowKind::kDelete, other.row, !adds);
         EmitMark(updates ? RowKind::kUpdateAfter : RowKind::kInsert, other.row, adds);

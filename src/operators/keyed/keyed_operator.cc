@@ -127,4 +127,11 @@ void KeyedOperator::DropLate(int64_t row, int64_t count) {
   Check(dropped().DropLate(rows_.batch(), row, count));
 }
 
+void KeyedOperator::DropLate(int index, std::string_view encoded) {
+  RowBuffer buffer(input(index).columns, /*is_changelog=*/false);
+  buffer.Add(RowKind::kInsert, encoded);
+  const Result<BatchPtr> row = buffer.Take();
+  Check(row.ok() ? dropped().DropLate(**row, 0, 1) : row.status());
+}
+
 }  // namespace inlet

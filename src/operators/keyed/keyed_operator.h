@@ -91,6 +91,8 @@ class KeyedOperator : public Operator {
   int64_t ProcessingTime() const { return std::max(clock().WallMillis(), *saved_time_ + 1); }
 
   void DropLate(int64_t row, int64_t count = 1);
+  /// Drops a row that was stored.
+  void DropLate(int index, std::string_view encoded);
   /// Stops the operator unless the status is OK.
   void Check(const Status& status) { status_ &= status; }
 

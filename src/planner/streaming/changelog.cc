@@ -81,6 +81,18 @@ NodePtr InferChangelog(const Planning& planning, const Node& original, const Cha
   return WithOldRowsAsNeeded(planning, std::move(node), need);
 }
 
+// Without state no exchange reorders the changes. The sink's key is then taken at its word, unless
+// the source declares a key that it is not computed from.
+bool NeedsMaterializer(const Node& node, ColumnSet key) {
+  if (node.stream.HasUpsertKeyWithin(key)) return false;
+  if (node.stream.has_state) return true;
+  if (node.inputs.size() != 1 || node.As<Unnest>() != nullptr)
+    return !node.stream.upsert_keys.empty();
+  ChangelogNeed need{.stable = std::move(key)};
+  if (node.As<Filter>() == nullptr) need = NeedOfInput(node, 0, std::move(need));
+  return NeedsMaterializer(*node.inputs[0], std::move(need.stable));
+}
+
 // A value such as CURRENT_TIMESTAMP would differ between a row and its retraction.
 NodePtr AddMaterializer(const Planning& planning, const NodePtr& node, const ColumnIds& key,
                         const Span& span) {

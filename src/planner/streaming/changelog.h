@@ -25,6 +25,9 @@ struct ChangelogNeed {
 /// where they are not. The plan must be pruned again.
 NodePtr InferChangelog(const Planning& planning, const Node& node, const ChangelogNeed& need);
 
+/// Returns whether the changes of several rows may meet under one value of `key`, a sink's.
+bool NeedsMaterializer(const Node& node, ColumnSet key);
+
 /// Returns the plan with a step that keeps one row for each value of `key`, a sink's. Values that
 /// the key does not need are computed after that step.
 NodePtr AddMaterializer(const Planning& planning, const NodePtr& node, const ColumnIds& key,

@@ -140,7 +140,7 @@ Result<NodePtr> RecognizeOver(const Planning& planning, Node node) {
   const std::string& feature = node.origin.feature;
   if (over.order.empty() && IsRowNumber(node)) {
     ColumnSet known(over.partition.begin(), over.partition.end());
-    known.insert(node.defines[0]);
+    known.insert({node.defines[0], over.calls[0].aggregate.argument});
     if (Includes(known, {node.outputs.begin(), node.outputs.end()})) {
       node.step =
           Rank{.kind = Rank::Kind::kNumberCopies, .partition = over.partition, .last = INT64_MAX};

@@ -24,8 +24,8 @@ const Option<std::string> kUpsertMaterialize{
     {.name = "table.exec.sink.upsert-materialize",
      .default_value = "AUTO",
      .choices = {"NONE", "AUTO", "FORCE"},
-     .help = "Whether a query with state keeps all rows of each of the sink's keys, to give it the "
-             "latest. AUTO does so unless the sink's key is the query's own."}};
+     .help = "Whether a query keeps all rows of each of the sink's keys, to give it the latest. "
+             "AUTO does so if the query's changes have another key than the sink."}};
 
 }  // namespace
 

@@ -142,10 +142,13 @@ Status StateMatcher::Match(const std::vector<FeedMatch>& matches) {
   std::map<size_t, std::set<std::string>> misfits;
   for (const auto& [match, feed] : feeds_) {
     if (feed.origin == nullptr) continue;
+    // A release may add a step to a query that kept no state, such as one that repairs its changes.
+    const Load& load = *feed.origin->load;
+    if (load.operators.empty() && load.key.query == match->feed->key.query) continue;
     for (const auto& [index, inputs] : feed.operators) {
       if (ids[index].empty()) misfits[match->feed->sink].insert(nodes[index].name);
     }
-    for (const SavedOperator& saved : feed.origin->load->operators) {
+    for (const SavedOperator& saved : load.operators) {
       if (!claimed_ids_.contains(saved.id)) misfits[match->feed->sink].insert(saved.name);
     }
   }
