@@ -29,6 +29,10 @@ groups:
         expr: increase(inlet_job_skipped_records_total[10m]) > 0
         annotations:
           summary: "{{ $labels.job_name }} skips records. The dashboard has examples."
+      - alert: InletLateRows
+        expr: increase(inlet_operator_late_rows_total[10m]) > 0
+        annotations:
+          summary: "{{ $labels.name }} in {{ $labels.job_name }} drops rows that come after the watermark."
       - alert: InletCompactionBehind
         expr: inlet_sink_pending_compactions > 2
         for: 30m

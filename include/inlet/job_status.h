@@ -63,6 +63,8 @@ struct SourceStatus {
   std::vector<size_t> feeds;
   /// Files whose rows are not all read: they changed after they were read, or are in no partition.
   int64_t unread_files = 0;
+  /// Those of `feeds` that its rows reach without an operator.
+  std::vector<size_t> feeds_directly = {};
 };
 
 /// A step of a query between the sources and the sinks, such as a join or a window.
@@ -76,6 +78,8 @@ struct OperatorStatus {
   /// Since this run started.
   int64_t rows_in = 0;
   int64_t rows_out = 0;
+  /// Over the last few seconds, or 0 if the job does not run.
+  double rows_in_per_second = 0;
   /// Rows that it dropped since this run started, because the watermark had passed their time.
   int64_t late_rows = 0;
   /// Whether checkpoints keep its state, and about how large that is, on all tasks together.

@@ -55,6 +55,27 @@ std::string FormatSource(const SourceStatus& source) {
                      rows.size() > 1 ? AlignColumns(rows) : "");
 }
 
+std::string FormatOperator(const JobStatus& job, size_t index) {
+  const OperatorStatus& step = job.operators[index];
+  Row inputs;
+  for (const size_t source : step.from_sources) {
+    if (source < job.sources.size()) inputs.push_back(job.sources[source].table);
+  }
+  for (const size_t other : step.from_operators)
+    inputs.push_back(fmt::format("operator {}", other + 1));
+  std::string text = fmt::format("  Operator {}, {}", index + 1, step.name);
+  if (!inputs.empty()) text += fmt::format(" of {}", fmt::join(inputs, " and "));
+  for (const size_t sink : step.feeds) {
+    if (sink < job.sinks.size()) text += ", into " + job.sinks[sink].table;
+  }
+  text += fmt::format("\n    {} in", Count(step.rows_in, "row"));
+  if (job.state == JobState::kRunning) text += fmt::format(" ({:.0f}/s)", step.rows_in_per_second);
+  text += fmt::format(", {} out", Count(step.rows_out, "row"));
+  if (step.late_rows > 0) text += ", " + Count(step.late_rows, "late row") + " dropped";
+  if (step.keeps_state) text += ", " + FormatBytes(step.state_bytes) + " of state";
+  return text + (step.waiting.empty() ? "\n" : fmt::format("\n    {}\n", step.waiting));
+}
+
 std::string FormatSink(const SinkStatus& sink) {
   std::string text = "  Sink " + sink.table;
   if (sink.rows > 0) text += ": " + Count(sink.rows, "row");
@@ -84,6 +105,7 @@ std::string FormatJob(const JobStatus& job) {
     text += fmt::format("  Watermark {}; {}\n", *job.watermark, job.watermark_note);
   }
   for (const SourceStatus& source : job.sources) text += FormatSource(source);
+  for (size_t index = 0; index < job.operators.size(); ++index) text += FormatOperator(job, index);
   for (const SinkStatus& sink : job.sinks) text += FormatSink(sink);
   return text;
 }
@@ -102,6 +124,10 @@ std::string CsvLines(const JobStatus& job) {
       add({"split", source.table, split.id, SplitState(split), split.position,
            split.lag ? std::to_string(*split.lag) : "", split.watermark.value_or(""), ""});
     }
+  }
+  for (const OperatorStatus& step : job.operators) {
+    add({"operator", "", step.name, step.waiting.empty() ? "active" : "waiting", "", "",
+         step.watermark.value_or(""), step.waiting});
   }
   for (const SinkStatus& sink : job.sinks) {
     for (const WaitingPartition& waiting : sink.waiting) {

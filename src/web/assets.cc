@@ -26,6 +26,9 @@ constexpr unsigned char kPanels[] = {
 constexpr unsigned char kText[] = {
 #embed "assets/text.js"
 };
+constexpr unsigned char kGraph[] = {
+#embed "assets/graph.js"
+};
 constexpr unsigned char kVerdict[] = {
 #embed "assets/verdict.js"
 };
@@ -44,6 +47,7 @@ std::span<const Asset> Assets() {
       {"/icon.svg", "image/svg+xml", AsText(kIcon)},
       {"/main.js", "text/javascript", AsText(kMain)},
       {"/charts.js", "text/javascript", AsText(kCharts)},
+      {"/graph.js", "text/javascript", AsText(kGraph)},
       {"/panels.js", "text/javascript", AsText(kPanels)},
       {"/text.js", "text/javascript", AsText(kText)},
       {"/verdict.js", "text/javascript", AsText(kVerdict)},

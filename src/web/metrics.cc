@@ -74,6 +74,19 @@ void AddSource(Exposition& out, const std::string& job, const SourceStatus& sour
   }
 }
 
+void AddOperator(Exposition& out, const std::string& job, size_t index,
+                 const OperatorStatus& step) {
+  const std::string labels = fmt::format(
+      "{},{},{}", job, Label("operator", std::to_string(index + 1)), Label("name", step.name));
+  out.Add("operator_rows_in_total", "Rows taken.", labels, step.rows_in);
+  out.Add("operator_rows_out_total", "Rows given.", labels, step.rows_out);
+  out.Add("operator_late_rows_total", "Rows dropped as late.", labels, step.late_rows);
+  out.Add("operator_waiting", "Whether rows wait for the watermark.", labels,
+          !step.waiting.empty());
+  if (step.keeps_state)
+    out.Add("operator_state_bytes", "The size of its state.", labels, step.state_bytes);
+}
+
 void AddSink(Exposition& out, const std::string& job, const SinkStatus& sink) {
   const std::string table = job + "," + Label("table", sink.table);
   out.Add("sink_received_rows_total", "Rows given to the writers.", table, sink.rows_received);
@@ -118,6 +131,8 @@ void AddJob(Exposition& out, const JobStatus& status) {
   out.Add("job_watermark_delay_seconds", "How far the watermark is behind the clock.", job,
           Seconds(status.watermark_delay_millis));
   for (const SourceStatus& source : status.sources) AddSource(out, job, source);
+  for (size_t index = 0; index < status.operators.size(); ++index)
+    AddOperator(out, job, index, status.operators[index]);
   for (const SinkStatus& sink : status.sinks) AddSink(out, job, sink);
 }
 

@@ -9,6 +9,7 @@ import pytest
 from harness import eventually
 from harness.browser import Browser
 from harness.dashboard import Dashboard
+from harness.orders import PER_MINUTE, TOTALS, Orders
 from stack.jvm import BUILD
 
 MARKUP = "<script>window.ran = 1</script><img src=x onerror=window.ran=2>"
@@ -127,4 +128,28 @@ def test_it_shows_a_snapshot_and_the_hudi_timeline(inlet, source, browser):
     assert browser.text("#verdict h1") == "The snapshot is being read"
     assert 0 < browser.evaluate("document.querySelector('#pipeline progress').value") < 1
     photograph(browser, "hudi")
+    assert browser.errors() == []
+
+
+def test_it_draws_the_operators_and_says_which_window_waits(inlet, kafka, browser):
+    job = Orders(inlet, kafka)
+    job.send(("ann", 1, 10), ("bob", 2, 70))
+    joined = f"SELECT a.buyer, n FROM orders a JOIN ({TOTALS}) t (b, n) ON a.buyer = b"
+    run = job.start(PER_MINUTE, "--ui=0", totals=joined, copy="SELECT buyer, amount FROM orders")
+    dashboard = Dashboard(run)
+    browser.open(dashboard.url)
+    run.until(job.result)
+    job.send(("cy", 4, 20))
+
+    run.until(lambda: "1 late row dropped" in browser.text("#verdict"))
+    assert browser.text("#verdict h1") == "Rows wait in TUMBLE"
+    assert "window that ends at 2026-03-05 00:02:00" in browser.text("#operators")
+    assert browser.evaluate("document.querySelectorAll('#pipeline .graph rect').length") == 7
+    assert browser.evaluate("document.querySelectorAll('#pipeline .graph path').length") == 7
+    metrics = {(each.name, each.labels.get("name")): each.value for each in dashboard.metrics()}
+    assert metrics["inlet_operator_late_rows_total", "TUMBLE"] == 1
+    assert metrics["inlet_operator_waiting", "TUMBLE"] == 1
+    assert metrics["inlet_operator_rows_in_total", "GROUP BY"] == 3
+    assert metrics["inlet_operator_state_bytes", "JOIN"] > 0
+    photograph(browser, "operators")
     assert browser.errors() == []

@@ -1,5 +1,4 @@
 #include <unistd.h>
-#include <zlib.h>
 
 #include <fstream>
 #include <future>
@@ -77,17 +76,15 @@ TEST_F(CommitTest, TheStoredSampleOfVersion2Opens) {
   EXPECT_EQ(running->script, "job.sql");
   EXPECT_EQ(checkpoint.sources.at(running->source).size(), 2);
   EXPECT_EQ(checkpoint.sources.at(replaced->source).size(), 1);
-  EXPECT_EQ(Must(EncodeCheckpoint(checkpoint)), Sample(2));
+  EXPECT_TRUE(running->operators.empty() && checkpoint.states.empty());
+  EXPECT_TRUE(
+      Must(DecodeCheckpoint(Must(EncodeCheckpoint(checkpoint)), "ab12")).SameProgress(checkpoint));
 }
 
-TEST_F(CommitTest, ACheckpointWithOperatorStateIsRefused) {
-  const std::string sample = Sample(2);
-  Json json = Json::parse(sample.substr(sample.find('\n')));
-  json["operators"]["window-1"] = {{"fingerprint", "ab"}};
-  const std::string body = json.dump();
-  const uLong checksum = crc32_z(0, reinterpret_cast<const Bytef*>(body.data()), body.size());
-  EXPECT_ERROR(DecodeCheckpoint(fmt::format("inlet-checkpoint 2 {:08x}\n{}", checksum, body), ""),
-               "holds operator state");
+TEST_F(CommitTest, ACheckpointThatLacksTheStateOfALoadIsRefused) {
+  Checkpoint checkpoint = Must(DecodeCheckpoint(Sample(2), "ab12"));
+  checkpoint.sinks.begin()->second.loads[0].saved_state = "running";
+  EXPECT_ERROR(DecodeCheckpoint(Must(EncodeCheckpoint(checkpoint)), "ab12"), "has no state");
 }
 
 TEST_F(CommitTest, NoShortenedOrFlippedCheckpointOpens) {

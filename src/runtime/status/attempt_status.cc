@@ -72,7 +72,11 @@ std::vector<SourceStatus> DescribeSources(const StartedAttempt& attempt,
   for (size_t source = 0; source < attempt.job.plan.sources.size(); ++source) {
     const SourcePlan& plan = attempt.job.plan.sources[source];
     if (!plan.query) {
-      sources[progress.NodeOf(source)].feeds = plan.Sinks();
+      SourceStatus& status = sources[progress.NodeOf(source)];
+      status.feeds = plan.Sinks();
+      for (const Branch& branch : plan.branches) {
+        if (!branch.via) status.feeds_directly.push_back(branch.sink_index);
+      }
       continue;
     }
     for (const size_t scan : plan.query->scans | std::views::join) {

@@ -91,7 +91,16 @@ void JobMonitor::OnReport(const TaskReport& report) {
 
 void JobMonitor::SetGraph(std::vector<SourceStatus> sources, std::vector<OperatorStatus> operators,
                           std::vector<SinkStatus> sinks) {
+  constexpr size_t kSecondsOfRate = 5;
+  const int64_t now = NowMillis();
+  if (earlier_counts_.empty() || now - earlier_counts_.rbegin()->first >= 1000)
+    earlier_counts_[now] = operator_counts_;
+  if (earlier_counts_.size() > kSecondsOfRate) earlier_counts_.erase(earlier_counts_.begin());
+  const auto& [then, before] = *earlier_counts_.begin();
+  const double seconds = std::max(static_cast<double>(now - then) / 1000, 1.0);
   for (size_t i = 0; i < operators.size(); ++i) {
+    operators[i].rows_in_per_second =
+        static_cast<double>(operator_counts_[i].rows_in - before[i].rows_in) / seconds;
     operators[i].rows_in = operator_counts_[i].rows_in;
     operators[i].rows_out = operator_counts_[i].rows_out;
     operators[i].late_rows = operator_counts_[i].late_rows;
@@ -161,6 +170,7 @@ void JobMonitor::OnEnd(JobState state, const std::string& problem) {
   Update([&](JobStatus& status) {
     status.state = state;
     status.problem = problem;
+    for (OperatorStatus& each : status.operators) each.rows_in_per_second = 0;
   });
   Persist(/*now=*/true);
   const JobStatus now = status();

@@ -71,6 +71,8 @@ class JobMonitor {
   std::vector<int64_t> rows_received_;
   /// Each operator has its counts here.
   std::vector<OperatorReport> operator_counts_;
+  /// These are those counts at each of the last few seconds.
+  std::map<int64_t, std::vector<OperatorReport>> earlier_counts_;
   /// By sink, then by task.
   std::map<size_t, std::map<int, InFlight>> in_flight_;
 

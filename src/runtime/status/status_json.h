@@ -19,10 +19,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SinkStatus, table, rows, files, 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SplitStatus, id, position, lag, watermark, idle,
                                                 finished, holds_watermark, snapshot_progress)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SourceStatus, table, lag_unit, splits, split_kind,
-                                                rows_read, feeds, unread_files)
+                                                rows_read, feeds, unread_files, feeds_directly)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(OperatorStatus, name, from_sources, from_operators,
-                                                feeds, rows_in, rows_out, late_rows, keeps_state,
-                                                state_bytes, watermark, awaited_watermark, waiting)
+                                                feeds, rows_in, rows_out, rows_in_per_second,
+                                                late_rows, keeps_state, state_bytes, watermark,
+                                                awaited_watermark, waiting)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(BadRecord, time, table, description, skipped)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(JobStatus, id, name, state, problem, rows_read,
                                                 skipped_records, nulled_fields, restarts, watermark,

@@ -1,5 +1,6 @@
 // Each panel gives its section's content from {job, samples, commits, now}; nothing hides it.
 import { barChart, lane, lineChart } from "./charts.js";
+import { graph } from "./graph.js";
 import { ago, bytes, clock, count, duration, el, lag, muted, number, sum, table, tag, totalLag } from "./text.js";
 
 const MOST_ROWS = 200;
@@ -20,9 +21,44 @@ function rateAt(samples, index, counter) {
 
 const perSecond = (rate) => `${rate > 0 && rate < 10 ? `${rate.toFixed(1)} rows` : count(rate, "row")}/s`;
 
+function operatorGraph(job, rate) {
+  const first = job.sources.length;
+  const feeders = (sink) => [
+    ...job.sources.flatMap((source, index) => (source.feeds_directly.includes(sink) ? [index] : [])),
+    ...job.operators.flatMap((operator, index) => (operator.feeds.includes(sink) ? [first + index] : [])),
+  ];
+  return el("div", { class: "scroll" }, graph([
+    ...job.sources.map((source, index) => ({
+      title: source.table, inputs: [], tone: "quiet",
+      lines: [perSecond(rate((sample) => sample.rows_read[index] ?? 0)), `lag ${lag(totalLag(source), source.lag_unit)}`],
+    })),
+    ...job.operators.map((operator, index) => ({
+      title: `${index + 1}. ${operator.name}`, tone: operator.waiting ? "wait" : "busy",
+      inputs: [...operator.from_sources, ...operator.from_operators.map((from) => first + from)],
+      lines: [`${perSecond(operator.rows_in_per_second)} in`, operator.keeps_state && `${bytes(operator.state_bytes)} of state`],
+    })),
+    ...job.sinks.map((sink, index) => ({
+      title: sink.table, inputs: feeders(index), tone: "quiet", isLast: true,
+      lines: [perSecond(rate((sample) => sample.rows_received[index] ?? 0)), `${count(sink.rows_received, "row")} received`],
+    })),
+  ]));
+}
+
+function operators({ job }) {
+  return job.operators.length && [
+    heading("Operators"),
+    table(["Operator", "Rows in", "Rows out", "Late, dropped", "State", "Waits"], job.operators.map((operator, index) => [
+      `${index + 1}. ${operator.name}`, number(operator.rows_in), number(operator.rows_out),
+      operator.late_rows ? tag("late", count(operator.late_rows, "late row")) : muted("none"),
+      operator.keeps_state && bytes(operator.state_bytes), el("span", { class: "prose" }, operator.waiting),
+    ])),
+  ];
+}
+
 function pipeline({ job, samples }) {
   const rate = (counter) =>
     (job.state === "running" && rateAt(samples, samples.length - 1, counter)) || 0;
+  if (job.operators.length) return [heading("Pipeline"), operatorGraph(job, rate)];
   const sinkNode = (index) => {
     const sink = job.sinks[index];
     const received = rate((sample) => sample.rows_received[index] ?? 0);
@@ -203,4 +239,4 @@ function badRecords({ job, now }) {
   ];
 }
 
-export const panels = { pipeline, charts, partitions, hudi, splits, checkpoints, files, "bad-records": badRecords };
+export const panels = { pipeline, operators, charts, partitions, hudi, splits, checkpoints, files, "bad-records": badRecords };

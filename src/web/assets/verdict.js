@@ -12,6 +12,7 @@ export function verdict(job, now) {
   const waiting = job.sinks.flatMap((sink) => sink.waiting).sort((a, b) => a.since - b.since);
   const waitingRows = sum(waiting.map((partition) => partition.rows));
   const inFlight = sum(job.sinks.map((sink) => sink.rows_in_flight));
+  const late = sum(job.operators.map((operator) => operator.late_rows));
   const behind = job.sources
     .filter(totalLag)
     .map((source) => `${source.table} has ${lag(totalLag(source), source.lag_unit)} left to read.`);
@@ -21,6 +22,7 @@ export function verdict(job, now) {
       ` (every ${duration(job.checkpoint_interval_millis)}).`,
     ...behind,
     job.skipped_records && `${count(job.skipped_records, "bad record")} skipped.`,
+    late && `${count(late, "late row")} dropped.`,
     job.state !== "running" && `The job has ${job.state}.`,
   ].filter(Boolean).join(" ");
 
@@ -32,6 +34,8 @@ export function verdict(job, now) {
   if (job.sources.some((source) => source.splits.some((split) => split.snapshot_progress != null))) {
     return say("busy", "The snapshot is being read", facts);
   }
+  const held = job.operators.find((operator) => operator.waiting);
+  if (held) return say("wait", `Rows wait in ${held.name}`, sentence(held.waiting), facts);
   if (!job.rows_read && job.skipped_records) {
     return say("bad", "Every record so far was bad", job.bad_records.at(-1)?.description, facts);
   }
@@ -41,9 +45,11 @@ export function verdict(job, now) {
       : say("busy", "Rows will be visible after the first checkpoint", facts);
   }
   if (published || job.sinks.some((sink) => sink.rows_received)) {
-    return say("good", "Everything that was read is in the table", facts);
+    return late
+      ? say("wait", "Late rows are missing from the table", "A longer delay in the WATERMARK waits for such rows.", facts)
+      : say("good", "Everything that was read is in the table", facts);
   }
   return job.rows_read
-    ? say("wait", "Rows are read, and the query keeps none", "Check its WHERE clause.", facts)
+    ? say("wait", "Rows are read, and the query keeps none", job.operators.length ? "See which operator gives no rows." : "Check its WHERE clause.", facts)
     : say("quiet", "No row has been read", "The source holds nothing after the place where the job started.", facts);
 }
