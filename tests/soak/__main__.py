@@ -24,6 +24,7 @@ from soak.ground import campaign_ground
 from soak.hive import HiveWorkload
 from soak.hudi import HudiWorkload
 from soak.report import report
+from soak.state import StateWorkload
 from soak.workload import Setting, Workload
 from stack.errors import StackError
 from stack.jvm import BUILD
@@ -33,6 +34,7 @@ _WORKLOADS: dict[str, Callable[[Setting], Workload]] = {
     "hive": HiveWorkload,
     "hudi-cow": partial(HudiWorkload, table_type="COPY_ON_WRITE"),
     "hudi-mor": partial(HudiWorkload, table_type="MERGE_ON_READ"),
+    "state": StateWorkload,
 }
 _SETTINGS = (
     "execution.checkpointing.interval=500ms",

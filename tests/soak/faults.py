@@ -18,7 +18,7 @@ _PATIENCE = 300
 class Faults:
     def __init__(self, workload: Workload, feed: Feed, hdfs: HdfsHa, chance: random.Random) -> None:
         self._job, self._feed, self._hdfs, self._chance = workload.job, feed, hdfs, chance
-        self._crash_points = workload.crash_points
+        self._crash_points, self._last_flag = workload.crash_points, workload.last_flag
         self._parallelism = 2
         self._run = self._start()
 
@@ -32,7 +32,7 @@ class Faults:
         self._await_commit()
         self._feed.finish()
         self._run.stop(timeout=_PATIENCE)
-        self._job.start("", "--catch-up").wait(timeout=_PATIENCE)
+        self._job.start("", self._last_flag).wait(timeout=_PATIENCE)
 
     def _start(self, crash_at: str = "") -> Job:
         flags = ("-D", f"parallelism.default={self._parallelism}")

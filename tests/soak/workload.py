@@ -34,6 +34,8 @@ class Workload(ABC):
     job: NumberedJob
     crash_points: Sequence[str]
     """Steps that every commit passes."""
+    last_flag = "--catch-up"
+    """The run that reads what is left gets this flag."""
 
     @abstractmethod
     def encode(self, numbers: range, progress: float) -> Iterable[bytes]:
