@@ -1,6 +1,6 @@
-// A left row waits in its timer for the watermark. The right rows are versions by time, where a
-// delete is a version without copies. As in Flink, replaced versions are removed lazily, and a late
-// row is joined to what is left when the watermark next moves.
+// Both inputs are stored by time. The right rows are versions, where a delete is a version without
+// copies. As in Flink, a key has one timer, which joins all its left rows up to the watermark and
+// removes the versions that are replaced by then. A late row is joined to what is left of them.
 #include "operators/join/probing_join.h"
 
 namespace inlet {
@@ -16,67 +16,97 @@ class TemporalJoin : public ProbingJoin {
   TemporalJoin(const TemporalJoinSpec& spec, const OperatorContext& context)
       : ProbingJoin(spec.join, context, TimeDomain::kEventTime),
         times_(spec.times),
-        cleanups_(state().OpenRecords('c')) {}
+        scheduled_(state().OpenRecords('s')) {}
 
  private:
-  /// At most this many of a key's versions in a row set no timer for removing the earlier ones.
-  static constexpr size_t kMostStale = 7;
+  /// A firing walks along one key's left rows and versions together.
+  struct Firing {
+    std::string key;
+    int group = 0;
+    MapTable::Cursor left;
+    MapTable::Cursor next_version;
+    /// These are the entry and the value of the version that holds, if any does.
+    std::string entry = {};
+    std::string version = {};
 
-  struct Version {
-    std::string entry;
-    std::string value;
+    StateKey owner() const { return {key, group}; }
   };
 
+  static int64_t TimeOf(const MapTable::Cursor& at) {
+    return LoadOrdered<int64_t>(at.key().data());
+  }
+
+  // A left row is stored after its kind, and whether it is late.
   void Apply(int64_t row) override {
     const StateKey key = rows().key(row);
     const RowKind kind = rows().kind(row);
     const int64_t moment = rows().millis(times_[rows().index()], row);
     if (rows().index() == kLeft) {
-      const bool is_late = moment <= time() && time() != kFinalWatermark;
-      saved_.assign(1, static_cast<char>(kind));
-      AppendZigzag(moment, &saved_);
-      return SetTimer(is_late ? time() + 1 : moment, key, saved_.append(rows().encoded(row)));
+      saved_ = {static_cast<char>(kind), static_cast<char>(moment <= time())};
+      stored(kLeft).Put(key, OrderedBytes(moment) + NextEntry(),
+                        saved_.append(rows().encoded(row)));
+    } else {
+      if (kind == RowKind::kUpdateBefore || HasNullKey(row)) return;
+      const StoredRow version{.copies = Adds(kind) ? 1 : 0, .row = rows().encoded(row)};
+      stored(kRight).Put(key, OrderedBytes(moment), version.Save(saved_));
     }
-    if (kind == RowKind::kUpdateBefore || HasNullKey(row)) return;
-    const StoredRow version{.copies = Adds(kind) ? 1 : 0, .row = rows().encoded(row)};
-    stored(kRight).Put(key, OrderedBytes(moment), version.Save(saved_));
-    const size_t without_timer = cleanups_.Get(key).value_or(std::string(kMostStale, ' ')).size();
-    const bool sets_timer = without_timer == kMostStale || !Adds(kind);
-    cleanups_.Put(key, std::string(sets_timer ? 0 : without_timer + 1, ' '));
-    if (sets_timer) SetTimer(moment, key);
+    Schedule(key, moment > time() || time() == kFinalWatermark ? moment : time() + 1);
   }
 
-  /// Returns the version that held at this time, and with `forgets` removes the earlier ones.
-  std::optional<Version> FindVersion(StateKey key, int64_t moment, bool forgets) {
-    const std::string last_entry = OrderedBytes(moment);
-    std::optional<Version> version;
-    for (auto at = stored(kRight).Seek(key); at.valid() && at.key() <= last_entry; at.Next()) {
-      if (version && forgets) stored(kRight).Erase(key, version->entry);
-      version = {std::string(at.key()), std::string(at.value())};
-    }
-    return version;
+  void Schedule(StateKey key, int64_t due) {
+    const std::string bytes = OrderedBytes(due);
+    const std::optional<std::string_view> earlier = scheduled_.Get(key);
+    if (earlier && *earlier <= bytes) return;
+    scheduled_.Put(key, bytes);
+    SetTimer(due, key);
   }
 
-  void OnTime(int64_t due, StateKey key, std::string_view left) override {
-    if (left.empty()) {
-      cleanups_.Erase(key);
-      const std::optional<Version> version = FindVersion(key, due, /*forgets=*/true);
-      if (version && StoredRow::Parse(version->value).copies == 0)
-        stored(kRight).Erase(key, version->entry);
-      return;
+  void OnTime(int64_t due, StateKey key, std::string_view /*bytes*/) override {
+    if (scheduled_.Get(key) != OrderedBytes(due)) return;
+    scheduled_.Erase(key);
+    firing_ = {std::string(key.bytes), key.group, stored(kLeft).Seek(key),
+               stored(kRight).Seek(key)};
+  }
+
+  bool Continue() override {
+    if (!firing_) return false;
+    Firing& firing = *firing_;
+    const bool has_row = firing.left.valid() && TimeOf(firing.left) <= time();
+    MapTable::Cursor& next = firing.next_version;
+    if (next.valid() && TimeOf(next) <= (has_row ? TimeOf(firing.left) : time())) {
+      if (!firing.entry.empty()) stored(kRight).Erase(firing.owner(), firing.entry);
+      firing.entry = next.key();
+      firing.version = next.value();
+      next.Next();
+    } else if (has_row) {
+      JoinLeftRow(firing);
+      stored(kLeft).Erase(firing.owner(), firing.left.key());
+      firing.left.Next();
+    } else {
+      EndFiring(firing);
+      firing_.reset();
     }
-    const auto kind = static_cast<RowKind>(left.front());
-    left.remove_prefix(1);
-    const int64_t moment = TakeZigzag(&left).value_or(0);
-    const std::optional<Version> version = FindVersion(key, moment, /*forgets=*/moment == due);
-    if (!version && moment < due && !IsOuter(kLeft)) return DropLate(kLeft, left);
-    BeginProbe(kLeft, kind, key, left);
-    if (version) {
-      Offer(version->entry, StoredRow::Parse(version->value));
-      // As in Flink, a key's versions live for as long as either input uses the key.
-      if (stored(kRight).expires()) stored(kRight).Put(key, version->entry, version->value);
-    }
+    return true;
+  }
+
+  void JoinLeftRow(const Firing& firing) {
+    const std::string_view value = firing.left.value();
+    if (value[1] != 0 && firing.entry.empty() && !IsOuter(kLeft))
+      return DropLate(kLeft, value.substr(2));
+    BeginProbe(kLeft, static_cast<RowKind>(value[0]), firing.owner(), value.substr(2));
+    if (!firing.entry.empty()) Offer(firing.entry, StoredRow::Parse(firing.version));
     EndProbe();
+  }
+
+  void EndFiring(const Firing& firing) {
+    if (firing.left.valid()) Schedule(firing.owner(), TimeOf(firing.left));
+    if (firing.entry.empty()) return;
+    if (StoredRow::Parse(firing.version).copies == 0) {
+      stored(kRight).Erase(firing.owner(), firing.entry);
+    } else if (stored(kRight).expires()) {
+      // As in Flink, a key's versions live for as long as either input uses the key.
+      stored(kRight).Put(firing.owner(), firing.entry, firing.version);
+    }
   }
 
   void OnMatch(const Probe& probe, std::string_view /*entry*/, StoredRow other) override {
@@ -88,14 +118,17 @@ class TemporalJoin : public ProbingJoin {
   }
 
   const std::array<int, 2> times_;
-  /// A key is here while such a timer is set, with a byte for each version since.
-  RecordTable& cleanups_;
+  /// Each key has the time of its timer here. Its other timers are stale.
+  RecordTable& scheduled_;
+  std::optional<Firing> firing_;
   std::string saved_;
 };
 
 }  // namespace
 
 OperatorFactory MakeTemporalJoin(StreamJoinSpec spec, std::array<int, 2> times) {
+  // A row that waits for the watermark must not expire.
+  spec.inputs[0].ttl = {};
   return FactoryOf<TemporalJoin>(TemporalJoinSpec{std::move(spec), times});
 }
 

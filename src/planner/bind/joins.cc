@@ -100,6 +100,8 @@ Result<JoinTiming> BindAsOf(const Environment& environment, const sql::Expr& as_
                    time->type().WithNullable(true).ToString(),
                    version->value->type().WithNullable(true).ToString());
   }
+  // What a late row finds depends on each watermark before it.
+  environment.planning.reads_watermarks = true;
   return JoinTiming{.kind = JoinTiming::Kind::kTemporal,
                     .times = {{time->column(), version->value->column()}}};
 }

@@ -111,7 +111,7 @@ Result<TimeWindow> AddWindow(const Clause& clause, const sql::Expr& call,
                     planning.columns.Add(bound, "window_end", Role::kWindowEnd), time->type()};
   const ColumnId attribute = time->column();
   ARROW_ASSIGN_OR_RAISE(time, planning.Cast(time, bound));
-  time = clause.plan->Hold(time);
+  time = clause.plan->Hold(time, planning.columns[attribute]->name());
   const Origin origin{call.text, call.span};
   if (call.text == "SESSION") {
     ARROW_ASSIGN_OR_RAISE(const int64_t gap, BindMillis(planning, *arguments[1]));
