@@ -34,7 +34,7 @@ struct Planning {
   /// At a parallelism of 1, no step needs a local phase or an exchange.
   int64_t parallelism = 1;
   StreamingSettings streaming;
-  /// The statement has a CURRENT_WATERMARK.
+  /// The result depends on each watermark, as with CURRENT_WATERMARK.
   bool reads_watermarks = false;
   Columns columns;
   /// Each table is here under its name and hints.

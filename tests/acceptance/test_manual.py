@@ -12,6 +12,7 @@ PAGES = [
     "CONTRIBUTING.md",
     "docs/operations.md",
     "docs/queries.md",
+    "docs/streaming.md",
     "docs/guides/empty-table.md",
     "docs/guides/kafka-to-hive.md",
     "docs/guides/kafka-to-hudi.md",
