@@ -49,6 +49,7 @@ using PartitionFilter = std::function<Result<ArrayPtr>(const BatchPtr& partition
 /// `metadata` in the connector's own types, then the row kind if it is a changelog.
 struct ScanRequest {
   /// These are the physical columns that the query uses, in the table's order. There may be none.
+  /// With SourceTraits::reads_parts_of_rows, a ROW has only the fields that are used.
   Fields columns;
   std::vector<std::string> metadata;
   /// The filter may be empty, and a source may ignore it, since rows are filtered again afterwards.

@@ -99,6 +99,8 @@ class Format {
   virtual bool is_changelog() const { return false; }
   /// Returns whether the user asked that bad records be skipped.
   virtual bool ignores_errors() const { return false; }
+  /// Returns whether a ROW in a decoder's `columns` may lack some of its declared fields.
+  virtual bool decodes_parts_of_rows() const { return false; }
   /// Returns what a METADATA column can take from a message. A decoder fills such a column when it
   /// is among `columns` as kMetadataPrefix plus its key.
   virtual Fields metadata() const { return {}; }

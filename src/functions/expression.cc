@@ -185,16 +185,26 @@ ExpressionPtr WithSpan(ExpressionPtr expression, const Span& span) {
   return ExpressionTree::WithSpan(std::move(expression), span);
 }
 
-Result<ExpressionPtr> ReplaceColumns(
+Result<ExpressionPtr> ReplaceParts(
     const ExpressionPtr& expression,
-    const std::function<ExpressionPtr(const Expression& column)>& replace) {
-  if (expression->kind() == Kind::kColumn) return replace(*expression);
+    const std::function<Result<ExpressionPtr>(const Expression& part)>& replace) {
+  ARROW_ASSIGN_OR_RAISE(const ExpressionPtr replacement, replace(*expression));
+  if (replacement) return replacement;
   if (expression->kind() != Kind::kCall) return expression;
   Expressions arguments;
   for (const ExpressionPtr& argument : expression->arguments()) {
-    ARROW_ASSIGN_OR_RAISE(arguments.emplace_back(), ReplaceColumns(argument, replace));
+    ARROW_ASSIGN_OR_RAISE(arguments.emplace_back(), ReplaceParts(argument, replace));
   }
+  if (arguments == expression->arguments()) return expression;
   return ExpressionTree::WithArguments(*expression, std::move(arguments));
+}
+
+Result<ExpressionPtr> ReplaceColumns(
+    const ExpressionPtr& expression,
+    const std::function<ExpressionPtr(const Expression& column)>& replace) {
+  return ReplaceParts(expression, [&](const Expression& part) {
+    return part.kind() == Kind::kColumn ? replace(part) : nullptr;
+  });
 }
 
 }  // namespace inlet

@@ -139,6 +139,10 @@ ExpressionPtr WithSpan(ExpressionPtr expression, const Span& span);
 /// Returns `row.name`.
 Result<ExpressionPtr> MakeFieldAccess(ExpressionPtr row, std::string_view name);
 
+/// Replaces each outermost part for which `replace` gives an expression, which has the same type.
+Result<ExpressionPtr> ReplaceParts(
+    const ExpressionPtr& expression,
+    const std::function<Result<ExpressionPtr>(const Expression& part)>& replace);
 /// Replaces each column with what `replace` gives for it, which has the same type. Renumbering
 /// columns and merging two projections are both this.
 Result<ExpressionPtr> ReplaceColumns(

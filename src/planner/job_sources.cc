@@ -136,7 +136,9 @@ Status CheckResnapshots(const JobPlan& job) {
       if (branch.via) {
         return Error(
             "with {}, table {} may be read again, and the state of the query into {} would count "
-            "its rows twice; remove the option",
+            "its rows twice; remove the option. If EXPLAIN shows no state but UpsertMaterialize, "
+            "and the sink's key is always unique, SET 'table.exec.sink.upsert-materialize' = "
+            "'NONE' instead",
             option, source.node.table, sink.table);
       }
       if (CanSweep(*sink.sink)) continue;

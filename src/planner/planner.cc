@@ -10,6 +10,7 @@
 #include "planner/explain.h"
 #include "planner/job_sources.h"
 #include "planner/optimize.h"
+#include "planner/row_fields.h"
 #include "planner/row_order.h"
 #include "planner/streaming/changelog.h"
 #include "planner/streaming/recognize.h"
@@ -28,7 +29,8 @@ struct Explanation {
 
 Result<NodePtr> Simplify(Planning& planning, const NodePtr& node, const Expressions& values) {
   ARROW_ASSIGN_OR_RAISE(const NodePtr filtered, PushDownFilters(planning, node));
-  NodePtr pruned = Prune(*filtered, values);
+  ARROW_ASSIGN_OR_RAISE(const NodePtr flat, PushDownFields(planning, filtered));
+  NodePtr pruned = Prune(*flat, values);
   CountScans(planning, *pruned);
   return pruned;
 }

@@ -84,6 +84,10 @@ Result<Planning> Planning::Make(PlanContext& context) {
 }
 
 // What ends is never forgotten, so that its result does not depend on how long it takes.
+ScannedTable& Planning::Find(const ScannedTable& table) {
+  return *std::ranges::find(tables, &table, [](auto& entry) { return entry.second.get(); })->second;
+}
+
 Duration TtlOf(const Planning& planning, const Node& node, size_t input) {
   if (!node.stream.is_continuous || node.stream.is_bounded) return {};
   return std::min<Duration>(node.origin.ttls[input].value_or(planning.streaming.ttl),

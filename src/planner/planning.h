@@ -26,6 +26,8 @@ struct Planning {
   Term Widen(const Term& input, const Type& type) const;
   /// Returns the AND of the conditions, or TRUE if there is none.
   Term All(const Expressions& conditions) const;
+  /// Returns one of `tables`, to be changed.
+  ScannedTable& Find(const ScannedTable& table);
 
   PlanContext& context;
   FunctionContext functions;
@@ -38,7 +40,7 @@ struct Planning {
   bool reads_watermarks = false;
   Columns columns;
   /// Each table is here under its name and hints.
-  std::map<std::string, std::shared_ptr<const ScannedTable>> tables;
+  std::map<std::string, std::shared_ptr<ScannedTable>> tables;
   /// The text of the views and computed columns that the INSERT being bound has read so far.
   std::string definitions;
   /// The optimised statement scans each table this often.

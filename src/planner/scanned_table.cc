@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "planner/layout.h"
+#include "planner/row_fields.h"
 
 namespace inlet::planner {
 namespace {
@@ -38,17 +39,21 @@ Result<PartitionFilter> MakePartitionFilter(const Planning& planning,
   });
 }
 
-/// Asks for what the `wanted` columns are made from. Gives the positions in the source's order.
-ColumnIds RequestColumns(const ScannedTable& table, const ColumnSet& wanted, ScanRequest& request) {
+/// Asks for what the values are made from. Gives the positions in the source's order.
+Result<ColumnIds> RequestColumns(const ScannedTable& table, Expressions& values,
+                                 ScanRequest& request) {
+  std::map<int, Type> narrowed;
+  if (table.traits.reads_parts_of_rows) ARROW_RETURN_NOT_OK(NarrowRows(values).Value(&narrowed));
   ColumnSet stored;
-  for (const int position : wanted) stored.merge(table.from_source[position]->UsedColumns());
+  for (const ExpressionPtr& value : values) stored.merge(value->UsedColumns());
   ColumnIds physical;
   ColumnIds metadata;
   for (const int position : stored) {
     const Column& column = table.definition().columns[position];
     if (column.kind == Column::Kind::kPhysical) {
       physical.push_back(position);
-      request.columns.push_back({column.name, column.type});
+      request.columns.push_back(
+          {column.name, narrowed.try_emplace(position, column.type).first->second});
     } else {
       metadata.push_back(position);
       request.metadata.push_back(column.metadata_key);
@@ -185,20 +190,20 @@ Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const S
     request.feeds_keyed_sink = true;
     request.is_filtered_for_keyed_sink = feeder->second;
   }
-  const Layout given(RequestColumns(table, wanted, request));
+  ColumnIds held(wanted.begin(), wanted.end());
+  Expressions values;
+  for (const int position : held) values.push_back(table.from_source[position]);
+  ARROW_ASSIGN_OR_RAISE(const ColumnIds given, RequestColumns(table, values, request));
   ARROW_ASSIGN_OR_RAISE(request.partition_filter, MakePartitionFilter(planning, scans));
   SourcePlan plan{.node = {.table = table.name(), .emission = emission}};
   ARROW_ASSIGN_OR_RAISE(plan.node.source, table.connector->MakeSource(table.context, request));
   ARROW_ASSIGN_OR_RAISE(plan.node.idle_timeout, table.definition().options.Find(kScanIdleTimeout));
 
-  ColumnIds held(wanted.begin(), wanted.end());
-  Expressions values;
-  for (const int position : held) values.push_back(table.from_source[position]);
   if (table.traits.changelog) {
     held.push_back(kRowKindPosition);
     values.push_back(RowKindColumn());
   }
-  ARROW_ASSIGN_OR_RAISE(plan.node.prelude.emplace_back(), given.Project(values));
+  ARROW_ASSIGN_OR_RAISE(plan.node.prelude.emplace_back(), Layout(given).Project(values));
   if (with_watermark) ARROW_RETURN_NOT_OK(AddWatermark(table, held, plan.node));
   if (with_watermark && use == WatermarkUse::kForOperators) {
     ARROW_ASSIGN_OR_RAISE(plan.node.alignment, FindAlignment(table));

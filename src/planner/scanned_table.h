@@ -15,6 +15,7 @@ struct ScannedTable {
   TableContext context;
   /// This many of the last columns were added on the source's server. No query can name them.
   size_t added_columns = 0;
+  /// After the table's own columns come the fields that PushDownFields has added.
   TableExpressions expressions;
 
   // Set by ConnectTable.

@@ -12,7 +12,7 @@ inlet_module(runtime
     checkpoint/state_upkeep.cc checkpoint/stored_job_registry.cc checkpoint/version_1.cc
     coordinator/attempt_start.cc coordinator/coordinator.cc coordinator/job_progress.cc
     coordinator/sink_watermark.cc coordinator/source_coordinator.cc coordinator/source_state.cc
-    coordinator/watermark_alignment.cc
+    coordinator/watermark_control.cc
     exchange/input_gate.cc exchange/output_gate.cc exchange/watermark_valve.cc
     progress/claims.cc progress/feeds.cc progress/forget.cc progress/handover.cc
     progress/load_matching.cc progress/reader_plan.cc progress/sink_checks.cc progress/snapshots.cc

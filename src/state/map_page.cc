@@ -17,14 +17,26 @@ void WriteEntry(const MapEntry& entry, char* out) {
   entry.value.copy(out + MapPage::kTimeBytes, entry.value.size());
 }
 
+/// Most keys are one or two numbers, which compare faster as words than through memcmp.
+bool IsBelow(std::string_view one, std::string_view other) {
+  constexpr size_t kWord = sizeof(uint64_t);
+  const size_t size = one.size();
+  if (size != other.size() || size < kWord || size > 2 * kWord) return one < other;
+  const auto words = [size](std::string_view key) {
+    return std::pair(LoadBigEndian<uint64_t>(key.data()),
+                     LoadBigEndian<uint64_t>(&key[size - kWord]));
+  };
+  return words(one) < words(other);
+}
+
 }  // namespace
 
 // Sequence numbers and times mostly rise, so the last entry is tried first.
 int MapPage::LowerBound(std::string_view wanted, int first) const {
-  if (first >= size_ || key(size_ - 1) < wanted) return size_;
+  if (first >= size_ || IsBelow(key(size_ - 1), wanted)) return size_;
   for (int end = size_ - 1; first < end;) {
     const int middle = (first + end) / 2;
-    if (key(middle) < wanted) {
+    if (IsBelow(key(middle), wanted)) {
       first = middle + 1;
     } else {
       end = middle;

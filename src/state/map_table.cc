@@ -56,19 +56,10 @@ std::optional<std::string_view> MapTable::Get(StateKey owner, std::string_view k
 }
 
 bool MapTable::Put(StateKey owner, std::string_view key, std::string_view value) {
-  return Store(owner, key, value, /*replaces=*/true);
-}
-
-bool MapTable::Insert(StateKey owner, std::string_view key, std::string_view value) {
-  return Store(owner, key, value, /*replaces=*/false);
-}
-
-bool MapTable::Store(StateKey owner, std::string_view key, std::string_view value, bool replaces) {
   const MapPage leaf = Descend(owner, key, /*creates=*/true);
   const int index = path_.back().index;
   const bool is_there = index < leaf.size() && leaf.key(index) == key;
   const bool is_new = !is_there || roots_.HasExpired(leaf[index].written);
-  if (!is_new && !replaces) return false;
   const MapEntry entry{key, value, roots_.context().now};
   for (size_t depth = 0; depth < path_.size(); ++depth) {
     TableAt(depth).Write(*path_[depth].page, [&](std::string& page) {

@@ -48,8 +48,6 @@ class MapTable {
   std::optional<std::string_view> Get(StateKey owner, std::string_view key);
   /// Returns whether the key is new.
   bool Put(StateKey owner, std::string_view key, std::string_view value);
-  /// Returns whether the key is new, and changes nothing if it is not.
-  bool Insert(StateKey owner, std::string_view key, std::string_view value = {});
   void Erase(StateKey owner, std::string_view key);
   void Clear(StateKey owner);
 
@@ -69,7 +67,6 @@ class MapTable {
   /// Fills `path_` down to the leaf for the key, or the last leaf, and returns that leaf. Without
   /// `creates`, the last step has no page if that was never written or has expired.
   MapPage Descend(StateKey owner, std::optional<std::string_view> key, bool creates = false);
-  bool Store(StateKey owner, std::string_view key, std::string_view value, bool replaces);
   void SplitFullPages(StateKey owner);
   /// Removes the leaf's expired entries, and then the leaf if it is empty. Returns true if it did
   /// either, so that the path no longer holds.

@@ -36,19 +36,31 @@ void RecordTable::Erase(StateKey key) {
   if (Entry* entry = Find(key)) Erase(*entry);
 }
 
+RecordTable::Entry* RecordTable::FindCached(std::string_view key) {
+  if (last_used_ != nullptr && last_used_->first == key) return last_used_;
+  const auto found = records_.find(key);
+  return found != records_.end() ? &*found : nullptr;
+}
+
+void RecordTable::Forget(Entry& entry) {
+  last_used_ = nullptr;
+  records_.erase(records_.find(entry.first));
+}
+
 RecordTable::Entry* RecordTable::Find(StateKey key) {
-  const auto found = records_.find(key.bytes);
-  if (found == records_.end() && is_complete_) return nullptr;
-  Entry& entry = Use(found != records_.end() ? *found : Load(key));
+  Entry* cached = FindCached(key.bytes);
+  if (cached == nullptr && is_complete_) return nullptr;
+  Entry& entry = Use(cached != nullptr ? *cached : Load(key));
   return entry.second.exists ? &entry : nullptr;
 }
 
 RecordTable::Entry& RecordTable::Open(StateKey key) {
-  const auto found = records_.find(key.bytes);
-  return Use(found != records_.end() ? *found : Load(key));
+  Entry* cached = FindCached(key.bytes);
+  return Use(cached != nullptr ? *cached : Load(key));
 }
 
-RecordTable::Entry& RecordTable::Use(Entry& entry) const {
+RecordTable::Entry& RecordTable::Use(Entry& entry) {
+  last_used_ = &entry;
   entry.second.used = context_.tick++;
   if (HasExpired(entry.second.written)) entry.second.exists = false;
   return entry;
@@ -99,8 +111,7 @@ void RecordTable::Erase(Entry& entry) {
   context_.bytes -= BytesOf(entry);
   if (!record.is_stored) {
     ForgetChange(record);
-    records_.erase(records_.find(entry.first));
-    return;
+    return Forget(entry);
   }
   record.exists = false;
   std::string().swap(record.value);
@@ -126,7 +137,12 @@ void RecordTable::WriteBack(Database::Writer& writer, uint64_t before) {
     return one.first != other.first ? one.first < other.first
                                     : one.second->first < other.second->first;
   });
-  for (const auto& [head, entry] : due) {
+  for (size_t index = 0; index < due.size(); ++index) {
+    // The sort has left the entries all over memory.
+    constexpr size_t kAhead = 8;
+    __builtin_prefetch(&due[std::min(index + 2 * kAhead, due.size() - 1)].second->second);
+    __builtin_prefetch(due[std::min(index + kAhead, due.size() - 1)].second->second.value.data());
+    Entry* entry = due[index].second;
     Record& record = entry->second;
     stored_key_.assign(prefix_).append(entry->first);
     record.is_stored = record.exists;
@@ -137,7 +153,7 @@ void RecordTable::WriteBack(Database::Writer& writer, uint64_t before) {
     } else {
       writer.Delete(stored_key_);
       context_.bytes -= BytesOf(*entry);
-      records_.erase(records_.find(entry->first));
+      Forget(*entry);
     }
   }
   const auto left = static_cast<double>(changes_.size());
@@ -146,6 +162,7 @@ void RecordTable::WriteBack(Database::Writer& writer, uint64_t before) {
 }
 
 void RecordTable::Evict(uint64_t before) {
+  last_used_ = nullptr;
   absl::erase_if(records_, [&](const Entry& entry) {
     if (entry.second.used >= before) return false;
     is_complete_ &= !entry.second.is_stored;

@@ -69,8 +69,10 @@ class RecordTable : public CachedTable {
   int64_t unwritten_bytes() const override { return unwritten_bytes_; }
 
  private:
+  Entry* FindCached(std::string_view key);
+  void Forget(Entry& entry);
   Entry& Load(StateKey key, bool may_be_stored = true);
-  Entry& Use(Entry& entry) const;
+  Entry& Use(Entry& entry);
   void NoteWrite(Entry& entry);
   void NoteChange(Entry& entry);
   void ForgetChange(Record& record);
@@ -79,6 +81,8 @@ class RecordTable : public CachedTable {
   const std::string prefix_;
   const Duration ttl_;
   absl::node_hash_map<std::string, Record> records_;
+  /// An operator mostly uses one key several times in a row.
+  Entry* last_used_ = nullptr;
   std::vector<Entry*> changes_;
   /// While every record is cached, a key that is not needs no look-up in the database.
   bool is_complete_;

@@ -14,6 +14,8 @@
 #include <bit>
 #include <cmath>
 #include <cstring>
+#include <numeric>
+#include <span>
 
 #include "types/key_values.h"
 
@@ -102,11 +104,22 @@ char* CopyKeyBytes(std::string_view bytes, char* out) {
   return std::copy(bytes.begin(), bytes.end(), out);
 }
 
+std::span<const uint8_t> AllBytesOf(const arrow::BinaryArray& column) {
+  const auto length = static_cast<size_t>(column.total_values_length());
+  return {length > 0 ? column.raw_data() + column.value_offset(0) : nullptr, length};
+}
+
+bool HasEscapes(const arrow::BinaryArray& column) {
+  uint8_t lowest = UINT8_MAX;
+  for (const uint8_t byte : AllBytesOf(column)) lowest = std::min(lowest, byte);
+  return lowest <= kKeyEscape;
+}
+
 EncodedKeys EncodeStrings(const arrow::BinaryArray& column, KeyStyle style) {
   const auto needs_escape = [](uint8_t byte) { return byte <= kKeyEscape; };
   const int64_t length = column.total_values_length();
-  const uint8_t* all = length > 0 ? column.raw_data() + column.value_offset(0) : nullptr;
-  const int64_t escapes = std::count_if(all, all + length, needs_escape);
+  const int64_t escapes =
+      HasEscapes(column) ? std::ranges::count_if(AllBytesOf(column), needs_escape) : 0;
   return EncodeVariable(column, style, length + escapes + column.length(),
                         [&](int64_t row, char* out) {
                           if (escapes == 0) {
@@ -180,22 +193,54 @@ EncodedKeys EncodeKeyColumn(const arrow::Array& column, KeyStyle style) {
   }
 }
 
-/// Returns each row's parts, one after the other.
-EncodedKeys JoinKeyParts(std::vector<EncodedKeys> parts, int64_t rows) {
-  if (parts.size() == 1) return std::move(parts.front());
-  EncodedKeys keys{.rows = rows};
-  size_t size = 0;
-  for (const EncodedKeys& part : parts) {
-    size += part.bytes.size();
-    keys.width += part.width;
-    if (!part.offsets.empty()) keys.offsets.resize(rows + 1);
+/// A key part is one column of a key. Plain strings are most of a row's bytes, so they are not
+/// encoded by themselves first.
+struct KeyPart {
+  EncodedKeys encoded;
+  const arrow::BinaryArray* plain = nullptr;
+
+  bool has_fixed_width() const { return plain == nullptr && encoded.offsets.empty(); }
+
+  void AddSizes(std::span<size_t> sizes) const {
+    for (int64_t row = 0; row < std::ssize(sizes); ++row) {
+      if (plain == nullptr) {
+        sizes[row] += encoded[row].size();
+      } else {
+        sizes[row] += plain->IsNull(row) ? 1 : plain->value_length(row) + 2;
+      }
+    }
   }
-  keys.bytes.resize(size);
-  char* const begin = keys.bytes.data();
-  char* out = begin;
+
+  /// The bytes at `out` must be zero.
+  char* Write(int64_t row, char* out) const {
+    constexpr size_t kWordWidth = 1 + sizeof(int64_t);
+    if (encoded.width == kWordWidth && encoded.offsets.empty()) {
+      return std::copy_n(&encoded.bytes[row * kWordWidth], kWordWidth, out);
+    }
+    if (plain == nullptr) return CopyKeyBytes(encoded[row], out);
+    const bool is_null = plain->IsNull(row);
+    *out++ = is_null ? kLowNull : kKeyValue;
+    return is_null ? out : CopyKeyBytes(plain->GetView(row), out) + 1;
+  }
+};
+
+/// Returns each row's parts, one after the other.
+EncodedKeys JoinKeyParts(std::vector<KeyPart> parts, int64_t rows) {
+  if (parts.size() == 1 && parts[0].plain == nullptr) return std::move(parts[0].encoded);
+  EncodedKeys keys{.rows = rows};
+  for (const KeyPart& part : parts) keys.width += part.has_fixed_width() ? part.encoded.width : 0;
+  if (!std::ranges::all_of(parts, &KeyPart::has_fixed_width)) {
+    keys.offsets.assign(rows + 1, keys.width);
+    keys.offsets[0] = 0;
+    for (const KeyPart& part : parts) {
+      if (!part.has_fixed_width()) part.AddSizes(std::span(keys.offsets).subspan(1));
+    }
+    std::partial_sum(keys.offsets.begin(), keys.offsets.end(), keys.offsets.begin());
+  }
+  keys.bytes.resize(keys.offsets.empty() ? rows * keys.width : keys.offsets.back());
+  char* out = keys.bytes.data();
   for (int64_t row = 0; row < rows; ++row) {
-    for (const EncodedKeys& part : parts) out = CopyKeyBytes(part[row], out);
-    if (!keys.offsets.empty()) keys.offsets[row + 1] = out - begin;
+    for (const KeyPart& part : parts) out = part.Write(row, out);
   }
   return keys;
 }
@@ -203,18 +248,25 @@ EncodedKeys JoinKeyParts(std::vector<EncodedKeys> parts, int64_t rows) {
 }  // namespace
 
 EncodedKeys EncodeKeys(const arrow::ArrayVector& columns, int64_t rows) {
-  std::vector<EncodedKeys> parts;
-  for (const auto& column : columns) parts.push_back(EncodeKeyColumn(*column));
+  std::vector<KeyPart> parts;
+  for (const auto& column : columns) {
+    const auto* strings = arrow::is_binary_like(column->type_id())
+                              ? static_cast<const arrow::BinaryArray*>(column.get())
+                              : nullptr;
+    parts.push_back(strings != nullptr && !HasEscapes(*strings)
+                        ? KeyPart{.plain = strings}
+                        : KeyPart{EncodeKeyColumn(*column)});
+  }
   return JoinKeyParts(std::move(parts), rows);
 }
 
 EncodedKeys EncodeSortKeys(const arrow::RecordBatch& batch, const std::vector<SortColumn>& order) {
-  std::vector<EncodedKeys> parts;
+  std::vector<KeyPart> parts;
   for (const SortColumn& key : order) {
     const KeyStyle style{.for_sorting = true, .nulls_low = key.nulls_first != key.descending};
-    parts.push_back(EncodeKeyColumn(*batch.column(key.column), style));
+    parts.push_back({EncodeKeyColumn(*batch.column(key.column), style)});
     if (!key.descending) continue;
-    for (char& byte : parts.back().bytes) byte = static_cast<char>(~byte);
+    for (char& byte : parts.back().encoded.bytes) byte = static_cast<char>(~byte);
   }
   return JoinKeyParts(std::move(parts), batch.num_rows());
 }

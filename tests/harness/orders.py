@@ -24,6 +24,7 @@ class Orders:
         self.inlet = inlet
         self.topic = kafka.create_topic(partitions)
         self.options: dict[str, object] = {}
+        self.views = ""
         self.root = str(inlet.directory)
         self.flags = ["-Dexecution.checkpointing.interval=100ms"]
         self.env: dict[str, str] = {}
@@ -39,7 +40,7 @@ class Orders:
     def start(self, query: str = TOTALS, *flags: str, **others: str) -> Job:
         """Writes the script anew, with `query` into the table `result` and the others beside it."""
         queries = {"result": query} | others
-        script = self.topic.table("orders", _COLUMNS, self.options)
+        script = self.topic.table("orders", _COLUMNS, self.options) + self.views
         for table in queries:
             path = f"{self.root}/{table}"
             script += file_table(f"`{table}`", "name STRING, n BIGINT", path, "changelog-json")

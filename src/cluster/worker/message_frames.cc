@@ -54,9 +54,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttemptState, checkpoint_directory, ids, rest
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttemptSpec, attempt, added_columns, readers, tags,
                                    sweeping_sinks, finished_queries, state)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TriggerCheckpoint, is_last, metadata, sweeps, drains)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(LimitWatermarks, limits)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Rows, tag)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Watermark, millis, is_idle)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WatermarkControl, limit, of_later_splits)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ControlWatermarks, sources)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(WorkerEvent, body, split_id, watermark)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ChannelMessage, gate, from, content)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SplitProgress, split, position_text, backlog, drained,

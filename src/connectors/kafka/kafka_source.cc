@@ -26,16 +26,18 @@ class KafkaSource : public Source, public SupportsSurvey {
 
   SourceTraits traits() const override {
     const RecordLayout& layout = scan_->layout;
-    return {.identity = scan_->topics.identity(),
-            .startup = scan_->start.ToString(),
-            .split_noun = "Kafka partition",
-            .bounded = scan_->stop.has_value(),
-            .changelog = layout.is_changelog(),
-            .omits_old_rows = layout.upserts,
-            .may_repeat_changes = layout.is_changelog() && !layout.upserts,
-            .skips_bad_records = layout.value.format->ignores_errors() ||
-                                 (layout.key.format && layout.key.format->ignores_errors()),
-            .skip_hint = SkipOption(layout.value)};
+    return {
+        .identity = scan_->topics.identity(),
+        .startup = scan_->start.ToString(),
+        .split_noun = "Kafka partition",
+        .bounded = scan_->stop.has_value(),
+        .changelog = layout.is_changelog(),
+        .omits_old_rows = layout.upserts,
+        .may_repeat_changes = layout.is_changelog() && !layout.upserts,
+        .reads_parts_of_rows = layout.value.format->decodes_parts_of_rows() && !layout.key.format,
+        .skips_bad_records = layout.value.format->ignores_errors() ||
+                             (layout.key.format && layout.key.format->ignores_errors()),
+        .skip_hint = SkipOption(layout.value)};
   }
 
   Result<std::unique_ptr<SourceSurvey>> Survey() const override { return SurveyTopics(scan_); }

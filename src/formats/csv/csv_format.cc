@@ -20,7 +20,8 @@ class CsvEncoder final : public RowEncoder {
       : options_(std::move(options)),
         fields_(std::move(fields)),
         null_text_(options_.null_literal.value_or("")),
-        highest_mark_(std::max(options_.delimiter, options_.quote)) {}
+        highest_mark_(std::max(options_.delimiter, options_.quote)),
+        checked_escape_(options_.escape.empty() ? "\\" : options_.escape) {}
 
   Status AppendRow(const arrow::ArrayVector& columns, int64_t row, std::string* out) override {
     for (size_t i = 0; i < fields_.size(); ++i) {
@@ -68,21 +69,26 @@ class CsvEncoder final : public RowEncoder {
       const auto byte = static_cast<uint8_t>(rest.front());
       if (IsContinuationByte(rest.front())) continue;
       utf16_units += byte >= 0xF0 ? 2 : 1;
-      if (utf16_units > kLongestChecked || rest.substr(0, highest_mark_.size()) <= highest_mark_ ||
-          rest.starts_with(options_.escape.empty() ? "\\" : options_.escape.c_str())) {
+      const bool is_low = byte <= static_cast<uint8_t>(highest_mark_[0]) &&
+                          rest.substr(0, highest_mark_.size()) <= highest_mark_;
+      if (utf16_units > kLongestChecked || is_low || StartsWithMark(rest, checked_escape_))
         return true;
-      }
     }
     return false;
   }
 
   static bool StartsWithMark(std::string_view text, std::string_view mark) {
-    return !mark.empty() && text.starts_with(mark);
+    return !mark.empty() && text[0] == mark[0] && text.starts_with(mark);
   }
 
   void AppendQuoted(std::string* out) const {
     out->append(options_.quote);
-    for (std::string_view rest = text_; !rest.empty(); rest.remove_prefix(1)) {
+    std::string_view rest = text_;
+    const size_t plain =
+        std::min({rest.size(), rest.find(options_.quote),
+                  options_.escape.empty() ? rest.npos : rest.find(options_.escape)});
+    out->append(rest.substr(0, plain));
+    for (rest.remove_prefix(plain); !rest.empty(); rest.remove_prefix(1)) {
       if (StartsWithMark(rest, options_.quote)) {
         out->append(options_.quote);
       } else if (StartsWithMark(rest, options_.escape)) {
@@ -97,6 +103,7 @@ class CsvEncoder final : public RowEncoder {
   Fields fields_;
   std::string null_text_;
   std::string highest_mark_;
+  std::string checked_escape_;
   std::string text_;
 };
 

@@ -27,7 +27,7 @@ struct PlainField {
   enum class Kind : uint8_t { kUnwanted, kText, kWhole, kBoolean, kOther, kRow, kArray, kMap };
 
   PlainField(std::string field_name, const Type& type, ColumnBuffer* buffer)
-      : name(std::move(field_name)), column(buffer), kind(KindOf(type, buffer)) {
+      : name(std::move(field_name)), column(buffer), kind(KindOf(buffer)) {
     const auto is_escaped = [](uint8_t c) { return c < ' ' || c == '"' || c == '\\'; };
     // A name that has to be escaped gets a key that no text matches.
     key = std::ranges::any_of(name, is_escaped) ? "!" : "\"" + name + "\"";
@@ -36,14 +36,24 @@ struct PlainField {
     // The fields of a ROW that is not wanted still foretell its keys.
     for (size_t i = 0; i < type.fields.size() && (buffer != nullptr || type.id == TypeId::kRow);
          ++i) {
-      ColumnBuffer* child = buffer != nullptr ? &buffer->children()[i] : nullptr;
-      children.emplace_back(type.fields[i].name, type.fields[i].type, child);
+      const Field& field = type.fields[i];
+      children.emplace_back(field.name, field.type, FindChild(buffer, field.name, i));
     }
     IndexChildren();
   }
 
-  static Kind KindOf(const Type& type, const ColumnBuffer* column) {
+  static ColumnBuffer* FindChild(ColumnBuffer* parent, const std::string& field_name,
+                                 size_t index) {
+    if (parent == nullptr) return nullptr;
+    const Fields& wanted = parent->type().fields;
+    if (parent->type().id == TypeId::kRow)
+      index = std::ranges::find(wanted, field_name, &Field::name) - wanted.begin();
+    return index < wanted.size() ? &parent->children()[index] : nullptr;
+  }
+
+  static Kind KindOf(const ColumnBuffer* column) {
     if (column == nullptr) return Kind::kUnwanted;
+    const Type& type = column->type();
     if (type.is_string()) return Kind::kText;
     if (type.is_integer()) return Kind::kWhole;
     switch (type.id) {
@@ -91,8 +101,7 @@ class PlainScanner final : public JsonFastPath {
     for (const Field& field : declared) {
       const auto column = std::ranges::find(rows->children(), field.name, &ColumnBuffer::path);
       const bool is_wanted = column != rows->children().end();
-      root_.children.emplace_back(field.name, is_wanted ? column->type() : field.type,
-                                  is_wanted ? &*column : nullptr);
+      root_.children.emplace_back(field.name, field.type, is_wanted ? &*column : nullptr);
     }
     root_.IndexChildren();
   }

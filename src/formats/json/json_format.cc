@@ -38,6 +38,7 @@ class JsonFormat final : public LineFormat {
       : LineFormat("json", ".json", codec), options_(std::move(options)) {}
 
   bool ignores_errors() const override { return options_.ignore_errors; }
+  bool decodes_parts_of_rows() const override { return true; }
 
   Result<std::unique_ptr<MessageDecoder>> MakeDecoder(const Fields& declared,
                                                       const Fields& columns) const override {

@@ -9,10 +9,9 @@
 namespace inlet {
 namespace {
 
-/// One map counts how often each value is there, and one does so for DISTINCT. The others list the
-/// values in the order of their arrival, and find a value in that list.
+/// One map counts how often each value is there. The others list the values in the order of their
+/// arrival, and find a value in that list.
 constexpr char kCounts = 'c';
-constexpr char kDistinct = 'd';
 constexpr char kArrivals = 'a';
 constexpr char kPlaces = 'p';
 
@@ -190,22 +189,31 @@ class ExtremeReducer : public PickReducer {
 
 /// An arrival reducer lists the values in their order: for a list, and for a FIRST or LAST that may
 /// be taken back. As in Flink, a retraction removes the earliest of equal values.
-class ArrivalReducer : public Reducer {
+class ArrivalReducer : public PickReducer {
  public:
   ArrivalReducer(const AggregateCall& call, bool retracts)
-      : reduction_(call.reduction), retracts_(retracts), null_(EncodeNulls({{"", call.type}})) {}
+      : PickReducer(call), retracts_(retracts) {}
 
-  void Add(Cell&, const CallMaps& maps, std::string_view value) const override {
+  void Add(Cell& cell, const CallMaps& maps, std::string_view value) const override {
     const std::string place = OrderedBytes(maps.NextSequence());
     maps->Put(maps[kArrivals], place, value);
-    if (retracts_) maps->Insert(maps[kPlaces], std::string(value) + place);
+    if (retracts_) maps->Put(maps[kPlaces], std::string(value) + place, {});
+    if (reduction() != Reduction::kList) Offer(cell, value);
   }
 
-  void Retract(Cell&, const CallMaps& maps, std::string_view value) const override {
+  void Retract(Cell& cell, const CallMaps& maps, std::string_view value) const override {
     const MapTable::Cursor found = maps->Seek(maps[kPlaces], value);
-    if (!found.valid() || !found.key().starts_with(value)) return;
-    maps->Erase(maps[kArrivals], found.key().substr(value.size()));
-    maps->Erase(maps[kPlaces], found.key());
+    if (found.valid() && found.key().starts_with(value)) {
+      maps->Erase(maps[kArrivals], found.key().substr(value.size()));
+      maps->Erase(maps[kPlaces], found.key());
+    }
+    if (value != cell.value) return;
+    if (reduction() == Reduction::kLast) {
+      cell.value = maps->Last(maps[kArrivals]).value_or(MapEntry()).value;
+    } else {
+      const MapTable::Cursor first = maps->Seek(maps[kArrivals]);
+      cell.value = first.valid() ? first.value() : "";
+    }
   }
 
   void Merge(Cell& cell, const CallMaps& maps, const Cell&, const CallMaps& other) const override {
@@ -213,17 +221,10 @@ class ArrivalReducer : public Reducer {
       Add(cell, maps, at.value());
   }
 
-  void AppendResult(const Cell&, const CallMaps& maps, std::string* out) const override {
-    if (reduction_ == Reduction::kLast) {
-      const std::optional<MapEntry> last = maps->Last(maps[kArrivals]);
-      out->append(last ? last->value : null_);
-      return;
-    }
+  void AppendResult(const Cell& cell, const CallMaps& maps, std::string* out) const override {
+    if (reduction() != Reduction::kList) return PickReducer::AppendResult(cell, maps, out);
     MapTable::Cursor at = maps->Seek(maps[kArrivals]);
-    if (!at.valid() || reduction_ == Reduction::kFirst) {
-      out->append(at.valid() ? at.value() : null_);
-      return;
-    }
+    if (!at.valid()) return PickReducer::AppendResult(cell, maps, out);
     for (out->push_back(kKeyValue); at.valid(); at.Next()) out->append(at.value());
     out->push_back(kKeyEnd);
   }
@@ -231,9 +232,37 @@ class ArrivalReducer : public Reducer {
   std::string map_names() const override { return {kArrivals, kPlaces}; }
 
  private:
-  Reduction reduction_;
   bool retracts_;
-  std::string null_;
+};
+
+/// A cell list reducer keeps a list in its cell, each value after its length.
+class CellListReducer : public PickReducer {
+ public:
+  using PickReducer::PickReducer;
+
+  void Add(Cell& cell, const CallMaps&, std::string_view value) const override {
+    AppendSized(value, &cell.value);
+  }
+
+  void Retract(Cell& cell, const CallMaps&, std::string_view value) const override {
+    for (std::string_view rest = cell.value; !rest.empty();) {
+      const size_t start = cell.value.size() - rest.size();
+      if (TakeSized(&rest) != value) continue;
+      cell.value.erase(start, cell.value.size() - rest.size() - start);
+      return;
+    }
+  }
+
+  void Merge(Cell& cell, const CallMaps&, const Cell& other, const CallMaps&) const override {
+    cell.value += other.value;
+  }
+
+  void AppendResult(const Cell& cell, const CallMaps& maps, std::string* out) const override {
+    if (cell.value.empty()) return PickReducer::AppendResult(cell, maps, out);
+    out->push_back(kKeyValue);
+    for (std::string_view rest = cell.value; !rest.empty();) out->append(TakeSized(&rest));
+    out->push_back(kKeyEnd);
+  }
 };
 
 class MultisetReducer : public Reducer {
@@ -260,39 +289,6 @@ class MultisetReducer : public Reducer {
   std::string map_names() const override { return {kCounts}; }
 };
 
-/// A distinct reducer passes a value on when it first comes, and when the last of it goes.
-class DistinctReducer : public Reducer {
- public:
-  DistinctReducer(std::unique_ptr<Reducer> inner, bool retracts)
-      : inner_(std::move(inner)), retracts_(retracts) {}
-
-  void Add(Cell& cell, const CallMaps& maps, std::string_view value) const override {
-    AddCopies(cell, maps, value, 1);
-  }
-  void Retract(Cell& cell, const CallMaps& maps, std::string_view value) const override {
-    if (ChangeCount(maps, kDistinct, value, -1) == 1) inner_->Retract(cell, maps, value);
-  }
-  void Merge(Cell& cell, const CallMaps& maps, const Cell&, const CallMaps& other) const override {
-    for (auto at = other->Seek(other[kDistinct]); at.valid(); at.Next()) {
-      AddCopies(cell, maps, at.key(), ReadCount(at.value()));
-    }
-  }
-  void AppendResult(const Cell& cell, const CallMaps& maps, std::string* out) const override {
-    inner_->AppendResult(cell, maps, out);
-  }
-  std::string map_names() const override { return inner_->map_names() + kDistinct; }
-
- private:
-  void AddCopies(Cell& cell, const CallMaps& maps, std::string_view value, int64_t copies) const {
-    const bool is_new = retracts_ ? ChangeCount(maps, kDistinct, value, copies) == 0
-                                  : maps->Insert(maps[kDistinct], value);
-    if (is_new) inner_->Add(cell, maps, value);
-  }
-
-  std::unique_ptr<Reducer> inner_;
-  bool retracts_;
-};
-
 std::unique_ptr<Reducer> MakeSumReducer(const Type& type) {
   if (type.id == TypeId::kDecimal) return std::make_unique<SumReducer<DecimalSum>>(type);
   if (type.id == TypeId::kFloat) return std::make_unique<SumReducer<float>>(type);
@@ -300,7 +296,12 @@ std::unique_ptr<Reducer> MakeSumReducer(const Type& type) {
   return std::make_unique<SumReducer<uint64_t>>(type);
 }
 
-std::unique_ptr<Reducer> MakePlainReducer(const AggregateCall& call, ReducerInput input) {
+}  // namespace
+
+std::unique_ptr<Reducer> MakeReducer(const AggregateCall& call, ReducerInput input,
+                                     ListPlace lists) {
+  if (call.reduction == Reduction::kList && lists == ListPlace::kCell)
+    return std::make_unique<CellListReducer>(call);
   const bool retracts = input == ReducerInput::kChanges;
   switch (call.reduction) {
     case Reduction::kCount:
@@ -319,14 +320,6 @@ std::unique_ptr<Reducer> MakePlainReducer(const AggregateCall& call, ReducerInpu
       }
   }
   return std::make_unique<PickReducer>(call);
-}
-
-}  // namespace
-
-std::unique_ptr<Reducer> MakeReducer(const AggregateCall& call, ReducerInput input) {
-  std::unique_ptr<Reducer> plain = MakePlainReducer(call, input);
-  if (!call.distinct) return plain;
-  return std::make_unique<DistinctReducer>(std::move(plain), input == ReducerInput::kChanges);
 }
 
 }  // namespace inlet

@@ -62,6 +62,12 @@ enum class ReducerInput {
   kPartials,
 };
 
-std::unique_ptr<Reducer> MakeReducer(const AggregateCall& call, ReducerInput input);
+/// A list in the cell expires with its group, but is copied for each value. That costs nothing more
+/// where each value gives the whole list anyway.
+enum class ListPlace { kMap, kCell };
+
+/// The reducer takes no notice of the call's FILTER and DISTINCT.
+std::unique_ptr<Reducer> MakeReducer(const AggregateCall& call, ReducerInput input,
+                                     ListPlace lists);
 
 }  // namespace inlet

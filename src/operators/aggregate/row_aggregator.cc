@@ -2,29 +2,48 @@
 
 #include <arrow/record_batch.h>
 
+#include <algorithm>
+#include <functional>
+
 #include "functions/aggregates/accumulator_set.h"
 #include "state/state_store.h"
 #include "types/key_values.h"
 
 namespace inlet {
+namespace {
+
+constexpr char kDistinctMap = 'd';
+
+}  // namespace
 
 RowAggregator::RowAggregator(std::vector<AggregateCall> calls, ReducerInput input, MapTable& maps,
-                             int64_t& sequence)
-    : maps_(maps), sequence_(sequence), arguments_(calls.size()) {
+                             int64_t& sequence, ListPlace lists)
+    : maps_(maps),
+      sequence_(sequence),
+      retracts_(input == ReducerInput::kChanges),
+      arguments_(calls.size()) {
+  std::map<int, size_t> by_argument;
   for (AggregateCall& call : calls) {
-    std::unique_ptr<Reducer> reducer = MakeReducer(call, input);
+    std::unique_ptr<Reducer> reducer = MakeReducer(call, input, lists);
     std::string names = reducer->map_names();
+    if (call.distinct) {
+      const auto [shared, is_first] = by_argument.try_emplace(call.argument, distinct_.size());
+      (is_first ? distinct_.emplace_back() : distinct_[shared->second]).push_back(calls_.size());
+      if (is_first) names += kDistinctMap;
+    }
     const EncodedKeys* values = &columns_[call.argument];
     calls_.push_back({std::move(call), std::move(reducer), std::move(names), values});
   }
 }
 
-RowAggregator::RowAggregator(const StreamAggregates& aggregates, const OperatorState& state)
+RowAggregator::RowAggregator(const StreamAggregates& aggregates, const OperatorState& state,
+                             ListPlace lists)
     : RowAggregator(aggregates.calls,
                     aggregates.row_count            ? ReducerInput::kPartials
                     : aggregates.input.is_changelog ? ReducerInput::kChanges
                                                     : ReducerInput::kInserts,
-                    state.OpenMaps('v', aggregates.input.ttl), state.OpenCounter("values")) {}
+                    state.OpenMaps('v', aggregates.input.ttl), state.OpenCounter("values"), lists) {
+}
 
 Fields RowAggregator::ResultColumns(const std::vector<AggregateCall>& calls) {
   Fields columns;
@@ -79,25 +98,71 @@ void RowAggregator::Save(const Group& group, std::string* out) {
   }
 }
 
+void RowAggregator::ChangeCopies(StateKey scope, Group& group, const DistinctCalls& calls,
+                                 std::string_view value) {
+  std::string_view stored = maps_.Get(MapsOf(scope, calls[0])[kDistinctMap], value).value_or("");
+  copies_.clear();
+  while (copies_.size() < calls.size()) copies_.push_back(TakeZigzag(&stored).value_or(0));
+  bool has_changed = false;
+  for (size_t each = 0; each < calls.size(); ++each) {
+    const int64_t before = copies_[each];
+    copies_[each] = std::clamp<int64_t>(before + changes_[each], 0, retracts_ ? INT64_MAX : 1);
+    has_changed |= copies_[each] != before;
+    if ((before == 0) == (copies_[each] == 0)) continue;
+    const auto apply = before == 0 ? &Reducer::Add : &Reducer::Retract;
+    std::invoke(apply, calls_[calls[each]].reducer, group.cells[calls[each]],
+                MapsOf(scope, calls[each]), value);
+  }
+  if (!has_changed) return;
+  const StateKey owner = MapsOf(scope, calls[0])[kDistinctMap];
+  if (std::ranges::max(copies_) == 0) return maps_.Erase(owner, value);
+  saved_copies_.clear();
+  for (const int64_t copies : copies_) AppendZigzag(copies, &saved_copies_);
+  maps_.Put(owner, value, saved_copies_);
+}
+
+void RowAggregator::ChangeDistinct(StateKey scope, Group& group, Arguments arguments, int64_t by) {
+  for (const DistinctCalls& calls : distinct_) {
+    std::string_view value;
+    changes_.clear();
+    for (const size_t call : calls) {
+      changes_.push_back(arguments[call].empty() ? 0 : by);
+      if (!arguments[call].empty()) value = arguments[call];
+    }
+    if (!value.empty()) ChangeCopies(scope, group, calls, value);
+  }
+}
+
 void RowAggregator::Add(StateKey scope, Group& group, Arguments arguments) {
   ++group.rows;
+  ChangeDistinct(scope, group, arguments, 1);
   for (size_t index = 0; index < calls_.size(); ++index) {
-    if (arguments[index].empty()) continue;
+    if (arguments[index].empty() || calls_[index].call.distinct) continue;
     calls_[index].reducer->Add(group.cells[index], MapsOf(scope, index), arguments[index]);
   }
 }
 
 void RowAggregator::Retract(StateKey scope, Group& group, Arguments arguments) {
   --group.rows;
+  ChangeDistinct(scope, group, arguments, -1);
   for (size_t index = 0; index < calls_.size(); ++index) {
-    if (arguments[index].empty()) continue;
+    if (arguments[index].empty() || calls_[index].call.distinct) continue;
     calls_[index].reducer->Retract(group.cells[index], MapsOf(scope, index), arguments[index]);
   }
 }
 
 void RowAggregator::Merge(StateKey scope, Group& group, StateKey other_scope, const Group& other) {
   group.rows += other.rows;
+  for (const DistinctCalls& calls : distinct_) {
+    for (auto at = maps_.Seek(MapsOf(other_scope, calls[0])[kDistinctMap]); at.valid(); at.Next()) {
+      changes_.clear();
+      for (std::string_view rest = at.value(); !rest.empty();)
+        changes_.push_back(TakeZigzag(&rest).value_or(0));
+      ChangeCopies(scope, group, calls, at.key());
+    }
+  }
   for (size_t index = 0; index < calls_.size(); ++index) {
+    if (calls_[index].call.distinct) continue;
     calls_[index].reducer->Merge(group.cells[index], MapsOf(scope, index), other.cells[index],
                                  MapsOf(other_scope, index));
   }

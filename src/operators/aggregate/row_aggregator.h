@@ -30,9 +30,9 @@ class RowAggregator {
 
   /// The table and the counter must outlive the aggregator.
   RowAggregator(std::vector<AggregateCall> calls, ReducerInput input, MapTable& maps,
-                int64_t& sequence);
+                int64_t& sequence, ListPlace lists);
   /// This one keeps its maps in the state's table 'v'.
-  RowAggregator(const StreamAggregates& aggregates, const OperatorState& state);
+  RowAggregator(const StreamAggregates& aggregates, const OperatorState& state, ListPlace lists);
 
   /// Returns the columns of the results.
   static Fields ResultColumns(const std::vector<AggregateCall>& calls);
@@ -65,11 +65,25 @@ class RowAggregator {
     std::vector<bool> passes = {};
   };
 
+  /// The DISTINCT calls of one argument share a map, under the first of them. It says how many
+  /// copies of each value each call has.
+  using DistinctCalls = std::vector<size_t>;
+
+  /// Changes a value's copies by `changes_`, and tells each call of its first and its last.
+  void ChangeCopies(StateKey scope, Group& group, const DistinctCalls& calls,
+                    std::string_view value);
+  void ChangeDistinct(StateKey scope, Group& group, Arguments arguments, int64_t by);
+
   CallMaps MapsOf(StateKey scope, size_t call) { return {maps_, scope, call, sequence_, owner_}; }
 
   MapTable& maps_;
   int64_t& sequence_;
+  const bool retracts_;
   std::vector<Call> calls_;
+  std::vector<DistinctCalls> distinct_;
+  std::vector<int64_t> changes_;
+  std::vector<int64_t> copies_;
+  std::string saved_copies_;
   std::map<int, EncodedKeys> columns_;
   std::vector<std::string_view> arguments_;
   std::string owner_;

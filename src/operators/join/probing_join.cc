@@ -3,6 +3,7 @@
 #include <arrow/api.h>
 
 #include "types/rows.h"
+#include "types/take.h"
 
 namespace inlet {
 namespace {
@@ -92,7 +93,7 @@ bool ProbingJoin::Continue() {
 void ProbingJoin::Offer(std::string_view entry, StoredRow other) {
   Probe& probe = probes_[probe_count_ - 1];
   if (other.copies == 0) return;
-  if (!spec_.condition) return Match(probe, entry, other);
+  if (!spec_.condition || sifts_output()) return Match(probe, entry, other);
   if (probe.side == kLeft) {
     pairs_.Add(RowKind::kInsert, probe.row, other.row);
   } else {
@@ -115,33 +116,42 @@ void ProbingJoin::Match(Probe& probe, std::string_view entry, StoredRow other) {
   probe.matches += other.copies;
 }
 
-std::vector<bool> ProbingJoin::TestCandidates() {
-  std::vector<bool> holds(candidates_.size());
-  if (candidates_.empty()) return holds;
-  const Result<BatchPtr> pairs = pairs_.Take();
-  Check(pairs.status());
+Result<std::vector<uint8_t>> ProbingJoin::TestPairs(const arrow::RecordBatch& pairs) {
+  std::vector<uint8_t> holds(pairs.num_rows());
   const auto test = [&](int64_t first, int64_t count) -> Status {
     ARROW_ASSIGN_OR_RAISE(const ArrayPtr mask,
-                          spec_.condition->Evaluate(*(*pairs)->Slice(first, count)));
+                          spec_.condition->Evaluate(*pairs.Slice(first, count)));
     const auto& flags = static_cast<const arrow::BooleanArray&>(*mask);
     for (int64_t at = 0; at < count; ++at) holds[first + at] = flags.IsValid(at) && flags.Value(at);
     return Status::OK();
   };
-  if (!pairs.ok() || test(0, std::ssize(holds)).ok()) return holds;
-  for (int64_t pair = 0; pair < std::ssize(holds); ++pair) {
-    if (const Status error = test(pair, 1); !error.ok())
-      Check(dropped().DropBad(**pairs, pair, error));
+  if (test(0, pairs.num_rows()).ok()) return holds;
+  for (int64_t pair = 0; pair < pairs.num_rows(); ++pair) {
+    const Status error = test(pair, 1);
+    if (!error.ok()) ARROW_RETURN_NOT_OK(dropped().DropBad(pairs, pair, error));
   }
   return holds;
 }
 
+Result<BatchPtr> ProbingJoin::Sift(BatchPtr emitted) {
+  if (!sifts_output()) return emitted;
+  ARROW_ASSIGN_OR_RAISE(const std::vector<uint8_t> holds, TestPairs(*emitted));
+  return FilterRows(*emitted, holds);
+}
+
+Result<std::vector<uint8_t>> ProbingJoin::TestCandidates() {
+  ARROW_ASSIGN_OR_RAISE(const BatchPtr pairs, pairs_.Take());
+  return TestPairs(*pairs);
+}
+
 void ProbingJoin::Settle() {
-  const std::vector<bool> holds = TestCandidates();
+  std::vector<uint8_t> holds(candidates_.size());
+  if (!candidates_.empty()) Check(TestCandidates().Value(&holds));
   const size_t ended = probe_count_ - (scan_ ? 1 : 0);
   size_t next = 0;
   for (size_t probe = 0; probe < probe_count_; ++probe) {
     for (; next < candidates_.size() && candidates_[next].probe == probe; ++next) {
-      if (!holds[next]) continue;
+      if (holds[next] == 0) continue;
       std::string_view bytes = std::string_view(candidate_bytes_).substr(candidates_[next].offset);
       const std::string_view entry = TakeSized(&bytes);
       Match(probes_[probe], entry, StoredRow::Parse(TakeSized(&bytes)));

@@ -19,8 +19,27 @@ class RegularJoin : public ProbingJoin {
   }
 
   void Apply(int64_t row) override {
+    const std::string_view identity =
+        input(rows().index()).is_changelog ? rows().identity(row) : "";
+    if (identity.empty() || !Adds(rows().kind(row)) ||
+        !stored(rows().index()).Get(rows().key(row), identity)) {
+      return ProbeWith(row, rows().kind(row));
+    }
+    // The row replaces one that was never taken back, as after a repeated change.
+    replacing_row_ = row;
+    ProbeWith(row, RowKind::kUpdateBefore);
+  }
+
+  bool Continue() override {
+    if (ProbingJoin::Continue()) return true;
+    if (!replacing_row_) return false;
+    ProbeWith(*std::exchange(replacing_row_, {}), RowKind::kUpdateAfter);
+    return true;
+  }
+
+  void ProbeWith(int64_t row, RowKind kind) {
     const int side = rows().index();
-    Probe& probe = BeginProbe(side, rows().kind(row), rows().key(row), rows().encoded(row));
+    Probe& probe = BeginProbe(side, kind, rows().key(row), rows().encoded(row));
     if (HasNullKey(row)) return EndProbe();
     if (!input(side).is_changelog && !(is_mark() && side == kRight)) {
       probe.entry = NextEntry();
@@ -105,6 +124,7 @@ class RegularJoin : public ProbingJoin {
     }
   }
 
+  std::optional<int64_t> replacing_row_;
   std::string saved_;
 };
 

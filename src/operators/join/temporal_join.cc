@@ -1,6 +1,8 @@
 // Both inputs are stored by time. The right rows are versions, where a delete is a version without
 // copies. As in Flink, a key has one timer, which joins all its left rows up to the watermark and
 // removes the versions that are replaced by then. A late row is joined to what is left of them.
+#include <arrow/api.h>
+
 #include "operators/join/probing_join.h"
 
 namespace inlet {
@@ -36,17 +38,32 @@ class TemporalJoin : public ProbingJoin {
     return LoadOrdered<int64_t>(at.key().data());
   }
 
+  // A tombstone may have no time. It then takes that of the row that it deletes, as in Debezium.
+  std::optional<int64_t> FindTime(int64_t row) {
+    const int column = times_[rows().index()];
+    if (rows().batch().column_data(column)->IsValid(row)) return rows().millis(column, row);
+    if (Adds(rows().kind(row))) {
+      Check(dropped().DropBad(rows().batch(), row,
+                              Error("a version has no event time, which a temporal join needs")));
+      return std::nullopt;
+    }
+    const std::optional<MapEntry> last = stored(kRight).Last(rows().key(row));
+    return last ? std::optional(LoadOrdered<int64_t>(last->key.data())) : std::nullopt;
+  }
+
   // A left row is stored after its kind, and whether it is late.
   void Apply(int64_t row) override {
     const StateKey key = rows().key(row);
     const RowKind kind = rows().kind(row);
-    const int64_t moment = rows().millis(times_[rows().index()], row);
+    if (rows().index() == kRight && (kind == RowKind::kUpdateBefore || HasNullKey(row))) return;
+    const std::optional<int64_t> found = FindTime(row);
+    if (!found) return;
+    const int64_t moment = *found;
     if (rows().index() == kLeft) {
       saved_ = {static_cast<char>(kind), static_cast<char>(moment <= time())};
       stored(kLeft).Put(key, OrderedBytes(moment) + NextEntry(),
                         saved_.append(rows().encoded(row)));
     } else {
-      if (kind == RowKind::kUpdateBefore || HasNullKey(row)) return;
       const StoredRow version{.copies = Adds(kind) ? 1 : 0, .row = rows().encoded(row)};
       stored(kRight).Put(key, OrderedBytes(moment), version.Save(saved_));
     }

@@ -80,7 +80,10 @@ Result<BatchPtr> KeyedOperator::Pull() {
   }
   Settle();
   ARROW_RETURN_NOT_OK(status_);
-  if (has_more || output_.rows() > 0) return output_.Take();
+  if (has_more || output_.rows() > 0) {
+    ARROW_ASSIGN_OR_RAISE(BatchPtr emitted, output_.Take());
+    return Sift(std::move(emitted));
+  }
   rows_ = InputRows();
   return nullptr;
 }
@@ -90,9 +93,9 @@ Status KeyedOperator::OnEndOfInput(int /*input*/) {
 }
 
 Status KeyedOperator::OnWatermark(int64_t millis) {
+  BeforeWatermark(millis);
   if (millis == kFinalWatermark) {
     time_ = millis;
-    OnFinalWatermark();
   } else if (domain_ == TimeDomain::kEventTime) {
     *saved_time_ = time_ = std::max(time_, millis);
   }

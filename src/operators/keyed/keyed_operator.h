@@ -75,8 +75,10 @@ class KeyedOperator : public Operator {
   virtual bool Continue() { return false; }
   /// Finishes what the operator has put off, before a batch of output is taken.
   virtual void Settle() {}
-  /// Reports that no more rows will come. Every timer fires after this.
-  virtual void OnFinalWatermark() {}
+  /// Returns what to give of a batch of emitted rows.
+  virtual Result<BatchPtr> Sift(BatchPtr emitted) { return emitted; }
+  /// Reports a watermark, before it fires any timer and is passed on.
+  virtual void BeforeWatermark(int64_t /*millis*/) {}
 
   template <typename... Parts>
   void Emit(RowKind kind, const Parts&... parts) {

@@ -32,6 +32,8 @@ struct KeyedInput {
 struct MiniBatch {
   Duration latency{0};
   int64_t rows = 0;
+  /// This is set if the rows have an event time, which the watermark must not overtake.
+  bool ends_at_watermarks = false;
 };
 
 /// A change output says in what form an operator gives its rows.

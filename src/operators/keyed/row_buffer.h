@@ -31,7 +31,8 @@ class RowBuffer {
   Result<BatchPtr> Take();
 
  private:
-  static constexpr size_t kMostBytes = 1 << 20;
+  /// The rows and their batch fit into the processor's cache.
+  static constexpr size_t kMostBytes = 256 << 10;
 
   arrow::DataTypeVector types_;
   std::shared_ptr<arrow::Schema> schema_;

@@ -14,7 +14,7 @@ void UpdatingOperator::EmitChange(Row before, Row after) {
   }
 }
 
-void UpdatingOperator::Change(std::string_view key, Row before, Row after) {
+void UpdatingOperator::Change(std::string_view key, Row before, Row after, int64_t count) {
   constexpr size_t kMostHeldBytes = 4 << 20;
   if (!mini_batch_) return EmitChange(before, after);
   const auto [entry, is_new] = held_.try_emplace(key);
@@ -27,7 +27,8 @@ void UpdatingOperator::Change(std::string_view key, Row before, Row after) {
   }
   change.after = after;
   if (!flush_time_) flush_time_ = clock().WallMillis() + mini_batch_->latency.count();
-  if (++held_rows_ >= mini_batch_->rows || held_bytes_ >= kMostHeldBytes) Flush();
+  held_rows_ += count;
+  if (held_rows_ >= mini_batch_->rows || held_bytes_ >= kMostHeldBytes) Flush();
 }
 
 void UpdatingOperator::Flush() {
@@ -37,6 +38,10 @@ void UpdatingOperator::Flush() {
   held_rows_ = 0;
   held_bytes_ = 0;
   flush_time_.reset();
+}
+
+void UpdatingOperator::BeforeWatermark(int64_t millis) {
+  if (mini_batch_ && (mini_batch_->ends_at_watermarks || millis == kFinalWatermark)) Flush();
 }
 
 Status UpdatingOperator::OnBarrier() {

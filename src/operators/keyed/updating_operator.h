@@ -25,8 +25,8 @@ class UpdatingOperator : public KeyedOperator {
                    const Fields& output_columns, const ChangeOutput& output)
       : KeyedOperator(context, {input}, output_columns, output), mini_batch_(output.mini_batch) {}
 
-  /// Reports the key's row before and after an input row. It does not touch the state.
-  void Change(std::string_view key, Row before, Row after);
+  /// Reports the key's row before and after `count` input rows. It does not touch the state.
+  void Change(std::string_view key, Row before, Row after, int64_t count = 1);
   bool has_mini_batch() const { return mini_batch_.has_value(); }
   /// Returns whether an update that changes nothing is given all the same. With a TTL it is, which
   /// keeps the state of later operators alive.
@@ -38,7 +38,7 @@ class UpdatingOperator : public KeyedOperator {
     std::optional<std::string> after;
   };
 
-  void OnFinalWatermark() final { Flush(); }
+  void BeforeWatermark(int64_t millis) final;
   void EmitChange(Row before, Row after);
   void Flush();
 

@@ -106,7 +106,7 @@ class MatchRecognize : public KeyedOperator {
     const int64_t row = runs.next_row++;
     runs.open.push_back({row, moment, {}});
     for (const Run& run : std::exchange(runs.open, {})) {
-      for (Run& longer : Extend(key, run)) {
+      for (Run& longer : Extend(key, moment, run)) {
         (IsMatch(longer) ? runs.matched : runs.open).push_back(std::move(longer));
       }
     }
@@ -122,7 +122,7 @@ class MatchRecognize : public KeyedOperator {
   }
 
   /// Returns the ways in which the run can take the current row, the most reluctant first.
-  std::vector<Run> Extend(StateKey key, Run run) {
+  std::vector<Run> Extend(StateKey key, int64_t moment, Run run) {
     std::vector<Run> ways;
     if (run.counts.empty()) run.counts.push_back(0);
     for (size_t index = run.counts.size() - 1; index < variables_.size(); ++index) {
@@ -132,7 +132,7 @@ class MatchRecognize : public KeyedOperator {
       const bool guards =
           variable.is_greedy && variable.least != variable.most && variable.most > 1;
       ++run.counts[index];
-      const bool holds = (count < variable.most || guards) && Holds(key, run);
+      const bool holds = (count < variable.most || guards) && Holds(key, moment, run);
       if (holds && count < variable.most) ways.insert(ways.begin(), run);
       if (count < variable.least || (holds && guards)) break;
       run.counts[index] = count;
@@ -141,13 +141,13 @@ class MatchRecognize : public KeyedOperator {
   }
 
   /// Tests the condition of the run's last variable, which has just taken the current row.
-  bool Holds(StateKey key, const Run& run) {
+  bool Holds(StateKey key, int64_t moment, const Run& run) {
     const size_t index = run.counts.size() - 1;
     const ExpressionPtr& condition = variables_[index].condition;
     if (!condition) return true;
     std::string values;
     for (const Navigation& navigation : variables_[index].navigations) {
-      navigator_.Append(navigation, key, run, time(), &values);
+      navigator_.Append(navigation, key, run, moment, &values);
     }
     if (condition->kind() == Expression::Kind::kColumn) return IsTrueKey(values);
     operands_[index].Add(RowKind::kInsert, values);

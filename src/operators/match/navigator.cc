@@ -60,7 +60,7 @@ void Navigator::Append(const Navigation& navigation, StateKey key, const Run& ru
 void Navigator::AppendAggregate(const Navigation& navigation, StateKey key, const Run& run,
                                 std::string* out) {
   const AggregateCall& call = navigation.call;
-  RowAggregator aggregator({call}, ReducerInput::kInserts, values_, sequence_);
+  RowAggregator aggregator({call}, ReducerInput::kInserts, values_, sequence_, ListPlace::kCell);
   Group group;
   aggregator.Load("", group);
   const auto [first, end] = run.RowsOf(navigation.variable);

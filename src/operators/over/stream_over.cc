@@ -35,7 +35,7 @@ class StreamOver : public KeyedOperator {
       const bool slides = frame.start != Start::kUnbounded;
       frames_.push_back({frame,
                          {calls, slides ? ReducerInput::kChanges : ReducerInput::kInserts, values,
-                          state().OpenCounter("values")}});
+                          state().OpenCounter("values"), ListPlace::kMap}});
       has_history_ |= slides || frame.lag > 0;
       if (frame.start != Start::kMillis) reach_.reset();
       if (reach_) reach_ = std::max(*reach_, frame.reach);

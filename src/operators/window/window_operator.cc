@@ -20,7 +20,7 @@ WindowOperator::WindowOperator(const WindowAggregateSpec& spec, const OperatorCo
       spec_(spec),
       gives_bounds_(gives_bounds),
       partials_(state().OpenMaps('w')),
-      aggregator_(spec.aggregates, state()) {}
+      aggregator_(spec.aggregates, state(), ListPlace::kMap) {}
 
 void WindowOperator::BeginBatch() {
   aggregator_.BeginBatch(rows().batch());

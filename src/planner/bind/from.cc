@@ -72,7 +72,7 @@ Result<std::shared_ptr<const ScannedTable>> ShareTable(Planning& planning, Resol
   for (const auto& [name, entry] : hints.entries()) {
     key += sql::QuoteString(name) + "=" + sql::QuoteString(entry.value);
   }
-  std::shared_ptr<const ScannedTable>& shared = planning.tables[key];
+  std::shared_ptr<ScannedTable>& shared = planning.tables[key];
   if (shared) return shared;
   ARROW_ASSIGN_OR_RAISE(TableContext context, MakeTableContext(planning, std::move(table), hints));
   ScannedTable scanned{.context = std::move(context)};
@@ -84,7 +84,7 @@ Result<std::shared_ptr<const ScannedTable>> ShareTable(Planning& planning, Resol
                         BindTableExpressions(planning, scanned.context.table.definition,
                                              FindDeclaredSyntax(planning, scanned.context.table)));
   if (planning.opens_tables) ARROW_RETURN_NOT_OK(ConnectTable(planning, scanned));
-  return shared = std::make_shared<const ScannedTable>(std::move(scanned));
+  return shared = std::make_shared<ScannedTable>(std::move(scanned));
 }
 
 /// Of the computed columns only the event time belongs to the scan, so that a filter can come

@@ -29,6 +29,11 @@ bool Satisfies(const Node& node, const ChangelogNeed& need) {
 }
 
 ChangelogNeed NeedOfInput(const Node& node, size_t input, ChangelogNeed need) {
+  // A delete must keep its own time, which normalising would replace with the old row's.
+  if (const Join* join = node.As<Join>();
+      join != nullptr && input == 1 && join->timing.kind == JoinTiming::Kind::kTemporal) {
+    return {.stable = {join->right_keys.begin(), join->right_keys.end()}};
+  }
   if (node.stream.is_continuous) {
     return {.is_final = !TakesChanges(node, input), .is_exact = true};
   }
@@ -60,6 +65,32 @@ NodePtr WithOldRowsAsNeeded(const Planning& planning, Node node, const Changelog
   return Derived(planning, std::move(node));
 }
 
+/// Returns the text of the constant that a column holds, or "".
+std::string FindConstant(const Node& node, ColumnId id) {
+  const Compute* compute = node.As<Compute>();
+  if (compute == nullptr || std::ranges::count(node.defines, id) == 0) {
+    return node.inputs.size() == 1 ? FindConstant(*node.inputs[0], id) : "";
+  }
+  const Expression* value = compute->values[Layout(node.defines)(id)].get();
+  if (value->kind() == Expression::Kind::kLiteral) return value->ToString();
+  if (IsCallOf(*value, "CAST") || IsCallOf(*value, "IMPLICIT_CAST"))
+    value = value->arguments()[0].get();
+  return value->kind() == Expression::Kind::kColumn ? FindConstant(*node.inputs[0], value->column())
+                                                    : "";
+}
+
+/// Returns whether a column of the key has another constant in each input of a union.
+bool TellsInputsApart(const Node& node, const ColumnSet& key) {
+  return std::ranges::any_of(key, [&](ColumnId id) {
+    std::set<std::string> constants;
+    for (size_t input = 0; input < node.inputs.size(); ++input) {
+      constants.insert(FindConstant(*node.inputs[input],
+                                    node.As<Union>()->columns[input][Layout(node.defines)(id)]));
+    }
+    return constants.size() == node.inputs.size() && !constants.contains("");
+  });
+}
+
 }  // namespace
 
 NodePtr InferChangelog(const Planning& planning, const Node& original, const ChangelogNeed& need) {
@@ -82,15 +113,19 @@ NodePtr InferChangelog(const Planning& planning, const Node& original, const Cha
 }
 
 // Without state no exchange reorders the changes. The sink's key is then taken at its word, unless
-// the source declares a key that it is not computed from.
+// the source declares a key that it is not computed from, or a row could move between two sources.
 bool NeedsMaterializer(const Node& node, ColumnSet key) {
   if (node.stream.HasUpsertKeyWithin(key)) return false;
   if (node.stream.has_state) return true;
-  if (node.inputs.size() != 1 || node.As<Unnest>() != nullptr)
-    return !node.stream.upsert_keys.empty();
-  ChangelogNeed need{.stable = std::move(key)};
-  if (node.As<Filter>() == nullptr) need = NeedOfInput(node, 0, std::move(need));
-  return NeedsMaterializer(*node.inputs[0], std::move(need.stable));
+  if (node.stream.mode.is_insert_only() || node.As<Unnest>() != nullptr) return false;
+  if (node.inputs.empty()) return !node.stream.upsert_keys.empty();
+  if (node.inputs.size() > 1 && !TellsInputsApart(node, key)) return true;
+  for (size_t input = 0; input < node.inputs.size(); ++input) {
+    const ColumnSet below =
+        node.As<Filter>() != nullptr ? key : NeedOfInput(node, input, {.stable = key}).stable;
+    if (NeedsMaterializer(*node.inputs[input], below)) return true;
+  }
+  return false;
 }
 
 // A value such as CURRENT_TIMESTAMP would differ between a row and its retraction.

@@ -86,14 +86,19 @@ class StepDescriber {
     return Words("sort", Text(sort.order), sort.offset, sort.limit.value_or(-1));
   }
 
+  // The loads do not tell which input of a union a table is, so its name must.
   std::string operator()(const Union& all) {
     for (size_t index = 0; index < node_.defines.size(); ++index) {
-      std::string parts;
-      for (size_t input = 0; input < inputs_.size(); ++input)
-        parts += inputs_[input]->columns.at(all.columns[input][index]);
-      columns_[node_.defines[index]] = inputs_.size() == 1 ? parts : Digest(parts);
+      std::vector<std::string> parts;
+      for (size_t input = 0; input < inputs_.size(); ++input) {
+        parts.push_back(inputs_[input]->columns.at(all.columns[input][index]));
+        if (inputs_.size() > 1) parts.back() += inputs_[input]->tables + inputs_[input]->rows;
+      }
+      columns_[node_.defines[index]] = inputs_.size() == 1 ? parts[0] : Digest(Unordered(parts));
     }
-    return inputs_.size() == 1 ? "" : "union";
+    std::vector<std::string> parts;
+    for (const Lineage* input : inputs_) parts.push_back(input->tables + input->rows);
+    return inputs_.size() == 1 ? "" : Words("union", Unordered(parts));
   }
 
   std::string operator()(const Aggregate& aggregate) {
@@ -195,11 +200,23 @@ class StepDescriber {
     return Unordered(texts);
   }
 
-  static std::string Text(const Expression& value, const std::function<std::string(int)>& column) {
+  static bool DependsOnZone(const Expression& call) {
+    const auto is_instant = [](const Expression& value) {
+      return value.type().id == TypeId::kTimestampLtz;
+    };
+    const bool takes_instant = std::ranges::any_of(
+        call.arguments(), [&](const ExpressionPtr& each) { return is_instant(*each); });
+    return (is_instant(call) ? !takes_instant && call.name().ends_with("CAST") : takes_instant) ||
+           call.name() == "FROM_UNIXTIME" || call.name() == "UNIX_TIMESTAMP" ||
+           (is_instant(call) && (call.name() == "FLOOR" || call.name() == "CEIL"));
+  }
+
+  std::string Text(const Expression& value, const std::function<std::string(int)>& column) const {
     if (value.kind() == Expression::Kind::kColumn) return column(value.column());
     if (value.kind() != Expression::Kind::kCall) return value.Key();
     std::string operands;
     for (const ExpressionPtr& operand : value.arguments()) operands += Text(*operand, column) + ",";
+    if (DependsOnZone(value)) operands += planning_.functions.zone.id();
     return Words(value.name(), value.type().WithNullable(true).ToString(), operands);
   }
   std::string Text(const Expression& value) const {
@@ -256,7 +273,11 @@ ColumnIds LineageCache::IdentityOf(const Node& node, size_t index) {
     const ColumnIds ids = lineage.Sorted({key.begin(), key.end()});
     if (!best || DigestsOf(lineage, ids) < DigestsOf(lineage, *best)) best = ids;
   }
-  return best.value_or(ColumnIds());
+  if (best || node.As<Join>() != nullptr) return best.value_or(ColumnIds());
+  // A retraction has another processing time than its row.
+  ColumnIds steady = lineage.Sorted(input.outputs);
+  const auto is_clock = [&](ColumnId id) { return input.stream.processing_times.contains(id); };
+  return std::erase_if(steady, is_clock) > 0 ? steady : ColumnIds();
 }
 
 const Lineage& LineageCache::Of(const Node& node) {
@@ -272,8 +293,11 @@ const Lineage& LineageCache::Of(const Node& node) {
   const Scan* scan = node.As<Scan>();
   std::string instance = Words(fmt::ptr(scan != nullptr ? scan->table.get() : nullptr),
                                node.stream.mode.ToString(), DigestsOf(lineage, node.defines));
+  std::vector<std::string> tables;
+  if (scan != nullptr) tables.push_back(scan->table->context.table.name.name.table);
   for (size_t index = 0; index < inputs.size(); ++index) {
-    rows += inputs[index]->rows;
+    if (node.As<Union>() == nullptr || inputs.size() == 1) rows += inputs[index]->rows;
+    tables.push_back(inputs[index]->tables);
     instance += inputs[index]->instance + Words(TtlOf(planning_, node, index).count());
     if (!node.stream.is_continuous) continue;
     rows += Words(TakesChanges(node, index));
@@ -282,6 +306,7 @@ const Lineage& LineageCache::Of(const Node& node) {
                     DigestsOf(*inputs[index], IdentityOf(node, index)));
     }
   }
+  lineage.tables = tables.size() == 1 ? tables[0] : Digest(Unordered(tables));
   lineage.rows = changes_rows ? Digest(rows) : rows;
   lineage.instance = Digest(lineage.rows + instance);
   return known_[&node] = std::move(lineage);

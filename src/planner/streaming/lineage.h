@@ -15,6 +15,8 @@ struct Lineage {
   /// For a continuous step this is the fingerprint of its state.
   std::string rows;
   std::map<ColumnId, std::string> columns;
+  /// This stands for the names of the tables that the step reads.
+  std::string tables;
   /// This also tells tables and options apart, so steps that share it can share an operator.
   std::string instance;
 

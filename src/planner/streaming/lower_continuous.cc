@@ -94,8 +94,11 @@ class ContinuousLowering {
                              {spec.input}, columns),
                       step.clock);
     }
-    if (step.kind == Rank::Kind::kDeduplicate && !step.order.empty())
+    if (step.kind == Rank::Kind::kDeduplicate && !step.order.empty()) {
       CheckTime(0, step.order[0].column);
+      // Each change is a version that a temporal join may need.
+      spec.output.mini_batch.reset();
+    }
     const auto make = step.kind == Rank::Kind::kTopN          ? MakeTopN
                       : step.kind == Rank::Kind::kDeduplicate ? MakeDeduplicate
                                                               : MakeNumberCopies;
@@ -170,12 +173,13 @@ class ContinuousLowering {
     if (timing.kind == JoinTiming::Kind::kRegular)
       return Finish(MakeRegularJoin(spec), inputs, columns, /*grows=*/true);
     std::array<int, 2> times = {};
-    if (timing.times) times = {CheckTime(0, (*timing.times)[0]), CheckTime(1, (*timing.times)[1])};
     if (timing.kind == JoinTiming::Kind::kTemporal) {
+      times = {CheckTime(0, (*timing.times)[0]), Layout(ids_[1])((*timing.times)[1])};
       if (spec.inputs[1].is_changelog)
         transforms_[1].push_back(MakeDeleteOfOldRows(spec.inputs[1].key));
       return Timed(Finish(MakeTemporalJoin(spec, times), inputs, columns), TimeDomain::kEventTime);
     }
+    if (timing.times) times = {CheckTime(0, (*timing.times)[0]), CheckTime(1, (*timing.times)[1])};
     spec.inputs[0].ttl = spec.inputs[1].ttl = {};
     if (timing.kind == JoinTiming::Kind::kWindow) {
       return Windowed(Finish(MakeWindowJoin(spec, timing.clock, times), inputs, columns),
@@ -204,7 +208,11 @@ class ContinuousLowering {
 
   ChangeOutput output() const {
     const ChangelogMode& mode = node_.stream.mode;
-    return {!mode.is_insert_only(), mode.has_old_rows, planning_.streaming.mini_batch};
+    std::optional<MiniBatch> mini_batch = planning_.streaming.mini_batch;
+    if (mini_batch)
+      mini_batch->ends_at_watermarks =
+          !node_.stream.event_times.empty() || !node_.stream.windows.empty();
+    return {!mode.is_insert_only(), mode.has_old_rows, mini_batch};
   }
 
   /// Makes a row without this time a bad one, and returns the time's position.

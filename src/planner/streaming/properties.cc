@@ -137,6 +137,7 @@ class PropertyDeriver {
     own_.mode = {};
     ColumnSet key = SetOf(aggregate.keys);
     if (aggregate.shape || aggregate.gap) {
+      ForgetColumns();
       const auto bounds = std::span(node_.defines).last(2);
       own_.windows[bounds[1]] = {bounds[0], aggregate.clock};
       key.insert(bounds.begin(), bounds.end());

@@ -51,6 +51,9 @@ void ChooseKind(const StreamProperties& input, Rank& rank) {
     return input.DomainOf(key.column) == TimeDomain::kProcessingTime;
   });
   if (by_arrival != rank.order.end()) rank.latest_first = by_arrival->descending;
+  // Of rows with one event time, only de-duplication prefers the latest.
+  if (by_arrival == rank.order.end() && (rank.last > 1 || !input.mode.is_insert_only()))
+    rank.latest_first = false;
   rank.order.erase(by_arrival, rank.order.end());
   if (!input.mode.is_insert_only()) return;
   const std::optional<ColumnId> end = input.FindWindow(rank.partition);

@@ -99,7 +99,9 @@ NodePtr FuseWindowAggregate(const Planning& planning, const Node& aggregate,
 NodePtr RecognizeAggregate(const Planning& planning, Node node) {
   const StreamProperties& input = node.inputs[0]->stream;
   const Aggregate grouping = *node.As<Aggregate>();
-  if (const std::optional<ColumnId> end = input.FindWindow(grouping.keys)) {
+  const std::optional<ColumnId> end = input.FindWindow(grouping.keys);
+  // By the clock, nothing says when an earlier window's results have all come.
+  if (end && (input.windows.at(*end).clock.domain == TimeDomain::kEventTime || !input.has_state)) {
     node.step = WindowAggregate{.keys = grouping.keys,
                                 .calls = grouping.calls,
                                 .clock = input.windows.at(*end).clock,

@@ -134,6 +134,10 @@ struct SourceTraits {
   bool omits_old_rows = false;
   /// This marks a changelog that another program recorded, perhaps with some changes twice.
   bool may_repeat_changes = false;
+  /// This marks a stream whose splits all finish, and which goes on with new ones.
+  bool grows_by_splits = false;
+  /// This says that it can be asked for only some fields of a ROW column.
+  bool reads_parts_of_rows = false;
   /// This says whether records that cannot be decoded are skipped. If they are not, the error names
   /// `skip_hint` as the option that would skip them.
   bool skips_bad_records = false;

@@ -103,7 +103,7 @@ Result<std::optional<TaskReport>> Coordinator::Receive(Duration timeout) {
 
   TaskReport& report = std::get<TaskReport>(*message);
   progress_.Update(report);
-  attempt_->sources->AlignWatermarks(*tasks_);
+  attempt_->sources->UpdateWatermarkControls(*tasks_);
   if (!source_stop_) source_stop_ = report.stop;
   task_errors_[report.task] = report.last_error;
   monitor_.OnReport(report);

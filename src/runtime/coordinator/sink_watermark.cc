@@ -13,6 +13,17 @@ Duration QuietTime(const SourceState& source, const SplitReport& split) {
   return split.progress.backlog == 0 ? split.quiet_for : Duration(0);
 }
 
+/// Returns the watermark that a source holds while it waits for a new split, if it does.
+std::optional<int64_t> FindRestingWatermark(const SourceState& source) {
+  if (!source.awaits_splits() || source.HasTimedOut()) return std::nullopt;
+  int64_t highest = INT64_MIN;
+  for (const SplitReport& split : source.splits()) {
+    if (!source.IsIdle(split)) return std::nullopt;
+    highest = std::max(highest, split.watermark.value_or(INT64_MIN));
+  }
+  return highest;
+}
+
 }  // namespace
 
 CommitContext CombineWatermarks(const std::vector<const SourceState*>& sources,
@@ -41,9 +52,18 @@ CommitContext CombineWatermarks(const std::vector<const SourceState*>& sources,
     }
   }
   context.quiet_for = quiet_for.value_or(Duration(0));
+  std::optional<int64_t> lowest = hold.split != nullptr ? hold.split->watermark : highest;
+  for (const SourceState* source : sources) {
+    const std::optional<int64_t> resting = FindRestingWatermark(*source);
+    if (!resting || !lowest || resting >= lowest) continue;
+    lowest = resting;
+    hold.resting = source;
+  }
 
   if (hold.undeclared != nullptr) {
     watermark.millis = previous;
+  } else if (hold.resting != nullptr) {
+    watermark.millis = lowest != INT64_MIN ? std::max(previous, lowest) : previous;
   } else if (hold.split != nullptr) {
     hold.is_highest = hold.split->watermark == highest;
     watermark.millis = std::max(previous, hold.split->watermark);

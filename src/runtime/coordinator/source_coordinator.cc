@@ -5,7 +5,7 @@
 
 #include "runtime/api/abilities/commit_listening.h"
 #include "runtime/api/abilities/snapshots.h"
-#include "runtime/coordinator/watermark_alignment.h"
+#include "runtime/coordinator/watermark_control.h"
 #include "runtime/progress/snapshots.h"
 
 namespace inlet {
@@ -84,6 +84,7 @@ void SourceCoordinator::AssignFirstSplits(TaskGroup& tasks) {
   for (size_t node = 0; node < slots_.size(); ++node) {
     AssignNewSplits(node, tasks, /*to_every_task=*/true);
   }
+  UpdateWatermarkControls(tasks);
 }
 
 void SourceCoordinator::AssignNewSplits(size_t node, TaskGroup& tasks, bool to_every_task) {
@@ -111,10 +112,14 @@ Status SourceCoordinator::Rediscover(TaskGroup& tasks) {
   return Status::OK();
 }
 
-void SourceCoordinator::AlignWatermarks(TaskGroup& tasks) {
-  std::vector<int64_t> limits = FindWatermarkLimits(spec_.graph, progress_);
-  if (std::exchange(watermark_limits_, limits) != limits)
-    tasks.Broadcast(LimitWatermarks{std::move(limits)});
+void SourceCoordinator::UpdateWatermarkControls(TaskGroup& tasks) {
+  std::vector<WatermarkControl> controls = FindWatermarkControls(spec_.graph, progress_);
+  const auto is_aligned = [](const SourceNode& node) { return node.alignment.has_value(); };
+  // An aligned source waits for its first limit.
+  if (controls_.empty() && std::ranges::none_of(spec_.graph.sources, is_aligned))
+    controls_.resize(controls.size());
+  if (std::exchange(controls_, controls) != controls)
+    tasks.Broadcast(ControlWatermarks{std::move(controls)});
 }
 
 Status SourceCoordinator::NotifyCommitted(const JobProgress& committed) {

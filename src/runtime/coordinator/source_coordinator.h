@@ -25,8 +25,8 @@ class SourceCoordinator {
   void AssignFirstSplits(TaskGroup& tasks);
   /// Looks for new splits wherever that is due, and assigns them.
   Status Rediscover(TaskGroup& tasks);
-  /// Tells the tasks how far the aligned sources may read, if that has changed.
-  void AlignWatermarks(TaskGroup& tasks);
+  /// Tells the tasks each source's WatermarkControl, if one has changed.
+  void UpdateWatermarkControls(TaskGroup& tasks);
   /// Tells the sources that listen that these positions are committed.
   Status NotifyCommitted(const JobProgress& committed);
 
@@ -56,7 +56,7 @@ class SourceCoordinator {
   /// Each SourceNode::split_group has the scan here that found its splits.
   std::map<size_t, size_t> first_scans_;
   size_t next_task_ = 0;
-  std::vector<int64_t> watermark_limits_;
+  std::vector<WatermarkControl> controls_;
 };
 
 }  // namespace inlet

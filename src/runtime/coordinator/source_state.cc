@@ -11,7 +11,9 @@ SourceState::SourceState(const SourceNode& node, SourceTraits traits, const Task
       idle_timeout_(spec.IdleTimeout(node)),
       catch_up_(spec.catch_up),
       drops_late_rows_(spec.graph.AwaitsWatermarks()),
-      time_frame_(spec.MakeEventTimeFrame()) {}
+      awaits_splits_(spec.AwaitsSplits(node)),
+      time_frame_(spec.MakeEventTimeFrame()),
+      start_time_(spec.clock->WallMillis()) {}
 
 void SourceState::Add(const SavedSplit& saved) {
   const auto [entry, is_new] = index_by_id_.try_emplace(saved.split.id, splits_.size());
@@ -36,6 +38,16 @@ bool SourceState::IsIdle(const SplitReport& split) const {
   const SplitProgress& progress = split.progress;
   return (drops_late_rows_ ? progress.split.finished : progress.drained) ||
          split.HasTimedOut(idle_timeout_);
+}
+
+bool SourceState::HasTimedOut() const {
+  int64_t quiet_since = splits_.empty() ? start_time_ : INT64_MIN;
+  for (const SplitReport& split : splits_) {
+    if (!IsIdle(split)) return false;
+    quiet_since = std::max(quiet_since, split.quiet_since);
+  }
+  return idle_timeout_ > Duration(0) &&
+         Duration(time_frame_.clock->WallMillis() - quiet_since) >= idle_timeout_;
 }
 
 bool SourceState::Ended() const {

@@ -29,6 +29,10 @@ class SourceState {
   std::optional<int64_t> WithinLimit(std::optional<int64_t> watermark) const;
   /// Returns whether the split lets the watermark pass. One with a backlog never does.
   bool IsIdle(const SplitReport& split) const;
+  /// This is TaskSpec::AwaitsSplits.
+  bool awaits_splits() const { return awaits_splits_; }
+  /// Returns whether all its splits are idle, and it has been quiet for the idle time-out.
+  bool HasTimedOut() const;
   /// Returns whether this run has read all that it will.
   bool Ended() const;
 
@@ -41,7 +45,9 @@ class SourceState {
   Duration idle_timeout_;
   bool catch_up_;
   bool drops_late_rows_;
+  bool awaits_splits_;
   EventTimeFrame time_frame_;
+  int64_t start_time_;
   std::vector<SplitReport> splits_;
   std::unordered_map<std::string, size_t> index_by_id_;
 };

@@ -30,6 +30,8 @@ struct FeedMatch {
   /// The feed takes these streams over from these loads. Under `--fresh` they start anew all the
   /// same.
   StreamsByLoad taken;
+  /// The feed is bounded, and is read again for operators whose state is discarded.
+  bool refills_state = false;
   /// These loads of `taken` had another query, of which the feed's is an edit.
   std::set<const StoredLoad*> edited;
   /// The feed may be an edit of these loads too. They were at the same positions as those of

@@ -23,7 +23,7 @@ using Pack = std::vector<Cohort>;
 
 /// Returns text that is equal for feeds which go on from the same, and "" for those that start.
 std::string DescribeStart(const JobSpec& spec, const FeedMatch& match) {
-  if (spec.flags.fresh || match.taken.empty()) return {};
+  if (spec.flags.fresh || match.taken.empty() || match.refills_state) return {};
   std::set<std::string> parts;
   for (const auto& [stored, streams] : match.taken) {
     parts.insert(Json{stored->position.slot, stored->position.splits, streams}.dump());

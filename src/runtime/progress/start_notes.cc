@@ -53,18 +53,20 @@ StartDecision::Note ExplainNew(const JobSpec& spec, const StoredJobs& stored,
   std::string_view reason = "as it has not loaded that before";
   if (spec.flags.fresh) {
     reason = "as --fresh says";
+  } else if (match.refills_state) {
+    reason = "as the state that held its rows starts empty";
   } else if (was_emptied) {
     reason = "as what it wrote was dropped or emptied since its last run, so it starts over";
   } else if (match.taken.empty() && !match.related.empty()) {
     reason = "as this query has no position of its own; other queries keep theirs";
   }
   const bool is_expected = spec.flags.fresh || (records.empty() && !was_emptied);
-  return {
-      is_expected ? LogLevel::kInfo : LogLevel::kNotice,
-      fmt::format("{} starts {} from {}, {}", spec.plan.sinks[feed.sink].table,
-                  feed.Describe(spec.flags.fresh ? feed.streams : match.added),
-                  feed.traits.startup.empty() ? "the beginning" : Excerpt(feed.traits.startup, 300),
-                  reason)};
+  return {is_expected ? LogLevel::kInfo : LogLevel::kNotice,
+          fmt::format(
+              "{} starts {} from {}, {}", spec.plan.sinks[feed.sink].table,
+              feed.Describe(spec.flags.fresh || match.refills_state ? feed.streams : match.added),
+              feed.traits.startup.empty() ? "the beginning" : Excerpt(feed.traits.startup, 300),
+              reason)};
 }
 
 }  // namespace
@@ -73,9 +75,9 @@ Notes ExplainStart(const JobSpec& spec, const StoredJobs& stored,
                    const std::vector<FeedMatch>& matches) {
   Notes notes;
   for (const FeedMatch& match : matches) {
-    if (!spec.flags.fresh) ExplainResumed(spec, match, notes);
+    if (!spec.flags.fresh && !match.refills_state) ExplainResumed(spec, match, notes);
     // A bounded job starts anew each time, which is no news.
-    if (!spec.plan.bounded() && (spec.flags.fresh || !match.added.empty())) {
+    if (!spec.plan.bounded() && (spec.flags.fresh || match.refills_state || !match.added.empty())) {
       notes.push_back(ExplainNew(spec, stored, match));
     }
   }

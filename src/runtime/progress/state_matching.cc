@@ -127,7 +127,20 @@ Status StateMatcher::ReportMisfits(const std::set<std::string>& names, size_t si
       subject);
 }
 
-Status StateMatcher::Match(const std::vector<FeedMatch>& matches) {
+bool StateMatcher::MustRefill(const FeedMatch& match) const {
+  const FeedState& feed = feeds_.at(&match);
+  const auto is_empty = [&](const auto& reached) {
+    return decision_.state_ids[reached.first].empty();
+  };
+  const auto has_operator = [&](size_t branch) {
+    return spec_.plan.sources[match.feed->source].branches[branch].via.has_value();
+  };
+  return match.feed->traits.bounded && !feed.resumed.empty() && !feed.operators.empty() &&
+         std::ranges::all_of(feed.operators, is_empty) &&
+         std::ranges::all_of(match.feed->branches, has_operator);
+}
+
+Status StateMatcher::Match(std::vector<FeedMatch>& matches) {
   for (const FeedMatch& match : matches) {
     FeedState& feed = feeds_[&match] = Trace(match);
     ARROW_RETURN_NOT_OK(CheckFiles(feed));
@@ -152,6 +165,7 @@ Status StateMatcher::Match(const std::vector<FeedMatch>& matches) {
       if (!claimed_ids_.contains(saved.id)) misfits[match->feed->sink].insert(saved.name);
     }
   }
+  for (FeedMatch& match : matches) match.refills_state = MustRefill(match);
   std::vector<Status> stops;
   for (const auto& [sink, names] : misfits) {
     if (Status verdict = ReportMisfits(names, sink); !verdict.ok()) stops.push_back(verdict);

@@ -20,7 +20,7 @@ class StateMatcher {
 
   /// Returns an error if an edit or a damaged file would lose state, and no flag allows that.
   /// REQUIRES: the decision has its checkpoint directory.
-  Status Match(const std::vector<FeedMatch>& matches);
+  Status Match(std::vector<FeedMatch>& matches);
   /// Gives a running load its operators and its state.
   void Describe(const FeedMatch& match, Load& load);
   /// Takes the state of a stored load into the new checkpoint, and returns its key there.
@@ -43,6 +43,8 @@ class StateMatcher {
   /// Returns the id of the stored state that fits an operator, or "".
   std::string FindStoredId(size_t index) const;
   Status ReportMisfits(const std::set<std::string>& names, size_t sink);
+  /// Returns whether a feed that ends has given all its rows to state that starts empty.
+  bool MustRefill(const FeedMatch& match) const;
   void NoteGrowingState();
 
   const JobSpec& spec_;

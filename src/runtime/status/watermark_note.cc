@@ -70,6 +70,10 @@ std::string ExplainWatermark(const WatermarkHold& hold,
   if (hold.undeclared != nullptr) {
     note =
         fmt::format("table {} declares no WATERMARK; add one to it", hold.undeclared->node().table);
+  } else if (hold.resting != nullptr) {
+    note = fmt::format("it is held back by table {}, which has no new {}; {}",
+                       hold.resting->node().table, hold.resting->traits().split_noun,
+                       IdleRule(*hold.resting, false));
   } else if (hold.split != nullptr) {
     note = ExplainHolder(*hold.source, *hold.split, hold.is_highest);
   }

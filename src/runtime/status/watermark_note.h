@@ -16,6 +16,8 @@ struct WatermarkHold {
   const SourceState* source = nullptr;
   /// This says that no other split is further on.
   bool is_highest = false;
+  /// This source has finished all its splits, and holds the watermark for its next one.
+  const SourceState* resting = nullptr;
 };
 
 /// Returns SinkWatermark::note: what holds the watermark of these sources back, and the fix.

@@ -41,16 +41,26 @@ struct TriggerCheckpoint {
   bool drains = false;
 };
 
-/// This gives each source of the job graph the watermark above which its splits must wait.
-struct LimitWatermarks {
-  std::vector<int64_t> limits;
+/// A watermark control tells one source in each task what only the coordinator can know.
+struct WatermarkControl {
+  /// Its splits must wait while their watermarks are above this.
+  int64_t limit = INT64_MAX;
+  /// The splits that have yet to be found hold its watermark here.
+  Watermark of_later_splits = {.is_idle = true};
+
+  bool operator==(const WatermarkControl&) const = default;
+};
+
+struct ControlWatermarks {
+  /// There is one for each source of the job graph.
+  std::vector<WatermarkControl> sources;
 };
 
 /// This ends a task at once. It leaves what it has not flushed.
 struct Halt {};
 
 using TaskMessage =
-    std::variant<AssignSplits, TriggerCheckpoint, Halt, ChannelMessage, LimitWatermarks>;
+    std::variant<AssignSplits, TriggerCheckpoint, Halt, ChannelMessage, ControlWatermarks>;
 
 struct SplitReport {
   SplitProgress progress;

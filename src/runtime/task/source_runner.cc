@@ -148,9 +148,10 @@ void SourceRunner::Drain() {
   if (!has_ended_) output_.SendWatermark({kFinalWatermark});
 }
 
-void SourceRunner::LimitWatermark(int64_t limit) {
-  watermarks_.SetLimit(limit);
+void SourceRunner::Control(const WatermarkControl& control) {
+  watermarks_.Control(control);
   UpdatePauses();
+  if (!is_in_barrier()) SendWatermark(/*urgent=*/true);
 }
 
 void SourceRunner::UpdatePauses() {

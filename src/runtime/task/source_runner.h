@@ -34,8 +34,7 @@ class SourceRunner : public NodeRunner {
   /// Sends the next rows on. Returns false if none came within about `timeout`.
   Result<bool> Read(Duration timeout);
 
-  /// Pauses the splits whose watermarks are above the limit, if the source is aligned.
-  void LimitWatermark(int64_t limit);
+  void Control(const WatermarkControl& control);
   /// Returns how often a split has been paused.
   size_t pause_count() const { return pause_count_; }
   /// Sends the final watermark.

@@ -12,10 +12,18 @@
 namespace inlet {
 
 SplitWatermarks::SplitWatermarks(const TaskSpec& spec, const SourceNode& node)
-    : node_(node), frame_(spec.MakeEventTimeFrame()), idle_timeout_(spec.IdleTimeout(node)) {}
+    : node_(node),
+      frame_(spec.MakeEventTimeFrame()),
+      idle_timeout_(spec.IdleTimeout(node)),
+      awaits_splits_(spec.AwaitsSplits(node)) {}
+
+void SplitWatermarks::Control(const WatermarkControl& control) {
+  limit_ = control.limit;
+  if (awaits_splits_) valve_.Set(0, control.of_later_splits);
+}
 
 void SplitWatermarks::OnAssigned(const std::vector<SavedSplit>& splits) {
-  valve_.Set(0, {.is_idle = true});
+  if (!awaits_splits_) valve_.Set(0, {.is_idle = true});
   for (const SavedSplit& saved : splits) {
     SplitTime& time = splits_[saved.split.id];
     time = {saved.watermark, saved.quiet_since, 0, valve_.AddInput()};

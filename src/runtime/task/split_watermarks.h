@@ -32,8 +32,7 @@ class SplitWatermarks {
   int64_t CountRowsBeforeWatermark(const std::string& split_id,
                                    const arrow::RecordBatch& times) const;
 
-  /// Sets the watermark above which splits must wait.
-  void SetLimit(int64_t limit) { limit_ = limit; }
+  void Control(const WatermarkControl& control);
   /// Calls `change` for each split that must now pause, or may go on.
   void UpdatePauses(const std::function<void(const std::string& split_id, bool is_paused)>& change);
   bool are_all_paused() const { return are_all_paused_; }
@@ -59,6 +58,7 @@ class SplitWatermarks {
   const SourceNode& node_;
   const EventTimeFrame frame_;
   const Duration idle_timeout_;
+  const bool awaits_splits_;
   std::unordered_map<std::string, SplitTime> splits_;
   /// Input 0 stands for the splits that have yet to be assigned.
   WatermarkValve valve_{1};

@@ -143,9 +143,9 @@ Status Task::Handle(TriggerCheckpoint message) {
   return Status::OK();
 }
 
-Status Task::Handle(const LimitWatermarks& message) {
+Status Task::Handle(const ControlWatermarks& message) {
   empty_reads_ = 0;
-  graph_->LimitWatermarks(message.limits);
+  graph_->Control(message);
   return Status::OK();
 }
 

@@ -46,7 +46,7 @@ class Task {
 
   Status Handle(const AssignSplits& message) { return graph_->Assign(message); }
   Status Handle(TriggerCheckpoint message);
-  Status Handle(const LimitWatermarks& message);
+  Status Handle(const ControlWatermarks& message);
   Status Handle(const Halt& message);
   Status Handle(ChannelMessage message);
 

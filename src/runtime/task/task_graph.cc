@@ -193,9 +193,9 @@ Result<bool> TaskGraph::Read(size_t source, Duration timeout) {
   return sources_[source]->Read(timeout);
 }
 
-void TaskGraph::LimitWatermarks(const std::vector<int64_t>& limits) {
+void TaskGraph::Control(const ControlWatermarks& message) {
   for (size_t source = 0; source < sources_.size(); ++source)
-    sources_[source]->LimitWatermark(limits[source]);
+    sources_[source]->Control(message.sources[source]);
 }
 
 void TaskGraph::Drain() { std::ranges::for_each(sources_, &SourceRunner::Drain); }

@@ -39,7 +39,7 @@ class TaskGraph {
   /// Reads a source. Returns false if no rows came within about `timeout`.
   Result<bool> Read(size_t source, Duration timeout);
 
-  void LimitWatermarks(const std::vector<int64_t>& limits);
+  void Control(const ControlWatermarks& message);
   /// Has every source send the final watermark.
   void Drain();
 

@@ -34,6 +34,10 @@ Duration TaskSpec::IdleTimeout(const SourceNode& source) const {
   return source.idle_timeout.value_or(may_pass ? options.idle_timeout : Duration(0));
 }
 
+bool TaskSpec::AwaitsSplits(const SourceNode& source) const {
+  return source.watermark && graph.AwaitsWatermarks() && source.source->traits().grows_by_splits;
+}
+
 OperatorContext TaskSpec::MakeOperatorContext(const OperatorNode& node, int task) const {
   return {.task_index = task,
           .task_count = node.is_single ? 1 : task_count(),

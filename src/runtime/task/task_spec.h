@@ -44,6 +44,9 @@ struct TaskSpec {
   EventTimeFrame MakeEventTimeFrame() const { return {options.watermark_max_ahead, zone, clock}; }
   /// Returns how long a split of the source may be quiet before it is idle; 0 means never.
   Duration IdleTimeout(const SourceNode& source) const;
+  /// Returns whether the source holds the watermark back for its next splits, when all that it has
+  /// are finished.
+  bool AwaitsSplits(const SourceNode& source) const;
 };
 
 }  // namespace inlet

@@ -60,6 +60,7 @@ class FileSource : public Source, public SupportsSurvey {
             .bounded = !scan_->monitor_interval,
             .changelog = format.is_changelog(),
             .may_repeat_changes = format.is_changelog(),
+            .grows_by_splits = scan_->monitor_interval.has_value(),
             .skips_bad_records = format.ignores_errors(),
             .skip_hint = scan_->table.hive ? "" : SkipOption(format.name())};
   }
