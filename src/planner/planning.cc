@@ -90,8 +90,10 @@ ScannedTable& Planning::Find(const ScannedTable& table) {
 
 Duration TtlOf(const Planning& planning, const Node& node, size_t input) {
   if (!node.stream.is_continuous || node.stream.is_bounded) return {};
-  return std::min<Duration>(node.origin.ttls[input].value_or(planning.streaming.ttl),
-                            std::chrono::years(1000));
+  // An input that has ended could never write its rows again, so only a hint lets them expire.
+  const Duration usual =
+      node.inputs[input]->stream.is_bounded ? Duration(0) : planning.streaming.ttl;
+  return std::min<Duration>(node.origin.ttls[input].value_or(usual), std::chrono::years(1000));
 }
 
 Term Planning::Call(std::string_view name, const std::vector<Term>& arguments) const {

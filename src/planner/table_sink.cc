@@ -142,11 +142,20 @@ class SinkPlanner {
     const Node* changing = FindChanges(*insert.query);
     if (changing == nullptr) return Status::OK();
     const Scan* scan = changing->As<Scan>();
+    const auto* aggregate = changing->As<Aggregate>();
+    const auto is_bound = [&](ColumnId id) {
+      return planning_.columns.role(id) == Role::kWindowStart ||
+             planning_.columns.role(id) == Role::kWindowEnd;
+    };
+    const bool lacks_bound =
+        aggregate != nullptr && std::ranges::count_if(aggregate->keys, is_bound) == 1;
     return ErrorAt(
         changing->origin.span,
-        "table {} is append-only, but in streaming mode {} gives updates and deletes; {}write to "
-        "a table that takes changes, such as one with 'format' = 'debezium-json'{}",
+        "table {} is append-only, but in streaming mode {} gives updates and deletes; {}{}write to "
+        "a table that takes changes, such as Hudi, upsert-kafka or one with 'format' = "
+        "'debezium-json'{}",
         name_, DescribeStep(*changing),
+        lacks_bound ? "group by both window_start and window_end, or " : "",
         insert.query->stream.is_bounded
             ? "SET 'execution.runtime-mode' = 'batch' to write the final rows, or "
             : "",
@@ -169,13 +178,15 @@ class SinkPlanner {
     const std::vector<std::string>& primary_key = first_.table.table.definition.primary_key;
     const std::vector<std::string>& key =
         key_ && !key_->columns.empty() ? key_->columns : primary_key;
-    if (!key.empty()) ARROW_RETURN_NOT_OK(MaterializeIfNeeded(PositionsOf(key), insert));
+    // Where a key is unique only in its partition, a row that moves is another row.
+    const std::vector<int> identity =
+        Joined(PositionsOf(key), key_ ? PositionsOf(key_->scope) : ColumnIds());
+    if (!key.empty()) ARROW_RETURN_NOT_OK(MaterializeIfNeeded(identity, insert));
     // A format of changes without a key can take a row back only by repeating it.
     ChangelogNeed need{.is_final = planning_.functions.batch_mode,
                        .is_exact = traits.records_changes && primary_key.empty(),
                        .wants_old_rows = !traits.records_upserts && !traits.ignores_old_rows};
-    for (const int position :
-         Joined(PositionsOf(key), key_ ? PositionsOf(key_->scope) : ColumnIds())) {
+    for (const int position : identity) {
       need.stable.merge(insert.values[position]->UsedColumns());
     }
     insert.query = Prune(*InferChangelog(planning_, *insert.query, need), insert.values);

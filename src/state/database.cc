@@ -265,6 +265,12 @@ class RocksDatabase : public Database {
     const rocksdb::Range range(first, end);
     uint64_t bytes = 0;
     db_->GetApproximateSizes(&range, 1, &bytes).PermitUncheckedError();
+    // That counts whole blocks, so a range within one has no size.
+    constexpr uint64_t kBlockBytes = 4096;
+    const auto add = [&](std::string_view key, std::string_view record) {
+      return (bytes += key.size() + record.size()) < kBlockBytes;
+    };
+    if (bytes == 0) ARROW_UNUSED(Scan(first, end, add));
     return static_cast<int64_t>(bytes);
   }
 

@@ -34,7 +34,7 @@ struct KeyGroupRange {
   bool operator==(const KeyGroupRange&) const = default;
 };
 
-/// A state snapshot is the state of all operators of one task at one barrier.
+/// A state snapshot is the state of one store at one barrier.
 struct StateSnapshot {
   KeyGroupRange groups;
   /// There are none until the task has stored something.
@@ -56,7 +56,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(KeyGroupRange, first, end)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(StateSnapshot, groups, files, counters)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(RestoredState, snapshots, operator_ids)
 
-/// A state folder holds one job's state files. It is thread-safe, and its storage must outlive it.
+/// A state folder holds state files of one job. It is thread-safe, and its storage must outlive it.
 /// An error about a file that is missing or damaged names it.
 class StateFolder {
  public:

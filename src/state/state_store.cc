@@ -36,8 +36,9 @@ void StateStore::Adopt(std::unique_ptr<Database> database) {
 Status StateStore::OpenDatabase() {
   if (database_) return Status::OK();
   ARROW_ASSIGN_OR_RAISE(const auto path, options_.scratch->NewPath("state"));
-  ARROW_ASSIGN_OR_RAISE(auto database, Database::Open(path, DatabaseOptions()));
-  Adopt(std::move(database));
+  Result<std::unique_ptr<Database>> database = Database::Open(path, DatabaseOptions());
+  ARROW_RETURN_NOT_OK(options_.scratch->Explain(database.status()));
+  Adopt(database.MoveValueUnsafe());
   return Status::OK();
 }
 
@@ -62,6 +63,7 @@ void StateStore::WriteBack(uint64_t before) {
   for (const auto& [prefix, table] : tables_) table->WriteBack(*writer, before);
   context_.status = writer->Finish();
   has_changed_ = true;
+  stored_bytes_.clear();
 }
 
 uint64_t StateStore::FindEvictionTick(int64_t target_bytes) const {
@@ -91,9 +93,11 @@ void StateStore::Relieve() {
   context_.next_check = context_.bytes + std::min(kBytesBetweenChecks, allowance / 8);
 }
 
-int64_t StateStore::ApproximateBytes(const std::string& operator_id) const {
+int64_t StateStore::ApproximateBytes(const std::string& operator_id) {
   const std::string end = EndOfPrefix(operator_id);
-  int64_t bytes = database_ ? database_->ApproximateBytes(operator_id, end) : 0;
+  const auto [stored, is_new] = stored_bytes_.try_emplace(operator_id);
+  if (is_new && database_) stored->second = database_->ApproximateBytes(operator_id, end);
+  int64_t bytes = stored->second;
   for (auto at = tables_.lower_bound(operator_id); at != tables_.lower_bound(end); ++at) {
     bytes += at->second->unwritten_bytes();
   }

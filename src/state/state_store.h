@@ -15,8 +15,8 @@
 
 namespace inlet {
 
-/// A state store holds the state of one task's operators: in memory while that lasts, and the rest
-/// in a database on the local disk. The task's thread alone uses it.
+/// A state store holds the state of some of a task's operators: in memory while that lasts, and the
+/// rest in a database on the local disk. The task's thread alone uses it.
 class StateStore {
  public:
   struct Options {
@@ -41,10 +41,12 @@ class StateStore {
   /// Reads the clock for the writes and expiries that follow.
   void ReadClock() { context_.now = options_.now(); }
   /// Returns the first failure. What was read from the state since then is not to be trusted.
-  Status status() const { return options_.scratch->Explain(context_.status); }
+  Status status() const {
+    return database_ ? options_.scratch->Explain(context_.status) : context_.status;
+  }
   /// Gives memory back if the budget asks for it. REQUIRES: nobody holds a view of the state.
   void Relieve();
-  int64_t ApproximateBytes(const std::string& operator_id) const;
+  int64_t ApproximateBytes(const std::string& operator_id);
 
   /// Writes every change to the database, and starts to upload the files that the folder lacks,
   /// under names that start with `name_prefix`. The state may change at once. The last snapshot
@@ -72,6 +74,8 @@ class StateStore {
   std::map<std::string, Duration> ttls_;
   std::deque<MapTable> maps_;
   std::map<std::string, int64_t> counters_;
+  /// These are the operators' sizes in the database, until it is next written.
+  std::map<std::string, int64_t> stored_bytes_;
   /// No cached record was last used before this tick.
   uint64_t oldest_tick_ = 0;
 
@@ -92,6 +96,7 @@ class OperatorState {
   OperatorState(StateStore& store, std::string id) : store_(&store), id_(std::move(id)) {}
 
   const std::string& id() const { return id_; }
+  StateStore& store() const { return *store_; }
 
   RecordTable& OpenRecords(char name, Duration ttl = {}) const;
   MapTable& OpenMaps(char name, Duration ttl = {}) const;

@@ -449,3 +449,18 @@ def test_a_broker_that_goes_away_is_shown_and_waited_out(inlet, kafka, own_kafka
     job.stop()
     assert [set(ids) for ids in written()] == [{0, 1}] * 3
     assert written()[2] == [0, 1]
+
+
+def test_only_the_used_fields_of_a_row_are_decoded(inlet, kafka):
+    topic = kafka.create_topic()
+    columns = "r ROW<a INT, inner_ ROW<b INT, c STRING>, d INT>, twice AS r.a * 2"
+    table = topic.table("t", columns, {"scan.bounded.mode": "latest-offset"})
+    topic.produce(
+        {"r": {"a": 1, "inner_": {"b": "bad", "c": "x"}, "d": "bad"}},
+        '{"r": {"inner_": {"c": "y", "b": 2}, "a": "3", "a": 4}}',
+        {"r": {"inner_": None}},
+        {},
+    )
+    rows = inlet.query(f"{table} SELECT twice, r.inner_.c FROM t WHERE r.a IS DISTINCT FROM 9")
+    assert [tuple(row.values()) for row in rows] == [(2, "x"), (8, "y"), (None, None), (None, None)]
+    assert "r.inner_.b" in inlet.run(f"{table} SELECT r.a, r.inner_ FROM t", check=False).stderr

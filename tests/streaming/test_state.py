@@ -100,6 +100,50 @@ def test_the_state_moves_with_its_table(orders):
     assert orders.result("moved/result") == {"ann": 13, "bob": 2, "cy": 16}
 
 
+@pytest.mark.parametrize(("gone", "kept"), [("other", "result"), ("result", "other")])
+def test_each_table_has_its_own_state(orders, gone, kept):
+    orders.catch_up(TOTALS, other=TOTALS)
+    backup = shutil.copytree(orders.inlet.directory / kept, orders.inlet.directory / "backup")
+    shutil.rmtree(orders.inlet.directory / gone)
+    orders.send(("bob", 32))
+    queries = {"result": TOTALS, "other": TOTALS, gone: COUNTS}
+    orders.catch_up(queries["result"], other=queries["other"])
+    assert orders.result(kept) == {"ann": 13, "bob": 34, "cy": 16}
+    assert orders.result(gone) == {"ann": 3, "bob": 2, "cy": 1}
+
+    shutil.rmtree(orders.inlet.directory / kept)
+    backup.rename(orders.inlet.directory / kept)
+    orders.catch_up(queries["result"], other=queries["other"])
+    assert orders.result(kept) == {"ann": 13, "bob": 34, "cy": 16}
+    assert len({file.parent for file in state_files(orders)}) == 2
+
+
+def test_a_bounded_input_never_expires_and_is_read_again_for_discarded_state(inlet, kafka):
+    named = "SELECT name, amount FROM orders JOIN (VALUES {}) v (id, name) ON id = buyer"
+    orders = Orders(inlet, kafka)
+    orders.flags.append("-Dtable.exec.state.ttl=1ms")
+    orders.catch_up(named.format("('a', 'ann')"))
+    orders.send(("a", 1))
+    orders.catch_up(named.format("('a', 'ann')"))
+    assert orders.result() == {"ann": 1}
+    edited = named.format("('a', 'amy'), ('b', 'bob')")
+    assert "starts VALUES" in orders.catch_up(edited, "--discard-state").stderr
+    orders.send(("a", 2), ("b", 4))
+    orders.catch_up(edited)
+    assert orders.result() == {"ann": 1, "amy": 2, "bob": 4}
+
+
+def test_the_tables_of_a_union_and_the_time_zone_are_part_of_the_state(inlet, kafka):
+    orders = Orders(inlet, kafka)
+    orders.views = kafka.create_topic().table("refunds", "amount BIGINT")
+    net = """SELECT FROM_UNIXTIME(amount), SUM(amount) FROM (SELECT amount FROM {}
+        UNION ALL SELECT -amount FROM {}) GROUP BY FROM_UNIXTIME(amount)"""
+    orders.catch_up(net.format("orders", "refunds"))
+    assert "does not fit" in orders.refusal(net.format("refunds", "orders"))
+    zone = "-Dtable.local-time-zone=Pacific/Chatham"
+    assert "does not fit" in orders.refusal(net.format("orders", "refunds"), zone)
+
+
 def test_the_state_is_in_the_checkpoint_directory(inlet, kafka):
     orders = Orders(inlet, kafka)
     orders.flags.append(f"-Dexecution.checkpointing.dir=file://{orders.root}/checkpoints")

@@ -7,6 +7,7 @@ import pytest
 from harness import visible_files
 from harness.bad_rows import KEEP, letters
 from harness.orders import PER_MINUTE, TOTALS, Orders
+from harness.tables import file_table
 
 BY_THE_CLOCK = """SELECT buyer, SUM(amount) FROM TABLE(TUMBLE(
     (SELECT *, PROCTIME() AS now_ FROM orders), DESCRIPTOR(now_), INTERVAL '{}' SECOND))
@@ -69,7 +70,8 @@ def test_a_late_row_is_counted_and_kept_as_a_dead_letter(orders):
     assert operator_of(orders)["late_rows"] == 1
     [letter] = letters(orders.inlet)
     assert "late" in letter["error"]
-    assert "2026-03-05 00:00:59" in json.loads(letter["raw"])["ts"]
+    assert json.loads(letter["raw"])["ts"].startswith("2026-03-05 00:00:59")
+    assert json.loads(letter["raw"])["amount"] == "4"
 
 
 def test_a_row_without_an_event_time_is_a_bad_row(orders):
@@ -123,3 +125,42 @@ def test_an_aligned_partition_waits_for_the_slowest(orders, tasks):
     orders.catch_up(query, f"-Dparallelism.default={tasks}", "-Dtable.exec.mini-batch.enabled=true")
     assert orders.result()["fast"] == rows
     assert orders.result()["slow"] < rows / 4
+
+
+def test_windows_by_the_clock_can_be_summed_up_again(orders):
+    orders.send(*[(f"buyer {n}", 1) for n in range(20)])
+    windows = BY_THE_CLOCK.format(1).replace("buyer, SUM(amount)", "window_start, window_end")
+    query = f"""SELECT CAST(window_end AS STRING), COUNT(*) FROM ({windows})
+        GROUP BY window_start, window_end"""
+    run = orders.start(query, "-Dparallelism.default=3")
+    run.until(lambda: sum(number for _, number in orders.rows()) == 20)
+    assert sum(orders.result().values()) == 20
+
+
+@pytest.mark.parametrize("tasks", [1, 2])
+def test_a_watched_directory_holds_the_watermark_for_its_next_file(inlet, kafka, tasks):
+    orders = Orders(inlet, kafka)
+    folder = inlet.directory / "more"
+    folder.mkdir()
+    columns = "amount BIGINT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts"
+    orders.views = file_table("more", columns, folder, "csv", {"source.monitor-interval": "50 ms"})
+    orders.views += "CREATE VIEW both_ AS SELECT amount, ts FROM orders UNION ALL TABLE more;"
+    orders.flags.append(f"-Dparallelism.default={tasks}")
+    query = PER_MINUTE.replace("TABLE orders", "TABLE both_")
+    orders.send(("ann", 1, 10), ("ann", 2, 200))
+    for amount, time in (0, ""), (4, "00:05"), (8, "00:06"):
+        if amount:
+            (folder / f"{amount}.csv").write_text(f"{amount},2026-03-05 00:{time}\n")
+        orders.catch_up(query)
+        assert orders.result() == {}
+        assert "table default_database.more, which has no new file" in operator_of(orders)["waiting"]
+    (folder / "16.csv").write_text("16,2026-03-05 00:01:30\n")
+    orders.catch_up(query)
+    assert orders.result() == {"0": 13}
+    run = orders.start(query, "-Dtable.exec.source.idle-timeout=200ms")
+    run.until(lambda: orders.result() == {"0": 13, "1": 16})
+
+
+def test_firing_a_window_early_is_refused_by_name(orders):
+    setting = "table.exec.emit.early-fire.enabled"
+    assert f"'{setting}' is not supported" in orders.refusal(PER_MINUTE, f"-D{setting}=true")

@@ -50,7 +50,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Attempt, job_id, epoch, token, directory)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ReaderLayout, source, tables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AssignSplits, source, splits, is_last)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Sweep, families, kept)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttemptState, checkpoint_directory, ids, restored)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SinkState, directory, restored)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttemptState, sinks, ids)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(AttemptSpec, attempt, added_columns, readers, tags,
                                    sweeping_sinks, finished_queries, state)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TriggerCheckpoint, is_last, metadata, sweeps, drains)
@@ -68,10 +69,10 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceStop, reason, reopens)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskCounters, rows_read, rows_written, literal_rows,
                                    skipped_records, nulled_fields)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OperatorReport, rows_in, rows_out, late_rows, state_bytes,
-                                   watermark, output_watermark, awaited_watermark)
+                                   watermark, output_watermark, awaited_watermark, next_timer)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, task, splits, counters, operators, bad_records,
                                    open_partitions, last_error, ended_operators, have_sinks_ended,
-                                   stop, flushed, state)
+                                   stop, flushed, states)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskFailure, error)
 
 }  // namespace inlet

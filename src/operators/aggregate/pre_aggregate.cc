@@ -42,7 +42,13 @@ class PreAggregate : public Transform {
     }
     columns.push_back(std::make_shared<arrow::Int64Array>(
         table.size(), arrow::Buffer::FromVector(std::move(counts))));
-    return MakeBatch(table.size(), std::move(columns));
+    // The keys keep their names, for the warning about a late row.
+    std::vector<std::string> names;
+    for (const int key : keys_) names.push_back(batch->column_name(key));
+    while (names.size() + 1 < columns.size())
+      names.push_back(fmt::format("EXPR${}", names.size() - keys_.size()));
+    names.emplace_back("rows");
+    return MakeBatch(table.size(), std::move(columns))->RenameColumns(names);
   }
 
  private:

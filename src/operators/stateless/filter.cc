@@ -54,10 +54,7 @@ class EventTimeCheck : public Transform {
 
   Result<BatchPtr> Apply(const BatchPtr& batch) const override {
     if (batch->column_data(time_)->GetNullCount() == 0) return batch;
-    return Error(
-        "a row has no event time, which {} needs; give it one with COALESCE in a computed column, "
-        "or filter such rows out first",
-        feature_);
+    return Error("a row has no event time, which {} needs", feature_);
   }
 
  private:

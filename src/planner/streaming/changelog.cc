@@ -98,7 +98,7 @@ NodePtr InferChangelog(const Planning& planning, const Node& original, const Cha
   if (node.As<Scan>() != nullptr) {
     const std::optional<ColumnIds> key = PrimaryKeyOf(node);
     if (!key || Satisfies(node, need)) return MakeNode(std::move(node));
-    const Origin origin{"the upserts of " + DescribeStep(node), node.origin.span};
+    const Origin origin{"ChangelogNormalize", node.origin.span};
     node = {.step = Normalize{*key},
             .inputs = {MakeNode(std::move(node))},
             .origin = origin,
@@ -148,7 +148,7 @@ NodePtr AddMaterializer(const Planning& planning, const NodePtr& node, const Col
     }
   }
   others.push_back({.step = Materialize{key},
-                    .origin = {"the upserts into the sink", span},
+                    .origin = {"UpsertMaterialize", span},
                     .stream = {.is_continuous = true}});
   others.insert(others.end(), for_key.begin(), for_key.end());
   for (Node& step : others | std::views::reverse) {

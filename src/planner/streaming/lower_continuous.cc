@@ -59,6 +59,12 @@ class ContinuousLowering {
   }
 
   Result<LoweredStep> operator()(const WindowAggregate& step) {
+    if (const std::string& setting = planning_.streaming.extra_firing; !setting.empty()) {
+      return ErrorAt(node_.origin.span,
+                     "'{}' is not supported: a window fires once, when it ends. For earlier "
+                     "results, use CUMULATE",
+                     setting);
+    }
     auto [aggregates, columns] = AggregatesOf(step.keys, step.calls);
     aggregates.input.ttl = {};
     std::vector<int> time;
@@ -289,8 +295,10 @@ class ContinuousLowering {
     LoweredStep step{.node = {.name = node_.origin.feature, .factory = std::move(factory)},
                      .columns = std::move(columns)};
     for (const KeyedInput& input : inputs) step.keys.push_back(input.key);
-    const bool expires =
-        std::ranges::all_of(inputs, [](const KeyedInput& each) { return each.ttl.count() > 0; });
+    bool expires = true;
+    for (size_t index = 0; index < inputs.size(); ++index) {
+      expires &= inputs[index].ttl.count() > 0 || node_.inputs[index]->stream.is_bounded;
+    }
     step.node.state = {own_.rows, grows && !expires};
     if (!node_.stream.mode.is_insert_only()) step.columns.push_back(Columns::kRowKind);
     return step;
@@ -314,6 +322,17 @@ class ContinuousLowering {
   std::vector<TransformChain> transforms_;
 };
 
+/// Returns a name for a column in dead letters. A cast has that of its column.
+std::string LabelOf(const Planning& planning, const Node& node, ColumnId id) {
+  const std::string& label = planning.columns[id]->name();
+  const Node* definer =
+      FindNode(node, [&](const Node& each) { return std::ranges::count(each.defines, id) > 0; });
+  if (!label.starts_with('$') || definer == nullptr || definer->As<Compute>() == nullptr)
+    return label;
+  const Expression& value = *definer->As<Compute>()->values[Layout(definer->defines)(id)];
+  return (IsCallOf(value, "IMPLICIT_CAST") ? *value.arguments()[0] : value).ToString();
+}
+
 }  // namespace
 
 Result<Stream> LowerContinuous(const Planning& planning, GraphBuilder& graph, const Node& node,
@@ -330,7 +349,7 @@ Result<Stream> LowerContinuous(const Planning& planning, GraphBuilder& graph, co
     std::vector<std::string> names;
     for (const ColumnId id : lowering.input_columns(index)) {
       values.push_back(planning.columns[id]);
-      names.push_back(values.back()->name());
+      names.push_back(LabelOf(planning, *node.inputs[index], id));
     }
     ARROW_RETURN_NOT_OK(Project(planning, input, values, names, TakesChanges(node, index)));
     for (const TransformPtr& transform : lowering.transforms(index)) input.Add(transform);

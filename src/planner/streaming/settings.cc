@@ -26,11 +26,18 @@ const Option<std::string> kUpsertMaterialize{
      .choices = {"NONE", "AUTO", "FORCE"},
      .help = "Whether a query keeps all rows of each of the sink's keys, to give it the latest. "
              "AUTO does so if the query's changes have another key than the sink."}};
+const Option<bool> kEarlyFire{{.name = "table.exec.emit.early-fire.enabled",
+                               .default_value = "false",
+                               .help = "Refused for a window aggregate on a stream."}};
+const Option<bool> kLateFire{{.name = "table.exec.emit.late-fire.enabled",
+                              .default_value = "false",
+                              .help = "Refused for a window aggregate on a stream."}};
 
 }  // namespace
 
 OptionList StreamingSettings::Options() {
-  return {&kStateTtl, &kMiniBatch, &kMiniBatchLatency, &kMiniBatchSize, &kUpsertMaterialize};
+  return {&kStateTtl,          &kMiniBatch, &kMiniBatchLatency, &kMiniBatchSize,
+          &kUpsertMaterialize, &kEarlyFire, &kLateFire};
 }
 
 Result<StreamingSettings> StreamingSettings::Make(const Properties& settings) {
@@ -39,6 +46,11 @@ Result<StreamingSettings> StreamingSettings::Make(const Properties& settings) {
   ARROW_ASSIGN_OR_RAISE(const std::string materialize, settings.Get(kUpsertMaterialize));
   if (materialize != "AUTO")
     made.materialize = materialize == "NONE" ? Materialize::kNever : Materialize::kAlways;
+
+  for (const Option<bool>* firing : {&kEarlyFire, &kLateFire}) {
+    ARROW_ASSIGN_OR_RAISE(const bool is_enabled, settings.Get(*firing));
+    if (is_enabled) made.extra_firing = firing->name;
+  }
 
   ARROW_ASSIGN_OR_RAISE(const bool has_mini_batch, settings.Get(kMiniBatch));
   ARROW_ASSIGN_OR_RAISE(const auto latency, settings.Find(kMiniBatchLatency));

@@ -16,6 +16,8 @@ struct StreamingSettings {
   std::optional<MiniBatch> mini_batch;
   Materialize materialize = Materialize::kWhereNeeded;
   bool keeps_dead_letters = false;
+  /// This names a setting that asks for more than one result of a window, if any does.
+  std::string extra_firing = {};
 
   static Result<StreamingSettings> Make(const Properties& settings);
   static OptionList Options();

@@ -30,6 +30,11 @@ std::map<size_t, int> JobGraph::OperatorsFrom(const Target& target) const {
   return reached;
 }
 
+size_t JobGraph::SinkOf(size_t index) const {
+  const Target& next = operators[index].outputs.front().to;
+  return next.is_sink() ? next.index : SinkOf(next.index);
+}
+
 bool JobGraph::KeepsState() const {
   return std::ranges::any_of(operators,
                              [](const OperatorNode& node) { return node.state.has_value(); });

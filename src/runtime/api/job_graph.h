@@ -151,6 +151,8 @@ struct JobGraph {
   /// Returns the operators that the rows for a target reach. Each has bit i set if they reach its
   /// input i.
   std::map<size_t, int> OperatorsFrom(const Target& target) const;
+  /// Returns the sink that an operator with StateTraits leads to. It has just one.
+  size_t SinkOf(size_t index) const;
   bool KeepsState() const;
   bool AwaitsWatermarks() const;
   /// Returns whether tasks send each other anything, if there are several.

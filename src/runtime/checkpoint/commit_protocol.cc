@@ -29,14 +29,7 @@ bool HasWorkInBackground(const SinkCommitter* committer, const Json& state) {
 
 CommitProtocol::CommitProtocol(const JobSpec& spec, Lease* lease,
                                const std::string& checkpoint_directory)
-    : spec_(spec),
-      lease_(lease),
-      checkpoints_(spec, checkpoint_directory),
-      checkpoint_directory_(checkpoint_directory) {}
-
-StateFolder CommitProtocol::state_folder() const {
-  return StateFolderOf(*spec_.host.storage, checkpoint_directory_);
-}
+    : spec_(spec), lease_(lease), checkpoints_(spec, checkpoint_directory) {}
 
 Result<std::unique_ptr<CommitProtocol>> CommitProtocol::Open(const JobSpec& spec, Lease* lease,
                                                              const Attempt& attempt,
@@ -50,6 +43,9 @@ Result<std::unique_ptr<CommitProtocol>> CommitProtocol::Open(const JobSpec& spec
   for (const std::string& key : spec.SinkKeys()) {
     self->sinks_.push_back({.key = key});
     first.sinks.try_emplace(key);
+  }
+  for (size_t i = 0; i < decision.state_directories.size(); ++i) {
+    self->sinks_[i].state_folder = StateFolderOf(*spec.host.storage, decision.state_directories[i]);
   }
   ARROW_RETURN_NOT_OK(self->TakeOver(attempt, decision));
   return self;
@@ -67,10 +63,7 @@ Status CommitProtocol::TakeOver(const Attempt& attempt, StartDecision& decision)
     ARROW_ASSIGN_OR_RAISE(sinks_[i].committer,
                           spec_.plan.sinks[i].sink->MakeCommitter(spec_.ContextForCommitter(own)));
   }
-  if (!decision.state_origins.empty()) {
-    ARROW_RETURN_NOT_OK(AdoptStates(decision.state_origins, state_folder(), attempt,
-                                    *spec_.host.storage, decision.checkpoint));
-  }
+  ARROW_RETURN_NOT_OK(AdoptStates(attempt, decision));
   ARROW_RETURN_NOT_OK(Save(decision.checkpoint));
   if (lease_ == nullptr) return Status::OK();
   CrashPoint("start.saved");
@@ -99,10 +92,36 @@ Status CommitProtocol::TakeOver(const Attempt& attempt, StartDecision& decision)
     if (!sink.committer) continue;
     ARROW_RETURN_NOT_OK(sink.committer->Recover(checkpoint_.sinks[sink.key].state));
   }
-  if (decision.has_state_folder) {
-    ARROW_RETURN_NOT_OK(DeleteOrphanFiles(state_folder(), checkpoint_.states, attempt.epoch));
+  for (const SinkSlot& sink : sinks_) {
+    if (!sink.state_folder) continue;
+    ARROW_RETURN_NOT_OK(DeleteOrphanFiles(*sink.state_folder, checkpoint_.states, attempt.epoch));
   }
   CrashPoint("start.recovered");
+  return Status::OK();
+}
+
+Status CommitProtocol::AdoptStates(const Attempt& attempt, StartDecision& decision) const {
+  Checkpoint& first = decision.checkpoint;
+  for (const SinkSlot& sink : sinks_) {
+    for (const Load& load : first.sinks.at(sink.key).loads) {
+      const auto origin = decision.state_origins.extract(load.saved_state);
+      if (!origin) continue;
+      ARROW_RETURN_NOT_OK(CopyState(
+          first.states.at(origin.key()), StateFolderOf(*spec_.host.storage, origin.mapped()),
+          sink.state_folder.value(), StateFilePrefix(attempt) + "-" + origin.key()));
+    }
+  }
+  return Status::OK();
+}
+
+Status CommitProtocol::DeleteReplacedStates(const Checkpoint& before) const {
+  CrashPoint("state.replaced");
+  for (const SinkSlot& sink : sinks_) {
+    if (!sink.state_folder) continue;
+    ARROW_RETURN_NOT_OK(DeleteReplacedFiles(*sink.state_folder,
+                                            StatesOf(before, before.sinks.at(sink.key)),
+                                            StatesOf(checkpoint_, checkpoint_.sinks.at(sink.key))));
+  }
   return Status::OK();
 }
 
@@ -148,7 +167,9 @@ Result<bool> CommitProtocol::Commit(const BarrierReports& barrier) {
     commit.file_count = std::ssize(commit.files);
     for (const CommittedFile& file : commit.files) commit.bytes += file.bytes;
   }
-  if (!barrier.state.snapshots.empty()) ReplaceRunningState(barrier.state, next);
+  std::map<std::string, SavedState> states;
+  for (const auto& [sink, state] : barrier.states) states[sinks_[sink].key] = state;
+  ReplaceRunningStates(std::move(states), next);
   if (HasDueSweep(spec_, next)) next.finished = false;
   if (next.IsPublished() && next.SameProgress(checkpoint_)) return false;
 
@@ -157,14 +178,11 @@ Result<bool> CommitProtocol::Commit(const BarrierReports& barrier) {
 
   ++next.number;
   CrashPoint("commit.flushed");
-  const SavedStates replaced = checkpoint_.states;
+  const Checkpoint before = checkpoint_.states.empty() ? Checkpoint() : checkpoint_;
   ARROW_RETURN_NOT_OK(Save(std::move(next)));
   CrashPoint("commit.saved");
   ARROW_RETURN_NOT_OK(Publish());
-  if (!replaced.empty()) {
-    CrashPoint("state.replaced");
-    ARROW_RETURN_NOT_OK(DeleteReplacedFiles(state_folder(), replaced, checkpoint_.states));
-  }
+  if (!before.states.empty()) ARROW_RETURN_NOT_OK(DeleteReplacedStates(before));
   CrashPoint("commit.done");
   last_commits_ = std::move(commits);
   return true;

@@ -21,8 +21,8 @@ struct BarrierReports {
   bool finished = false;
   /// For each sink, unless this is empty, the sweeps that its writers carried out.
   std::vector<std::vector<Sweep>> sweeps;
-  /// This has no snapshots if the job keeps no state.
-  SavedState state;
+  /// Each sink whose queries keep state has that here.
+  std::map<size_t, SavedState> states;
 };
 
 /// The commit protocol saves and publishes the checkpoints of one attempt. It has no thread and
@@ -62,18 +62,20 @@ class CommitProtocol {
     std::string key;
     /// May be null.
     std::unique_ptr<SinkCommitter> committer;
+    /// This is set unless the job has nothing to do with state.
+    std::optional<StateFolder> state_folder;
   };
 
   CommitProtocol(const JobSpec& spec, Lease* lease, const std::string& checkpoint_directory);
   Status TakeOver(const Attempt& attempt, StartDecision& decision);
   Status Save(Checkpoint next);
   Status Publish();
-  StateFolder state_folder() const;
+  Status AdoptStates(const Attempt& attempt, StartDecision& decision) const;
+  Status DeleteReplacedStates(const Checkpoint& before) const;
 
   const JobSpec& spec_;
   Lease* const lease_;
   const JobCheckpoints checkpoints_;
-  const std::string checkpoint_directory_;
   std::vector<SinkSlot> sinks_;
   Checkpoint checkpoint_;
   std::vector<SinkCommit> last_commits_;

@@ -20,8 +20,7 @@ struct SavedOperator {
   std::string id;
 };
 
-/// A saved state is the state of all tasks at one barrier. Its files are in the `state` folder
-/// beside the whole checkpoint.
+/// A saved state is the state of one sink's queries in all tasks at one barrier.
 struct SavedState {
   std::vector<StateSnapshot> snapshots;
   /// The final watermark has fired.

@@ -21,39 +21,48 @@ std::set<std::string> FileNamesOf(const SavedStates& states) {
 
 }  // namespace
 
-StateFolder StateFolderOf(Storage& storage, const std::string& checkpoint_directory) {
-  return {storage, JoinUri(checkpoint_directory, "state")};
+StateFolder StateFolderOf(Storage& storage, const std::string& directory) {
+  return {storage, JoinUri(directory, "state")};
+}
+
+SavedStates StatesOf(const Checkpoint& checkpoint, const SavedSink& sink) {
+  SavedStates states;
+  for (const Load& load : sink.loads) {
+    if (!load.saved_state.empty())
+      states.try_emplace(load.saved_state, checkpoint.states.at(load.saved_state));
+  }
+  return states;
 }
 
 std::string StateFilePrefix(const Attempt& attempt) {
   return fmt::format("{}-{}", attempt.epoch, attempt.token);
 }
 
-Status AdoptStates(const std::map<std::string, std::string>& origins, const StateFolder& own,
-                   const Attempt& attempt, Storage& storage, Checkpoint& checkpoint) {
+Status CopyState(SavedState& state, const StateFolder& from, const StateFolder& to,
+                 const std::string& prefix) {
   int copies = 0;
-  for (const auto& [key, directory] : origins) {
-    for (StateSnapshot& snapshot : checkpoint.states.at(key).snapshots) {
-      for (StateFile& file : snapshot.files) {
-        std::string name = fmt::format("{}-copy-{}", StateFilePrefix(attempt), ++copies);
-        ARROW_RETURN_NOT_OK(own.CopyFrom(StateFolderOf(storage, directory), file, name));
-        file.name = std::move(name);
-      }
+  for (StateSnapshot& snapshot : state.snapshots) {
+    for (StateFile& file : snapshot.files) {
+      std::string name = fmt::format("{}-{}", prefix, ++copies);
+      ARROW_RETURN_NOT_OK(to.CopyFrom(from, file, name));
+      file.name = std::move(name);
     }
   }
-  return copies > 0 ? own.Sync() : Status::OK();
+  return copies > 0 ? to.Sync() : Status::OK();
 }
 
-void ReplaceRunningState(SavedState state, Checkpoint& checkpoint) {
-  constexpr const char* kRunningState = "running";
-  checkpoint.states[kRunningState] = std::move(state);
+void ReplaceRunningStates(std::map<std::string, SavedState> states, Checkpoint& checkpoint) {
   std::set<std::string> used;
+  int count = 0;
   for (auto& [key, sink] : checkpoint.sinks) {
-    for (Load& load : sink.loads) {
-      if (load.state == Load::State::kRunning && !load.operators.empty())
-        load.saved_state = kRunningState;
-      used.insert(load.saved_state);
+    if (const auto state = states.find(key); state != states.end()) {
+      const std::string name = fmt::format("running-{}", ++count);
+      checkpoint.states[name] = std::move(state->second);
+      for (Load& load : sink.loads) {
+        if (load.state == Load::State::kRunning && !load.operators.empty()) load.saved_state = name;
+      }
     }
+    for (const Load& load : sink.loads) used.insert(load.saved_state);
   }
   std::erase_if(checkpoint.states, [&](const auto& entry) { return !used.contains(entry.first); });
 }

@@ -1,5 +1,6 @@
-// These keep a job's state folder in step with its checkpoints. A file's name starts with the epoch
-// of the attempt that wrote it, so an instance that has stalled never deletes a successor's file.
+// These keep a job's state folders in step with its checkpoints. A file's name starts with the
+// epoch of the attempt that wrote it, so an instance that has stalled never deletes a successor's
+// file.
 #pragma once
 
 #include <map>
@@ -10,19 +11,20 @@
 
 namespace inlet {
 
-/// Returns the state folder of the job whose whole checkpoints are in this directory.
-StateFolder StateFolderOf(Storage& storage, const std::string& checkpoint_directory);
+StateFolder StateFolderOf(Storage& storage, const std::string& directory);
+
+/// Returns the states that a sink's loads refer to.
+SavedStates StatesOf(const Checkpoint& checkpoint, const SavedSink& sink);
 
 /// Returns what the names of an attempt's state files start with.
 std::string StateFilePrefix(const Attempt& attempt);
 
-/// Copies the files of the states that are in other folders into the job's own, and names the
-/// copies in the checkpoint. `origins` has the checkpoint directory of each such state.
-Status AdoptStates(const std::map<std::string, std::string>& origins, const StateFolder& own,
-                   const Attempt& attempt, Storage& storage, Checkpoint& checkpoint);
+/// Copies a state's files into another folder, and renames them to start with `prefix`.
+Status CopyState(SavedState& state, const StateFolder& from, const StateFolder& to,
+                 const std::string& prefix);
 
-/// Makes this the state of all running loads.
-void ReplaceRunningState(SavedState state, Checkpoint& checkpoint);
+/// Makes each of these the state of the running loads of the sink with its key.
+void ReplaceRunningStates(std::map<std::string, SavedState> states, Checkpoint& checkpoint);
 
 /// Deletes the files that only `before` refers to. REQUIRES: `after` has been saved.
 Status DeleteReplacedFiles(const StateFolder& folder, const SavedStates& before,

@@ -100,10 +100,17 @@ Result<std::unique_ptr<StartedAttempt>> StartAttempt(const JobSpec& job, Lease* 
     }
   }
   if (!job.is_query()) ApplyTags(attempt->job, decision.checkpoint, spec);
-  if (job.plan.stateful.KeepsState())
-    spec.state = {decision.checkpoint_directory, decision.state_ids, {}};
+  spec.state.ids = decision.state_ids;
+  for (size_t index = 0; index < spec.state.ids.size(); ++index) {
+    if (spec.state.ids[index].empty()) continue;
+    const size_t sink = job.plan.stateful.SinkOf(index);
+    spec.state.sinks[sink].directory = decision.state_directories[sink];
+  }
   ARROW_RETURN_NOT_OK(SaveFirstCheckpoint(*attempt, lease, std::move(decision)));
-  spec.state.restored = FindRestoredStates(attempt->commits->checkpoint());
+  for (auto& [sink, state] : spec.state.sinks) {
+    state.restored =
+        FindRestoredStates(attempt->commits->checkpoint(), attempt->commits->saved_sink(sink));
+  }
   return attempt;
 }
 

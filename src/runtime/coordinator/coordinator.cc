@@ -116,21 +116,23 @@ Result<BarrierReports> Coordinator::RunBarrier(bool is_last, JobProgress& at_bar
                          .sweeps = FindDueSweeps(job_, commits_.checkpoint())};
   ARROW_ASSIGN_OR_RAISE(std::vector<Json> metadata, commits_.MakeBarrierMetadata());
   const bool drains = is_last && job_.flags.drain && progress_.HasEnded();
-  barrier.state.is_drained = drains;
   tasks_->Broadcast(TriggerCheckpoint{is_last, std::move(metadata), barrier.sweeps, drains});
   for (int acknowledged = 0; acknowledged < job_.options.parallelism;) {
     ARROW_ASSIGN_OR_RAISE(std::optional<TaskReport> report, Receive(kReportInterval));
     if (!report) continue;
     ++acknowledged;
     at_barrier.Update(*report);
-    if (report->state) barrier.state.snapshots.push_back(*std::move(report->state));
+    for (auto& [sink, snapshot] : report->states)
+      barrier.states[sink].snapshots.push_back(std::move(snapshot));
     for (size_t sink = 0; sink < sinks; ++sink) {
       Json& flushed = (*report->flushed)[sink];
       if (!flushed.is_null()) barrier.flushed[sink].push_back(std::move(flushed));
     }
   }
-  std::ranges::sort(barrier.state.snapshots, {},
-                    [](const auto& each) { return each.groups.first; });
+  for (auto& [sink, state] : barrier.states) {
+    state.is_drained = drains;
+    std::ranges::sort(state.snapshots, {}, [](const auto& each) { return each.groups.first; });
+  }
   barrier.finished = is_last && job_.plan.bounded() && at_barrier.HasEnded();
   for (size_t source = 0; source < job_.plan.sources.size(); ++source) {
     barrier.splits.push_back(at_barrier.OfPlan(source).Save());

@@ -86,6 +86,8 @@ OperatorReport JobProgress::OfOperator(size_t index) const {
     all.state_bytes += own.state_bytes;
     all.watermark = std::min(all.watermark, own.watermark);
     all.output_watermark = std::min(all.output_watermark, own.output_watermark);
+    if (own.next_timer)
+      all.next_timer = std::min(*own.next_timer, all.next_timer.value_or(INT64_MAX));
     if (!own.awaited_watermark) continue;
     all.awaited_watermark =
         std::min(*own.awaited_watermark, all.awaited_watermark.value_or(INT64_MAX));

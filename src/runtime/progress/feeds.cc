@@ -20,6 +20,8 @@ Result<std::unique_ptr<SourceSurvey>> SurveyTable(const SourceTable& table) {
 
 std::string Feed::Describe(const std::set<std::string>& some) const {
   constexpr size_t kMostNamed = 3;
+  // A bounded query that reads no table has this identity.
+  if (traits.identity == "query()") return "VALUES";
   const std::string noun = survey->stream_noun();
   if (noun.empty() || some.contains(survey->selector())) return Excerpt(traits.identity, 300);
   std::vector<std::string> names;

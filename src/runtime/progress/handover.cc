@@ -199,8 +199,12 @@ Status Handover::SaveFolders() {
   return lease_ ? lease_->Verify() : Status::OK();
 }
 
+// State files in another directory stay, since the job of a copied table may need them.
 Status Handover::Finish() {
+  std::map<const StoredFolder*, SavedStates> replaced;
   for (const StoredSink* sink : predecessor_.sinks) {
+    if (sink->StateDirectory() == sink->folder->directory)
+      replaced[sink->folder].merge(StatesOf(sink->checkpoint(), sink->saved()));
     std::vector<Load> left;
     for (const Load& load : sink->saved().loads) {
       if (decision_.superseded.contains(&load)) continue;
@@ -211,18 +215,13 @@ Status Handover::Finish() {
     if (predecessor_.inherited.contains(sink) && sink->saved().is_local)
       sink->saved().state = Json();
   }
-  SavedStates replaced;
-  const StoredJob& job = *predecessor_.job;
-  const auto whole = job.folders.find(job.whole);
-  if (lease_ && whole != job.folders.end() && whole->second.checkpoint)
-    replaced = whole->second.checkpoint->states;
   for (StoredFolder* folder : folders_) {
     folder->checkpoint = folder->checkpoint->Select([](const SavedSink&) { return true; });
   }
   ARROW_RETURN_NOT_OK(SaveFolders());
-  if (!replaced.empty()) {
-    ARROW_RETURN_NOT_OK(DeleteReplacedFiles(StateFolderOf(*spec_.host.storage, job.whole), replaced,
-                                            whole->second.checkpoint->states));
+  for (const auto& [folder, states] : replaced) {
+    ARROW_RETURN_NOT_OK(DeleteReplacedFiles(StateFolderOf(*spec_.host.storage, folder->directory),
+                                            states, folder->checkpoint->states));
   }
   RemoveStatus();
   lease_.reset();

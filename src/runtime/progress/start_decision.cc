@@ -161,15 +161,21 @@ class Decider {
                             CheckpointStore(*spec_.host.storage, directory).LatestNumber());
       highest = latest.value_or(-1);
     }
-    decision_.has_state_folder = spec_.plan.stateful.KeepsState();
+    bool has_state = spec_.plan.stateful.KeepsState();
     for (const auto& [name, folder] : own_.folders) {
       highest = std::max(highest, folder.highest);
       if (!folder.checkpoint) continue;
-      decision_.has_state_folder |= !folder.checkpoint->states.empty();
+      has_state |= !folder.checkpoint->states.empty();
       first_.series = std::max(first_.series, folder.checkpoint->series);
       first_.time = std::max(first_.time, folder.checkpoint->time);
     }
     first_.number = highest + 1;
+    for (const SinkPlan& table : spec_.tables().first(has_state ? spec_.tables().size() : 0)) {
+      const std::optional<std::string> location = table.sink->traits().location;
+      const bool is_with_table = location && directory == spec_.Directory();
+      decision_.state_directories.push_back(is_with_table ? JobDirectory(*location, spec_.id)
+                                                          : directory);
+    }
     return Status::OK();
   }
 
@@ -324,7 +330,7 @@ class Decider {
       if (is_new) first_.sources[entry->second] = from.sink->checkpoint().sources.at(load.source);
       load.source = entry->second;
     }
-    load.saved_state = load.operators.empty() ? "" : states_.Keep(from);
+    load.saved_state = load.operators.empty() ? "" : states_.Keep(from, sink);
     first_.sinks[keys_[sink]].loads.push_back(std::move(load));
   }
 

@@ -49,10 +49,11 @@ struct StartDecision {
 
   /// This is AttemptState::ids.
   std::vector<std::string> state_ids;
-  /// These states of the checkpoint have their files with the checkpoints in another directory.
+  /// Each sink has its state folder in one of these. There are none unless the job keeps state, or
+  /// did in its last run.
+  std::vector<std::string> state_directories;
+  /// These states of the checkpoint have their files in another directory than their sink's.
   std::map<std::string, std::string> state_origins;
-  /// The job keeps state, or did in its last run.
-  bool has_state_folder = false;
 
   std::vector<Feed> feeds;
   /// This says that the job has a load that its own last run did not have.

@@ -17,18 +17,17 @@ const SavedState* StateOf(const StoredLoad& stored) {
   return found != states.end() ? &found->second : nullptr;
 }
 
-const std::string& WholeDirectoryOf(const StoredLoad& stored) {
-  const std::string& whole = stored.sink->job->whole;
-  return whole.empty() ? stored.sink->folder->directory : whole;
+/// An earlier instance may have saved one more checkpoint, and deleted the files that it replaced.
+Status CheckStillLatest(Storage& storage, const StoredFolder& folder) {
+  ARROW_ASSIGN_OR_RAISE(const auto latest,
+                        CheckpointStore(storage, folder.directory).LatestNumber());
+  return latest > folder.highest ? NumberTaken(*latest) : Status::OK();
 }
 
-/// An earlier instance may have saved one more checkpoint, and deleted the files that it replaced.
-Status CheckStillLatest(Storage& storage, const StoredLoad& stored) {
-  const std::string& directory = WholeDirectoryOf(stored);
-  ARROW_ASSIGN_OR_RAISE(const auto latest, CheckpointStore(storage, directory).LatestNumber());
-  const auto read = stored.sink->job->folders.find(directory);
-  const bool has_moved = read != stored.sink->job->folders.end() && latest > read->second.highest;
-  return has_moved ? NumberTaken(*latest) : Status::OK();
+std::string ListNames(const std::set<std::string>& names) {
+  if (names.size() == 1) return *names.begin();
+  return fmt::format("{} and {}", fmt::join(names.begin(), std::prev(names.end()), ", "),
+                     *names.rbegin());
 }
 
 }  // namespace
@@ -62,11 +61,11 @@ Status StateMatcher::CheckFiles(FeedState& feed) {
   const auto [entry, is_new] = verdicts_.try_emplace(state);
   Status& verdict = entry->second;
   if (is_new) {
-    verdict = StateFolderOf(*spec_.host.storage, WholeDirectoryOf(*feed.origin))
+    verdict = StateFolderOf(*spec_.host.storage, feed.origin->sink->StateDirectory())
                   .Verify(state->snapshots, /*reads=*/may_discard);
   }
   if (!verdict.IsInvalid()) return verdict;
-  ARROW_RETURN_NOT_OK(CheckStillLatest(*spec_.host.storage, *feed.origin));
+  ARROW_RETURN_NOT_OK(CheckStillLatest(*spec_.host.storage, *feed.origin->sink->folder));
   if (!may_discard) return verdict;
   if (is_new) {
     decision_.notes.push_back(
@@ -115,16 +114,20 @@ std::string StateMatcher::FindStoredId(size_t index) const {
 
 Status StateMatcher::ReportMisfits(const std::set<std::string>& names, size_t sink) {
   const std::string subject = fmt::format("the state of {} in the query into table {}",
-                                          fmt::join(names, " and "), spec_.plan.sinks[sink].table);
+                                          ListNames(names), spec_.plan.sinks[sink].table);
   if (spec_.flags.discard_state) {
     decision_.notes.push_back({LogLevel::kWarning, subject + " is discarded, and starts empty"});
     return Status::OK();
   }
   return Error(
-      "{} does not fit the script as it is now: that step, or one before it, was added, changed or "
-      "taken out. Nothing was changed. Undo the edit; or run once with --discard-state, to go on "
-      "from the positions with that state empty; or empty the table and run with --fresh",
-      subject);
+      "{} does not fit the script as it is now: that step or one before it was added, changed or "
+      "taken out, or depends on a 'table.local-time-zone' that has changed. Nothing was changed. "
+      "Undo the edit; or run once with --discard-state, to go on from the positions with that "
+      "state empty; or {}",
+      subject,
+      spec_.plan.sinks[sink].sink->traits().location
+          ? "drop or truncate the table, so that its queries start over"
+          : "start over with --fresh");
 }
 
 bool StateMatcher::MustRefill(const FeedMatch& match) const {
@@ -165,7 +168,10 @@ Status StateMatcher::Match(std::vector<FeedMatch>& matches) {
       if (!claimed_ids_.contains(saved.id)) misfits[match->feed->sink].insert(saved.name);
     }
   }
-  for (FeedMatch& match : matches) match.refills_state = MustRefill(match);
+  for (FeedMatch& match : matches) {
+    match.refills_state = MustRefill(match);
+    NoteKeptInput(match);
+  }
   std::vector<Status> stops;
   for (const auto& [sink, names] : misfits) {
     if (Status verdict = ReportMisfits(names, sink); !verdict.ok()) stops.push_back(verdict);
@@ -189,7 +195,23 @@ void StateMatcher::NoteGrowingState() {
        fmt::format(
            "the state of {} grows with every new key or row, and nothing in it expires. To "
            "forget what has not changed for a while, SET 'table.exec.state.ttl' = '7 d', say",
-           fmt::join(names, " and "))});
+           ListNames(names))});
+}
+
+void StateMatcher::NoteKeptInput(const FeedMatch& match) {
+  const FeedState& feed = feeds_.at(&match);
+  const SourcePlan& source = spec_.plan.sources[match.feed->source];
+  const bool reads_tables = !source.query || !source.query->scans.empty();
+  if (!match.feed->traits.bounded || !reads_tables || feed.origin == nullptr ||
+      feed.operators.empty() || match.refills_state || spec_.has_started) {
+    return;
+  }
+  decision_.notes.push_back(
+      {LogLevel::kNotice,
+       fmt::format("the query into {} reads {} only once and keeps its rows as state, so it does "
+                   "not see later changes to them",
+                   spec_.plan.sinks[match.feed->sink].table,
+                   match.feed->Describe(match.feed->streams))});
 }
 
 void StateMatcher::Describe(const FeedMatch& match, Load& load) {
@@ -198,38 +220,34 @@ void StateMatcher::Describe(const FeedMatch& match, Load& load) {
     const OperatorNode& node = spec_.plan.stateful.operators[index];
     const std::string& id = decision_.state_ids[index];
     load.operators.push_back({node.name, node.state->fingerprint, inputs, id});
-    if (claimed_ids_.contains(id)) load.saved_state = Keep(*feed.origin);
+    if (claimed_ids_.contains(id)) load.saved_state = Keep(*feed.origin, match.feed->sink);
   }
 }
 
-std::string StateMatcher::Keep(const StoredLoad& stored) {
+std::string StateMatcher::Keep(const StoredLoad& stored, size_t sink) {
   const SavedState* state = StateOf(stored);
   if (state == nullptr) return {};
   const auto [entry, is_new] = kept_.try_emplace({stored.sink->folder, stored.load->saved_state},
                                                  fmt::format("kept-{}", kept_.size() + 1));
   if (is_new) {
     decision_.checkpoint.states[entry->second] = *state;
-    const std::string& directory = WholeDirectoryOf(stored);
-    if (directory != decision_.checkpoint_directory)
+    const std::string& directory = stored.sink->StateDirectory();
+    if (directory != decision_.state_directories[sink])
       decision_.state_origins[entry->second] = directory;
   }
   return entry->second;
 }
 
-// The tables of a job have copies of one state, and each operator is restored just once.
-std::vector<RestoredState> FindRestoredStates(const Checkpoint& checkpoint) {
+std::vector<RestoredState> FindRestoredStates(const Checkpoint& checkpoint, const SavedSink& sink) {
   std::vector<RestoredState> restored;
   std::set<std::string> seen;
-  for (const auto& [key, sink] : checkpoint.sinks) {
-    for (const Load& load : sink.loads) {
-      if (load.state != Load::State::kRunning || load.saved_state.empty()) continue;
-      const std::vector<StateSnapshot>& snapshots =
-          checkpoint.states.at(load.saved_state).snapshots;
-      auto same = std::ranges::find(restored, snapshots, &RestoredState::snapshots);
-      RestoredState& state = same != restored.end() ? *same : restored.emplace_back(snapshots);
-      for (const SavedOperator& saved : load.operators) {
-        if (seen.insert(saved.id).second) state.operator_ids.push_back(saved.id);
-      }
+  for (const Load& load : sink.loads) {
+    if (load.state != Load::State::kRunning || load.saved_state.empty()) continue;
+    const std::vector<StateSnapshot>& snapshots = checkpoint.states.at(load.saved_state).snapshots;
+    auto same = std::ranges::find(restored, snapshots, &RestoredState::snapshots);
+    RestoredState& state = same != restored.end() ? *same : restored.emplace_back(snapshots);
+    for (const SavedOperator& saved : load.operators) {
+      if (seen.insert(saved.id).second) state.operator_ids.push_back(saved.id);
     }
   }
   return restored;

@@ -24,7 +24,7 @@ class StateMatcher {
   /// Gives a running load its operators and its state.
   void Describe(const FeedMatch& match, Load& load);
   /// Takes the state of a stored load into the new checkpoint, and returns its key there.
-  std::string Keep(const StoredLoad& stored);
+  std::string Keep(const StoredLoad& stored, size_t sink);
 
  private:
   /// A feed's state says what its rows reach now, and what they reached in the load that it
@@ -46,6 +46,7 @@ class StateMatcher {
   /// Returns whether a feed that ends has given all its rows to state that starts empty.
   bool MustRefill(const FeedMatch& match) const;
   void NoteGrowingState();
+  void NoteKeptInput(const FeedMatch& match);
 
   const JobSpec& spec_;
   StartDecision& decision_;
@@ -55,7 +56,7 @@ class StateMatcher {
   std::map<const SavedState*, Status> verdicts_;
 };
 
-/// Returns what the tasks restore, for an attempt whose first checkpoint this is.
-std::vector<RestoredState> FindRestoredStates(const Checkpoint& checkpoint);
+/// Returns what the tasks restore for a sink of an attempt's first checkpoint.
+std::vector<RestoredState> FindRestoredStates(const Checkpoint& checkpoint, const SavedSink& sink);
 
 }  // namespace inlet

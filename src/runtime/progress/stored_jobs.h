@@ -53,6 +53,11 @@ struct StoredSink {
 
   const Checkpoint& checkpoint() const { return *folder->checkpoint; }
   SavedSink& saved() const { return folder->checkpoint->sinks.at(key); }
+  /// Returns the directory with the state folder of its loads.
+  const std::string& StateDirectory() const {
+    const bool is_with_whole = (job->is_external || !saved().is_local) && !job->whole.empty();
+    return is_with_whole ? job->whole : folder->directory;
+  }
   /// Orders the records of one sink, the latest last. No two are equal.
   auto Recency() const { return std::tuple(checkpoint().time, checkpoint().number, this); }
 };

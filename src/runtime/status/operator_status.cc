@@ -69,6 +69,10 @@ std::vector<OperatorStatus> DescribeOperators(const StartedAttempt& attempt) {
         operators.emplace_back(OperatorStatus{.name = node.name,
                                               .keeps_state = node.state.has_value(),
                                               .state_bytes = report.state_bytes});
+    if (node.has_windows && report.next_timer) {
+      status.waiting = fmt::format("the next window ends when the clock reaches {}",
+                                   frame.Format(*report.next_timer, /*is_instant=*/true));
+    }
     if (!node.awaits_watermarks) continue;
     ExplainWait(node, report, CombineWatermarks(SourcesOf(index, *attempt.sources), {}).watermark,
                 frame, status);

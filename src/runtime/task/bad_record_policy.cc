@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/log.h"
+#include "base/text.h"
 
 namespace inlet {
 
@@ -55,15 +56,17 @@ Status BadRecordPolicy::RejectRow(const arrow::RecordBatch& rows, int64_t row,
 
 Status BadRecordPolicy::DropLateRow(const arrow::RecordBatch& rows, int64_t row,
                                     const std::string& operator_name) {
-  if (MayLog()) {
+  const bool logs = MayLog();
+  if (!logs && dead_letters_ == nullptr) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(std::string bytes, RowAsRecord(rows, row));
+  if (logs) {
     LogWarning(
-        "{} dropped a late row: the watermark had passed its time. A longer delay in the "
+        "{} dropped a late row, {}: the watermark had passed its time. A longer delay in the "
         "table's WATERMARK waits for such rows{}",
-        operator_name,
+        operator_name, Excerpt(bytes, 200),
         is_select_ || dead_letters_ != nullptr ? "" : ", and 'inlet.dead-letter.path' keeps them");
   }
   if (dead_letters_ == nullptr) return Status::OK();
-  ARROW_ASSIGN_OR_RAISE(std::string bytes, RowAsRecord(rows, row));
   unwritten_.push_back({.bytes = std::move(bytes),
                         .error = "the row is late: the watermark had passed its time",
                         .origin = "the input of " + operator_name,

@@ -101,6 +101,8 @@ struct OperatorReport {
   std::optional<int64_t> watermark;
   std::optional<int64_t> output_watermark;
   std::optional<int64_t> awaited_watermark;
+  /// This is Operator::next_timer.
+  std::optional<int64_t> next_timer;
 };
 
 struct TaskReport {
@@ -120,8 +122,8 @@ struct TaskReport {
   std::optional<SourceStop> stop;
   /// In the acknowledgement of a checkpoint, each sink has what its writer flushed here.
   std::optional<std::vector<Json>> flushed;
-  /// In an acknowledgement this is the task's state, if the job keeps any.
-  std::optional<StateSnapshot> state;
+  /// In an acknowledgement this is the task's state, by sink.
+  std::map<size_t, StateSnapshot> states;
 };
 
 struct TaskFailure {

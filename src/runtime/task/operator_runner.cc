@@ -74,9 +74,10 @@ std::optional<Duration> OperatorRunner::time_to_wake() const {
 }
 
 Status OperatorRunner::PullOutput() {
-  state_.store().ReadClock();
+  StateStore& store = state_.OfOperator(index_).store();
+  store.ReadClock();
   ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, operator_->Pull());
-  ARROW_RETURN_NOT_OK(state_.store().status());
+  ARROW_RETURN_NOT_OK(store.status());
   ARROW_RETURN_NOT_OK(bad_records_.WriteDeadLetters());
   if (rows && inputs_.empty()) unreported_rows_ += rows->num_rows();
   if (rows) return SendRows(rows);
@@ -163,14 +164,18 @@ void OperatorRunner::Report(TaskReport& report) {
   if (has_ended_) report.ended_operators.push_back(index_);
   report.counters.literal_rows += std::exchange(unreported_rows_, 0);
   OperatorReport& own = report.operators.emplace_back(std::exchange(unreported_, {}));
-  own.state_bytes = state_.store().ApproximateBytes(state_.OfOperator(index_).id());
+  const OperatorState& state = state_.OfOperator(index_);
+  own.state_bytes = state.store().ApproximateBytes(state.id());
   const auto known = [this](Watermark mark) -> std::optional<int64_t> {
     if (!operator_) return kFinalWatermark;
     return mark.millis != INT64_MIN ? std::optional(mark.millis) : std::nullopt;
   };
   own.watermark = known(watermark_);
   own.output_watermark = known(output_watermark_);
-  if (operator_) own.awaited_watermark = operator_->awaited_watermark();
+  if (operator_) {
+    own.awaited_watermark = operator_->awaited_watermark();
+    own.next_timer = operator_->next_timer();
+  }
   bad_records_.Report(report);
 }
 

@@ -110,8 +110,7 @@ Status Task::AcknowledgeCheckpoint() {
   for (SinkRunner* sink : graph_->sinks()) {
     ARROW_ASSIGN_OR_RAISE(flushed.emplace_back(), sink->Flush(*checkpoint_));
   }
-  TaskState& state = graph_->state();
-  if (state.is_saved()) ARROW_RETURN_NOT_OK(state.BeginSnapshot());
+  ARROW_RETURN_NOT_OK(graph_->state().BeginSnapshots());
   acknowledgement_ = MakeReport();
   acknowledgement_->flushed = std::move(flushed);
   checkpoint_.reset();
@@ -120,17 +119,15 @@ Status Task::AcknowledgeCheckpoint() {
 }
 
 Status Task::AwaitUpload(Duration timeout) {
-  if (TaskState& state = graph_->state(); state.is_saved()) {
-    ARROW_ASSIGN_OR_RAISE(acknowledgement_->state, state.FinishSnapshot(timeout));
-    if (!acknowledgement_->state) return Status::OK();
-  }
+  ARROW_ASSIGN_OR_RAISE(auto snapshots, graph_->state().FinishSnapshots(timeout));
+  if (!snapshots) return Status::OK();
+  acknowledgement_->states = *std::move(snapshots);
   links_.SendToCoordinator(*std::exchange(acknowledgement_, {}));
   return Status::OK();
 }
 
 Status Task::SpillExcess() {
-  graph_->state().store().Relieve();
-  ARROW_RETURN_NOT_OK(graph_->state().store().status());
+  ARROW_RETURN_NOT_OK(graph_->state().Relieve());
   for (SinkRunner* sink : graph_->sinks()) ARROW_RETURN_NOT_OK(sink->SpillExcess());
   return Status::OK();
 }

@@ -12,13 +12,19 @@
 
 namespace inlet {
 
+/// A sink's state is that of the operators which lead to it.
+struct SinkState {
+  /// Its state folder is in here.
+  std::string directory;
+  std::vector<RestoredState> restored;
+};
+
 /// An attempt's state says where the operators' state comes from and goes to.
 struct AttemptState {
-  /// The job's whole checkpoints are here. It is empty if they keep no state.
-  std::string checkpoint_directory;
+  /// These are the sinks whose state checkpoints keep.
+  std::map<size_t, SinkState> sinks;
   /// Each operator has its SavedOperator::id here, or "" if its state is not saved.
   std::vector<std::string> ids;
-  std::vector<RestoredState> restored;
 };
 
 /// A task spec is all that the tasks of one attempt share. It is immutable.

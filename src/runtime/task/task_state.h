@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 #include <optional>
 
 #include "runtime/task/task_spec.h"
@@ -8,7 +9,8 @@
 
 namespace inlet {
 
-/// A task's state is its store, with the key groups and the folder that the attempt gives it.
+/// A task's state has a store for each sink whose queries keep state, since each is saved with its
+/// own table. One more holds the state that no checkpoint keeps.
 class TaskState {
  public:
   /// The spec must outlive the state.
@@ -17,23 +19,22 @@ class TaskState {
   /// Downloads the task's share of the checkpoint's state. Call it before any operator is made.
   Status Restore();
 
-  StateStore& store() { return store_; }
   ScratchDirectory& scratch() { return scratch_; }
   const OperatorState& OfOperator(size_t index) const { return operators_[index]; }
+  /// Gives memory back if the budget asks for it.
+  Status Relieve();
 
-  /// Returns whether checkpoints keep any of it. The other two may be called only then.
-  bool is_saved() const { return folder_.has_value(); }
-  Status BeginSnapshot();
-  Result<std::optional<StateSnapshot>> FinishSnapshot(Duration timeout) {
-    return store_.FinishSnapshot(timeout);
-  }
+  Status BeginSnapshots();
+  /// Returns the snapshots by sink once all are durable, or nothing if one takes longer.
+  Result<std::optional<std::map<size_t, StateSnapshot>>> FinishSnapshots(Duration timeout);
 
  private:
+  StateFolder FolderOf(size_t sink) const;
+
   const TaskSpec& spec_;
   const int task_;
   ScratchDirectory scratch_;
-  StateStore store_;
-  std::optional<StateFolder> folder_;
+  std::map<std::optional<size_t>, StateStore> stores_;
   std::deque<OperatorState> operators_;
 };
 

@@ -149,9 +149,17 @@ Status Instance::RunAttempt(const JobSpec& spec, Lease& lease) {
   for (int split = 0; split < kSplits; ++split) positions[split] = splits.at(split).split.position;
   ARROW_ASSIGN_OR_RAISE(const auto committer,
                         CommitProtocol::Open(spec, &lease, attempt, decision));
-  ARROW_ASSIGN_OR_RAISE(
-      States states, RestoreStates(StateFolderOf(*spec.host.storage, decision.checkpoint_directory),
-                                   attempt, committer->checkpoint(), positions));
+  States states;
+  for (size_t table = 0; table < decision.state_directories.size(); ++table) {
+    const auto restored = FindRestoredStates(committer->checkpoint(), committer->saved_sink(table));
+    for (int task = 0; task < kSplits; ++task) {
+      states.emplace_back(StateFolderOf(*spec.host.storage, decision.state_directories[table]),
+                          fmt::format("{}-{}-{}", StateFilePrefix(attempt), table, task),
+                          KeyGroupRange{task, task + 1});
+      ARROW_RETURN_NOT_OK(states.back().Restore(restored, positions[task]));
+      world_.counts["states restored"] += positions[task] > 0;
+    }
+  }
 
   Writers writers;
   for (const SinkPlan& sink : spec.plan.sinks) {
@@ -165,27 +173,9 @@ Status Instance::RunAttempt(const JobSpec& spec, Lease& lease) {
     ARROW_ASSIGN_OR_RAISE(const bool saved, committer->Commit(barrier));
     world_.counts["commits"] += saved;
     world_.state_files = 0;
-    for (const StateSnapshot& each : barrier.state.snapshots)
-      world_.state_files += each.files.size();
+    for (const SimulatedState& state : states) world_.state_files += state.file_count();
   } while (std::ranges::min(positions) < kRowsPerSplit);
   return Status::OK();
-}
-
-Result<Instance::States> Instance::RestoreStates(const StateFolder& folder, const Attempt& attempt,
-                                                 const Checkpoint& checkpoint,
-                                                 const Positions& positions) {
-  States states;
-  for (int task = 0; task < kSplits && world_.has_state; ++task) {
-    states.emplace_back(folder, fmt::format("{}-{}", StateFilePrefix(attempt), task),
-                        KeyGroupRange{task, task + 1});
-    ARROW_ASSIGN_OR_RAISE(const int64_t rows,
-                          states.back().Restore(FindRestoredStates(checkpoint)));
-    if (rows != positions[task]) {
-      return Error("the state has {} rows, but the position is {}", rows, positions[task]);
-    }
-    world_.counts["states restored"] += rows > 0;
-  }
-  return states;
 }
 
 // Each split has a task of its own, and each task a writer for each table.
@@ -203,9 +193,11 @@ Result<BarrierReports> Instance::WriteSomeRows(const Writers& writers, States& s
       ARROW_RETURN_NOT_OK(writer.Write(rows));
       ARROW_ASSIGN_OR_RAISE(barrier.flushed[table].emplace_back(), writer.Flush({}));
     }
-    if (states.empty()) continue;
-    ARROW_ASSIGN_OR_RAISE(barrier.state.snapshots.emplace_back(),
-                          states[split].AddRows(rows->num_rows(), world_.random));
+    for (size_t table = 0; table < states.size() / kSplits; ++table) {
+      ARROW_ASSIGN_OR_RAISE(
+          barrier.states[table].snapshots.emplace_back(),
+          states[table * kSplits + split].AddRows(rows->num_rows(), world_.random));
+    }
   }
   // The watermark follows one split, so the other's rows are sometimes late.
   barrier.contexts.assign(tables,

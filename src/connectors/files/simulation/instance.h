@@ -65,9 +65,6 @@ class Instance {
   Status Run();
   Result<JobSpec> MakeSpec();
   Status RunAttempt(const JobSpec& spec, Lease& lease);
-  /// Restores each task's state, and checks that it has just the rows before the positions.
-  Result<States> RestoreStates(const StateFolder& folder, const Attempt& attempt,
-                               const Checkpoint& checkpoint, const Positions& positions);
   Result<BarrierReports> WriteSomeRows(const Writers& writers, States& states,
                                        Positions& positions);
   bool IsSuperseded(const JobSpec& spec, const Lease& lease) const;

@@ -4,7 +4,7 @@
 
 namespace inlet::simulation {
 
-Result<int64_t> SimulatedState::Restore(const std::vector<RestoredState>& states) {
+Status SimulatedState::Restore(const std::vector<RestoredState>& states, int64_t position) {
   for (const RestoredState& state : states) {
     for (const StateSnapshot& snapshot : state.snapshots) {
       if (snapshot.groups == snapshot_.groups) snapshot_ = snapshot;
@@ -16,7 +16,8 @@ Result<int64_t> SimulatedState::Restore(const std::vector<RestoredState>& states
     ARROW_RETURN_NOT_OK(folder_.Download(file, path.parent_path(), scratch_));
     rows += file.size;
   }
-  return rows;
+  if (rows == position) return Status::OK();
+  return Error("the state has {} rows, but the position is {}", rows, position);
 }
 
 Result<StateSnapshot> SimulatedState::AddRows(int64_t rows, Random& random) {
@@ -24,10 +25,10 @@ Result<StateSnapshot> SimulatedState::AddRows(int64_t rows, Random& random) {
   std::vector<StateFile>& files = snapshot_.files;
   for (; !files.empty() && random.OneIn(2); files.pop_back()) rows += files.back().size;
   ARROW_ASSIGN_OR_RAISE(const auto path, scratch_.NewPath("rows"));
-  std::ofstream(path) << std::string(rows, static_cast<char>(++file_count_));
+  std::ofstream(path) << std::string(rows, static_cast<char>(++upload_count_));
   ARROW_ASSIGN_OR_RAISE(
       files.emplace_back(),
-      folder_.Upload(path, rows, fmt::format("{}-{}", prefix_, file_count_), scratch_));
+      folder_.Upload(path, rows, fmt::format("{}-{}", prefix_, upload_count_), scratch_));
   ARROW_RETURN_NOT_OK(folder_.Sync());
   return snapshot_;
 }

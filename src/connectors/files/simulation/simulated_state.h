@@ -17,8 +17,9 @@ class SimulatedState {
   SimulatedState(StateFolder folder, std::string prefix, KeyGroupRange groups)
       : folder_(std::move(folder)), prefix_(std::move(prefix)), snapshot_{.groups = groups} {}
 
-  /// Downloads the task's files, and returns how many rows they stand for.
-  Result<int64_t> Restore(const std::vector<RestoredState>& states);
+  /// Downloads the task's files, and checks that they have just the rows before its position.
+  Status Restore(const std::vector<RestoredState>& states, int64_t position);
+  size_t file_count() const { return snapshot_.files.size(); }
   Result<StateSnapshot> AddRows(int64_t rows, Random& random);
 
  private:
@@ -26,7 +27,7 @@ class SimulatedState {
   const std::string prefix_;
   ScratchDirectory scratch_;
   StateSnapshot snapshot_;
-  int file_count_ = 0;
+  int upload_count_ = 0;
 };
 
 }  // namespace inlet::simulation
