@@ -46,7 +46,9 @@ class Orders:
             script += file_table(f"`{table}`", "name STRING, n BIGINT", path, "changelog-json")
         inserts = "".join(f"INSERT INTO `{table}` {text};\n" for table, text in queries.items())
         script = script.replace("CREATE", "CREATE TEMPORARY")
-        file = self.inlet.script_file(f"{script}EXECUTE STATEMENT SET BEGIN\n{inserts}END;", "a.sql")
+        file = self.inlet.script_file(
+            f"{script}EXECUTE STATEMENT SET BEGIN\n{inserts}END;", "a.sql"
+        )
         return self.inlet.start(file, *self.flags, *flags, env=self.env)
 
     def catch_up(self, query: str = TOTALS, *flags: str, **others: str) -> Result:

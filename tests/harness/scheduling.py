@@ -29,6 +29,7 @@ LONGEST_GROUPS = [
     "mysql",
     "hudi-spark",
     "test_acceptance",
+    "test_streaming_conformance",
     "test_hudi_model",
     "test_faults",
     "test_cluster",

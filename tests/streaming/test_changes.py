@@ -34,7 +34,9 @@ def change(kind, **row):
 
 def test_a_mini_batch_lets_no_watermark_overtake_its_rows(orders, kafka):
     topic = kafka.create_topic()
-    orders.views = topic.table("prices", f"{KEYED}, ts TIMESTAMP(3), WATERMARK FOR ts AS ts", UPSERTS)
+    orders.views = topic.table(
+        "prices", f"{KEYED}, ts TIMESTAMP(3), WATERMARK FOR ts AS ts", UPSERTS
+    )
     for name, minute in ("a", 0), ("b", 0), ("c", 2):
         topic.produce({"id": name, "n": 1, "ts": f"2026-03-05 00:0{minute}:00"}, key={"id": name})
     query = "SELECT 'all', SUM(n) FROM prices GROUP BY TUMBLE(ts, INTERVAL '1' MINUTE)"

@@ -15,6 +15,7 @@ from harness.checkpoints import edit_checkpoints
 from harness.orders import PER_MINUTE, Orders
 
 SAMPLES = Path(__file__).with_name("samples")
+NAMES = os.environ.get("INLET_NEW_SAMPLE", "").split() or [each.name for each in SAMPLES.iterdir()]
 EARLY = [("ann", 3, 1), ("bob", 5, 20), ("ann", 1, 62), ("bob", 9, 64), ("ann", 4, 65)]
 LATER = [("bob", 2, 66), ("ann", 8, 70), ("cy", 1, 125), ("ann", 6, 130)]
 
@@ -23,6 +24,7 @@ MINUTES = f"TABLE(TUMBLE(TABLE orders, DESCRIPTOR(ts), {MINUTE}))"
 NUMBERED = "(SELECT *, ROW_NUMBER() OVER (PARTITION BY {} ORDER BY {}) AS n FROM {})"
 LATEST = f"(SELECT * FROM {NUMBERED.format('buyer', 'ts DESC', 'orders')} WHERE n = 1)"
 QUERIES = {
+    "tumble": PER_MINUTE,
     "groups": """SELECT LISTAGG(buyer), COUNT(DISTINCT amount) + MAX(amount)
         + CAST(SUM(amount * 1.5) + SUM(amount * 1e0) AS BIGINT) FROM orders GROUP BY buyer""",
     "changes": f"SELECT MIN(buyer), SUM(amount) FROM {LATEST}",
@@ -46,6 +48,9 @@ QUERIES = {
         MEASURES SUM(A.amount) + B.amount AS rise PATTERN (A+ B) DEFINE A AS amount < 6)""",
     "copies": "SELECT buyer, 1 FROM orders INTERSECT ALL SELECT buyer, 1 FROM orders",
 }
+ALL = " UNION ALL ".join(
+    f"SELECT '{tag} ' || name, n FROM ({query}) t (name, n)" for tag, query in QUERIES.items()
+)
 
 
 def started(inlet, kafka, folder):
@@ -53,29 +58,26 @@ def started(inlet, kafka, folder):
     orders.root += f"/{folder}"
     orders.views = f"CREATE VIEW latest AS {LATEST};"
     orders.send(*EARLY)
-    orders.catch_up(PER_MINUTE, **QUERIES)
+    orders.catch_up(ALL)
     return orders
 
 
 def finished(orders, folder):
     orders.send(*LATER)
-    orders.catch_up(PER_MINUTE, "--drain", "-Dparallelism.default=2", **QUERIES)
-    return {table: orders.rows(f"{folder}/{table}") for table in ["result", *QUERIES]}
+    orders.catch_up(ALL, "--drain", "-Dparallelism.default=2")
+    return orders.rows(f"{folder}/result")
 
 
 def store_sample(state, sample):
     shutil.copytree(state, sample / "state")
     [file] = state.parent.glob("checkpoint-*[0-9]")
     checkpoint = json.loads(file.read_text().partition("\n")[2])
-    sinks = checkpoint["sinks"].items()
-    operators = {Path(name).name: sink["loads"][0]["operators"] for name, sink in sinks}
-    stored = {"states": checkpoint["operators"], "operators": operators}
+    [sink] = checkpoint["sinks"].values()
+    stored = {"states": checkpoint["operators"], "operators": sink["loads"][0]["operators"]}
     (sample / "checkpoint.json").write_text(json.dumps(stored, indent=1) + "\n")
 
 
-@pytest.mark.parametrize(
-    "name", [os.environ["INLET_NEW_SAMPLE"]] if "INLET_NEW_SAMPLE" in os.environ else os.listdir(SAMPLES)
-)
+@pytest.mark.parametrize("name", NAMES)
 def test_a_stored_sample_resumes(inlet, kafka, name):
     sample = SAMPLES / name
     orders = started(inlet, kafka, "old")
@@ -86,8 +88,8 @@ def test_a_stored_sample_resumes(inlet, kafka, name):
 
     def put_in_sample(body):
         checkpoint = json.loads(body) | {"operators": stored["states"]}
-        for location, sink in checkpoint["sinks"].items():
-            sink["loads"][0]["operators"] = stored["operators"][Path(location).name]
+        [sink] = checkpoint["sinks"].values()
+        sink["loads"][0]["operators"] = stored["operators"]
         return json.dumps(checkpoint) + "\n"
 
     edit_checkpoints(Path(orders.root), put_in_sample)
@@ -95,4 +97,4 @@ def test_a_stored_sample_resumes(inlet, kafka, name):
     shutil.copytree(sample / "state", state)
     results = finished(orders, "old")
     assert results == finished(started(inlet, kafka, "new"), "new")
-    assert all(results.values())
+    assert {name.split()[0] for name, _ in results if name} == set(QUERIES)

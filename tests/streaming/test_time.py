@@ -153,7 +153,9 @@ def test_a_watched_directory_holds_the_watermark_for_its_next_file(inlet, kafka,
             (folder / f"{amount}.csv").write_text(f"{amount},2026-03-05 00:{time}\n")
         orders.catch_up(query)
         assert orders.result() == {}
-        assert "table default_database.more, which has no new file" in operator_of(orders)["waiting"]
+        assert (
+            "table default_database.more, which has no new file" in operator_of(orders)["waiting"]
+        )
     (folder / "16.csv").write_text("16,2026-03-05 00:01:30\n")
     orders.catch_up(query)
     assert orders.result() == {"0": 13}

@@ -12,21 +12,25 @@ export function graph(nodes) {
   for (const { inputs } of nodes) depths.push(Math.max(-1, ...inputs.map((input) => depths[input])) + 1);
   const deepest = Math.max(...depths);
   const filled = Array(deepest + 1).fill(0);
+  const take = (column) => ({ column, x: column * (BOX.width + GAP.x) + 1, y: filled[column]++ * (BOX.height + GAP.y) + 1 });
   const places = [];
+  const edges = [];
   nodes.forEach(({ inputs, isLast }, index) => {
-    const column = isLast ? deepest : depths[index];
-    const row = Math.max(filled[column], inputs.length && Math.min(...inputs.map((input) => places[input].row)));
-    filled[column] = row + 1;
-    places.push({ column, row, x: column * (BOX.width + GAP.x) + 1, y: row * (BOX.height + GAP.y) + 1 });
+    const place = (places[index] = take(isLast ? deepest : depths[index]));
+    for (const from of inputs.map((input) => places[input])) {
+      // An edge takes a place in each column that it skips, so that it passes behind no box.
+      const skipped = Array.from({ length: place.column - from.column - 1 }, (_, step) => take(from.column + step + 1));
+      edges.push([from, ...skipped, place]);
+    }
   });
-  const edge = (from, to) => {
-    const [y1, y2] = [from.y + BOX.height / 2, to.y + BOX.height / 2];
-    const [bend, middle] = [to.x - GAP.x, to.x - GAP.x / 2];
-    return svg("path", { d: `M${from.x + BOX.width},${y1} H${bend} C${middle},${y1} ${middle},${y2} ${to.x},${y2}` });
-  };
+  const middle = ({ y }) => y + BOX.height / 2;
+  const path = ([first, ...rest]) => `M${first.x + BOX.width},${middle(first)}` + rest.map((to, step) => {
+    const bend = to.x - GAP.x / 2;
+    return ` H${to.x - GAP.x} C${bend},${middle(rest[step - 1] ?? first)} ${bend},${middle(to)} ${to.x},${middle(to)}`;
+  }).join("");
   const size = { width: (deepest + 1) * (BOX.width + GAP.x) - GAP.x + 2, height: Math.max(...filled) * (BOX.height + GAP.y) };
   return svg("svg", { class: "graph", ...size, role: "img", "aria-label": "The job's graph" },
-    nodes.map(({ inputs }, index) => inputs.map((input) => edge(places[input], places[index]))),
+    edges.map((edge) => svg("path", { d: path(edge) })),
     nodes.map(({ title, lines, tone }, index) =>
       svg("g", { class: tone, transform: `translate(${places[index].x} ${places[index].y})` },
         svg("title", {}, title),
