@@ -128,6 +128,7 @@ rocksdb::Options MakeRocksOptions(int64_t cache_bytes) {
   rocksdb::Options options;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   options.create_if_missing = true;
+  options.db_host_id.clear();
   options.info_log = std::make_shared<SilentLogger>();
   options.stats_dump_period_sec = options.stats_persist_period_sec = 0;
   options.compaction_style = rocksdb::kCompactionStyleUniversal;

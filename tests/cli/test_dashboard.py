@@ -10,6 +10,7 @@ from harness import eventually
 from harness.browser import Browser
 from harness.dashboard import Dashboard
 from harness.orders import PER_MINUTE, TOTALS, Orders
+from harness.paths import ROOT
 from stack.jvm import BUILD
 
 MARKUP = "<script>window.ran = 1</script><img src=x onerror=window.ran=2>"
@@ -151,5 +152,7 @@ def test_it_draws_the_operators_and_says_which_window_waits(inlet, kafka, browse
     assert metrics["inlet_operator_waiting", "TUMBLE"] == 1
     assert metrics["inlet_operator_rows_in_total", "GROUP BY"] == 3
     assert metrics["inlet_operator_state_bytes", "JOIN"] > 0
+    manual = (ROOT / "docs/monitoring.md").read_text()
+    assert [name for name, _ in metrics if f"`{name}`" not in manual] == []
     photograph(browser, "operators")
     assert browser.errors() == []

@@ -117,7 +117,7 @@ def test_functions_from_hive_agree_with_hive(inlet, spark):
         ("ts > DATE '2026-03-05'", "cannot compare a DATE with a TIMESTAMP; CAST one of them"),
         ("JSON_VALUE(s, '$.keys()')", "keys(...) is not supported"),
         ("JSON_QUERY(s, '$[?(@.a in [1])]')", "the operator 'in' is not supported"),
-        ("CURRENT_WATERMARK(ts)", "CURRENT_WATERMARK is not supported"),
+        ("CURRENT_WATERMARK(ts)", "takes a column with a WATERMARK"),
     ],
 )
 def test_a_wrong_call_is_refused_with_its_place(inlet, expression, message):

@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from harness.streaming import changes_in, fold
 from harness.tables import file_table
 
 ONE, TWO = {"id": 1, "name": "a"}, {"id": 2, "name": "b"}
@@ -161,7 +162,8 @@ def test_repeated_changes_are_applied_by_key(inlet):
     table = setting + table_of(inlet, "debezium-json", changes, keyed)
     assert inlet.query(table + "SELECT * FROM t;") == [renamed]
     log = file_table("u", PEOPLE, inlet.directory / "out", "changelog-json")
-    assert "may repeat changes" in error_of(inlet, table + log + "INSERT INTO u SELECT * FROM t;")
+    inlet.run(table + log + "INSERT INTO u SELECT * FROM t;")
+    assert fold(changes_in(inlet.directory / "out", ["id", "name"])) == {(ONE["id"], "c"): 1}
 
 
 @pytest.mark.parametrize("selected", ["s, n", "s, n, d"])

@@ -67,7 +67,7 @@ class Orders:
         rows = self.rows(table)
         assert set(rows.values()) <= {1}, rows
         assert len({name for name, _ in rows}) == len(rows), rows
-        return {name: number for name, number in rows}
+        return {row[0]: row[1] for row in rows}
 
 
 def _time_at(second: int = 0) -> datetime:

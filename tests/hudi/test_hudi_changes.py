@@ -34,7 +34,8 @@ def test_an_update_that_leaves_the_filter_or_changes_the_key_deletes_the_row(inl
     assert inlet.query(table + "SELECT * FROM t ORDER BY id") == [row("a", 2), row("d", 1)]
 
 
-def test_a_delete_that_has_only_its_key(inlet, kafka):
+@pytest.mark.parametrize("index", ["FLINK_STATE", "BUCKET"])
+def test_a_delete_that_has_only_its_key(inlet, kafka, index):
     topic = kafka.create_topic()
     source = f"""
         CREATE TABLE upserts (id STRING PRIMARY KEY NOT ENFORCED, n INT, p STRING) WITH (
@@ -42,15 +43,8 @@ def test_a_delete_that_has_only_its_key(inlet, kafka):
           'value.format' = 'json', 'value.fields-include' = 'EXCEPT_KEY',
           'properties.bootstrap.servers' = '{kafka.bootstrap}');"""
     columns = "id STRING PRIMARY KEY NOT ENFORCED, n INT NOT NULL, p STRING"
-    table = sink(inlet, columns, ", 'precombine.field' = 'n'")
+    table = sink(inlet, columns, f", 'precombine.field' = 'n', 'index.type' = '{index}'")
     insert = "INSERT INTO t SELECT UPPER(id), n, p FROM upserts;"
-
-    bucketed = sink(inlet, columns, ", 'index.type' = 'BUCKET'")
-    error = inlet.run(source + bucketed + insert, "--catch-up", check=False).stderr
-    assert "needs column 'p' to find the row" in error
-    rekeyed = "INSERT INTO t SELECT p, n, id FROM upserts;"
-    error = inlet.run(source + table + rekeyed, "--catch-up", check=False).stderr
-    assert "needs column 'id' to find the row" in error
 
     for key in "ab":
         topic.produce({"n": 1, "p": "x"}, key=key)

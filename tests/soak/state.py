@@ -63,7 +63,8 @@ class StateWorkload(Workload):
             "numbers": f"SELECT id, id - {distance} FROM range({distance}, {rows}) r (id)",
             "sums": f"""SELECT (id // {_ROWS_PER_SECOND * _SLIDE} + later) * {_SLIDE}, id % {_KEYS},
                 SUM(id), COUNT(DISTINCT id % 7)
-                FROM range({rows}) r (id), range(1, {_SIZE // _SLIDE + 1}) w (later) GROUP BY ALL""",
+                FROM range({rows}) r (id), range(1, {_SIZE // _SLIDE + 1}) w (later)
+                GROUP BY ALL""",
         }
         figures, failures = {}, {}
         for (table, query), name in zip(expected.items(), ("joined rows", "sums"), strict=True):

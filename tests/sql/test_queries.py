@@ -232,24 +232,22 @@ def test_limit_ends_a_query_of_a_stream(inlet):
 
 
 @pytest.mark.parametrize(
-    ("query", "feature", "place"),
+    ("query", "message", "place"),
     [
-        ("SELECT MAX(id) FROM clicks", "MAX", "MAX"),
-        ("SELECT id FROM clicks GROUP BY id", "GROUP BY", "id;"),
-        ("SELECT DISTINCT id FROM clicks", "DISTINCT", "id FROM"),
-        ("SELECT id FROM clicks ORDER BY ts", "ORDER BY", "ts"),
-        ("SELECT id FROM clicks LIMIT 3", "LIMIT", "SELECT"),
-        ("SELECT v.id FROM v JOIN clicks c ON v.id = c.id", "JOIN", "clicks"),
-        ("SELECT id FROM v UNION SELECT id FROM clicks", "UNION without ALL", "SELECT id FROM c"),
-        ("SELECT COUNT(*) OVER (ORDER BY ts) FROM clicks", "COUNT with OVER", "COUNT"),
+        ("SELECT id FROM clicks ORDER BY page", "ORDER BY needs a LIMIT", "page"),
+        (
+            "SELECT COUNT(*) OVER (ORDER BY id) FROM clicks",
+            "COUNT with OVER needs ORDER BY",
+            "COUNT",
+        ),
+        ("SELECT LEAD(id) OVER (ORDER BY ts) FROM clicks", "LEAD with OVER cannot see", "LEAD"),
     ],
 )
-def test_state_on_a_stream_is_refused_at_its_place(inlet, query, feature, place):
-    statement = f"INSERT INTO void {query};"
-    script = STREAM + SMALL + statement
-    log = error_of(inlet, script)
-    assert f":{len(script.splitlines())}:{statement.index(place) + 1}: {feature} needs state" in log
-    assert "default_database.clicks never ends" in log
+def test_what_a_stream_cannot_do_is_refused_at_its_place(inlet, query, message, place):
+    statement = f"EXPLAIN {query};"
+    script = STREAM + statement
+    where = f":{len(script.splitlines())}:{statement.index(place) + 1}"
+    assert f"{where}: on a stream {message}" in error_of(inlet, script)
 
 
 def test_changes_keep_their_kinds_or_are_refused(inlet, tmp_path):
@@ -281,18 +279,20 @@ def test_changes_keep_their_kinds_or_are_refused(inlet, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("statement", "message"),
+    ("statement", "is_normalised"),
     [
-        ("SELECT id FROM users WHERE name = 'a'", "WHERE needs state here"),
-        ("INSERT INTO copy SELECT * FROM users WHERE id > 1", "copy needs a PRIMARY KEY"),
+        ("SELECT id FROM users WHERE id > 1", False),
+        ("SELECT id FROM users WHERE name = 'a'", True),
+        ("INSERT INTO copy SELECT * FROM users WHERE id > 1", True),
     ],
 )
-def test_upserts_are_refused_where_old_rows_are_needed(inlet, tmp_path, statement, message):
+def test_upserts_get_old_rows_where_those_are_needed(inlet, tmp_path, statement, is_normalised):
     users = """CREATE TABLE users (id INT PRIMARY KEY NOT ENFORCED, name STRING) WITH (
       'connector' = 'upsert-kafka', 'topic' = 'users', 'key.format' = 'json',
       'value.format' = 'json', 'properties.bootstrap.servers' = '127.0.0.1:1');"""
     copy = table("copy", "id INT, name STRING", tmp_path / "copy", "debezium-json")
-    assert message in error_of(inlet, users + copy + "EXPLAIN " + statement)
+    [row] = inlet.query(users + copy + "EXPLAIN " + statement)
+    assert ("ChangelogNormalize" in row["result"]) == is_normalised
 
 
 def test_the_length_enforcer_cuts_what_a_source_lets_through(inlet, tmp_path):
@@ -343,3 +343,18 @@ def test_a_plan_past_the_limits_is_refused(inlet, body, count):
     tables = ", ".join(f"t{n + 1} AS ({body.format(f't{n}')})" for n in range(count))
     script = f"WITH t0 AS (SELECT 1 AS id), {tables} SELECT * FROM t{count}"
     assert "the query is too large" in error_of(inlet, script)
+
+
+@pytest.mark.parametrize("mode", ["batch", "streaming"])
+def test_patterns_and_temporal_joins_of_bounded_input(inlet, tmp_path, mode):
+    rows = [
+        {"k": "a", "v": v, "ts": f"2026-03-05 00:00:0{at}"} for at, v in ((3, 9), (1, 2), (2, 4))
+    ]
+    path = write_lines(tmp_path / "in.json", rows)
+    columns = "k STRING, v INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts"
+    script = f"""SET 'execution.runtime-mode' = '{mode}'; {table("t", columns, path)}
+        {table("r", f"{columns}, PRIMARY KEY (k) NOT ENFORCED", path)}
+        SELECT rise FROM t MATCH_RECOGNIZE (ORDER BY ts MEASURES B.v - A.v AS rise
+          PATTERN (A B) DEFINE B AS B.v > A.v);
+        SELECT t.v * r.v FROM t JOIN r FOR SYSTEM_TIME AS OF t.ts ON t.k = r.k;"""
+    assert values(inlet.query(script)) == Counter([(2,), (5,), (4,), (16,), (81,)])

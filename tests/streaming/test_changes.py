@@ -98,7 +98,8 @@ def test_a_processing_time_does_not_hide_a_row_from_its_retraction(orders, kafka
     topic = kafka.create_topic()
     orders.views = topic.table("prices", "id STRING, n BIGINT, pt AS PROCTIME()", CHANGES)
     query = """SELECT id, n + YEAR(pt) / 10000 FROM (SELECT *,
-        ROW_NUMBER() OVER (PARTITION BY id ORDER BY pt DESC) AS place FROM prices) WHERE place = 1"""
+        ROW_NUMBER() OVER (PARTITION BY id ORDER BY pt DESC) AS place FROM prices)
+        WHERE place = 1"""
     for kind, expected in ("+I", {"ann": 1}), ("-D", {}):
         topic.produce(change(kind, id="ann", n=1))
         orders.catch_up(query)

@@ -1,6 +1,7 @@
 """What an operator does to a job with state: edits, moves, lost files and other machines."""
 
 import shutil
+import signal
 from collections import Counter
 
 import pytest
@@ -89,6 +90,19 @@ def test_a_query_that_was_left_out_comes_back_to_its_state(orders):
     orders.catch_up(TOTALS, "-Dparallelism.default=2", other=COUNTS)
     assert orders.result() == {"ann": 13, "bob": 98, "cy": 16}
     assert orders.result("other") == {"ann": 3, "bob": 3, "cy": 1}
+
+
+@pytest.mark.parametrize(
+    "point", ["state.snapshot", "commit.flushed", "commit.saved", "state.replaced", "start.saved"]
+)
+def test_a_crash_leaves_the_state_whole_and_no_unused_file(orders, point):
+    orders.env = {"INLET_CRASH_AT": point}
+    assert orders.start(TOTALS, "--catch-up").wait(check=False).exit_code == -signal.SIGKILL
+    orders.env = {}
+    orders.catch_up(TOTALS, "-Dparallelism.default=2")
+    assert orders.result() == {"ann": 13, "bob": 2, "cy": 16}
+    [checkpoint] = (orders.inlet.directory / "result").rglob("checkpoint-*[0-9]")
+    assert all(f'"{file.name}"' in checkpoint.read_text() for file in state_files(orders))
 
 
 def test_the_state_moves_with_its_table(orders):

@@ -17,6 +17,7 @@ OTHER_PLANS = {
     "keyed-008": "I,UB,UA,D ChangelogNormalize",
     "keyed-016": "I,UB,UA UpsertMaterialize",
     "subquery-008": "I,UB,UA,D",
+    **dict.fromkeys(["upsert-010", "upsert-011", "upsert-012", "behind-014"], "I"),
 }
 
 CASES = all_cases()
