@@ -86,7 +86,7 @@ def inlet_command(tables: Tables, query: str, threads: int) -> list[object]:
     ]
     script = tables.directory / "query.sql"
     script.write_text(";\n".join([*statements, query]))
-    flags = [f"-Dparallelism.default={threads}", "--output=jsonl"]
+    flags = [f"-Dparallelism.default={threads}", "-Dinlet.memory.limit=16gb", "--output=jsonl"]
     return [BINARY, "run", script, "--home", tables.directory / "home", *flags]
 
 

@@ -34,6 +34,7 @@ def test_only_draining_fires_a_window_early(orders):
     assert orders.result() == {"0": 1}
     orders.catch_up(PER_MINUTE, "--drain")
     assert orders.result() == {"0": 1, "1": 6}
+    assert "every window has fired" in orders.inlet.command("status").stdout
 
     orders.send(("ann", 8, 80), ("ann", 16, 130))
     assert "--drain has ended this job's input" in orders.refusal(PER_MINUTE)

@@ -216,7 +216,7 @@ class StreamOver : public KeyedOperator {
       frames_[index].aggregator.Clear(ScopeOf(key, index));
   }
 
-  static std::string_view MakeCleanUp() { return {"\0", 2}; }
+  static std::string MakeCleanUp() { return std::string(2, 0); }
 
   void CleanUp(StateKey key, int64_t moment) {
     const int64_t unused_from = head_.last_time + reach_.value_or(0) + 1;

@@ -218,10 +218,14 @@ const std::map<std::string_view, AggregateFunction>& AggregateFunctions() {
   return functions;
 }
 
+bool IsNeverNull(const sql::Expr& argument) {
+  return argument.kind == sql::Expr::Kind::kStar || argument.kind == sql::Expr::Kind::kNumber;
+}
+
 Result<Expressions> BindArguments(const Clause& input, const sql::Expr& call) {
-  const bool counts_rows = call.text == "COUNT" && !call.distinct &&
-                           (call.args.empty() || (call.args.size() == 1 &&
-                                                  call.args[0]->kind == sql::Expr::Kind::kStar));
+  const bool counts_rows =
+      call.text == "COUNT" && !call.distinct &&
+      (call.args.empty() || (call.args.size() == 1 && IsNeverNull(*call.args[0])));
   if (counts_rows) return Expressions{MakeBooleanLiteral(true)};
   const AggregateFunction& function = AggregateFunctions().at(call.text);
   if (call.args.size() < function.least_arguments || call.args.size() > function.most_arguments) {

@@ -104,6 +104,7 @@ void ShowAttempt(const StartedAttempt& attempt, const std::string& problem, JobM
                    std::move(sinks));
 
   const EventTimeFrame frame{.zone = job.zone, .clock = job.host.clock};
+  const bool is_drained = job.flags.drain && attempt.sources->progress().HasEnded();
   std::string old_problem;
   monitor.Update([&](JobStatus& status) {
     old_problem = std::exchange(status.problem, problem);
@@ -112,7 +113,8 @@ void ShowAttempt(const StartedAttempt& attempt, const std::string& problem, JobM
       status.watermark = frame.Format(*watermark.millis, watermark.is_instant);
       status.watermark_delay_millis = frame.Delay(*watermark.millis, watermark.is_instant);
     }
-    status.watermark_note = watermark.note;
+    status.watermark_note =
+        is_drained ? "--drain has ended the input, and every window has fired" : watermark.note;
     status.checkpoint = commits.checkpoint().number;
     if (commits.checkpoint().HasRows()) status.last_commit_time = commits.checkpoint().time;
   });
