@@ -27,7 +27,7 @@ dependencies:
   - thrift-compiler=0.22
   - libboost-headers
   - libsqlite
-  - rocksdb
+  - rocksdb=11.8
   - libcurl
   - openssl
   - re2
