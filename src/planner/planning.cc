@@ -83,11 +83,11 @@ Result<Planning> Planning::Make(PlanContext& context) {
                   .streaming = streaming};
 }
 
-// What ends is never forgotten, so that its result does not depend on how long it takes.
 ScannedTable& Planning::Find(const ScannedTable& table) {
   return *std::ranges::find(tables, &table, [](auto& entry) { return entry.second.get(); })->second;
 }
 
+// What ends is never forgotten, so that its result does not depend on how long it takes.
 Duration TtlOf(const Planning& planning, const Node& node, size_t input) {
   if (!node.stream.is_continuous || node.stream.is_bounded) return {};
   // An input that has ended could never write its rows again, so only a hint lets them expire.

@@ -56,21 +56,36 @@ JsonRows ModelAggregate(const AggregateSpec& spec, const Samples& argument, cons
   return results;
 }
 
+/// Returns the argument, a filter, and two columns that may be keys.
+std::vector<Samples> RandomAggregateColumns(const Samples& argument, std::mt19937& random) {
+  return {argument, SamplesOf(TypeId::kBoolean), PickOne(AllSamples(), random),
+          PickOne(AllSamples(), random)};
+}
+
+/// Returns an aggregate with one call of each reduction.
+AggregateSpec RandomAggregate(const std::vector<Samples>& columns, const std::vector<int>& keys,
+                              std::mt19937& random) {
+  AggregateSpec spec{.keys = keys, .input = FieldsOf(columns)};
+  for (const Reduction reduction : kReductions)
+    spec.calls.push_back(RandomCall(reduction, columns[0].type, 0, 1, random));
+  return spec;
+}
+
+Fields OutputOfAggregate(const AggregateSpec& spec) {
+  Fields output;
+  for (const int key : spec.keys) output.push_back(spec.input[key]);
+  for (const AggregateCall& call : spec.calls) output.push_back({"", call.type});
+  return output;
+}
+
 TEST(Aggregate, AgreesWithTheModelInOnePhaseAndInTwo) {
   std::mt19937 random(1);
   for (const Samples& argument : AllSamples()) {
     for (const std::vector<int>& keys : std::vector<std::vector<int>>{{}, {2}, {3, 2}}) {
       SCOPED_TRACE(fmt::format("{} by {}", argument.type.ToString(), keys));
-      const std::vector<Samples> columns = {argument, SamplesOf(TypeId::kBoolean),
-                                            PickOne(AllSamples(), random),
-                                            PickOne(AllSamples(), random)};
-      AggregateSpec spec{.keys = keys, .input = FieldsOf(columns)};
-      Fields output;
-      for (const int key : keys) output.push_back(spec.input[key]);
-      for (const Reduction reduction : kReductions) {
-        spec.calls.push_back(RandomCall(reduction, argument.type, 0, 1, random));
-        output.push_back({"", spec.calls.back().type});
-      }
+      const std::vector<Samples> columns = RandomAggregateColumns(argument, random);
+      const AggregateSpec spec = RandomAggregate(columns, keys, random);
+      const Fields output = OutputOfAggregate(spec);
       for (const size_t count : {0, 50}) {
         const JsonRows rows = RandomRows(columns, count, random);
         const BatchPtr input = BatchOfJson(spec.input, rows);
@@ -89,18 +104,11 @@ TEST(Aggregate, AgreesWithTheModelWhenItSpills) {
   for (const Samples& argument : AllSamples()) {
     for (const std::vector<int>& keys : std::vector<std::vector<int>>{{}, {3, 2}}) {
       SCOPED_TRACE(fmt::format("{} by {}", argument.type.ToString(), keys));
-      const std::vector<Samples> columns = {argument, SamplesOf(TypeId::kBoolean),
-                                            PickOne(AllSamples(), random),
-                                            PickOne(AllSamples(), random)};
-      AggregateSpec spec{.keys = keys, .input = FieldsOf(columns)};
-      Fields output;
-      for (const int key : keys) output.push_back(spec.input[key]);
+      const std::vector<Samples> columns = RandomAggregateColumns(argument, random);
       const bool allows_distinct = keys.empty() || random() % 2 == 0;
-      for (const Reduction reduction : kReductions) {
-        spec.calls.push_back(RandomCall(reduction, argument.type, 0, 1, random));
-        spec.calls.back().distinct &= allows_distinct;
-        output.push_back({"", spec.calls.back().type});
-      }
+      AggregateSpec spec = RandomAggregate(columns, keys, random);
+      for (AggregateCall& call : spec.calls) call.distinct &= allows_distinct;
+      const Fields output = OutputOfAggregate(spec);
       const JsonRows rows = RandomRows(columns, 40, random);
       const BatchPtr input = BatchOfJson(spec.input, rows);
       const auto expected = DescribeRows(output, ModelAggregate(spec, argument, rows));

@@ -151,11 +151,7 @@ NodePtr AddMaterializer(const Planning& planning, const NodePtr& node, const Col
                     .origin = {"UpsertMaterialize", span},
                     .stream = {.is_continuous = true}});
   others.insert(others.end(), for_key.begin(), for_key.end());
-  for (Node& step : others | std::views::reverse) {
-    step.inputs = {std::move(top)};
-    top = Derived(planning, std::move(step));
-  }
-  return top;
+  return Stack(planning, top, {others.rbegin(), others.rend()});
 }
 
 }  // namespace inlet::planner

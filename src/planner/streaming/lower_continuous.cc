@@ -325,10 +325,10 @@ class ContinuousLowering {
 /// Returns a name for a column in dead letters. A cast has that of its column.
 std::string LabelOf(const Planning& planning, const Node& node, ColumnId id) {
   const std::string& label = planning.columns[id]->name();
+  if (!label.starts_with('$')) return label;
   const Node* definer =
       FindNode(node, [&](const Node& each) { return std::ranges::count(each.defines, id) > 0; });
-  if (!label.starts_with('$') || definer == nullptr || definer->As<Compute>() == nullptr)
-    return label;
+  if (definer == nullptr || definer->As<Compute>() == nullptr) return label;
   const Expression& value = *definer->As<Compute>()->values[Layout(definer->defines)(id)];
   return (IsCallOf(value, "IMPLICIT_CAST") ? *value.arguments()[0] : value).ToString();
 }

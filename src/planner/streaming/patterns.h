@@ -4,6 +4,7 @@
 
 #include <optional>
 #include <span>
+#include <vector>
 
 #include "planner/planning.h"
 
@@ -12,6 +13,8 @@ namespace inlet::planner {
 /// Derives the node's properties, and makes it.
 NodePtr Derived(const Planning& planning, Node node);
 NodePtr Continuous(const Planning& planning, Node node);
+/// Puts the steps on the base, the lowest first, and returns the top.
+NodePtr Stack(const Planning& planning, NodePtr base, std::vector<Node> steps);
 
 /// Refuses an input with updates or deletes, unless it ends.
 Status CheckInsertOnly(const Node& node);

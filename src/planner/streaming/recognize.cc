@@ -144,6 +144,14 @@ NodePtr Continuous(const Planning& planning, Node node) {
   return Derived(planning, std::move(node));
 }
 
+NodePtr Stack(const Planning& planning, NodePtr base, std::vector<Node> steps) {
+  for (Node& step : steps) {
+    step.inputs = {std::move(base)};
+    base = Derived(planning, std::move(step));
+  }
+  return base;
+}
+
 Status CheckInsertOnly(const Node& node) {
   const Node& input = *node.inputs[0];
   if (input.stream.mode.is_insert_only() || input.stream.is_bounded) return Status::OK();

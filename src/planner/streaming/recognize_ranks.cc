@@ -95,12 +95,7 @@ void MergeWithOverBelow(const Planning& planning, Node& node) {
   if (reads_results(node) || std::ranges::any_of(between, reads_results)) return;
   upper.calls.insert(upper.calls.begin(), lower->calls.begin(), lower->calls.end());
   node.defines.insert(node.defines.begin(), below->defines.begin(), below->defines.end());
-  NodePtr base = below->inputs[0];
-  for (Node& step : between | std::views::reverse) {
-    step.inputs = {std::move(base)};
-    base = Derived(planning, std::move(step));
-  }
-  node.inputs = {std::move(base)};
+  node.inputs = {Stack(planning, below->inputs[0], {between.rbegin(), between.rend()})};
 }
 
 }  // namespace

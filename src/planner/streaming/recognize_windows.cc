@@ -40,14 +40,6 @@ struct WindowSplit {
   }
 };
 
-NodePtr Stack(const Planning& planning, NodePtr base, std::vector<Node> steps) {
-  for (Node& step : steps) {
-    step.inputs = {std::move(base)};
-    base = Derived(planning, std::move(step));
-  }
-  return base;
-}
-
 /// Returns the aggregate, without keys and calls, that assigns these windows itself.
 WindowAggregate AssigningAggregate(const Planning& planning, const Node& windows) {
   WindowAggregate step;

@@ -10,6 +10,14 @@
 #include "types/calendar.h"
 
 namespace inlet {
+namespace {
+
+int64_t TicksPerMilli(const arrow::TimestampArray& times) {
+  const auto unit = static_cast<const arrow::TimestampType&>(*times.type()).unit();
+  return unit == arrow::TimeUnit::NANO ? 1'000'000 : 1000;
+}
+
+}  // namespace
 
 SplitWatermarks::SplitWatermarks(const TaskSpec& spec, const SourceNode& node)
     : node_(node),
@@ -40,8 +48,7 @@ void SplitWatermarks::OnActivity(const std::string& split_id, std::optional<int6
 
 void SplitWatermarks::OnEventTimes(const std::string& split_id,
                                    const arrow::TimestampArray& times) {
-  const auto unit = static_cast<const arrow::TimestampType&>(*times.type()).unit();
-  const int64_t per_milli = unit == arrow::TimeUnit::NANO ? 1'000'000 : 1000;
+  const int64_t per_milli = TicksPerMilli(times);
   const int64_t highest =
       std::min(frame_.Highest(node_.watermark_is_instant), INT64_MAX / per_milli) * per_milli;
   SplitTime& time = splits_[split_id];
@@ -73,17 +80,15 @@ int64_t SplitWatermarks::CountRowsBeforeWatermark(const std::string& split_id,
   if (node_.emission == WatermarkEmission::kPeriodic) return times.num_rows();
   const arrow::TimestampArray marks(times.column_data(0));
   const arrow::TimestampArray events(times.column_data(1));
-  const auto millis = [](const arrow::TimestampArray& values, int64_t row) {
-    const auto unit = static_cast<const arrow::TimestampType&>(*values.type()).unit();
-    return FloorDiv(values.Value(row), unit == arrow::TimeUnit::NANO ? 1'000'000 : 1000);
-  };
+  const int64_t mark_ticks = TicksPerMilli(marks);
+  const int64_t event_ticks = TicksPerMilli(events);
   const int64_t sent = watermark(split_id).value_or(INT64_MIN);
   int64_t reached = sent;
   for (int64_t row = 0; row < times.num_rows(); ++row) {
-    const bool is_late = events.IsValid(row) && millis(events, row) <= reached;
+    const bool is_late = events.IsValid(row) && FloorDiv(events.Value(row), event_ticks) <= reached;
     if (reached > sent && (is_late || node_.emission == WatermarkEmission::kAfterEveryRow))
       return row;
-    if (marks.IsValid(row)) reached = std::max(reached, millis(marks, row));
+    if (marks.IsValid(row)) reached = std::max(reached, FloorDiv(marks.Value(row), mark_ticks));
   }
   return times.num_rows();
 }
