@@ -31,20 +31,21 @@ std::span<const int64_t> ToNumbers(const BatchPtr& batch) {
   return {batch->column_data(0)->GetValues<int64_t>(1), static_cast<size_t>(batch->num_rows())};
 }
 
-/// Gives each number below kSplits * kRowsPerSplit, slowly enough for many checkpoints.
+/// Gives kRowsPerSplit numbers for each split, counting from 0, slowly enough for many checkpoints.
 class Counter : public UnreadSource, public SplitEnumerator, public SourceReader {
  public:
-  explicit Counter(SourceTraits traits = {}) : UnreadSource(std::move(traits)) {}
+  explicit Counter(SourceTraits traits = {}, int64_t split_count = kSplits)
+      : UnreadSource(std::move(traits)), split_count_(split_count) {}
 
   Result<std::unique_ptr<SplitEnumerator>> MakeEnumerator(const ReadContext&) const override {
-    return std::make_unique<Counter>();
+    return std::make_unique<Counter>(traits(), split_count_);
   }
   Result<std::unique_ptr<SourceReader>> MakeReader(const ReadContext&) const override {
     return std::make_unique<Counter>();
   }
   Result<std::vector<Split>> Discover(const std::vector<Split>&, bool from_start) override {
     std::vector<Split> splits;
-    for (int64_t i = 0; i < kSplits && from_start; ++i) {
+    for (int64_t i = 0; i < split_count_ && from_start; ++i) {
       splits.push_back({std::to_string(i), i * kRowsPerSplit});
     }
     return splits;
@@ -70,6 +71,7 @@ class Counter : public UnreadSource, public SplitEnumerator, public SourceReader
   bool drained() const override { return std::ranges::all_of(splits_, &Split::finished); }
 
  private:
+  int64_t split_count_;
   std::vector<Split> splits_;
 };
 
@@ -130,6 +132,49 @@ class Collector : public Sink, public SinkWriter, public Router, public SinkComm
 
 class DropAll : public Transform {
   Result<BatchPtr> Apply(const BatchPtr& batch) const override { return batch->Slice(0, 0); }
+};
+
+/// Takes each number as a time in milliseconds, for both the watermark and the event time.
+class AsTimes : public Transform {
+  Result<BatchPtr> Apply(const BatchPtr& batch) const override {
+    const auto type = arrow::timestamp(arrow::TimeUnit::MICRO);
+    arrow::TimestampBuilder builder(type, arrow::default_memory_pool());
+    for (const int64_t number : ToNumbers(batch)) EXPECT_OK(builder.Append(number * 1000));
+    const ArrayPtr times = Must(builder.Finish());
+    return arrow::RecordBatch::Make(
+        arrow::schema({arrow::field("watermark", type), arrow::field("time", type)}),
+        batch->num_rows(), {times, times});
+  }
+};
+
+/// Lists the watermark that each row finds.
+class WatermarkRecorder : public Operator {
+ public:
+  explicit WatermarkRecorder(Numbers& found) : found_(found) {}
+
+  Status Push(int /*input*/, const BatchPtr& rows) override {
+    found_.insert(found_.end(), rows->num_rows(), watermark_);
+    return Status::OK();
+  }
+  Result<BatchPtr> Pull() override { return nullptr; }
+  Status OnWatermark(int64_t millis) override {
+    watermark_ = millis;
+    return Status::OK();
+  }
+
+ private:
+  Numbers& found_;
+  int64_t watermark_ = -1;
+};
+
+class SlowToOpenInTask1 : public Collector {
+ public:
+  using Collector::Collector;
+
+  Result<std::unique_ptr<SinkWriter>> MakeWriter(const WriteContext& context) const override {
+    if (context.task_index == 1) std::this_thread::sleep_for(100ms);
+    return Collector::MakeWriter(context);
+  }
 };
 
 class RunningJobTest : public ::testing::Test {
@@ -201,6 +246,29 @@ TEST_F(RunningJobTest, ASourceThatCannotResumeCommitsOnlyWholeEvenBesideAStream)
     has_ended = job->WaitFor(5ms);
   }
   EXPECT_EQ(job->status().sinks.at(0).rows, kSplits * kRowsPerSplit);
+}
+
+TEST_F(RunningJobTest, ATaskThatStartsLateWithoutASplitHoldsNoWatermarkBack) {
+  Numbers found;
+  JobSpec spec = Spec({{"parallelism.default", "2"}});
+  SourcePlan& plan = spec.plan.sources[0];
+  plan.node.source = std::make_shared<Counter>(plan.node.source->traits(), /*split_count=*/1);
+  plan.node.watermark = std::make_shared<AsTimes>();
+  plan.node.emission = WatermarkEmission::kAfterEveryRow;
+  plan.branches[0].via = Target::Operator(0);
+  spec.plan.stateful.operators = {
+      {.factory =
+           [&](const OperatorContext&) { return std::make_unique<WatermarkRecorder>(found); },
+       .inputs = {Partitioning()},
+       .outputs = {{.to = Target::Sink(0)}},
+       .is_single = true,
+       .awaits_watermarks = true}};
+  spec.plan.sinks[0].sink = std::make_shared<SlowToOpenInTask1>(writes_left_);
+  ASSERT_OK(Must(RunningJob::Start(std::move(spec), nullptr, {}))->Wait());
+
+  Numbers expected(kRowsPerSplit);
+  std::iota(expected.begin(), expected.end(), -1);
+  EXPECT_EQ(found, expected);
 }
 
 // The delays in milliseconds after failures at these seconds; -1 where the job gives up.

@@ -70,9 +70,9 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskCounters, rows_read, rows_written, litera
                                    skipped_records, nulled_fields)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OperatorReport, rows_in, rows_out, late_rows, state_bytes,
                                    watermark, output_watermark, awaited_watermark, next_timer)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, task, splits, counters, operators, bad_records,
-                                   open_partitions, last_error, ended_operators, have_sinks_ended,
-                                   stop, flushed, states)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, task, assignments, splits, counters, operators,
+                                   bad_records, open_partitions, last_error, ended_operators,
+                                   have_sinks_ended, stop, flushed, states)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskFailure, error)
 
 }  // namespace inlet

@@ -43,6 +43,7 @@ Result<JobState> Coordinator::Run(const std::stop_token& stop) {
                ? job_.host.launcher->Launch(attempt_->spec, inbox_)
                : std::make_unique<TaskPool>(MakeTaskSpec(job_, attempt_->spec), inbox_);
   attempt_->sources->AssignFirstSplits(*tasks_);
+  while (attempt_->sources->withholds_splits()) ARROW_RETURN_NOT_OK(Receive(kReportInterval));
   ARROW_RETURN_NOT_OK(RunUntilEnd(stop));
   ARROW_ASSIGN_OR_RAISE(const JobState state, End(stop));
   if (!source_stop_ || progress_.has_reached_limit() || stop.stop_requested()) return state;
@@ -102,8 +103,7 @@ Result<std::optional<TaskReport>> Coordinator::Receive(Duration timeout) {
   if (const auto* failure = std::get_if<TaskFailure>(&*message)) return failure->error;
 
   TaskReport& report = std::get<TaskReport>(*message);
-  progress_.Update(report);
-  attempt_->sources->UpdateWatermarkControls(*tasks_);
+  attempt_->sources->OnReport(report, *tasks_);
   if (!source_stop_) source_stop_ = report.stop;
   task_errors_[report.task] = report.last_error;
   monitor_.OnReport(report);

@@ -81,13 +81,22 @@ Status SourceCoordinator::DiscoverSplits(size_t node, bool from_start) {
 }
 
 void SourceCoordinator::AssignFirstSplits(TaskGroup& tasks) {
+  const bool awaits_watermarks = spec_.graph.AwaitsWatermarks();
   for (size_t node = 0; node < slots_.size(); ++node) {
-    AssignNewSplits(node, tasks, /*to_every_task=*/true);
+    std::vector<AssignSplits> shares = DealNewSplits(node);
+    for (size_t task = 0; task < shares.size(); ++task) {
+      if (awaits_watermarks && shares[task].splits.empty()) {
+        ++awaited_assignments_[task];
+        tasks.Send(task, std::move(shares[task]));
+      } else {
+        withheld_.emplace_back(task, std::move(shares[task]));
+      }
+    }
   }
-  UpdateWatermarkControls(tasks);
+  SendDue(tasks);
 }
 
-void SourceCoordinator::AssignNewSplits(size_t node, TaskGroup& tasks, bool to_every_task) {
+std::vector<AssignSplits> SourceCoordinator::DealNewSplits(size_t node) {
   const SourceState& state = progress_.OfNode(node);
   const std::vector<SavedSplit> splits = state.Save();
   std::vector<AssignSplits> shares(spec_.task_count(), {node, {}, state.traits().bounded});
@@ -96,9 +105,7 @@ void SourceCoordinator::AssignNewSplits(size_t node, TaskGroup& tasks, bool to_e
     shares[state.node().is_single ? 0 : next_task_++ % shares.size()].splits.push_back(
         splits[next]);
   }
-  for (size_t task = 0; task < shares.size(); ++task) {
-    if (to_every_task || !shares[task].splits.empty()) tasks.Send(task, std::move(shares[task]));
-  }
+  return shares;
 }
 
 Status SourceCoordinator::Rediscover(TaskGroup& tasks) {
@@ -107,12 +114,26 @@ Status SourceCoordinator::Rediscover(TaskGroup& tasks) {
     const std::optional<Duration> interval = slots_[node].enumerator->discovery_interval();
     if (!interval || spec_.clock->Monotonic() - slots_[node].last_discovery < *interval) continue;
     ARROW_RETURN_NOT_OK(DiscoverSplits(node, /*from_start=*/false));
-    AssignNewSplits(node, tasks, /*to_every_task=*/false);
+    std::vector<AssignSplits> shares = DealNewSplits(node);
+    for (size_t task = 0; task < shares.size(); ++task) {
+      if (!shares[task].splits.empty()) tasks.Send(task, std::move(shares[task]));
+    }
   }
   return Status::OK();
 }
 
-void SourceCoordinator::UpdateWatermarkControls(TaskGroup& tasks) {
+void SourceCoordinator::OnReport(const TaskReport& report, TaskGroup& tasks) {
+  progress_.Update(report);
+  const auto awaited = awaited_assignments_.find(report.task);
+  if (awaited != awaited_assignments_.end() && report.assignments >= awaited->second)
+    awaited_assignments_.erase(awaited);
+  SendDue(tasks);
+}
+
+void SourceCoordinator::SendDue(TaskGroup& tasks) {
+  if (withholds_splits() && !awaited_assignments_.empty()) return;
+  for (auto& [task, share] : std::exchange(withheld_, {})) tasks.Send(task, std::move(share));
+
   std::vector<WatermarkControl> controls = FindWatermarkControls(spec_.graph, progress_);
   const auto is_aligned = [](const SourceNode& node) { return node.alignment.has_value(); };
   // An aligned source waits for its first limit.

@@ -21,12 +21,15 @@ class SourceCoordinator {
 
   /// Finds the splits to start with, and puts their resolved positions into the checkpoint.
   Status Discover(Checkpoint& checkpoint);
-  /// Tells every task of its first splits, or that it has none.
+  /// Tells every task of its first splits, or that it has none. If operators heed watermarks, the
+  /// splits are withheld until the tasks without one have said so to their peers. Until then those
+  /// hold the watermark back, and which rows are late would depend on which task started first.
   void AssignFirstSplits(TaskGroup& tasks);
+  bool withholds_splits() const { return !withheld_.empty(); }
   /// Looks for new splits wherever that is due, and assigns them.
   Status Rediscover(TaskGroup& tasks);
-  /// Tells the tasks each source's WatermarkControl, if one has changed.
-  void UpdateWatermarkControls(TaskGroup& tasks);
+  /// Takes in a task's report, and sends the tasks what follows from it.
+  void OnReport(const TaskReport& report, TaskGroup& tasks);
   /// Tells the sources that listen that these positions are committed.
   Status NotifyCommitted(const JobProgress& committed);
 
@@ -46,7 +49,10 @@ class SourceCoordinator {
   Result<SplitEnumerator*> OpenEnumerator(size_t node);
   Status DiscoverSplits(size_t node, bool from_start);
   Status DiscoverScans(const BoundedQuery& query);
-  void AssignNewSplits(size_t node, TaskGroup& tasks, bool to_every_task);
+  /// Returns each task's share of the source's splits that have yet to be assigned.
+  std::vector<AssignSplits> DealNewSplits(size_t node);
+  /// Sends the withheld splits if they may go, and then any WatermarkControl that has changed.
+  void SendDue(TaskGroup& tasks);
 
   const JobSpec& job_;
   const std::vector<ReaderLayout> readers_;
@@ -56,6 +62,10 @@ class SourceCoordinator {
   /// Each SourceNode::split_group has the scan here that found its splits.
   std::map<size_t, size_t> first_scans_;
   size_t next_task_ = 0;
+  /// These first assignments, each with its task, wait until `awaited_assignments_` is empty.
+  std::vector<std::pair<size_t, AssignSplits>> withheld_;
+  /// Each task is listed here until its TaskReport::assignments has reached this count.
+  std::map<size_t, int> awaited_assignments_;
   std::vector<WatermarkControl> controls_;
 };
 

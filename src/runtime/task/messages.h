@@ -107,6 +107,8 @@ struct OperatorReport {
 
 struct TaskReport {
   int task = 0;
+  /// The task has taken this many AssignSplits, and has sent all that follows from them.
+  int assignments = 0;
   /// Each source of the job graph has this task's splits here.
   std::vector<std::vector<SplitReport>> splits;
   TaskCounters counters;

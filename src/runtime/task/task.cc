@@ -78,7 +78,9 @@ Result<bool> Task::Work() {
     ARROW_RETURN_NOT_OK(AcknowledgeCheckpoint());
     return true;
   }
-  if (!acknowledgement_ && graph_->CountNews() != reported_news_) {
+  if (!acknowledgement_ &&
+      (graph_->CountNews() != reported_news_ || settled_assignments_ != received_assignments_)) {
+    settled_assignments_ = received_assignments_;
     Report();
     return true;
   }
@@ -132,6 +134,11 @@ Status Task::SpillExcess() {
   return Status::OK();
 }
 
+Status Task::Handle(const AssignSplits& message) {
+  ++received_assignments_;
+  return graph_->Assign(message);
+}
+
 Status Task::Handle(TriggerCheckpoint message) {
   has_stopped_reading_ = message.is_last;
   if (message.drains) graph_->Drain();
@@ -159,7 +166,7 @@ Status Task::Handle(ChannelMessage message) {
 
 TaskReport Task::MakeReport() {
   const Clock::TimePoint start = spec_.clock->Monotonic();
-  TaskReport report{.task = index_};
+  TaskReport report{.task = index_, .assignments = settled_assignments_};
   reported_news_ = graph_->CountNews();
   graph_->Report(report);
   next_report_ = NextReportTime(*spec_.clock, start);

@@ -44,7 +44,7 @@ class Task {
   Status AwaitUpload(Duration timeout);
   Status SpillExcess();
 
-  Status Handle(const AssignSplits& message) { return graph_->Assign(message); }
+  Status Handle(const AssignSplits& message);
   Status Handle(TriggerCheckpoint message);
   Status Handle(const ControlWatermarks& message);
   Status Handle(const Halt& message);
@@ -72,6 +72,9 @@ class Task {
 
   Clock::TimePoint next_report_;
   size_t reported_news_ = 0;
+  /// These count the AssignSplits that have come, and those after which the graph has run dry.
+  int received_assignments_ = 0;
+  int settled_assignments_ = 0;
 };
 
 /// Runs a task until it is halted, and tells its coordinator if it fails.
