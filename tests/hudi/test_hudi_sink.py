@@ -25,6 +25,7 @@ MEMBERS = [
 ]
 
 
+@pytest.mark.exclusive("fixed-names")
 @pytest.mark.parametrize(
     "place", ["here", pytest.param("cluster", marks=pytest.mark.wide)], indirect=True
 )
