@@ -3,6 +3,7 @@
 #include <arrow/array.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "planner/scanned_table.h"
 
@@ -135,6 +136,14 @@ std::shared_ptr<Node> MakeNode(Node node) {
   return std::make_shared<Node>(std::move(node));
 }
 
+NodePtr Rebase(std::vector<Node> steps, NodePtr base) {
+  for (Node& step : steps | std::views::reverse) {
+    step.inputs = {std::move(base)};
+    base = MakeNode(std::move(step));
+  }
+  return base;
+}
+
 Status CheckSize(const Node& node, const Span& span) {
   if (node.height <= kMaxHeight && node.size <= kMaxSize) return Status::OK();
   return ErrorAt(span,
@@ -192,12 +201,15 @@ std::optional<ColumnIds> PrimaryKeyOf(const Node& node) {
   return key.empty() ? std::nullopt : std::optional(key);
 }
 
+bool IsTemporalJoin(const Node& node) {
+  const Join* join = node.As<Join>();
+  return join != nullptr && join->timing.kind == JoinTiming::Kind::kTemporal;
+}
+
 bool TakesChanges(const Node& node, size_t input) {
   const StreamProperties& stream = node.inputs[input]->stream;
-  const Join* join = node.As<Join>();
-  const bool is_temporal = join != nullptr && join->timing.kind == JoinTiming::Kind::kTemporal;
   const bool needs_history =
-      is_temporal ? input == 1 : node.stream.is_bounded && node.As<Match>() == nullptr;
+      IsTemporalJoin(node) ? input == 1 : node.stream.is_bounded && node.As<Match>() == nullptr;
   return !stream.mode.is_insert_only() && (!stream.is_bounded || needs_history);
 }
 

@@ -146,6 +146,8 @@ struct Node {
 
 /// Fills in `height` and `size`.
 std::shared_ptr<Node> MakeNode(Node node);
+/// Puts steps that are listed from the top on another input, and returns the new top.
+NodePtr Rebase(std::vector<Node> steps, NodePtr base);
 /// Refuses a plan that is too deep or too large for passes that recurse over it.
 Status CheckSize(const Node& node, const Span& span);
 
@@ -164,6 +166,7 @@ const Node& FindChangingStep(const Node& node);
 std::string DescribeStep(const Node& node);
 /// Returns the columns of a scan's primary key, if the table has one and the scan reads it all.
 std::optional<ColumnIds> PrimaryKeyOf(const Node& scan);
+bool IsTemporalJoin(const Node& node);
 /// Returns whether a continuous step takes an input as a changelog. Of one that ends it takes the
 /// final rows, unless it needs their history.
 bool TakesChanges(const Node& node, size_t input);

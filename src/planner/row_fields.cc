@@ -1,7 +1,6 @@
 #include "planner/row_fields.h"
 
 #include <algorithm>
-#include <ranges>
 
 #include "planner/scanned_table.h"
 
@@ -113,12 +112,7 @@ Result<NodePtr> PushDownFields(Planning& planning, const NodePtr& node) {
   Node base = *below;
   for (NodePtr& input : base.inputs)
     ARROW_RETURN_NOT_OK(PushDownFields(planning, input).Value(&input));
-  NodePtr top = MakeNode(std::move(base));
-  for (Node& step : above | std::views::reverse) {
-    step.inputs = {std::move(top)};
-    top = MakeNode(std::move(step));
-  }
-  return top;
+  return Rebase(std::move(above), MakeNode(std::move(base)));
 }
 
 Result<std::map<int, Type>> NarrowRows(Expressions& values) {

@@ -84,9 +84,7 @@ Properties ParseHint(TokenStream& in, std::string_view name) {
     if (EqualsIgnoreCase(hint.text, name)) {
       options.Merge(ParseProperties(in));
     } else if (EqualsIgnoreCase(hint.text, "OPTIONS") || EqualsIgnoreCase(hint.text, "STATE_TTL")) {
-      FailAt(hint.span,
-             "syntax error: an OPTIONS hint goes right after the table's name, and STATE_TTL after "
-             "SELECT");
+      FailAt(hint.span, "syntax error: {}", kPlacesOfHints);
     } else {
       SkipHintArguments(in);
     }

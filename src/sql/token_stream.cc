@@ -256,14 +256,14 @@ void TokenStream::Fail(std::string_view expected) const {
   if (suspect_.position + 1 == position_) FailIfMisspelt(suspect_);
   if (furthest_.position >= position_) FailIfMisspelt(furthest_);
 
-  std::string_view advice;
+  std::string advice;
   if (StartsStatement(token) && StartsLine(position_)) {
     advice = "; is a semicolon missing before it?";
   } else if (position_ > 0 && tokens_[position_ - 1].Is(",") &&
              (token.Is(")") || token.Is("FROM"))) {
     advice = "; remove the comma before it";
   } else if (token.Is("/*+")) {
-    advice = "; an OPTIONS hint goes right after the table's name, and STATE_TTL after SELECT";
+    advice = fmt::format("; {}", kPlacesOfHints);
   }
   FailAt(NextSpan(), "syntax error: expected {}, found {}{}", expected, Describe(token), advice);
 }

@@ -17,6 +17,9 @@ struct SyntaxError {
   Status status;
 };
 
+inline constexpr std::string_view kPlacesOfHints =
+    "an OPTIONS hint goes right after the table's name, and STATE_TTL after SELECT";
+
 /// A TokenStream holds the tokens of one statement and a position in them. A phrase is keywords or
 /// symbols with one space between them, and must be a constant: those tried are kept, to explain a
 /// misspelling.

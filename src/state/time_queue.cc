@@ -3,11 +3,11 @@
 #include "state/time_queue.h"
 
 #include "state/record.h"
+#include "types/key_values.h"
 
 namespace inlet {
 namespace {
 
-constexpr uint64_t kSignOfTime = uint64_t{1} << 63;
 constexpr size_t kSuffixBytes = sizeof(int64_t) + sizeof(uint16_t);
 constexpr int64_t kQueueEntryOverhead = 128;
 constexpr size_t kLoadedBytes = 256 << 10;
@@ -38,8 +38,8 @@ void TimeQueue::LoadMore() {
     }
     bytes += kQueueEntryOverhead + key.size() + record.size();
     std::string_view rest = key.substr(prefix_.size(), key.size() - prefix_.size() - kSuffixBytes);
-    const auto time =
-        static_cast<int64_t>(TakeBigEndian<uint64_t>(&rest).value_or(0) ^ kSignOfTime);
+    const auto time = LoadOrdered<int64_t>(rest.data());
+    rest.remove_prefix(sizeof time);
     loaded_.push_back({{time, std::string(rest)},
                        std::string(key),
                        {time, RecordHeader::Read(record).group,
@@ -89,7 +89,7 @@ void TimeQueue::WriteBack(Database::Writer& writer, uint64_t /*before*/) {
   std::string record;
   for (const auto& [place, entry] : fresh_) {
     key = prefix_;
-    AppendBigEndian(static_cast<uint64_t>(place.first) ^ kSignOfTime, &key);
+    AppendOrdered(place.first, &key);
     key += place.second;
     AppendBigEndian(++sequence_, &key);
     AppendBigEndian(static_cast<uint16_t>(entry.group), &key);

@@ -18,6 +18,11 @@ using BatchPtr = std::shared_ptr<arrow::RecordBatch>;
 enum class RowKind : int8_t { kInsert, kUpdateBefore, kUpdateAfter, kDelete };
 inline constexpr std::string_view kRowKindColumn = "$row_kind";
 
+/// Returns whether a change adds its row, rather than taking it back.
+constexpr bool Adds(RowKind kind) {
+  return kind == RowKind::kInsert || kind == RowKind::kUpdateAfter;
+}
+
 /// Returns Flink's short name for the kind, such as "+I".
 constexpr std::string_view ToString(RowKind kind) {
   switch (kind) {

@@ -93,6 +93,8 @@ Result<BufferPtr> GatherValidity(const arrow::ArraySpan* chunks, RowSpan rows) {
 }  // namespace
 
 Status RowStore::Add(const BatchPtr& batch) {
+  ARROW_ASSIGN_OR_RAISE(const int64_t bytes, arrow::util::ReferencedBufferSize(*batch));
+  memory_bytes_ += bytes;
   for (int64_t begin = 0; begin < batch->num_rows();) {
     const int64_t count = std::min(batch->num_rows() - begin, kChunkRows - PlaceInChunk(size_));
     pieces_.push_back(batch->Slice(begin, count));
@@ -107,8 +109,6 @@ Status RowStore::Finish() { return pieces_.empty() ? Status::OK() : MakeChunk();
 
 Status RowStore::MakeChunk() {
   ARROW_ASSIGN_OR_RAISE(const BatchPtr chunk, ConcatenateRows(std::exchange(pieces_, {})));
-  ARROW_ASSIGN_OR_RAISE(const int64_t bytes, arrow::util::ReferencedBufferSize(*chunk));
-  memory_bytes_ += bytes;
   chunks_.push_back(chunk);
   columns_.resize(chunk->num_columns());
   for (int position = 0; position < chunk->num_columns(); ++position) {

@@ -70,7 +70,7 @@ class DebeziumAvroEncoder final : public MessageEncoder {
       const RowKind kind = batch.num_columns() > width_
                                ? ValueAt<RowKind>(*batch.column(width_), row)
                                : RowKind::kInsert;
-      const bool adds = kind == RowKind::kInsert || kind == RowKind::kUpdateAfter;
+      const bool adds = Adds(kind);
       ARROW_RETURN_NOT_OK(is_present[kBefore].Append(!adds));
       ARROW_RETURN_NOT_OK(is_present[kAfter].Append(adds));
       ARROW_RETURN_NOT_OK(operations.Append(adds ? "c" : "d"));

@@ -33,9 +33,7 @@ struct UnmergedSlice {
     ARROW_ASSIGN_OR_RAISE(const auto batch, logs->Next(nullptr, /*with_delete_blocks=*/false));
     if (!batch) return nullptr;
     std::vector<uint8_t> flags(batch->kinds.size());
-    std::ranges::transform(batch->kinds, flags.begin(), [](RowKind kind) {
-      return kind == RowKind::kInsert || kind == RowKind::kUpdateAfter;
-    });
+    std::ranges::transform(batch->kinds, flags.begin(), Adds);
     return KeepRows(*batch->rows, static_cast<int>(request.columns.size()), flags);
   }
 };

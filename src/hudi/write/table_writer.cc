@@ -306,7 +306,7 @@ class StagingWriter final : public TableWriter {
     const bool has_nulls = rows.ordering != nullptr && rows.ordering_column->null_count() > 0;
     for (int64_t row = 0; row < std::ssize(rows.kinds); ++row) {
       const RowKind kind = rows.kinds[row];
-      const bool is_stored = kind == RowKind::kInsert || kind == RowKind::kUpdateAfter;
+      const bool is_stored = Adds(kind);
       if (config_->appends && kind != RowKind::kInsert) {
         return Error("append mode takes no updates or deletes; set 'write.operation' = 'upsert'");
       }
@@ -328,7 +328,7 @@ class StagingWriter final : public TableWriter {
       const ArrayPtr column = data.column(index);
       if (field.type.nullable || column->null_count() == 0) continue;
       for (int64_t row = 0; row < data.num_rows(); ++row) {
-        const bool is_new = kinds[row] == RowKind::kInsert || kinds[row] == RowKind::kUpdateAfter;
+        const bool is_new = Adds(kinds[row]);
         if (column->IsValid(row) || !(is_new || config_->logs_every_change())) continue;
         return Error("{}", NullColumnError(field.name));
       }

@@ -7,7 +7,7 @@ namespace inlet {
 void KeepLast::Apply(Slots keys, std::span<const RowKind> kinds) {
   for (size_t at = 0; at < keys.size(); ++at) {
     if (keys[at] >= top_.size()) top_.resize(size_t{keys[at]} + 1, kNoRow);
-    const bool adds = kinds[at] == RowKind::kInsert || kinds[at] == RowKind::kUpdateAfter;
+    const bool adds = Adds(kinds[at]);
     int64_t& latest = top_[keys[at]];
     if (latest != kNoRow && (unique_ || !adds)) {
       stands_[latest] = false;

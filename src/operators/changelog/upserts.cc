@@ -43,26 +43,21 @@ class UpsertMaterialize : public KeyedOperator {
  private:
   void Apply(int64_t row) override {
     const StateKey key = rows().key(row);
-    const std::string_view identity = rows().identity(row);
     if (Adds(rows().kind(row))) {
       Emit(standing_.Last(key) ? RowKind::kUpdateAfter : RowKind::kInsert, rows().encoded(row));
-      saved_.clear();
-      AppendSized(identity, &saved_);
-      standing_.Put(key, OrderedBytes(++sequence_), saved_.append(rows().encoded(row)));
+      standing_.Put(key, OrderedBytes(++sequence_), rows().WithIdentity(row, saved_));
       return;
     }
     MapTable::Cursor at = standing_.Seek(key);
     // The sink may have the row from before this state began.
     if (!at.valid() && !standing_.expires()) Emit(RowKind::kDelete, rows().encoded(row));
     for (; at.valid(); at.Next()) {
-      std::string_view stored = at.value();
-      if (TakeSized(&stored) != identity || (identity.empty() && stored != rows().encoded(row)))
-        continue;
+      if (!rows().Retracts(row, at.value())) continue;
       standing_.Erase(key, at.key());
-      std::optional<MapEntry> latest = standing_.Last(key);
-      if (!latest) return Emit(RowKind::kDelete, stored);
-      TakeSized(&latest->value);
-      if (latest->key < at.key()) Emit(RowKind::kUpdateAfter, latest->value);
+      const std::optional<MapEntry> latest = standing_.Last(key);
+      if (!latest) return Emit(RowKind::kDelete, InputRows::WithoutIdentity(at.value()));
+      if (latest->key < at.key())
+        Emit(RowKind::kUpdateAfter, InputRows::WithoutIdentity(latest->value));
       return;
     }
   }

@@ -9,7 +9,6 @@
 #include "operators/spill/block_join.h"
 #include "operators/spill/hash_partitions.h"
 #include "operators/spill/restored_order.h"
-#include "operators/spill/spill_file.h"
 #include "operators/spill/spilling_operator.h"
 
 namespace inlet {
@@ -32,11 +31,7 @@ class HashJoin : public HoldingOperator {
   }
 
   Status Push(int input, const BatchPtr& rows) override {
-    if (input == kRightInput) {
-      ARROW_ASSIGN_OR_RAISE(const int64_t bytes, BytesOfRows(*rows));
-      row_bytes_ += bytes;
-      return table_.Add(rows, spec().right_keys);
-    }
+    if (input == kRightInput) return table_.Add(rows, spec().right_keys);
     probe_ = rows;
     candidates_ = table_.FindFirst(ColumnsAt(*rows, spec().left_keys), rows->num_rows());
     next_candidate_ = 0;
@@ -61,7 +56,7 @@ class HashJoin : public HoldingOperator {
     return marks() ? MarkCandidates() : MatchCandidates();
   }
 
-  int64_t memory_bytes() const override { return row_bytes_ + table_.index_bytes(); }
+  int64_t memory_bytes() const override { return table_.memory_bytes(); }
   bool can_hand_over() const override { return !is_built_; }
 
   Result<Successor> HandOver() override {
@@ -204,7 +199,6 @@ class HashJoin : public HoldingOperator {
   SpillLevel level_;
 
   JoinTable table_;
-  int64_t row_bytes_ = 0;
   size_t next_chunk_ = 0;
   bool is_built_ = false;
   /// This is empty unless right rows without a match are given.

@@ -28,13 +28,13 @@ class IntervalJoin : public ProbingJoin {
   void Apply(int64_t row) override {
     const int side = rows().index();
     const int64_t moment = by_event_time_ ? rows().millis(times_[side], row) : ProcessingTime();
-    const int64_t earliest = side == kLeft ? moment - bounds_.upper : moment + bounds_.lower;
-    const int64_t latest = side == kLeft ? moment - bounds_.lower : moment + bounds_.upper;
+    const int64_t earliest = side == kLeftInput ? moment - bounds_.upper : moment + bounds_.lower;
+    const int64_t latest = side == kLeftInput ? moment - bounds_.lower : moment + bounds_.upper;
     Probe& probe = BeginProbe(side, RowKind::kInsert, rows().key(row), rows().encoded(row));
     if (HasNullKey(row) || earliest > latest) return EndProbe();
     if (latest > time()) {
       probe.entry = OrderedBytes(moment) + NextEntry();
-      stored(side).Put(probe.owner(), probe.entry, StoredRow{.row = probe.row}.Save(saved_));
+      Store(side, probe.owner(), probe.entry, StoredRow{.row = probe.row});
       SetTimer(latest + 1, probe.owner(), probe.entry + static_cast<char>(side));
     } else if (!IsOuter(side) && moment <= time() &&
                !HasStored(1 - side, probe.owner(), earliest, latest)) {
@@ -61,7 +61,7 @@ class IntervalJoin : public ProbingJoin {
   }
 
   void OnTime(int64_t /*time*/, StateKey key, std::string_view entry) override {
-    const int side = entry.back() != 0 ? kRight : kLeft;
+    const int side = entry.back() != 0 ? kRightInput : kLeftInput;
     entry.remove_suffix(1);
     if (IsOuter(side)) {
       const StoredRow row = StoredRow::Parse(stored(side).Get(key, entry).value_or(""));
@@ -73,7 +73,6 @@ class IntervalJoin : public ProbingJoin {
   const bool by_event_time_;
   const std::array<int, 2> times_;
   const TimeBounds bounds_;
-  std::string saved_;
 };
 
 }  // namespace

@@ -10,9 +10,6 @@
 
 namespace inlet {
 
-inline constexpr int kLeftInput = 0;
-inline constexpr int kRightInput = 1;
-
 /// Row pairs name a row of a left batch and a row of the right store at each index.
 struct RowPairs {
   std::vector<int32_t> left;

@@ -8,6 +8,9 @@
 
 namespace inlet {
 
+inline constexpr int kLeftInput = 0;
+inline constexpr int kRightInput = 1;
+
 enum class JoinKind {
   kInner,
   kLeft,

@@ -69,8 +69,8 @@ void JoinTable::PrefetchChains(std::span<const int64_t> rows) const {
   }
 }
 
-int64_t JoinTable::index_bytes() const {
-  return keys_.memory_bytes() +
+int64_t JoinTable::memory_bytes() const {
+  return rows_.memory_bytes() + keys_.memory_bytes() +
          static_cast<int64_t>((first_.capacity() + next_.capacity()) * sizeof(int64_t));
 }
 

@@ -30,8 +30,7 @@ class JoinTable {
   void PrefetchChains(std::span<const int64_t> rows) const;
 
   const RowStore& rows() const { return rows_; }
-  /// Returns the bytes that it takes to find the rows, without the rows themselves.
-  int64_t index_bytes() const;
+  int64_t memory_bytes() const;
 
  private:
   RowStore rows_;

@@ -48,7 +48,7 @@ bool ProbingJoin::HasNullKey(int64_t row) const {
 
 bool ProbingJoin::IsOuter(int side) const {
   if (spec_.kind == JoinKind::kFull) return true;
-  if (side == kRight) return spec_.kind == JoinKind::kRight;
+  if (side == kRightInput) return spec_.kind == JoinKind::kRight;
   return spec_.kind == JoinKind::kLeft || spec_.kind == JoinKind::kSingle;
 }
 
@@ -94,7 +94,7 @@ void ProbingJoin::Offer(std::string_view entry, StoredRow other) {
   Probe& probe = probes_[probe_count_ - 1];
   if (other.copies == 0) return;
   if (!spec_.condition || sifts_output()) return Match(probe, entry, other);
-  if (probe.side == kLeft) {
+  if (probe.side == kLeftInput) {
     pairs_.Add(RowKind::kInsert, probe.row, other.row);
   } else {
     pairs_.Add(RowKind::kInsert, other.row, probe.row);
@@ -165,7 +165,7 @@ void ProbingJoin::Settle() {
 }
 
 void ProbingJoin::EmitPair(RowKind kind, int side, std::string_view row, std::string_view other) {
-  Emit(kind, side == kLeft ? row : other, side == kLeft ? other : row);
+  Emit(kind, side == kLeftInput ? row : other, side == kLeftInput ? other : row);
 }
 
 void ProbingJoin::EmitPadded(RowKind kind, int side, std::string_view row) {
@@ -180,8 +180,7 @@ void ProbingJoin::SetMatches(int side, StateKey owner, std::string_view entry, i
   const std::optional<std::string_view> bytes = stored(side).Get(owner, entry);
   if (!bytes) return;
   StoredRow row = StoredRow::Parse(*bytes);
-  if (std::exchange(row.matches, matches) != matches)
-    stored(side).Put(owner, entry, row.Save(saved_));
+  if (std::exchange(row.matches, matches) != matches) Store(side, owner, entry, row);
 }
 
 }  // namespace inlet

@@ -28,11 +28,8 @@ struct StoredRow {
 /// and OnProbed may come later than the probe, but they come in its order.
 class ProbingJoin : public KeyedOperator {
  protected:
-  static constexpr int kLeft = 0;
-  static constexpr int kRight = 1;
-
   struct Probe {
-    int side = kLeft;
+    int side = kLeftInput;
     RowKind kind = RowKind::kInsert;
     std::string key;
     int group = 0;
@@ -71,6 +68,9 @@ class ProbingJoin : public KeyedOperator {
   void EmitPair(RowKind kind, int side, std::string_view row, std::string_view other);
   void EmitPadded(RowKind kind, int side, std::string_view row);
   void EmitMark(RowKind kind, std::string_view row, bool mark);
+  void Store(int side, StateKey owner, std::string_view entry, const StoredRow& row) {
+    stored(side).Put(owner, entry, row.Save(saved_));
+  }
   /// Notes in the state how many rows match an entry, if that is still there.
   void SetMatches(int side, StateKey owner, std::string_view entry, int64_t matches);
 

@@ -11,7 +11,7 @@ class RegularJoin : public ProbingJoin {
 
  private:
   /// Returns whether the result depends on which of a side's rows have a match.
-  bool CountsMatches(int side) const { return IsOuter(side) || (is_mark() && side == kLeft); }
+  bool CountsMatches(int side) const { return IsOuter(side) || (is_mark() && side == kLeftInput); }
 
   /// Returns whether any match is as good as several, since none is ever taken back.
   bool IsMatchedForGood(int side) const {
@@ -41,9 +41,9 @@ class RegularJoin : public ProbingJoin {
     const int side = rows().index();
     Probe& probe = BeginProbe(side, kind, rows().key(row), rows().encoded(row));
     if (HasNullKey(row)) return EndProbe();
-    if (!input(side).is_changelog && !(is_mark() && side == kRight)) {
+    if (!input(side).is_changelog && !(is_mark() && side == kRightInput)) {
       probe.entry = NextEntry();
-      stored(side).Put(probe.owner(), probe.entry, StoredRow{.row = probe.row}.Save(saved_));
+      Store(side, probe.owner(), probe.entry, StoredRow{.row = probe.row});
     } else if (CountCopy(probe, rows().identity(row)) > 1 && !input(side).is_changelog) {
       return EndProbe();
     }
@@ -60,7 +60,7 @@ class RegularJoin : public ProbingJoin {
     known.copies += Adds(probe.kind) ? 1 : -1;
     known.row = identity.empty() ? std::string_view() : probe.row;
     if (known.copies > 0) {
-      stored(probe.side).Put(probe.owner(), probe.entry, known.Save(saved_));
+      Store(probe.side, probe.owner(), probe.entry, known);
     } else {
       stored(probe.side).Erase(probe.owner(), probe.entry);
     }
@@ -68,7 +68,8 @@ class RegularJoin : public ProbingJoin {
   }
 
   bool NeedsMoreMatches(const Probe& probe) const override {
-    return !is_mark() || probe.side == kRight || probe.matches == 0 || !IsMatchedForGood(kLeft);
+    return !is_mark() || probe.side == kRightInput || probe.matches == 0 ||
+           !IsMatchedForGood(kLeftInput);
   }
 
   /// Counts the probe as a match of the other row, and returns whether it is the first or the last.
@@ -125,7 +126,6 @@ class RegularJoin : public ProbingJoin {
   }
 
   std::optional<int64_t> replacing_row_;
-  std::string saved_;
 };
 
 }  // namespace

@@ -47,7 +47,7 @@ class TemporalJoin : public ProbingJoin {
                               Error("a version has no event time, which a temporal join needs")));
       return std::nullopt;
     }
-    const std::optional<MapEntry> last = stored(kRight).Last(rows().key(row));
+    const std::optional<MapEntry> last = stored(kRightInput).Last(rows().key(row));
     return last ? std::optional(LoadOrdered<int64_t>(last->key.data())) : std::nullopt;
   }
 
@@ -55,17 +55,18 @@ class TemporalJoin : public ProbingJoin {
   void Apply(int64_t row) override {
     const StateKey key = rows().key(row);
     const RowKind kind = rows().kind(row);
-    if (rows().index() == kRight && (kind == RowKind::kUpdateBefore || HasNullKey(row))) return;
+    if (rows().index() == kRightInput && (kind == RowKind::kUpdateBefore || HasNullKey(row)))
+      return;
     const std::optional<int64_t> found = FindTime(row);
     if (!found) return;
     const int64_t moment = *found;
-    if (rows().index() == kLeft) {
+    if (rows().index() == kLeftInput) {
       saved_ = {static_cast<char>(kind), static_cast<char>(moment <= time())};
-      stored(kLeft).Put(key, OrderedBytes(moment) + NextEntry(),
-                        saved_.append(rows().encoded(row)));
+      stored(kLeftInput)
+          .Put(key, OrderedBytes(moment) + NextEntry(), saved_.append(rows().encoded(row)));
     } else {
       const StoredRow version{.copies = Adds(kind) ? 1 : 0, .row = rows().encoded(row)};
-      stored(kRight).Put(key, OrderedBytes(moment), version.Save(saved_));
+      Store(kRightInput, key, OrderedBytes(moment), version);
     }
     Schedule(key, moment > time() || time() == kFinalWatermark ? moment : time() + 1);
   }
@@ -81,8 +82,8 @@ class TemporalJoin : public ProbingJoin {
   void OnTime(int64_t due, StateKey key, std::string_view /*bytes*/) override {
     if (scheduled_.Get(key) != OrderedBytes(due)) return;
     scheduled_.Erase(key);
-    firing_ = {std::string(key.bytes), key.group, stored(kLeft).Seek(key),
-               stored(kRight).Seek(key)};
+    firing_ = {std::string(key.bytes), key.group, stored(kLeftInput).Seek(key),
+               stored(kRightInput).Seek(key)};
   }
 
   bool Continue() override {
@@ -91,13 +92,13 @@ class TemporalJoin : public ProbingJoin {
     const bool has_row = firing.left.valid() && TimeOf(firing.left) <= time();
     MapTable::Cursor& next = firing.next_version;
     if (next.valid() && TimeOf(next) <= (has_row ? TimeOf(firing.left) : time())) {
-      if (!firing.entry.empty()) stored(kRight).Erase(firing.owner(), firing.entry);
+      if (!firing.entry.empty()) stored(kRightInput).Erase(firing.owner(), firing.entry);
       firing.entry = next.key();
       firing.version = next.value();
       next.Next();
     } else if (has_row) {
       JoinLeftRow(firing);
-      stored(kLeft).Erase(firing.owner(), firing.left.key());
+      stored(kLeftInput).Erase(firing.owner(), firing.left.key());
       firing.left.Next();
     } else {
       EndFiring(firing);
@@ -108,9 +109,9 @@ class TemporalJoin : public ProbingJoin {
 
   void JoinLeftRow(const Firing& firing) {
     const std::string_view value = firing.left.value();
-    if (value[1] != 0 && firing.entry.empty() && !IsOuter(kLeft))
-      return DropLate(kLeft, value.substr(2));
-    BeginProbe(kLeft, static_cast<RowKind>(value[0]), firing.owner(), value.substr(2));
+    if (value[1] != 0 && firing.entry.empty() && !IsOuter(kLeftInput))
+      return DropLate(kLeftInput, value.substr(2));
+    BeginProbe(kLeftInput, static_cast<RowKind>(value[0]), firing.owner(), value.substr(2));
     if (!firing.entry.empty()) Offer(firing.entry, StoredRow::Parse(firing.version));
     EndProbe();
   }
@@ -119,19 +120,19 @@ class TemporalJoin : public ProbingJoin {
     if (firing.left.valid()) Schedule(firing.owner(), TimeOf(firing.left));
     if (firing.entry.empty()) return;
     if (StoredRow::Parse(firing.version).copies == 0) {
-      stored(kRight).Erase(firing.owner(), firing.entry);
-    } else if (stored(kRight).expires()) {
+      stored(kRightInput).Erase(firing.owner(), firing.entry);
+    } else if (stored(kRightInput).expires()) {
       // As in Flink, a key's versions live for as long as either input uses the key.
-      stored(kRight).Put(firing.owner(), firing.entry, firing.version);
+      stored(kRightInput).Put(firing.owner(), firing.entry, firing.version);
     }
   }
 
   void OnMatch(const Probe& probe, std::string_view /*entry*/, StoredRow other) override {
-    EmitPair(probe.kind, kLeft, probe.row, other.row);
+    EmitPair(probe.kind, kLeftInput, probe.row, other.row);
   }
 
   void OnProbed(const Probe& probe) override {
-    if (probe.matches == 0 && IsOuter(kLeft)) EmitPadded(probe.kind, kLeft, probe.row);
+    if (probe.matches == 0 && IsOuter(kLeftInput)) EmitPadded(probe.kind, kLeftInput, probe.row);
   }
 
   const std::array<int, 2> times_;

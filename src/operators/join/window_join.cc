@@ -22,7 +22,7 @@ class WindowJoin : public ProbingJoin {
   struct Firing {
     std::string key;
     int group = 0;
-    int side = kLeft;
+    int side = kLeftInput;
     MapTable::Cursor at;
   };
 
@@ -34,11 +34,11 @@ class WindowJoin : public ProbingJoin {
     // The second timer of a key finds nothing left.
     if (!stored(side).Last(key)) SetTimer(fire_time, key);
     const StoredRow value{.copies = HasNullKey(row) ? 0 : 1, .row = rows().encoded(row)};
-    stored(side).Put(key, NextEntry(), value.Save(saved_));
+    Store(side, key, NextEntry(), value);
   }
 
   void OnTime(int64_t /*time*/, StateKey key, std::string_view /*bytes*/) override {
-    firing_ = {std::string(key.bytes), key.group, kLeft, stored(kLeft).Seek(key)};
+    firing_ = {std::string(key.bytes), key.group, kLeftInput, stored(kLeftInput).Seek(key)};
   }
 
   bool Continue() override {
@@ -50,23 +50,23 @@ class WindowJoin : public ProbingJoin {
       BeginProbe(firing_->side, RowKind::kInsert, key, row.row);
       row.copies > 0 ? Scan() : EndProbe();
       firing_->at.Next();
-    } else if (firing_->side == kLeft && IsOuter(kRight)) {
-      firing_->side = kRight;
-      firing_->at = stored(kRight).Seek(key);
+    } else if (firing_->side == kLeftInput && IsOuter(kRightInput)) {
+      firing_->side = kRightInput;
+      firing_->at = stored(kRightInput).Seek(key);
     } else {
-      for (const int side : {kLeft, kRight}) stored(side).Clear(key);
+      for (const int side : {kLeftInput, kRightInput}) stored(side).Clear(key);
       firing_.reset();
     }
     return true;
   }
 
-  bool GivesPairs(const Probe& probe) const { return probe.side == kLeft && !is_mark(); }
+  bool GivesPairs(const Probe& probe) const { return probe.side == kLeftInput && !is_mark(); }
   bool NeedsMoreMatches(const Probe& probe) const override {
     return GivesPairs(probe) || probe.matches == 0;
   }
 
   void OnMatch(const Probe& probe, std::string_view /*entry*/, StoredRow other) override {
-    if (GivesPairs(probe)) EmitPair(RowKind::kInsert, kLeft, probe.row, other.row);
+    if (GivesPairs(probe)) EmitPair(RowKind::kInsert, kLeftInput, probe.row, other.row);
   }
 
   void OnProbed(const Probe& probe) override {
@@ -78,7 +78,6 @@ class WindowJoin : public ProbingJoin {
   const WindowClock window_clock_;
   const std::array<int, 2> window_ends_;
   std::optional<Firing> firing_;
-  std::string saved_;
 };
 
 }  // namespace

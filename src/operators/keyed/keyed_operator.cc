@@ -34,6 +34,22 @@ std::string_view InputRows::identity(int64_t row) {
   return (*identities_)[row];
 }
 
+std::string_view InputRows::WithIdentity(int64_t row, std::string& buffer) {
+  buffer.clear();
+  AppendSized(identity(row), &buffer);
+  return buffer.append(encoded(row));
+}
+
+std::string_view InputRows::WithoutIdentity(std::string_view stored) {
+  TakeSized(&stored);
+  return stored;
+}
+
+bool InputRows::Retracts(int64_t row, std::string_view stored) {
+  const std::string_view own = identity(row);
+  return TakeSized(&stored) == own && (!own.empty() || stored == encoded(row));
+}
+
 KeyedOperator::KeyedOperator(const OperatorContext& context, std::vector<KeyedInput> inputs,
                              const Fields& output_columns, const ChangeOutput& output,
                              std::optional<TimeDomain> domain)

@@ -14,10 +14,6 @@
 
 namespace inlet {
 
-constexpr bool Adds(RowKind kind) {
-  return kind == RowKind::kInsert || kind == RowKind::kUpdateAfter;
-}
-
 /// Input rows are one batch of a keyed input, with its keys encoded.
 class InputRows {
  public:
@@ -35,6 +31,12 @@ class InputRows {
   /// These two encode the whole batch at their first call. The identity may be empty.
   std::string_view encoded(int64_t row);
   std::string_view identity(int64_t row);
+
+  /// Returns the row as state keeps it for a retraction to find: after its identity, in the buffer.
+  std::string_view WithIdentity(int64_t row, std::string& buffer);
+  static std::string_view WithoutIdentity(std::string_view stored);
+  /// Returns whether the row takes back one that WithIdentity gave.
+  bool Retracts(int64_t row, std::string_view stored);
 
  private:
   const KeyedInput* input_ = nullptr;

@@ -8,7 +8,6 @@
 #include "operators/sort/row_sorter.h"
 #include "operators/spill/hash_partitions.h"
 #include "operators/spill/restored_order.h"
-#include "operators/spill/spill_file.h"
 #include "operators/spill/spilling_operator.h"
 #include "types/key_table.h"
 #include "types/row_store.h"
@@ -30,8 +29,6 @@ class OverAggregate : public HoldingOperator {
     ARROW_ASSIGN_OR_RAISE(const std::vector<Slot> slots,
                           keys_.Add(ColumnsAt(*rows, spec_.partition), rows->num_rows()));
     slots_.insert(slots_.end(), slots.begin(), slots.end());
-    ARROW_ASSIGN_OR_RAISE(const int64_t bytes, BytesOfRows(*rows));
-    row_bytes_ += bytes;
     return rows_.Add(rows);
   }
 
@@ -63,9 +60,9 @@ class OverAggregate : public HoldingOperator {
   }
 
   int64_t memory_bytes() const override {
-    if (sorter_) return row_bytes_ + sorter_->memory_bytes();
+    if (sorter_) return rows_.memory_bytes() + sorter_->memory_bytes();
     const int64_t key_bytes = sizeof(Slot) + kSortKeyBytesPerColumn * spec_.order.size();
-    return row_bytes_ + keys_.memory_bytes() + slots_.capacity() * sizeof(Slot) +
+    return rows_.memory_bytes() + keys_.memory_bytes() + slots_.capacity() * sizeof(Slot) +
            rows_.size() * (RowSorter::kBytesPerRow + key_bytes);
   }
   bool can_hand_over() const override { return keys_.size() > 1 && level_.can_split(); }
@@ -125,7 +122,6 @@ class OverAggregate : public HoldingOperator {
   SpillLevel level_;
 
   RowStore rows_;
-  int64_t row_bytes_ = 0;
   size_t next_chunk_ = 0;
   KeyTable keys_;
   /// The partition of each row.

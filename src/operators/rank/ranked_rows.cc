@@ -7,11 +7,6 @@ RankedRows::RankedRows(const RankSpec& spec, const OperatorState& state)
       rows_(state.OpenMaps('r', spec.input.ttl)),
       sequence_(state.OpenCounter("rows")) {}
 
-std::string_view RankedRows::RowOf(std::string_view stored) {
-  TakeSized(&stored);
-  return stored;
-}
-
 std::string_view RankedRows::PlaceOf(int64_t row) {
   ++sequence_;
   AppendOrdered(spec_.latest_first ? -sequence_ : sequence_, &place_.assign(sort_keys_[row]));
@@ -20,21 +15,15 @@ std::string_view RankedRows::PlaceOf(int64_t row) {
 
 std::optional<MapTable::Cursor> RankedRows::Find(InputRows& rows, int64_t row) {
   const std::string_view sort_key = sort_keys_[row];
-  const std::string_view identity = rows.identity(row);
   for (auto at = rows_.Seek(rows.key(row), sort_key); at.valid() && at.key().starts_with(sort_key);
        at.Next()) {
-    std::string_view stored = at.value();
-    if (TakeSized(&stored) == identity && (!identity.empty() || stored == rows.encoded(row))) {
-      return at;
-    }
+    if (rows.Retracts(row, at.value())) return at;
   }
   return std::nullopt;
 }
 
 void RankedRows::Put(InputRows& rows, int64_t row, std::string_view place) {
-  stored_.clear();
-  AppendSized(rows.identity(row), &stored_);
-  rows_.Put(rows.key(row), place, stored_.append(rows.encoded(row)));
+  rows_.Put(rows.key(row), place, rows.WithIdentity(row, stored_));
 }
 
 // Rows that expire leave no trace, so with a TTL they are counted each time.
@@ -61,7 +50,7 @@ RankedRows::Admission RankedRows::Admit(InputRows& rows, int64_t row, std::strin
   }
   const MapEntry last = rows_.Last(key).value_or(MapEntry());
   if (place > last.key) return {};
-  admission.evicted = RowOf(last.value);
+  admission.evicted = InputRows::WithoutIdentity(last.value);
   rows_.Erase(key, std::string(last.key));
   Put(rows, row, place);
   return admission;

@@ -36,15 +36,15 @@ class RankedRows {
 
   /// Returns a cursor at the row of rank 1.
   MapTable::Cursor First(StateKey key) { return rows_.Seek(key, std::string_view("\0", 1)); }
-  static std::string_view RowAt(const MapTable::Cursor& at) { return RowOf(at.value()); }
+  static std::string_view RowAt(const MapTable::Cursor& at) {
+    return InputRows::WithoutIdentity(at.value());
+  }
 
  private:
-  static std::string_view RowOf(std::string_view stored);
   int64_t Count(StateKey key);
 
   const RankSpec& spec_;
-  /// A value is the row's identity with its length, and the row. Admit keeps the number of rows
-  /// under the empty key.
+  /// A value is InputRows::WithIdentity. Admit keeps the number of rows under the empty key.
   MapTable& rows_;
   int64_t& sequence_;
   EncodedKeys sort_keys_;

@@ -22,8 +22,6 @@ constexpr int64_t kLeastRowsToDiscard = 64 * 1024;
 class SortBuffer {
  public:
   Status Add(const BatchPtr& rows, const std::vector<SortColumn>& order) {
-    ARROW_ASSIGN_OR_RAISE(const int64_t bytes, BytesOfRows(*rows));
-    memory_bytes_ += bytes + rows->num_rows() * RowSorter::kBytesPerRow;
     ARROW_RETURN_NOT_OK(rows_.Add(rows));
     EncodeNewChunks(order);
     return Status::OK();
@@ -47,13 +45,15 @@ class SortBuffer {
   int64_t size() const { return rows_.size(); }
   int64_t given() const { return given_; }
   /// Returns the bytes that are held, with those that sorting will add.
-  int64_t memory_bytes() const { return memory_bytes_; }
+  int64_t memory_bytes() const {
+    return rows_.memory_bytes() + size() * RowSorter::kBytesPerRow + key_bytes_;
+  }
 
  private:
   void EncodeNewChunks(const std::vector<SortColumn>& order) {
     while (keys_.size() < rows_.chunks().size()) {
       keys_.push_back(EncodeSortKeys(*rows_.chunks()[keys_.size()], order));
-      memory_bytes_ += keys_.back().memory_bytes();
+      key_bytes_ += keys_.back().memory_bytes();
     }
   }
 
@@ -61,7 +61,7 @@ class SortBuffer {
   std::vector<EncodedKeys> keys_;
   std::optional<RowSorter> sorter_;
   int64_t given_ = 0;
-  int64_t memory_bytes_ = 0;
+  int64_t key_bytes_ = 0;
 };
 
 /// A sort writes its buffer as a sorted run whenever that exceeds the allowance.
@@ -205,12 +205,11 @@ class SortedMerge : public Operator {
 
  private:
   Status Hold(int32_t task, const BatchPtr& rows) {
-    ARROW_ASSIGN_OR_RAISE(const int64_t bytes, BytesOfRows(*rows));
-    row_bytes_ += bytes;
     pieces_.push_back({task, rows_.size(), rows->num_rows()});
     merger_.Add(task, rows_.size(), EncodeSortKeys(*rows, spec_.order));
-    memory_.Resize(row_bytes_ + merger_.memory_bytes());
-    return rows_.Add(rows);
+    ARROW_RETURN_NOT_OK(rows_.Add(rows));
+    memory_.Resize(rows_.memory_bytes() + merger_.memory_bytes());
+    return Status::OK();
   }
 
   Result<BatchPtr> MergeHeldRows(int64_t most) {
@@ -240,7 +239,6 @@ class SortedMerge : public Operator {
   int64_t to_give_ = 0;
 
   RowStore rows_;
-  int64_t row_bytes_ = 0;
   std::deque<TaskPiece> pieces_;
   RunMerger merger_;
 

@@ -1,7 +1,5 @@
 #include "planner/bind/decorrelation.h"
 
-#include <ranges>
-
 #include "planner/bind/over.h"
 #include "planner/layout.h"
 
@@ -161,11 +159,7 @@ Result<std::optional<Expressions>> PullUpConditions(const Planning& planning,
     ARROW_ASSIGN_OR_RAISE(filter->condition, planning.All(kept));
   }
   if (FindNode(*rest, is_correlated) != nullptr) return std::nullopt;
-  for (Node& step : steps | std::views::reverse) {
-    step.inputs = {std::move(rest)};
-    rest = MakeNode(std::move(step));
-  }
-  subquery = std::move(rest);
+  subquery = Rebase(std::move(steps), std::move(rest));
   return pulled;
 }
 

@@ -30,9 +30,9 @@ bool Satisfies(const Node& node, const ChangelogNeed& need) {
 
 ChangelogNeed NeedOfInput(const Node& node, size_t input, ChangelogNeed need) {
   // A delete must keep its own time, which normalising would replace with the old row's.
-  if (const Join* join = node.As<Join>();
-      join != nullptr && input == 1 && join->timing.kind == JoinTiming::Kind::kTemporal) {
-    return {.stable = {join->right_keys.begin(), join->right_keys.end()}};
+  if (input == 1 && IsTemporalJoin(node)) {
+    const ColumnIds& key = node.As<Join>()->right_keys;
+    return {.stable = {key.begin(), key.end()}};
   }
   if (node.stream.is_continuous) {
     return {.is_final = !TakesChanges(node, input), .is_exact = true};

@@ -259,7 +259,7 @@ std::string DigestsOf(const Lineage& lineage, const ColumnIds& ids) {
 
 ColumnIds Lineage::Sorted(ColumnIds ids) const {
   std::ranges::stable_sort(ids, {},
-                           [this](ColumnId id) { return std::cref(columns.at(id)).get(); });
+                           [this](ColumnId id) { return std::string_view(columns.at(id)); });
   return ids;
 }
 
@@ -288,8 +288,7 @@ const Lineage& LineageCache::Of(const Node& node) {
   std::string rows = std::visit(describer, node.step);
   Lineage lineage{.columns = describer.TakeColumns()};
   const bool changes_rows = !rows.empty();
-  const bool stores_rows = node.As<Aggregate>() == nullptr &&
-                           node.As<WindowAggregate>() == nullptr && node.As<Sort>() == nullptr;
+  const bool stores_rows = node.As<Aggregate>() == nullptr && node.As<WindowAggregate>() == nullptr;
   const Scan* scan = node.As<Scan>();
   std::string instance = Words(fmt::ptr(scan != nullptr ? scan->table.get() : nullptr),
                                node.stream.mode.ToString(), DigestsOf(lineage, node.defines));
@@ -301,7 +300,7 @@ const Lineage& LineageCache::Of(const Node& node) {
     instance += inputs[index]->instance + Words(TtlOf(planning_, node, index).count());
     if (!node.stream.is_continuous) continue;
     rows += Words(TakesChanges(node, index));
-    if (stores_rows || node.As<Sort>() != nullptr) {
+    if (stores_rows) {
       rows += Words(DigestsOf(*inputs[index], node.inputs[index]->outputs),
                     DigestsOf(*inputs[index], IdentityOf(node, index)));
     }

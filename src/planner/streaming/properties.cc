@@ -28,7 +28,7 @@ ChangelogMode Combine(const ChangelogMode& one, const ChangelogMode& other) {
 /// Returns the column that the value is a copy of, perhaps in a wider type.
 std::optional<ColumnId> FindCopiedColumn(const Expression& value) {
   if (value.kind() == Expression::Kind::kColumn) return value.column();
-  if (value.kind() != Expression::Kind::kCall || value.name() != "CAST") return std::nullopt;
+  if (!IsCallOf(value, "CAST")) return std::nullopt;
   const Type& from = value.arguments()[0]->type();
   const Type& to = value.type();
   const bool is_lossless =
@@ -79,7 +79,7 @@ class PropertyDeriver {
 
   void operator()(const Values&) {}
   void operator()(const Filter&) {}
-  void operator()(const CurrentWatermark&) { own_.mode = input().mode; }
+  void operator()(const CurrentWatermark&) {}
   void operator()(const Unnest&) { own_.upsert_keys.clear(); }
   void operator()(const Windows& windows) { AddWindow(windows.attribute); }
   void operator()(const Sessions& sessions) { AddWindow(sessions.attribute); }

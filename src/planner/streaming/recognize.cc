@@ -21,11 +21,6 @@ class Recognizer {
   }
 
  private:
-  static bool IsTemporalJoin(const Node& node) {
-    return node.As<Join>() != nullptr &&
-           node.As<Join>()->timing.kind == JoinTiming::Kind::kTemporal;
-  }
-
   static bool ReadsStream(const Node& node, bool as_changes) {
     return as_changes || std::ranges::any_of(node.inputs, [](const NodePtr& input) {
              return !input->stream.is_bounded;

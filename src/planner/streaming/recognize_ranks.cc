@@ -145,7 +145,6 @@ Result<NodePtr> RecognizeOver(const Planning& planning, Node node) {
       return Continuous(planning, std::move(node));
     }
   }
-  const StreamProperties& input = node.inputs[0]->stream;
   if (over.order.size() != 1 || over.order[0].descending ||
       !planning.columns.IsTimeAttribute(over.order[0].column)) {
     return ErrorAt(node.origin.span,
@@ -155,7 +154,7 @@ Result<NodePtr> RecognizeOver(const Planning& planning, Node node) {
   }
   ARROW_ASSIGN_OR_RAISE(const TimeDomain domain,
                         FindTimeDomain(planning, node, over.order[0].column));
-  if (!input.is_bounded) ARROW_RETURN_NOT_OK(CheckInsertOnly(node));
+  ARROW_RETURN_NOT_OK(CheckInsertOnly(node));
   TrailingOver step{.partition = over.partition,
                     .includes_peers = over.calls[0].end.kind == EdgeKind::kPeers};
   if (domain == TimeDomain::kEventTime) step.time = over.order[0].column;

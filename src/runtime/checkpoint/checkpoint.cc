@@ -93,6 +93,14 @@ void Checkpoint::SetPublished() {
   for (auto& [key, sink] : sinks) sink.published = true;
 }
 
+SavedStates Checkpoint::StatesOf(const SavedSink& sink) const {
+  SavedStates used;
+  for (const Load& load : sink.loads) {
+    if (!load.saved_state.empty()) used.try_emplace(load.saved_state, states.at(load.saved_state));
+  }
+  return used;
+}
+
 Checkpoint Checkpoint::Select(
     const std::function<bool(const SavedSink&)>& keeps,
     const std::function<Json(const std::string&, const Json&)>& narrow) const {
@@ -100,9 +108,8 @@ Checkpoint Checkpoint::Select(
   for (const auto& [key, sink] : sinks) {
     if (!keeps(sink)) continue;
     part.sinks.emplace(key, sink);
+    part.states.merge(StatesOf(sink));
     for (const Load& load : sink.loads) {
-      if (!load.saved_state.empty())
-        part.states.try_emplace(load.saved_state, states.at(load.saved_state));
       const auto source = sources.find(load.source);
       if (source == sources.end() || part.sources.contains(load.source)) continue;
       std::vector<SavedSplit>& splits = part.sources[load.source];

@@ -72,6 +72,8 @@ struct Checkpoint {
   void SetPublished();
   /// Returns whether positions, watermarks and the states of sinks and operators are all the same.
   bool SameProgress(const Checkpoint& other) const;
+  /// Returns the states that a sink's loads refer to.
+  SavedStates StatesOf(const SavedSink& sink) const;
   /// Returns a checkpoint of only the sinks that `keeps` accepts, with the positions and states of
   /// their loads.
   /// `narrow` is given the key and each position of a source, and returns what to keep of that.

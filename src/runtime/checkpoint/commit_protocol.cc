@@ -119,8 +119,8 @@ Status CommitProtocol::DeleteReplacedStates(const Checkpoint& before) const {
   for (const SinkSlot& sink : sinks_) {
     if (!sink.state_folder) continue;
     ARROW_RETURN_NOT_OK(DeleteReplacedFiles(*sink.state_folder,
-                                            StatesOf(before, before.sinks.at(sink.key)),
-                                            StatesOf(checkpoint_, checkpoint_.sinks.at(sink.key))));
+                                            before.StatesOf(before.sinks.at(sink.key)),
+                                            checkpoint_.StatesOf(checkpoint_.sinks.at(sink.key))));
   }
   return Status::OK();
 }

@@ -25,15 +25,6 @@ StateFolder StateFolderOf(Storage& storage, const std::string& directory) {
   return {storage, JoinUri(directory, "state")};
 }
 
-SavedStates StatesOf(const Checkpoint& checkpoint, const SavedSink& sink) {
-  SavedStates states;
-  for (const Load& load : sink.loads) {
-    if (!load.saved_state.empty())
-      states.try_emplace(load.saved_state, checkpoint.states.at(load.saved_state));
-  }
-  return states;
-}
-
 std::string StateFilePrefix(const Attempt& attempt) {
   return fmt::format("{}-{}", attempt.epoch, attempt.token);
 }

@@ -13,9 +13,6 @@ namespace inlet {
 
 StateFolder StateFolderOf(Storage& storage, const std::string& directory);
 
-/// Returns the states that a sink's loads refer to.
-SavedStates StatesOf(const Checkpoint& checkpoint, const SavedSink& sink);
-
 /// Returns what the names of an attempt's state files start with.
 std::string StateFilePrefix(const Attempt& attempt);
 

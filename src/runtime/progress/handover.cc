@@ -204,7 +204,7 @@ Status Handover::Finish() {
   std::map<const StoredFolder*, SavedStates> replaced;
   for (const StoredSink* sink : predecessor_.sinks) {
     if (sink->StateDirectory() == sink->folder->directory)
-      replaced[sink->folder].merge(StatesOf(sink->checkpoint(), sink->saved()));
+      replaced[sink->folder].merge(sink->checkpoint().StatesOf(sink->saved()));
     std::vector<Load> left;
     for (const Load& load : sink->saved().loads) {
       if (decision_.superseded.contains(&load)) continue;

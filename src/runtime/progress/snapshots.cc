@@ -102,8 +102,7 @@ Result<LoadTags> DecideTags(const JobSpec& spec, const FeedMatch& match, const S
   const Feed& feed = *match.feed;
   // Each run of a query that reads the clock may be meant to add rows of its own.
   const Branch& branch = spec.plan.sources[feed.source].branches[feed.branches.front()];
-  // An operator's rows come from no one load, so they have no tag.
-  if (!feed.snapshots.mirrors_tables || branch.via || !CanSweep(*spec.plan.sinks[feed.sink].sink) ||
+  if (!feed.snapshots.mirrors_tables || !CanSweep(*spec.plan.sinks[feed.sink].sink) ||
       (feed.key.bounded && !branch.is_repeatable)) {
     return LoadTags();
   }

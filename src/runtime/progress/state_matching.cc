@@ -49,8 +49,7 @@ StateMatcher::FeedState StateMatcher::Trace(const FeedMatch& match) const {
     return std::pair(stored->load->state == Load::State::kRunning, stored->load->run);
   };
   std::ranges::stable_sort(feed.resumed, std::greater(), recency);
-  if (feed.resumed.empty()) return feed;
-  feed.origin = feed.resumed.front();
+  if (!feed.resumed.empty()) feed.origin = feed.resumed.front();
   return feed;
 }
 

@@ -61,9 +61,7 @@ Result<BatchPtr> DropEarlierCommits(const arrow::RecordBatch& rows, const Positi
 
 Result<BatchPtr> DropRetractions(const arrow::RecordBatch& rows) {
   std::vector<uint8_t> flags(rows.num_rows());
-  std::ranges::transform(RowKindsOf(rows), flags.begin(), [](RowKind kind) {
-    return kind == RowKind::kInsert || kind == RowKind::kUpdateAfter;
-  });
+  std::ranges::transform(RowKindsOf(rows), flags.begin(), Adds);
   return FilterRows(rows, flags);
 }
 

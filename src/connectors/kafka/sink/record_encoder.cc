@@ -21,7 +21,7 @@ Result<ArrayPtr> EncodeUpserts(MessageEncoder& encoder, const BatchPtr& values,
   arrow::Int64Builder picks;
   int64_t value_count = 0;
   for (const RowKind kind : RowKindsOf(changes)) {
-    const bool adds = kind == RowKind::kInsert || kind == RowKind::kUpdateAfter;
+    const bool adds = Adds(kind);
     ARROW_RETURN_NOT_OK(has_value.Append(adds));
     ARROW_RETURN_NOT_OK(adds ? picks.Append(value_count++) : picks.AppendNull());
   }

@@ -14,7 +14,7 @@ Status WithheldChanges::Add(const Changes& changes, const RowNumbers& rows,
     Latest& latest = latest_[keys[n]] = std::nullopt;
     bytes_ += std::ssize(keys[n]) + 64;
     const RowKind kind = changes.origins[rows[n]].kind;
-    if (kind == RowKind::kDelete || kind == RowKind::kUpdateBefore) continue;
+    if (!Adds(kind)) continue;
     latest.emplace(batches_.size(), kept.size());
     kept.push_back(rows[n]);
   }

@@ -69,7 +69,7 @@ std::vector<BadRow> RowCheck::Find(const arrow::RecordBatch& rows) {
   auto next_keyless = keyless.begin();
   for (int64_t row = 0; row < std::ssize(partitions); ++row) {
     const RowKind kind = kinds == nullptr ? RowKind::kInsert : kinds[row];
-    const bool is_stored = kind == RowKind::kInsert || kind == RowKind::kUpdateAfter;
+    const bool is_stored = Adds(kind);
     const bool needs_ordering = is_stored || (changelog_ && kind == RowKind::kDelete);
     const auto lacking = std::ranges::find_if(
         with_nulls, [&](int column) { return rows.column(column)->IsNull(row); });
