@@ -4,6 +4,7 @@ import ipaddress
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import psutil
@@ -105,3 +106,18 @@ def test_eventually_gives_the_value_or_fails():
     assert eventually(lambda: next(values)) == [1]
     with pytest.raises(AssertionError, match="for rain"):
         eventually(lambda: False, timeout=0.05, what="rain")
+
+
+def test_flinks_configuration_stays_whole_while_it_is_written_again(tmp_path):
+    """Any test may ask for the stack's variables while another's Flink client starts."""
+
+    def read():
+        return {path.name: path.read_text() for path in (tmp_path / "conf").glob("[!.]*")}
+
+    stack.flink.configure(tmp_path, {"rest.port": 1})
+    whole = read()
+    with ThreadPoolExecutor(1) as pool:
+        writes = [pool.submit(stack.flink.configure, tmp_path, {"rest.port": 1}) for _ in range(8)]
+        while not writes[-1].done():
+            assert read() == whole
+        writes[-1].result()

@@ -49,7 +49,10 @@ def configure(
         "jobmanager.memory.process.size": "1600m",
         "taskmanager.memory.process.size": "3g",
     }
-    shutil.copytree(flink_home() / "conf", directory / "conf", dirs_exist_ok=True)
+    # A client may be reading these, so each is replaced whole, and Flink's own settings never show.
+    for default in (flink_home() / "conf").iterdir():
+        if default.name != "config.yaml":
+            write_text(directory / "conf" / default.name, default.read_text())
     lines = [f"{key}: {json.dumps(value)}\n" for key, value in {**common, **settings}.items()]
     write_text(directory / "conf/config.yaml", "".join(lines))
     return {
