@@ -114,13 +114,12 @@ Status CommitProtocol::AdoptStates(const Attempt& attempt, StartDecision& decisi
   return Status::OK();
 }
 
-Status CommitProtocol::DeleteReplacedStates(const Checkpoint& before) const {
+Status CommitProtocol::DeleteReplacedStates(const std::vector<SavedStates>& before) const {
   CrashPoint("state.replaced");
-  for (const SinkSlot& sink : sinks_) {
-    if (!sink.state_folder) continue;
-    ARROW_RETURN_NOT_OK(DeleteReplacedFiles(*sink.state_folder,
-                                            before.StatesOf(before.sinks.at(sink.key)),
-                                            checkpoint_.StatesOf(checkpoint_.sinks.at(sink.key))));
+  for (size_t i = 0; i < sinks_.size(); ++i) {
+    if (!sinks_[i].state_folder) continue;
+    ARROW_RETURN_NOT_OK(DeleteReplacedFiles(*sinks_[i].state_folder, before[i],
+                                            checkpoint_.StatesOf(saved_sink(i))));
   }
   return Status::OK();
 }
@@ -178,11 +177,13 @@ Result<bool> CommitProtocol::Commit(const BarrierReports& barrier) {
 
   ++next.number;
   CrashPoint("commit.flushed");
-  const Checkpoint before = checkpoint_.states.empty() ? Checkpoint() : checkpoint_;
+  const bool had_state = !checkpoint_.states.empty();
+  std::vector<SavedStates> before;
+  for (size_t i = 0; i < sinks_.size(); ++i) before.push_back(checkpoint_.StatesOf(saved_sink(i)));
   ARROW_RETURN_NOT_OK(Save(std::move(next)));
   CrashPoint("commit.saved");
   ARROW_RETURN_NOT_OK(Publish());
-  if (!before.states.empty()) ARROW_RETURN_NOT_OK(DeleteReplacedStates(before));
+  if (had_state) ARROW_RETURN_NOT_OK(DeleteReplacedStates(before));
   CrashPoint("commit.done");
   last_commits_ = std::move(commits);
   return true;

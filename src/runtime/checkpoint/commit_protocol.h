@@ -71,7 +71,8 @@ class CommitProtocol {
   Status Save(Checkpoint next);
   Status Publish();
   Status AdoptStates(const Attempt& attempt, StartDecision& decision) const;
-  Status DeleteReplacedStates(const Checkpoint& before) const;
+  /// `before` has each sink's states as of the previous checkpoint.
+  Status DeleteReplacedStates(const std::vector<SavedStates>& before) const;
 
   const JobSpec& spec_;
   Lease* const lease_;
