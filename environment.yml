@@ -22,6 +22,7 @@ dependencies:
   - libparquet=25.0
   - librdkafka=2.14
   - mariadb-connector-c=3.4
+  - libpq=18
   - simdjson=4.6
   - libthrift=0.22
   - thrift-compiler=0.22

@@ -1,4 +1,5 @@
-inlet_module(connectors SOURCES connector.cc refused_rows.cc USES catalog formats runtime_api)
+inlet_module(connectors SOURCES connector.cc lookup_cache_options.cc refused_rows.cc
+  USES catalog formats runtime_api)
 
 add_subdirectory(datagen)
 add_subdirectory(files)

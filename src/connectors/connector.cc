@@ -56,6 +56,13 @@ Result<std::shared_ptr<const Source>> Connector::MakeSource(const TableContext& 
                context.table.name.name.ToString(), name());
 }
 
+Result<Lookup> Connector::MakeLookup(const TableContext& context, const LookupRequest&) const {
+  return Error(
+      "table {} cannot be looked up, since connector '{}' does not find rows by key; join it "
+      "without FOR SYSTEM_TIME AS OF, or as of an event time",
+      context.table.name.name.ToString(), name());
+}
+
 Result<std::shared_ptr<const Sink>> Connector::MakeSink(const TableContext& context,
                                                         const WriteRequest&) const {
   return Error("table {} cannot be written: connector '{}' only reads",

@@ -9,6 +9,8 @@
 
 #include "base/options.h"
 #include "catalog/catalog_manager.h"
+#include "connectors/scan_condition.h"
+#include "runtime/api/lookup.h"
 #include "runtime/api/sink.h"
 #include "runtime/api/source.h"
 #include "storage/storage.h"
@@ -54,12 +56,20 @@ struct ScanRequest {
   std::vector<std::string> metadata;
   /// The filter may be empty, and a source may ignore it, since rows are filtered again afterwards.
   PartitionFilter partition_filter;
+  ScanCondition condition;
   /// This says whether a column that is added to the table would reach a sink.
   bool takes_added_columns = false;
   /// These say whether the rows reach a sink that replaces rows by key, and whether they are
   /// filtered on the way by a column outside the source's key.
   bool feeds_keyed_sink = false;
   bool is_filtered_for_keyed_sink = false;
+};
+
+/// A lookup request says what a lookup join needs from a table.
+struct LookupRequest {
+  ScanRequest scan;
+  /// The join finds rows by these physical columns, which are among those of the scan.
+  Fields keys;
 };
 
 /// A write request says what a statement gives a table. The sink's batches have `columns`, then
@@ -107,6 +117,10 @@ class Connector {
   virtual Result<SourceInfo> DescribeSource(const TableContext& context) const;
   virtual Result<std::shared_ptr<const Source>> MakeSource(const TableContext& context,
                                                            const ScanRequest& request) const;
+  /// Plans the table's side of a join FOR SYSTEM_TIME AS OF a processing time. The planner calls
+  /// it instead of DescribeSource and MakeSource.
+  virtual Result<Lookup> MakeLookup(const TableContext& context,
+                                    const LookupRequest& request) const;
   virtual Result<std::shared_ptr<const Sink>> MakeSink(const TableContext& context,
                                                        const WriteRequest& request) const;
   /// Returns the key of a sink that ignores the old row of an update. The planner then gives it a

@@ -21,6 +21,7 @@
 
 namespace inlet {
 
+class DroppedRows;
 class JobRegistry;
 class MemoryBudget;
 
@@ -34,6 +35,8 @@ struct WriteContext {
   MemoryBudget* memory = nullptr;
   /// This many of the tasks run in this process, and share that budget.
   int local_task_count = 1;
+  /// A writer hands over the rows that its server refuses here. It outlives the writer.
+  DroppedRows* dropped = nullptr;
 };
 
 /// A barrier is the point in the stream at which a checkpoint is taken.
