@@ -26,6 +26,7 @@ dependencies:
   - python-confluent-kafka=2.14
   - python-duckdb=1.5
   - pymysql=1.1
+  - psycopg=3.2
   - cryptography  # for PyMySQL to log in, and for the tests' certificates
   - pyiceberg=0.11  # for hive_metastore, the Thrift client generated from Hive's own IDL
   - thrift=0.20

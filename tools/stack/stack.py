@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from stack import flink, hudi, mysql, secured, spark
+from stack import flink, hudi, mysql, postgres, secured, spark
 from stack.errors import StackError
 from stack.files import locked, write_properties
 from stack.hdfs import Hdfs, HdfsHa
@@ -34,6 +34,8 @@ SERVICES: tuple[type[Server], ...] = (
     mysql.Mysql57,
     mysql.Mariadb,
     mysql.FlinkCdc,
+    postgres.Postgres,
+    postgres.FlinkJdbc,
     spark.Spark,
     spark.SparkOnMetastore3,
     spark.SparkOnMetastore4,
@@ -50,7 +52,7 @@ SERVICES: tuple[type[Server], ...] = (
     flink.SecondTaskManager,
     flink.Yarn,
 )
-DEFAULT_SERVICES = ("kafka", "metastore", "hdfs", "s3", "mysql")
+DEFAULT_SERVICES = ("kafka", "metastore", "hdfs", "s3", "mysql", "postgres")
 
 
 class Stack:
