@@ -3,9 +3,12 @@ inlet_module(operators
     aggregate/aggregate.cc aggregate/group_aggregate.cc aggregate/pre_aggregate.cc
     aggregate/reducer.cc aggregate/row_aggregator.cc
     changelog/final_rows.cc changelog/keep_last.cc changelog/keyed_changes.cc changelog/upserts.cc
-    join/hash_join.cc join/interval_join.cc join/join_matcher.cc join/join_table.cc
-    join/probing_join.cc join/regular_join.cc join/temporal_join.cc join/window_join.cc
+    join/hash_join.cc join/interval_join.cc join/join_matcher.cc join/join_probe.cc
+    join/join_table.cc join/probing_join.cc join/regular_join.cc join/temporal_join.cc
+    join/window_join.cc
     keyed/keyed_operator.cc keyed/row_buffer.cc keyed/updating_operator.cc
+    lookup/answer_cache.cc lookup/keyed_table.cc lookup/lookup_join.cc lookup/lookup_table.cc
+    lookup/reloaded_table.cc lookup/retraction_replay.cc
     match/match_recognize.cc match/navigator.cc
     over/frames.cc over/over.cc over/sorted_partitions.cc over/stream_over.cc
     rank/deduplicate.cc rank/ranked_rows.cc rank/top_n.cc rank/window_top_n.cc

@@ -87,14 +87,15 @@ struct StepText {
   }
   std::string operator()(const Join& join) const {
     constexpr std::string_view kKinds[] = {"inner", "left", "right", "full", "single", "mark"};
-    constexpr std::string_view kTimings[] = {"", "Interval", "Window", "Temporal"};
+    constexpr std::string_view kTimings[] = {"", "Interval", "Window", "Temporal", "Lookup"};
     const JoinTiming& timing = join.timing;
     const std::string bounds =
         fmt::format("{} ms, {} ms", timing.bounds.lower, timing.bounds.upper);
     const bool filters = node.stream.is_continuous && join.kept_mark;
     return fmt::format(
-        "{}Join {}{}{}{}{}{}", kTimings[static_cast<int>(timing.kind)],
+        "{}Join {}{}{}{}{}{}{}", kTimings[static_cast<int>(timing.kind)],
         filters ? (*join.kept_mark ? "semi" : "anti") : kKinds[static_cast<int>(join.kind)],
+        IsLookupJoin(node) && node.stream.is_continuous ? " replay" : "",
         Part("bounds", timing.kind == JoinTiming::Kind::kInterval ? bounds : ""),
         Part("left", Names(join.left_keys)), Part("right", Names(join.right_keys)),
         Part("on", List(join.conditions, &Expression::ToString, " AND ")),

@@ -123,6 +123,14 @@ Result<Chain> GraphBuilder::AddWatermarkReader(OperatorFactory factory, Stream i
   return AddOnStream(std::move(node), {std::move(input)});
 }
 
+Result<Chain> GraphBuilder::AddLookupJoin(const Placement& where, OperatorFactory factory,
+                                          Stream input, bool is_bounded) {
+  OperatorNode node = InEachTask(std::move(factory));
+  if (is_bounded) return Add(where, std::move(node), {std::move(input)});
+  node.name = where.name;
+  return AddOnStream(std::move(node), {std::move(input)});
+}
+
 Stream GraphBuilder::AddStreamLimit(Stream input, int64_t limit) {
   OperatorNode node = InOneTask(MakeLimit(0, limit));
   node.name = "LIMIT";

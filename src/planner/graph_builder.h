@@ -48,6 +48,9 @@ class GraphBuilder {
                          const std::vector<std::vector<int>>& keys, const std::string& instance);
   std::optional<Chain> FindShared(const std::string& instance) const;
   Result<Chain> AddWatermarkReader(OperatorFactory factory, Stream input);
+  /// Each task looks up the keys of the rows that it has.
+  Result<Chain> AddLookupJoin(const Placement& where, OperatorFactory factory, Stream input,
+                              bool is_bounded);
   /// Adds a LIMIT that ends a stream's job.
   Stream AddStreamLimit(Stream input, int64_t limit);
 

@@ -7,6 +7,7 @@
 #include "planner/row_order.h"
 #include "planner/scanned_table.h"
 #include "planner/streaming/lower_continuous.h"
+#include "planner/streaming/lower_lookup_join.h"
 
 namespace inlet::planner {
 namespace {
@@ -33,7 +34,7 @@ class StepLowering {
                               Mode mode) {
     mode.is_serial = mode.is_serial || NeedsSerialInput(planning, node);
     StepLowering lowering(planning, graph, node, mode);
-    ARROW_ASSIGN_OR_RAISE(Stream stream, node.stream.is_continuous
+    ARROW_ASSIGN_OR_RAISE(Stream stream, node.stream.is_continuous && !IsLookupJoin(node)
                                              ? lowering.LowerAsContinuous()
                                              : std::visit(lowering, node.step));
     ARROW_RETURN_NOT_OK(lowering.Trim(stream));
@@ -133,6 +134,11 @@ class StepLowering {
   }
 
   Result<Stream> operator()(const Join& join) {
+    if (IsLookupJoin(node_)) {
+      ARROW_ASSIGN_OR_RAISE(Stream rows,
+                            node_.stream.is_bounded ? LowerWholeInput(0) : LowerInput(0));
+      return LowerLookupJoin(planning_, graph_, node_, placement(), std::move(rows));
+    }
     ARROW_ASSIGN_OR_RAISE(Stream left, LowerWholeInput(0));
     ARROW_ASSIGN_OR_RAISE(Stream right, LowerWholeInput(1));
     const ColumnIds& left_ids = node_.inputs[0]->outputs;

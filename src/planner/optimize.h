@@ -4,8 +4,8 @@
 
 namespace inlet::planner {
 
-/// Moves each condition as near to its table as it can go. Those on partition keys also prune
-/// partitions, and equalities between the inputs of a join become its keys.
+/// Moves each condition as near to its table as it can go. A scan notes those that reach it,
+/// and equalities between the inputs of a join become its keys.
 Result<NodePtr> PushDownFilters(Planning& planning, const NodePtr& node);
 
 /// Drops what the `needed` columns do not depend on, and fills in each node's `outputs`.

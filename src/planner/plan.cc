@@ -58,6 +58,7 @@ struct ReadCollector {
     Add(join.conditions);
     Add(join.left_keys);
     Add(join.right_keys);
+    Add(join.timing.identity);
     if (join.timing.times) ids.insert(join.timing.times->begin(), join.timing.times->end());
   }
   void operator()(const CurrentWatermark& step) { ids.insert(step.attribute); }
@@ -206,6 +207,11 @@ bool IsTemporalJoin(const Node& node) {
   return join != nullptr && join->timing.kind == JoinTiming::Kind::kTemporal;
 }
 
+bool IsLookupJoin(const Node& node) {
+  const Join* join = node.As<Join>();
+  return join != nullptr && join->timing.kind == JoinTiming::Kind::kLookup;
+}
+
 bool TakesChanges(const Node& node, size_t input) {
   const StreamProperties& stream = node.inputs[input]->stream;
   const bool needs_history =
@@ -215,6 +221,18 @@ bool TakesChanges(const Node& node, size_t input) {
 
 bool IsCallOf(const Expression& value, std::string_view name) {
   return value.kind() == Expression::Kind::kCall && value.name() == name;
+}
+
+std::optional<ColumnId> FindCopiedColumn(const Expression& value) {
+  if (value.kind() == Expression::Kind::kColumn) return value.column();
+  if (!IsCallOf(value, "CAST")) return std::nullopt;
+  const Type& from = value.arguments()[0]->type();
+  const Type& to = value.type();
+  const bool is_lossless =
+      (from.is_integer() && to.is_integer() && to.id >= from.id) ||
+      ((from.id == to.id || (from.is_string() && to.id == TypeId::kVarChar)) && !to.is_nested() &&
+       to.scale >= from.scale && to.precision - to.scale >= from.precision - from.scale);
+  return is_lossless ? FindCopiedColumn(*value.arguments()[0]) : std::nullopt;
 }
 
 Expressions Conjuncts(const ExpressionPtr& condition) {

@@ -50,6 +50,8 @@ struct ScannedTable;
 struct Scan {
   std::shared_ptr<const ScannedTable> table;
   std::vector<int> positions;
+  /// Filters above the scan test these again.
+  Expressions conditions;
   Expressions partition_conditions;
 };
 /// Values define a column for each value of a row.
@@ -167,11 +169,15 @@ std::string DescribeStep(const Node& node);
 /// Returns the columns of a scan's primary key, if the table has one and the scan reads it all.
 std::optional<ColumnIds> PrimaryKeyOf(const Node& scan);
 bool IsTemporalJoin(const Node& node);
+/// A lookup join is continuous only if it must replay retractions; see InferChangelog.
+bool IsLookupJoin(const Node& node);
 /// Returns whether a continuous step takes an input as a changelog. Of one that ends it takes the
 /// final rows, unless it needs their history.
 bool TakesChanges(const Node& node, size_t input);
 
 bool IsCallOf(const Expression& value, std::string_view name);
+/// Returns the column that the value is a copy of, perhaps in a wider type.
+std::optional<ColumnId> FindCopiedColumn(const Expression& value);
 /// Returns the operands of an AND, or else the condition.
 Expressions Conjuncts(const ExpressionPtr& condition);
 /// Returns the value of a constant interval of days or less, cut to 70,000 years.

@@ -42,6 +42,12 @@ Conditions TakeWithin(Conditions& conditions, const ColumnIds& ids) {
   return Take(conditions, [&](const ColumnSet& used) { return Includes(columns, used); });
 }
 
+bool EqualsConstant(const Condition& condition) {
+  return IsCallOf(*condition.value, "=") &&
+         std::ranges::count(condition.value->arguments(), Expression::Kind::kLiteral,
+                            &Expression::kind) == 1;
+}
+
 void Append(Conditions& conditions, const Conditions& more) {
   conditions.insert(conditions.end(), more.begin(), more.end());
 }
@@ -61,7 +67,7 @@ class FilterMover {
     if (node.As<Compute>() != nullptr)
       return PushPastCompute(std::move(node), std::move(conditions));
     if (auto* scan = std::get_if<Scan>(&node.step)) {
-      ARROW_RETURN_NOT_OK(PrunePartitions(node.defines, conditions, *scan));
+      ARROW_RETURN_NOT_OK(NoteConditions(node.defines, conditions, *scan));
     } else if (auto* join = std::get_if<Join>(&node.step)) {
       ARROW_RETURN_NOT_OK(PushIntoJoin(node, *join, conditions));
     } else if (node.As<Union>() != nullptr) {
@@ -123,18 +129,18 @@ class FilterMover {
     return MakeNode(std::move(after));
   }
 
-  static Status PrunePartitions(const ColumnIds& defines, Conditions conditions, Scan& scan) {
+  static Status NoteConditions(const ColumnIds& defines, Conditions conditions, Scan& scan) {
     const auto keys = scan.table->PositionsOf(scan.table->definition().partition_keys);
-    if (keys.empty()) return Status::OK();
-    ColumnIds key_ids;
-    for (const int index : Layout(scan.positions)(keys)) key_ids.push_back(defines[index]);
     const Layout index_of(defines);
-    for (const Condition& condition : TakeWithin(conditions, key_ids)) {
-      ARROW_ASSIGN_OR_RAISE(scan.partition_conditions.emplace_back(),
+    for (const Condition& condition : TakeWithin(conditions, defines)) {
+      ARROW_ASSIGN_OR_RAISE(const ExpressionPtr value,
                             ReplaceColumns(condition.value, [&](const Expression& column) {
                               return MakeColumn(scan.positions[index_of(column.column())],
                                                 column.type(), column.name());
                             }));
+      scan.conditions.push_back(value);
+      if (!keys.empty() && Includes({keys.begin(), keys.end()}, value->UsedColumns()))
+        scan.partition_conditions.push_back(value);
     }
     return Status::OK();
   }
@@ -174,6 +180,9 @@ class FilterMover {
       if (join.timing.kind != JoinTiming::Kind::kTemporal)
         to_right = Take(join.kind == kRight ? above : on, on_right);
     }
+    const bool looks_up = join.timing.kind == JoinTiming::Kind::kLookup;
+    // A column that must equal a constant narrows a table that is read whole, and is a key too.
+    if (looks_up) std::ranges::copy_if(to_right, std::back_inserter(on), EqualsConstant);
     ARROW_ASSIGN_OR_RAISE(node.inputs[0], Push(*node.inputs[0], std::move(to_left)));
     ARROW_ASSIGN_OR_RAISE(node.inputs[1], Push(*node.inputs[1], std::move(to_right)));
 
@@ -181,7 +190,7 @@ class FilterMover {
     PlanBuilder right_plan(planning_.columns, node.inputs[1]);
     for (const Condition& condition : on) {
       ARROW_ASSIGN_OR_RAISE(const Expressions keys, FindKeys(*condition.value, left));
-      if (keys.empty()) {
+      if (keys.empty() || (looks_up && !IsCallOf(*condition.value, "="))) {
         join.conditions.push_back(condition.value);
       } else {
         join.left_keys.push_back(left_plan.Hold(keys[0])->column());

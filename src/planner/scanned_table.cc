@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "planner/layout.h"
 #include "planner/row_fields.h"
+#include "planner/scan_conditions.h"
 
 namespace inlet::planner {
 namespace {
@@ -149,7 +150,11 @@ Result<MetadataKey> FindMetadata(const Connector& connector, const TableContext&
 
 Status ConnectTable(const Planning& planning, ScannedTable& table) {
   ARROW_ASSIGN_OR_RAISE(table.connector, planning.context.connectors.Find(table.context.table));
-  ARROW_ASSIGN_OR_RAISE(table.traits, table.connector->DescribeSource(table.context));
+  if (table.is_looked_up) {
+    table.traits.bounded = true;
+  } else {
+    ARROW_ASSIGN_OR_RAISE(table.traits, table.connector->DescribeSource(table.context));
+  }
   ARROW_RETURN_NOT_OK(NoteRepeatedChanges(planning.context.settings, table));
   if (planning.functions.batch_mode && !table.traits.bounded) {
     return Error(
@@ -175,6 +180,13 @@ Status ConnectTable(const Planning& planning, ScannedTable& table) {
   return Status::OK();
 }
 
+Result<ColumnIds> RequestScans(const Planning& planning, const std::vector<const Scan*>& scans,
+                               Expressions& values, ScanRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(request.partition_filter, MakePartitionFilter(planning, scans));
+  request.condition = MakeScanCondition(planning, scans);
+  return RequestColumns(*scans.front()->table, values, request);
+}
+
 Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const Scan*>& scans,
                              WatermarkUse use) {
   const ScannedTable& table = *scans.front()->table;
@@ -193,8 +205,7 @@ Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const S
   ColumnIds held(wanted.begin(), wanted.end());
   Expressions values;
   for (const int position : held) values.push_back(table.from_source[position]);
-  ARROW_ASSIGN_OR_RAISE(const ColumnIds given, RequestColumns(table, values, request));
-  ARROW_ASSIGN_OR_RAISE(request.partition_filter, MakePartitionFilter(planning, scans));
+  ARROW_ASSIGN_OR_RAISE(const ColumnIds given, RequestScans(planning, scans, values, request));
   SourcePlan plan{.node = {.table = table.name(), .emission = emission}};
   ARROW_ASSIGN_OR_RAISE(plan.node.source, table.connector->MakeSource(table.context, request));
   ARROW_ASSIGN_OR_RAISE(plan.node.idle_timeout, table.definition().options.Find(kScanIdleTimeout));

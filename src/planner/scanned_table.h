@@ -13,6 +13,8 @@ namespace inlet::planner {
 /// A scanned table is a table with its hints. All scans of it in a statement share one.
 struct ScannedTable {
   TableContext context;
+  /// A looked-up table has no source. To the plan it is bounded, and has only inserts.
+  bool is_looked_up = false;
   /// This many of the last columns were added on the source's server. No query can name them.
   size_t added_columns = 0;
   /// After the table's own columns come the fields that PushDownFields has added.
@@ -39,6 +41,11 @@ Result<MetadataKey> FindMetadata(const Connector& connector, const TableContext&
                                  const Column& column);
 /// Finds the table's connector, which checks its options.
 Status ConnectTable(const Planning& planning, ScannedTable& table);
+
+/// Fills in what these scans of a table ask of it, for values that are made from what its source
+/// gives. Returns the positions of the columns in the source's order.
+Result<ColumnIds> RequestScans(const Planning& planning, const std::vector<const Scan*>& scans,
+                               Expressions& values, ScanRequest& request);
 
 enum class WatermarkUse { kNone, kForSinks, kForOperators };
 

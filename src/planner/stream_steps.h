@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "operators/join/stream_join.h"
+#include "operators/lookup/lookup_join.h"
 #include "operators/match/pattern.h"
 #include "operators/over/stream_over.h"
 #include "operators/stateless/transforms.h"
@@ -74,13 +75,16 @@ struct TrailingOver {
 
 /// A timing says which rows of its inputs a join of streams must keep.
 struct JoinTiming {
-  enum class Kind { kRegular, kInterval, kWindow, kTemporal };
+  enum class Kind { kRegular, kInterval, kWindow, kTemporal, kLookup };
 
   Kind kind = Kind::kRegular;
   /// Each input has its event time here, or for kWindow the end of its window.
   std::optional<std::array<ColumnId, 2>> times;
   TimeBounds bounds;
   WindowClock clock;
+  /// These two are for kLookup. The identity is an upsert key of the left input, if it has one.
+  LookupRetry retry = {};
+  ColumnIds identity = {};
 };
 
 /// These two are MakeChangelogNormalize and MakeUpsertMaterialize.

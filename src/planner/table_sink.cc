@@ -185,7 +185,8 @@ class SinkPlanner {
     // A format of changes without a key can take a row back only by repeating it.
     ChangelogNeed need{.is_final = planning_.functions.batch_mode,
                        .is_exact = traits.records_changes && primary_key.empty(),
-                       .wants_old_rows = !traits.records_upserts && !traits.ignores_old_rows};
+                       .wants_old_rows = !traits.records_upserts && !traits.ignores_old_rows,
+                       .finds_by_key = (key_ && !key.empty()) || traits.ignores_old_rows};
     for (const int position : identity) {
       need.stable.merge(insert.values[position]->UsedColumns());
     }

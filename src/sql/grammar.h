@@ -23,7 +23,8 @@ std::vector<Identifier> ParseColumnNames(TokenStream& in);
 /// Parses `('key' = 'value', ...)`.
 Properties ParseProperties(TokenStream& in);
 /// These give nothing if their clause is not next.
-Properties ParseHint(TokenStream& in, std::string_view name);
+Properties ParseOptionsHint(TokenStream& in);
+SelectHints ParseSelectHints(TokenStream& in);
 std::string ParseComment(TokenStream& in);
 PartitionSpec ParsePartitionSpec(TokenStream& in);
 

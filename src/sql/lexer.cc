@@ -33,7 +33,8 @@ bool WantsValue(const std::vector<Token>& tokens) {
 bool IsHeededHint(std::string_view comment) {
   if (!comment.starts_with("/*+")) return false;
   const std::string upper = ToUpper(comment);
-  return upper.find("OPTIONS") != kNotFound || upper.find("STATE_TTL") != kNotFound;
+  return std::ranges::any_of(kHeededHints,
+                             [&](auto name) { return upper.find(name) != kNotFound; });
 }
 
 }  // namespace

@@ -11,6 +11,9 @@
 
 namespace inlet::sql {
 
+/// Any other hint only tunes Flink's plans, and is a comment.
+inline constexpr std::string_view kHeededHints[] = {"OPTIONS", "STATE_TTL", "LOOKUP"};
+
 struct Token {
   enum class Kind {
     kWord,        // `text` is in upper case

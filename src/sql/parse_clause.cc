@@ -1,4 +1,6 @@
 // Names, option lists and the other small clauses that many statements share.
+#include <algorithm>
+
 #include "base/log.h"
 #include "base/text.h"
 #include "sql/grammar.h"
@@ -24,6 +26,25 @@ void SkipHintArguments(TokenStream& in) {
     if (in.AtEnd()) in.Fail("')'");
     in.Take();
   }
+}
+
+/// Returns the hints that have one of these names, with their names in upper case.
+std::vector<Hint> ParseHints(TokenStream& in, std::initializer_list<std::string_view> names) {
+  std::vector<Hint> hints;
+  if (!in.Accept("/*+")) return hints;
+  do {
+    // Flink quotes the word in the views that it stores.
+    Identifier name = in.ExpectAnyWord("a hint");
+    name.text = ToUpper(name.text);
+    if (std::ranges::count(names, name.text) > 0) {
+      hints.push_back({name, ParseProperties(in)});
+    } else if (std::ranges::count(kHeededHints, name.text) > 0) {
+      FailAt(name.span, "syntax error: {}", kPlacesOfHints);
+    } else {
+      SkipHintArguments(in);
+    }
+  } while (in.ExpectAny({",", "*/"}) == ",");
+  return hints;
 }
 
 PartitionValue ParsePartitionValue(TokenStream& in) {
@@ -75,21 +96,22 @@ Properties ParseProperties(TokenStream& in) {
   return properties;
 }
 
-Properties ParseHint(TokenStream& in, std::string_view name) {
+Properties ParseOptionsHint(TokenStream& in) {
   Properties options;
-  if (!in.Accept("/*+")) return options;
-  do {
-    // Flink quotes the word in the views that it stores.
-    const Identifier hint = in.ExpectAnyWord("a hint");
-    if (EqualsIgnoreCase(hint.text, name)) {
-      options.Merge(ParseProperties(in));
-    } else if (EqualsIgnoreCase(hint.text, "OPTIONS") || EqualsIgnoreCase(hint.text, "STATE_TTL")) {
-      FailAt(hint.span, "syntax error: {}", kPlacesOfHints);
-    } else {
-      SkipHintArguments(in);
-    }
-  } while (in.ExpectAny({",", "*/"}) == ",");
+  for (const Hint& hint : ParseHints(in, {"OPTIONS"})) options.Merge(hint.options);
   return options;
+}
+
+SelectHints ParseSelectHints(TokenStream& in) {
+  SelectHints hints;
+  for (Hint& hint : ParseHints(in, {"STATE_TTL", "LOOKUP"})) {
+    if (hint.name.text == "LOOKUP") {
+      hints.lookups.push_back(std::move(hint));
+    } else {
+      hints.state_ttls.Merge(hint.options);
+    }
+  }
+  return hints;
 }
 
 std::string ParseComment(TokenStream& in) {

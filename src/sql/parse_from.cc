@@ -33,7 +33,7 @@ TableRefPtr MakeTable(const TokenStream& in, size_t start, TableRef table) {
 
 NamedTable ParseNameAndHints(TokenStream& in) {
   NamedTable table{.name = ParseTableName(in)};
-  table.options = ParseHint(in, "OPTIONS");
+  table.options = ParseOptionsHint(in);
   if (in.Accept("FOR SYSTEM_TIME AS OF")) table.as_of = ParseArithmetic(in);
   return table;
 }

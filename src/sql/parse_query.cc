@@ -80,7 +80,7 @@ NamedWindow ParseNamedWindow(TokenStream& in) {
 }
 
 Select ParseSelect(TokenStream& in) {
-  Select select{.state_ttls = ParseHint(in, "STATE_TTL")};
+  Select select{.hints = ParseSelectHints(in)};
   select.distinct = in.AcceptAny({"DISTINCT", "ALL"}) == "DISTINCT";
   if (in.is_hive() && in.Peek(1).Is("(")) in.RefuseAny({"TRANSFORM"});
   select.items = ParseList(in, ParseSelectItem);

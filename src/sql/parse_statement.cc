@@ -16,7 +16,7 @@ Insert ParseInsert(TokenStream& in) {
   }
   in.Accept("TABLE");
   insert.table = ParseTableName(in);
-  insert.options = ParseHint(in, "OPTIONS");
+  insert.options = ParseOptionsHint(in);
   insert.partition = ParsePartitionSpec(in);
   in.RefuseAny({"IF NOT EXISTS"});
   const size_t columns = in.position();

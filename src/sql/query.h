@@ -106,10 +106,20 @@ struct NamedWindow {
   Window window;
 };
 
+struct Hint {
+  Identifier name;
+  Properties options;
+};
+
+/// These come from `/*+ STATE_TTL(...), LOOKUP(...) */`.
+struct SelectHints {
+  Properties state_ttls;
+  std::vector<Hint> lookups;
+};
+
 /// `TABLE t` is SELECT * FROM t. What is absent is null.
 struct Select {
-  /// These come from `/*+ STATE_TTL(...) */`.
-  Properties state_ttls;
+  SelectHints hints;
   bool distinct = false;
   std::vector<SelectItem> items;
   TableRefPtr from;

@@ -18,7 +18,7 @@ struct SyntaxError {
 };
 
 inline constexpr std::string_view kPlacesOfHints =
-    "an OPTIONS hint goes right after the table's name, and STATE_TTL after SELECT";
+    "an OPTIONS hint goes right after the table's name, and STATE_TTL or LOOKUP after SELECT";
 
 /// A TokenStream holds the tokens of one statement and a position in them. A phrase is keywords or
 /// symbols with one space between them, and must be a constant: those tried are kept, to explain a

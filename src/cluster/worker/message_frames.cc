@@ -69,7 +69,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourceStop, reason, reopens)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskCounters, rows_read, rows_written, literal_rows,
                                    skipped_records, nulled_fields)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(OperatorReport, rows_in, rows_out, late_rows, state_bytes,
-                                   watermark, output_watermark, awaited_watermark, next_timer)
+                                   watermark, output_watermark, awaited_watermark, next_timer,
+                                   held_rows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TaskReport, task, assignments, splits, counters, operators,
                                    bad_records, open_partitions, last_error, ended_operators,
                                    have_sinks_ended, stop, flushed, states)

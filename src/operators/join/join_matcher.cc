@@ -44,17 +44,36 @@ Result<ArrayPtr> TakeValidValues(const arrow::Array& values, const std::vector<i
 
 }  // namespace
 
+Result<std::vector<uint8_t>> TestPairs(const Expression& condition, const arrow::RecordBatch& pairs,
+                                       DroppedRows* dropped) {
+  std::vector<uint8_t> holds(pairs.num_rows());
+  const auto test = [&](int64_t first, int64_t count) -> Status {
+    ARROW_ASSIGN_OR_RAISE(const ArrayPtr mask, condition.Evaluate(*pairs.Slice(first, count)));
+    const auto& flags = static_cast<const arrow::BooleanArray&>(*mask);
+    for (int64_t at = 0; at < count; ++at) holds[first + at] = flags.IsValid(at) && flags.Value(at);
+    return Status::OK();
+  };
+  const Status whole = test(0, pairs.num_rows());
+  if (whole.ok()) return holds;
+  if (dropped == nullptr) return whole;
+  for (int64_t pair = 0; pair < pairs.num_rows(); ++pair) {
+    const Status error = test(pair, 1);
+    if (!error.ok()) ARROW_RETURN_NOT_OK(dropped->DropBad(pairs, pair, error));
+  }
+  return holds;
+}
+
 Result<BatchPtr> JoinMatcher::Match(const BatchPtr& left, const RowStore& right,
                                     RowPairs* pairs) const {
   ARROW_ASSIGN_OR_RAISE(BatchPtr joined, Pair(left, right, *pairs));
   if (!spec_.condition) return joined;
-  ARROW_ASSIGN_OR_RAISE(const ArrayPtr mask, spec_.condition->Evaluate(*joined));
-  const auto& matches = static_cast<const arrow::BooleanArray&>(*mask);
+  ARROW_ASSIGN_OR_RAISE(const std::vector<uint8_t> matches,
+                        TestPairs(*spec_.condition, *joined, dropped_));
   size_t kept = 0;
   for (int64_t pair = 0; pair < joined->num_rows(); ++pair) {
     pairs->left[kept] = pairs->left[pair];
     pairs->right[kept] = pairs->right[pair];
-    kept += matches.IsValid(pair) && matches.Value(pair) ? 1 : 0;
+    kept += matches[pair];
   }
   pairs->left.resize(kept);
   pairs->right.resize(kept);

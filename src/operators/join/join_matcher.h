@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "operators/join/join_spec.h"
+#include "runtime/api/operator.h"
 #include "types/row_store.h"
 #include "types/rows.h"
 
@@ -16,11 +17,18 @@ struct RowPairs {
   RowNumbers right;
 };
 
+/// Returns 1 for each pair that meets the condition. One that it fails on is handed to `dropped`,
+/// and does not meet it; without `dropped`, that is an error.
+Result<std::vector<uint8_t>> TestPairs(const Expression& condition, const arrow::RecordBatch& pairs,
+                                       DroppedRows* dropped);
+
 /// A join matcher makes the rows of a join from pairs with equal keys. It keeps no state: finding
 /// the pairs, and remembering which rows have matched, is left to the join that drives it.
 class JoinMatcher {
  public:
-  explicit JoinMatcher(JoinSpec spec) : spec_(std::move(spec)) {}
+  /// `dropped` is as for TestPairs.
+  explicit JoinMatcher(JoinSpec spec, DroppedRows* dropped = nullptr)
+      : spec_(std::move(spec)), dropped_(dropped) {}
 
   const JoinSpec& spec() const { return spec_; }
   /// These return whether the join gives the rows of one side that have no match.
@@ -53,6 +61,7 @@ class JoinMatcher {
   Result<BatchPtr> Pair(const BatchPtr& left, const RowStore& right, const RowPairs& pairs) const;
 
   JoinSpec spec_;
+  DroppedRows* dropped_;
 };
 
 }  // namespace inlet

@@ -2,6 +2,7 @@
 
 #include <arrow/api.h>
 
+#include "operators/join/join_matcher.h"
 #include "types/rows.h"
 #include "types/take.h"
 
@@ -116,32 +117,16 @@ void ProbingJoin::Match(Probe& probe, std::string_view entry, StoredRow other) {
   probe.matches += other.copies;
 }
 
-Result<std::vector<uint8_t>> ProbingJoin::TestPairs(const arrow::RecordBatch& pairs) {
-  std::vector<uint8_t> holds(pairs.num_rows());
-  const auto test = [&](int64_t first, int64_t count) -> Status {
-    ARROW_ASSIGN_OR_RAISE(const ArrayPtr mask,
-                          spec_.condition->Evaluate(*pairs.Slice(first, count)));
-    const auto& flags = static_cast<const arrow::BooleanArray&>(*mask);
-    for (int64_t at = 0; at < count; ++at) holds[first + at] = flags.IsValid(at) && flags.Value(at);
-    return Status::OK();
-  };
-  if (test(0, pairs.num_rows()).ok()) return holds;
-  for (int64_t pair = 0; pair < pairs.num_rows(); ++pair) {
-    const Status error = test(pair, 1);
-    if (!error.ok()) ARROW_RETURN_NOT_OK(dropped().DropBad(pairs, pair, error));
-  }
-  return holds;
-}
-
 Result<BatchPtr> ProbingJoin::Sift(BatchPtr emitted) {
   if (!sifts_output()) return emitted;
-  ARROW_ASSIGN_OR_RAISE(const std::vector<uint8_t> holds, TestPairs(*emitted));
+  ARROW_ASSIGN_OR_RAISE(const std::vector<uint8_t> holds,
+                        TestPairs(*spec_.condition, *emitted, &dropped()));
   return FilterRows(*emitted, holds);
 }
 
 Result<std::vector<uint8_t>> ProbingJoin::TestCandidates() {
   ARROW_ASSIGN_OR_RAISE(const BatchPtr pairs, pairs_.Take());
-  return TestPairs(*pairs);
+  return TestPairs(*spec_.condition, *pairs, &dropped());
 }
 
 void ProbingJoin::Settle() {

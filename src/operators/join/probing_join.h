@@ -92,7 +92,6 @@ class ProbingJoin : public KeyedOperator {
   /// An inner join counts no matches, so it tests its condition on the output and copies less.
   bool sifts_output() const { return spec_.condition && spec_.kind == JoinKind::kInner; }
   Result<BatchPtr> Sift(BatchPtr emitted) final;
-  Result<std::vector<uint8_t>> TestPairs(const arrow::RecordBatch& pairs);
   Result<std::vector<uint8_t>> TestCandidates();
   void Match(Probe& probe, std::string_view entry, StoredRow other);
 

@@ -4,13 +4,11 @@
 #include <functional>
 #include <memory>
 
+#include "operators/call_again.h"
 #include "runtime/api/operator.h"
 #include "types/rows.h"
 
 namespace inlet {
-
-/// Returns what Pull gives after a step of work that made no rows.
-inline BatchPtr CallAgain() { return MakeBatch(0, {}); }
 
 /// A successor takes over from an operator that has outgrown its memory.
 struct Successor {

@@ -39,8 +39,10 @@ struct Environment {
   const QualifiedName* view = nullptr;
   /// This adds up the heights of the enclosing views, to limit recursion.
   int view_depth = 0;
-  /// These are the STATE_TTL hints of the SELECT whose FROM is being bound.
-  const Properties* ttl_hints = nullptr;
+  /// These are the hints of the SELECT whose FROM is being bound.
+  const sql::SelectHints* hints = nullptr;
+  /// This says that the tables are the right side of a lookup join.
+  bool looks_up = false;
 };
 
 /// A Clause is the context in which an expression is bound.

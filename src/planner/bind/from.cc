@@ -56,7 +56,8 @@ Result<Relation> BindView(const Environment& environment, const ResolvedTable& v
                         sql::ParseQuery(*view.definition.view_query, origin));
   const Environment inner{.planning = environment.planning,
                           .view = &view.name,
-                          .view_depth = environment.view_depth + query->height};
+                          .view_depth = environment.view_depth + query->height,
+                          .looks_up = environment.looks_up};
   if (inner.view_depth > kMaxViewDepth) {
     return Error("{} reads itself, or views are nested more than {} levels of syntax deep", origin,
                  kMaxViewDepth);
@@ -67,15 +68,15 @@ Result<Relation> BindView(const Environment& environment, const ResolvedTable& v
 }
 
 Result<std::shared_ptr<const ScannedTable>> ShareTable(Planning& planning, ResolvedTable table,
-                                                       const Properties& hints) {
-  std::string key = table.name.ToString();
+                                                       const Properties& hints, bool looks_up) {
+  std::string key = table.name.ToString() + (looks_up ? " looked up" : "");
   for (const auto& [name, entry] : hints.entries()) {
     key += sql::QuoteString(name) + "=" + sql::QuoteString(entry.value);
   }
   std::shared_ptr<ScannedTable>& shared = planning.tables[key];
   if (shared) return shared;
   ARROW_ASSIGN_OR_RAISE(TableContext context, MakeTableContext(planning, std::move(table), hints));
-  ScannedTable scanned{.context = std::move(context)};
+  ScannedTable scanned{.context = std::move(context), .is_looked_up = looks_up};
   for (const Field& field : planning.context.added_columns[scanned.context.table.name.ToString()]) {
     scanned.context.table.definition.columns.push_back({.name = field.name, .type = field.type});
     ++scanned.added_columns;
@@ -149,8 +150,8 @@ Result<Relation> BindNamedTable(const Environment& environment, const sql::Named
   ARROW_ASSIGN_OR_RAISE(const auto behind,
                         environment.planning.context.catalogs.UnderlyingTable(table));
   if (behind) table.definition = *behind;
-  ARROW_ASSIGN_OR_RAISE(const auto scanned,
-                        ShareTable(environment.planning, std::move(table), syntax.options));
+  ARROW_ASSIGN_OR_RAISE(const auto scanned, ShareTable(environment.planning, std::move(table),
+                                                       syntax.options, environment.looks_up));
   ARROW_ASSIGN_OR_RAISE(Relation relation,
                         BindScan(environment.planning, scanned, syntax.name.span));
   if (behind) {

@@ -1,7 +1,7 @@
 #include <algorithm>
 
 #include "planner/bind/binder.h"
-#include "planner/bind/ttl_hints.h"
+#include "planner/bind/select_hints.h"
 
 namespace inlet::planner {
 namespace {
@@ -68,31 +68,50 @@ const sql::Expr* FindAsOf(const sql::Join& join) {
   return named != nullptr && can_be_temporal ? named->as_of.get() : nullptr;
 }
 
-Result<JoinTiming> BindAsOf(const Environment& environment, const sql::Expr& as_of,
-                            const Scope& left, const Scope& right) {
-  const Columns& columns = environment.planning.columns;
-  const auto role_of = [&](const ExpressionPtr& value) {
-    return value->kind() == Expression::Kind::kColumn ? columns.role(value->column())
-                                                      : Role::kPlain;
-  };
-  ARROW_ASSIGN_OR_RAISE(const ExpressionPtr time,
-                        BindExpression({environment, "FOR SYSTEM_TIME AS OF", &left}, as_of));
-  if (role_of(time) == Role::kProcessingTime || time->name() == "PROCTIME") {
-    return ErrorAt(as_of.span,
-                   "FOR SYSTEM_TIME AS OF a processing time (a lookup join) is not supported; use "
-                   "a plain JOIN, or the left table's event time");
+Role RoleOf(const Columns& columns, const ExpressionPtr& value) {
+  if (IsCallOf(*value, "PROCTIME")) return Role::kProcessingTime;
+  return value->kind() == Expression::Kind::kColumn ? columns.role(value->column()) : Role::kPlain;
+}
+
+/// Returns the time of a join's FOR SYSTEM_TIME AS OF, or null.
+Result<ExpressionPtr> BindAsOf(const Environment& environment, const sql::Join& join,
+                               const Scope& left) {
+  const sql::Expr* as_of = FindAsOf(join);
+  if (as_of == nullptr) return nullptr;
+  ARROW_ASSIGN_OR_RAISE(ExpressionPtr time,
+                        BindExpression({environment, "FOR SYSTEM_TIME AS OF", &left}, *as_of));
+  const Role role = RoleOf(environment.planning.columns, time);
+  if (role == Role::kEventTime || role == Role::kProcessingTime) return time;
+  return ErrorAt(
+      as_of->span,
+      "FOR SYSTEM_TIME AS OF takes a time attribute of the left table: its column with a "
+      "WATERMARK, or for a lookup join a column AS PROCTIME()");
+}
+
+Result<JoinTiming> TimeLookupJoin(const Environment& environment, const sql::TableRef& table,
+                                  const Node& right) {
+  const Node* other = FindNode(right, [](const Node& step) {
+    return step.As<Scan>() == nullptr && step.As<Compute>() == nullptr &&
+           step.As<Filter>() == nullptr;
+  });
+  if (other != nullptr) {
+    return ErrorAt(table.span,
+                   "a lookup join takes a table, or a view that only selects from one and filters "
+                   "it; join anything else without FOR SYSTEM_TIME AS OF");
   }
-  if (role_of(time) != Role::kEventTime) {
-    return ErrorAt(
-        as_of.span,
-        "FOR SYSTEM_TIME AS OF takes the left table's event time: its column with a WATERMARK");
-  }
-  const auto version = std::ranges::find(
-      right, Role::kEventTime, [&](const NamedColumn& column) { return role_of(column.value); });
+  return JoinTiming{.kind = JoinTiming::Kind::kLookup,
+                    .retry = FindRetryHint(environment.hints, table)};
+}
+
+Result<JoinTiming> TimeTemporalJoin(const Environment& environment, const sql::Expr& as_of,
+                                    const ExpressionPtr& time, const Scope& right) {
+  const auto version = std::ranges::find(right, Role::kEventTime, [&](const NamedColumn& column) {
+    return RoleOf(environment.planning.columns, column.value);
+  });
   if (version == right.end()) {
     return ErrorAt(as_of.span,
                    "a temporal join needs a versioned table, and this one has no event time; give "
-                   "it a WATERMARK and a PRIMARY KEY");
+                   "it a WATERMARK and a PRIMARY KEY, or look it up as of a column AS PROCTIME()");
   }
   if (version->value->type().id != time->type().id) {
     return ErrorAt(as_of.span,
@@ -185,7 +204,10 @@ Result<Relation> BindJoin(const Environment& environment, const sql::Join& join)
   }
   const Span& span = join.right->span;
   PlanBuilder plan(planning.columns, left.node);
-  ARROW_ASSIGN_OR_RAISE(const JoinedQuery right, BindRight(environment, join, left, plan));
+  ARROW_ASSIGN_OR_RAISE(const ExpressionPtr as_of, BindAsOf(environment, join, left.columns));
+  Environment of_right = environment;
+  of_right.looks_up |= as_of && RoleOf(planning.columns, as_of) == Role::kProcessingTime;
+  ARROW_ASSIGN_OR_RAISE(const JoinedQuery right, BindRight(of_right, join, left, plan));
   ARROW_ASSIGN_OR_RAISE(Scope scope, Concatenate(left.columns, right.relation.columns, span));
   ARROW_ASSIGN_OR_RAISE(const auto shared,
                         FindSharedColumns(join, left.columns, right.relation.columns));
@@ -201,14 +223,18 @@ Result<Relation> BindJoin(const Environment& environment, const sql::Join& join)
         step.conditions.emplace_back(),
         BindCondition({environment, "the ON of an outer join", &scope}, *join.condition));
   }
-  Origin origin{"JOIN",
-                span,
-                is_outer && !IsBoundInTime(planning.columns, step.conditions),
-                {FindTtlHint(environment.ttl_hints, *join.left),
-                 FindTtlHint(environment.ttl_hints, *join.right)}};
-  if (const sql::Expr* as_of = FindAsOf(join)) {
+  Origin origin{
+      "JOIN",
+      span,
+      is_outer && !IsBoundInTime(planning.columns, step.conditions),
+      {FindTtlHint(environment.hints, *join.left), FindTtlHint(environment.hints, *join.right)}};
+  if (as_of && of_right.looks_up) {
     ARROW_ASSIGN_OR_RAISE(step.timing,
-                          BindAsOf(environment, *as_of, left.columns, right.relation.columns));
+                          TimeLookupJoin(environment, *join.right, *right.relation.node));
+    origin = {.feature = "lookup JOIN", .span = span, .ttls = origin.ttls};
+  } else if (as_of) {
+    ARROW_ASSIGN_OR_RAISE(
+        step.timing, TimeTemporalJoin(environment, *FindAsOf(join), as_of, right.relation.columns));
     origin = {"temporal JOIN", span};
   }
   plan.Add({.step = std::move(step), .inputs = {right.relation.node}, .origin = origin});

@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "planner/bind/binder.h"
 #include "planner/bind/grouping.h"
-#include "planner/bind/ttl_hints.h"
+#include "planner/bind/select_hints.h"
 
 namespace inlet::planner {
 namespace {
@@ -127,10 +127,10 @@ Status BindOrder(const Clause& clause, const sql::Query& query, const Origin* di
 Result<Relation> BindSelect(const Environment& environment, const sql::Select& select,
                             const sql::Query& query) {
   Relation input{SingleRow(), {}};
-  ARROW_RETURN_NOT_OK(CheckTtlHints(select));
+  ARROW_RETURN_NOT_OK(CheckHints(select));
   if (select.from) {
     Environment hinted = environment;
-    hinted.ttl_hints = &select.state_ttls;
+    hinted.hints = &select.hints;
     ARROW_ASSIGN_OR_RAISE(input, BindFrom(hinted, *select.from));
   }
   PlanBuilder filtered(environment.planning.columns, input.node);
@@ -142,7 +142,7 @@ Result<Relation> BindSelect(const Environment& environment, const sql::Select& s
   clause.plan = &ungrouped;
   Grouping grouping(environment, input);
   if (std::optional<Origin> origin = FindGroupingOrigin(select, query)) {
-    if (select.from) origin->ttls[0] = FindTtlHint(&select.state_ttls, *select.from);
+    if (select.from) origin->ttls[0] = FindTtlHint(&select.hints, *select.from);
     ARROW_RETURN_NOT_OK(grouping.BindKeys(select.group_by, *std::move(origin)));
     clause.grouping = &grouping;
     clause.plan = &grouping.output();

@@ -37,6 +37,7 @@ ChangelogNeed NeedOfInput(const Node& node, size_t input, ChangelogNeed need) {
   if (node.stream.is_continuous) {
     return {.is_final = !TakesChanges(node, input), .is_exact = true};
   }
+  if (IsLookupJoin(node) && !node.stream.is_bounded) return need;
   if (KeepsState(node)) return {.is_final = true};
   const ColumnSet stable = std::exchange(need.stable, {});
   const Layout index_of(node.defines);
@@ -55,6 +56,13 @@ ChangelogNeed NeedOfInput(const Node& node, size_t input, ChangelogNeed need) {
     need.stable.merge(Reads(node));
   }
   return need;
+}
+
+// The table may change between a row and its retraction. Unless the reader needs only left columns
+// to take a row back, the join must remember what it gave.
+bool MustReplayRetractions(const Node& node, const ChangelogNeed& need) {
+  if (!IsLookupJoin(node) || node.stream.mode.is_insert_only()) return false;
+  return !need.finds_by_key || !Includes(Provides(*node.inputs[0]), need.stable);
 }
 
 NodePtr WithOldRowsAsNeeded(const Planning& planning, Node node, const ChangelogNeed& need) {
@@ -105,9 +113,13 @@ NodePtr InferChangelog(const Planning& planning, const Node& original, const Cha
             .stream = {.is_continuous = true}};
     return WithOldRowsAsNeeded(planning, std::move(node), need);
   }
+  if (MustReplayRetractions(node, need)) {
+    node.stream.is_continuous = true;
+    node.stream.mode.has_old_rows = true;
+  }
   for (size_t input = 0; input < node.inputs.size(); ++input) {
     node.inputs[input] =
-        InferChangelog(planning, *node.inputs[input], NeedOfInput(original, input, need));
+        InferChangelog(planning, *node.inputs[input], NeedOfInput(node, input, need));
   }
   return WithOldRowsAsNeeded(planning, std::move(node), need);
 }
@@ -119,6 +131,11 @@ bool NeedsMaterializer(const Node& node, ColumnSet key) {
   if (node.stream.has_state) return true;
   if (node.stream.mode.is_insert_only() || node.As<Unnest>() != nullptr) return false;
   if (node.inputs.empty()) return !node.stream.upsert_keys.empty();
+  if (IsLookupJoin(node)) {
+    const ColumnIds& asked = node.As<Join>()->right_keys;
+    return !node.inputs[1]->stream.HasUpsertKeyWithin({asked.begin(), asked.end()}) ||
+           !Includes(Provides(*node.inputs[0]), key) || NeedsMaterializer(*node.inputs[0], key);
+  }
   if (node.inputs.size() > 1 && !TellsInputsApart(node, key)) return true;
   for (size_t input = 0; input < node.inputs.size(); ++input) {
     const ColumnSet below =

@@ -19,6 +19,8 @@ struct ChangelogNeed {
   /// It relies on these columns to stay the same in an update, and to be there in a delete. Old
   /// rows can be left out only by a step whose key holds them all.
   ColumnSet stable;
+  /// It finds the row that a change replaces or deletes by those columns alone.
+  bool finds_by_key = false;
 };
 
 /// Returns the plan with upserts normalised where old rows are needed, and with old rows left out

@@ -268,16 +268,21 @@ ColumnIds LineageCache::IdentityOf(const Node& node, size_t index) {
   const Lineage& lineage = Of(input);
   std::optional<ColumnIds> best;
   if (!TakesChanges(node, index) || node.As<Normalize>() != nullptr) return {};
+  // A retraction has another processing time than its row.
+  ColumnIds steady = lineage.Sorted(input.outputs);
+  const auto is_clock = [&](ColumnId id) { return input.stream.processing_times.contains(id); };
+  const bool has_clock = std::erase_if(steady, is_clock) > 0;
+  if (IsLookupJoin(node)) {
+    const ColumnIds& identity = node.As<Join>()->timing.identity;
+    return identity.empty() ? steady : lineage.Sorted(identity);
+  }
   for (const ColumnSet& key : input.stream.upsert_keys) {
     if (!Includes({input.outputs.begin(), input.outputs.end()}, key)) continue;
     const ColumnIds ids = lineage.Sorted({key.begin(), key.end()});
     if (!best || DigestsOf(lineage, ids) < DigestsOf(lineage, *best)) best = ids;
   }
   if (best || node.As<Join>() != nullptr) return best.value_or(ColumnIds());
-  // A retraction has another processing time than its row.
-  ColumnIds steady = lineage.Sorted(input.outputs);
-  const auto is_clock = [&](ColumnId id) { return input.stream.processing_times.contains(id); };
-  return std::erase_if(steady, is_clock) > 0 ? steady : ColumnIds();
+  return has_clock ? steady : ColumnIds();
 }
 
 const Lineage& LineageCache::Of(const Node& node) {

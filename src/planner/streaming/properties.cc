@@ -25,23 +25,19 @@ ChangelogMode Combine(const ChangelogMode& one, const ChangelogMode& other) {
           !lacks_old_rows(one) && !lacks_old_rows(other)};
 }
 
-/// Returns the column that the value is a copy of, perhaps in a wider type.
-std::optional<ColumnId> FindCopiedColumn(const Expression& value) {
-  if (value.kind() == Expression::Kind::kColumn) return value.column();
-  if (!IsCallOf(value, "CAST")) return std::nullopt;
-  const Type& from = value.arguments()[0]->type();
-  const Type& to = value.type();
-  const bool is_lossless =
-      (from.is_integer() && to.is_integer() && to.id >= from.id) ||
-      ((from.id == to.id || (from.is_string() && to.id == TypeId::kVarChar)) && !to.is_nested() &&
-       to.scale >= from.scale && to.precision - to.scale >= from.precision - from.scale);
-  return is_lossless ? FindCopiedColumn(*value.arguments()[0]) : std::nullopt;
-}
-
 /// An exchange keeps the order of a key's changes only if they all take the same way.
 std::vector<ColumnSet> KeysAfterExchange(const StreamProperties& input, const ColumnIds& by) {
   std::vector<ColumnSet> keys = input.upsert_keys;
   std::erase_if(keys, [&](const ColumnSet& key) { return !Includes(key, SetOf(by)); });
+  return keys;
+}
+
+std::vector<ColumnSet> PairKeys(const std::vector<ColumnSet>& left,
+                                const std::vector<ColumnSet>& right) {
+  std::vector<ColumnSet> keys;
+  for (const ColumnSet& one : left) {
+    for (const ColumnSet& other : right) keys.emplace_back(one).insert(other.begin(), other.end());
+  }
   return keys;
 }
 
@@ -187,6 +183,7 @@ class PropertyDeriver {
     using enum JoinTiming::Kind;
     const StreamProperties& right = input(1);
     const JoinTiming::Kind timing = join.timing.kind;
+    if (timing == kLookup) return DeriveLookup(join);
     own_.processing_times.insert(right.processing_times.begin(), right.processing_times.end());
     if (timing != kTemporal && join.kind != JoinKind::kMark) {
       own_.event_times.insert(right.event_times.begin(), right.event_times.end());
@@ -215,6 +212,19 @@ class PropertyDeriver {
     own_.mode = {};
     own_.upsert_keys.clear();
     return true;
+  }
+
+  /// A lookup join keeps the order and the times of its left input.
+  void DeriveLookup(const Join& join) {
+    if (own_.is_bounded && GivesFinalRows()) return;
+    const bool may_drop = join.kind == JoinKind::kInner && !own_.is_continuous;
+    own_.mode.has_deletes |= may_drop && own_.mode.has_updates;
+    const ColumnIds& identity = join.timing.identity;
+    if (!own_.mode.is_insert_only())
+      own_.upsert_keys =
+          identity.empty() ? std::vector<ColumnSet>() : KeysAfterExchange(input(), identity);
+    if (input(1).HasUpsertKeyWithin(SetOf(join.right_keys))) return;
+    own_.upsert_keys = PairKeys(own_.upsert_keys, input(1).upsert_keys);
   }
 
   void ForgetColumns() {
@@ -274,10 +284,7 @@ class PropertyDeriver {
     if (!pads_right && input(0).HasUpsertKeyWithin(SetOf(join.left_keys))) {
       keys.insert(keys.end(), right.begin(), right.end());
     }
-    for (const ColumnSet& one : left) {
-      for (const ColumnSet& other : right)
-        keys.emplace_back(one).insert(other.begin(), other.end());
-    }
+    std::ranges::move(PairKeys(left, right), std::back_inserter(keys));
     return keys;
   }
 

@@ -43,7 +43,8 @@ class Recognizer {
       ARROW_RETURN_NOT_OK(FindTimeDomain(planning_, node, match->order[0].column));
       return Continuous(planning_, std::move(node));
     }
-    if (IsTemporalJoin(node)) return RecognizeJoin(planning_, std::move(node));
+    if (IsTemporalJoin(node) || IsLookupJoin(node))
+      return RecognizeJoin(planning_, std::move(node));
     if (!ReadsStream(node, as_changes)) return Derived(planning_, std::move(node));
     ARROW_RETURN_NOT_OK(CheckAttribute(node));
     if (node.As<Aggregate>() != nullptr) return RecognizeAggregate(planning_, std::move(node));

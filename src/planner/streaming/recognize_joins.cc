@@ -149,6 +149,16 @@ Status CheckTemporalJoin(const Planning& planning, const Node& node, Join& join)
   return Status::OK();
 }
 
+/// Returns an upsert key among the columns of a stream of changes, or nothing.
+ColumnIds FindIdentity(const Node& input) {
+  if (input.stream.is_bounded || input.stream.mode.is_insert_only()) return {};
+  for (const ColumnSet& key : input.stream.upsert_keys) {
+    if (Includes({input.outputs.begin(), input.outputs.end()}, key))
+      return {key.begin(), key.end()};
+  }
+  return {};
+}
+
 }  // namespace
 
 Result<NodePtr> RecognizeJoin(const Planning& planning, Node node) {
@@ -156,6 +166,10 @@ Result<NodePtr> RecognizeJoin(const Planning& planning, Node node) {
   const auto is_insert_only = [](const NodePtr& input) {
     return input->stream.mode.is_insert_only();
   };
+  if (IsLookupJoin(node)) {
+    join.timing.identity = FindIdentity(*node.inputs[0]);
+    return Derived(planning, std::move(node));
+  }
   if (join.timing.kind == JoinTiming::Kind::kTemporal) {
     ARROW_RETURN_NOT_OK(CheckTemporalJoin(planning, node, join));
   } else if (join.kind != JoinKind::kSingle && std::ranges::all_of(node.inputs, is_insert_only)) {

@@ -17,6 +17,16 @@ class ScratchDirectory;
 
 inline constexpr int64_t kFinalWatermark = INT64_MAX;
 
+/// Held rows are those that an operator has taken and gives only after a timer, without keeping
+/// them in its state. A barrier, the end of the input and later watermarks wait behind them.
+struct HeldRows {
+  int64_t count = 0;
+  /// The operator had this watermark when the first of them came.
+  int64_t watermark = INT64_MIN;
+  /// A full operator takes no more input.
+  bool is_full = false;
+};
+
 /// An operator is a node of the job graph that may keep state. Each task has an instance of its
 /// own, and calls it on one thread.
 ///
@@ -51,6 +61,7 @@ class Operator {
   /// Returns the wall-clock time at which the task should call OnTimer, in milliseconds.
   virtual std::optional<int64_t> next_timer() const { return std::nullopt; }
   virtual Status OnTimer() { return Status::OK(); }
+  virtual HeldRows held_rows() const { return {}; }
 
   /// Returns the only input that the operator takes for now, as a hash join takes its build side
   /// first. The others wait, and so does a barrier, so only bounded queries may select an input.

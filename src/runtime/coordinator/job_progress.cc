@@ -84,6 +84,7 @@ OperatorReport JobProgress::OfOperator(size_t index) const {
   for (const std::vector<OperatorReport>& task : operators_) {
     const OperatorReport& own = task[index];
     all.state_bytes += own.state_bytes;
+    all.held_rows += own.held_rows;
     all.watermark = std::min(all.watermark, own.watermark);
     all.output_watermark = std::min(all.output_watermark, own.output_watermark);
     if (own.next_timer)

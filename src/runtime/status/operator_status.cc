@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "runtime/coordinator/sink_watermark.h"
 
 namespace inlet {
@@ -72,6 +73,12 @@ std::vector<OperatorStatus> DescribeOperators(const StartedAttempt& attempt) {
     if (node.has_windows && report.next_timer) {
       status.waiting = fmt::format("the next window ends when the clock reaches {}",
                                    frame.Format(*report.next_timer, /*is_instant=*/true));
+    }
+    if (report.held_rows > 0 && report.next_timer) {
+      status.waiting = fmt::format(
+          "{} held back for keys that the table lacks, until the LOOKUP hint's retries end; the "
+          "next is at {}",
+          Count(report.held_rows, "row"), frame.Format(*report.next_timer, /*is_instant=*/true));
     }
     if (!node.awaits_watermarks) continue;
     ExplainWait(node, report, CombineWatermarks(SourcesOf(index, *attempt.sources), {}).watermark,

@@ -103,6 +103,7 @@ struct OperatorReport {
   std::optional<int64_t> awaited_watermark;
   /// This is Operator::next_timer.
   std::optional<int64_t> next_timer;
+  int64_t held_rows = 0;
 };
 
 struct TaskReport {

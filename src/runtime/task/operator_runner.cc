@@ -57,8 +57,10 @@ Result<bool> OperatorRunner::Step() {
     ARROW_RETURN_NOT_OK(operator_->OnTimer());
     return true;
   }
+  const HeldRows held = operator_->held_rows();
+  if (held.is_full) return false;
   ARROW_ASSIGN_OR_RAISE(const bool has_polled, PollInputs());
-  return has_polled ? true : AdvanceBarrier();
+  return has_polled || held.count > 0 ? has_polled : AdvanceBarrier();
 }
 
 std::optional<Duration> OperatorRunner::time_to_wake() const {
@@ -82,16 +84,20 @@ Status OperatorRunner::PullOutput() {
   if (rows && inputs_.empty()) unreported_rows_ += rows->num_rows();
   if (rows) return SendRows(rows);
   is_pulling_ = false;
-  if (std::exchange(owes_watermark_, false)) {
-    output_watermark_ = watermark_;
-    if (watermark_.millis != kFinalWatermark && watermark_.millis != INT64_MIN) {
-      output_watermark_.millis -= operator_->watermark_delay();
-    }
-    output_.SendWatermark(output_watermark_);
-  }
-  if (open_inputs_ > 0 && operator_->needs_input()) return AdvanceWatermark();
+  const HeldRows held = operator_->held_rows();
+  if (owes_watermark_) PassWatermark(held);
+  if (held.count > 0 || (open_inputs_ > 0 && operator_->needs_input())) return AdvanceWatermark();
   End();
   return Status::OK();
+}
+
+void OperatorRunner::PassWatermark(const HeldRows& held) {
+  owes_watermark_ = held.count > 0;
+  Watermark next = owes_watermark_ ? Watermark{held.watermark} : watermark_;
+  if (next.millis != kFinalWatermark && next.millis != INT64_MIN) {
+    next.millis -= operator_->watermark_delay();
+  }
+  if (std::exchange(output_watermark_, next) != next) output_.SendWatermark(next);
 }
 
 Status OperatorRunner::SendRows(const BatchPtr& rows) {
@@ -175,6 +181,7 @@ void OperatorRunner::Report(TaskReport& report) {
   if (operator_) {
     own.awaited_watermark = operator_->awaited_watermark();
     own.next_timer = operator_->next_timer();
+    own.held_rows = operator_->held_rows().count;
   }
   bad_records_.Report(report);
 }

@@ -34,6 +34,7 @@ class OperatorRunner : public NodeRunner, private DroppedRows {
 
   /// Sends the operator's next batch on or, when there is none, what must follow its rows.
   Status PullOutput();
+  void PassWatermark(const HeldRows& held);
   Status SendRows(const BatchPtr& rows);
   /// Hands the operator the next element of one input. Returns false if none waits.
   Result<bool> PollInputs();
