@@ -8,6 +8,7 @@
 #include "catalog/metastore/table_codec.h"
 #include "catalog/names.h"
 #include "catalog/normal_form.h"
+#include "catalog/partition_listing.h"
 #include "storage/hadoop_user.h"
 #include "storage/partition_path.h"
 #include "storage/uri.h"
@@ -51,7 +52,7 @@ bool EraseRowCounts(hms::Parameters& parameters) {
   return std::ranges::any_of(parameters, counts_rows) && EraseStatistics(parameters);
 }
 
-class MetastoreCatalog : public Catalog {
+class MetastoreCatalog : public Catalog, public NamesPartitions {
  public:
   MetastoreCatalog(HiveSite site, const std::string& database, std::shared_ptr<Storage> storage)
       : site_(std::move(site)),
@@ -193,6 +194,27 @@ class MetastoreCatalog : public Catalog {
     if (stored.partitionKeys.empty()) return std::vector<Partition>();
     ARROW_ASSIGN_OR_RAISE(const auto names, calls_.ListPartitionNames(NameOf(stored)));
     return ReadPartitions(stored, names);
+  }
+
+  Result<std::vector<Values>> NamePartitions(const TableName& name) override {
+    ARROW_ASSIGN_OR_RAISE(const hms::Table stored, RequireTable(name));
+    std::vector<Values> partitions;
+    if (stored.partitionKeys.empty()) return partitions;
+    ARROW_ASSIGN_OR_RAISE(const auto names, calls_.ListPartitionNames(NameOf(stored)));
+    for (const std::string& path : names) {
+      Values& values = partitions.emplace_back();
+      for (const std::string& part : SplitText(path, '/')) {
+        values.push_back(UnescapePathName(part.substr(part.find('=') + 1)));
+      }
+      // FindPartitions asks by name, and would pass over this one in silence.
+      if (PartitionNames(stored, {values}) != Values{path}) {
+        return Error(
+            "partition '{}' of table {} is not named as Hive names partitions; drop it and add it "
+            "again",
+            Excerpt(path), name.ToString());
+      }
+    }
+    return partitions;
   }
 
   Result<std::vector<Partition>> FindPartitions(const TableName& name,

@@ -27,7 +27,14 @@ class FilesystemConnector : public Connector {
                                                    const ScanRequest& request) const override {
     ARROW_ASSIGN_OR_RAISE(FileTable table, DescribeFilesystemTable(
                                                context, PhysicalColumns(context.table.definition)));
-    return MakeFileSource(std::move(table), request);
+    return MakeFileSource(std::move(table), context, request);
+  }
+
+  Result<Lookup> MakeLookup(const TableContext& context,
+                            const LookupRequest& request) const override {
+    ARROW_ASSIGN_OR_RAISE(FileTable table, DescribeFilesystemTable(
+                                               context, PhysicalColumns(context.table.definition)));
+    return MakeFileLookup(std::move(table), context, request.scan);
   }
 
   Result<std::shared_ptr<const Sink>> MakeSink(const TableContext& context,
@@ -37,8 +44,15 @@ class FilesystemConnector : public Connector {
   }
 };
 
+bool IsSourceKey(std::string_view key) {
+  return key.starts_with("streaming") || key.starts_with("lookup.") ||
+         key.starts_with("inlet.streaming");
+}
+
+bool IsSinkKey(std::string_view key) { return !IsSourceKey(key); }
+
 // TBLPROPERTIES also hold what other engines keep there, so only keys that look like ours count.
-void WarnOfMisspeltKeys(const FileTable& table) {
+void WarnOfMisspeltKeys(const FileTable& table, bool (*is_relevant)(std::string_view)) {
   OptionList known = HiveOptions();
   known.insert(known.end(), CommonTableOptions().begin(), CommonTableOptions().end());
   std::vector<std::string> names;
@@ -46,9 +60,10 @@ void WarnOfMisspeltKeys(const FileTable& table) {
 
   Properties suspects;
   for (const auto& [key, entry] : table.options.entries()) {
-    if (key.starts_with("parquet.") || key.starts_with("orc.")) continue;
+    if (!is_relevant(key) || key.starts_with("parquet.") || key.starts_with("orc.")) continue;
     const bool in_family = key.starts_with("sink.partition") || key.starts_with("sink.rolling") ||
-                           key.starts_with("partition.time") || key.starts_with("inlet.");
+                           key.starts_with("partition.time") || key.starts_with("inlet.") ||
+                           key.starts_with("streaming-source.") || key.starts_with("lookup.");
     if (in_family || !DidYouMean(key, names).empty()) suspects.Set(key, "", entry.key_span);
   }
   for (const Status& error : suspects.UnknownKeys(known, "Hive table " + table.name.ToString())) {
@@ -64,11 +79,26 @@ class HiveConnector : public Connector {
   }
   OptionList options() const override { return HiveOptions(); }
 
+  Result<SourceInfo> DescribeSource(const TableContext& context) const override {
+    ARROW_ASSIGN_OR_RAISE(const FileTable table,
+                          DescribeHiveTable(context, PhysicalColumns(context.table.definition)));
+    WarnOfMisspeltKeys(table, IsSourceKey);
+    return Connector::DescribeSource(context);
+  }
+
   Result<std::shared_ptr<const Source>> MakeSource(const TableContext& context,
                                                    const ScanRequest& request) const override {
     ARROW_ASSIGN_OR_RAISE(FileTable table,
                           DescribeHiveTable(context, PhysicalColumns(context.table.definition)));
-    return MakeFileSource(std::move(table), request);
+    return MakeFileSource(std::move(table), context, request);
+  }
+
+  Result<Lookup> MakeLookup(const TableContext& context,
+                            const LookupRequest& request) const override {
+    ARROW_ASSIGN_OR_RAISE(FileTable table,
+                          DescribeHiveTable(context, PhysicalColumns(context.table.definition)));
+    WarnOfMisspeltKeys(table, IsSourceKey);
+    return MakeFileLookup(std::move(table), context, request.scan);
   }
 
   Result<std::shared_ptr<const Sink>> MakeSink(const TableContext& context,
@@ -81,7 +111,7 @@ class HiveConnector : public Connector {
           "CLUSTERED BY",
           table.name.ToString());
     }
-    WarnOfMisspeltKeys(table);
+    WarnOfMisspeltKeys(table, IsSinkKey);
     return MakeFileSink(std::move(table), context, request);
   }
 };

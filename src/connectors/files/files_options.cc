@@ -27,7 +27,33 @@ const Option<std::string> kPathPattern(
 const Option<bool> kStreamingSource(
     {.name = "streaming-source.enable",
      .default_value = "false",
-     .help = "Following a Hive table as it grows. Reading with 'true' is refused."});
+     .help = "Follows the table as it grows, and reads each of its files once."});
+const Option<Duration> kStreamingInterval(
+    {.name = "streaming-source.monitor-interval",
+     .help = "How often to look for new files: by default 1 min, and 60 min in a lookup join."});
+const Option<std::string> kPartitionInclude(
+    {.name = "streaming-source.partition.include",
+     .default_value = "all",
+     .choices = {"all", "latest"},
+     .help = "Which partitions a lookup join sees. Other reads ignore it."});
+const Option<std::string> kPartitionOrder(
+    {.name = "streaming-source.partition-order",
+     .old_names = {"streaming-source.consume-order"},
+     .default_value = "partition-name",
+     .choices = {"partition-name", "partition-time", "create-time"},
+     .help = "What the start offset is compared with, and what makes a partition the latest."});
+const Option<std::string> kStartOffset(
+    {.name = "streaming-source.consume-start-offset",
+     .help = "Leaves out what is before this partition name or time. By default all is read."});
+const Option<std::string> kOnRewrite(
+    {.name = "inlet.streaming-source.on-rewrite",
+     .default_value = "fail",
+     .choices = {"fail", "skip", "read"},
+     .help = "What a stream does with files that replace those that it has read."});
+const Option<Duration> kLookupTtl(
+    {.name = "lookup.join.cache.ttl",
+     .default_value = "60 min",
+     .help = "How long a lookup join uses its copy of the table before it loads it again."});
 
 const Option<MemorySize> kRollingSize({.name = "sink.rolling-policy.file-size",
                                        .default_value = "128MB",
@@ -112,8 +138,6 @@ const OptionSpec kSmallFileSize{.name = "compaction.small-files.avg-size",
                                 .help = "Has no effect: any files that fit together are merged."};
 const OptionSpec kReportStatistics{.name = "source.report-statistics",
                                    .help = "Has no effect: plans use no statistics."};
-const OptionSpec kStreamingSourceDetails{
-    .name = "streaming-source.*", .help = "Have no effect without 'streaming-source.enable'."};
 const OptionSpec kHiveTuning{
     .name = "table.exec.hive.*",
     .help = "Have no effect: they choose among Flink's Java readers and writers, and tune them."};
@@ -136,13 +160,14 @@ OptionList WithSinkOptions(OptionList options) {
 const OptionList& FilesystemOptions() {
   static const OptionList options =
       WithSinkOptions({&kPath, &kFormat, &kDefaultPartitionName, &kMonitorInterval, &kPathPattern,
-                       &kReportStatistics, &kSmallFileSize});
+                       &kLookupTtl, &kReportStatistics, &kSmallFileSize});
   return options;
 }
 
 const OptionList& HiveOptions() {
   static const OptionList options =
-      WithSinkOptions({&kStreamingSource, &kStreamingSourceDetails, &kSmallFileSize});
+      WithSinkOptions({&kStreamingSource, &kStreamingInterval, &kPartitionInclude, &kPartitionOrder,
+                       &kStartOffset, &kOnRewrite, &kLookupTtl, &kSmallFileSize});
   return options;
 }
 

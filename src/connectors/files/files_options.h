@@ -13,6 +13,12 @@ extern const Option<std::string> kDefaultScheme;
 extern const Option<Duration> kMonitorInterval;
 extern const Option<std::string> kPathPattern;
 extern const Option<bool> kStreamingSource;
+extern const Option<Duration> kStreamingInterval;
+extern const Option<std::string> kPartitionInclude;
+extern const Option<std::string> kPartitionOrder;
+extern const Option<std::string> kStartOffset;
+extern const Option<std::string> kOnRewrite;
+extern const Option<Duration> kLookupTtl;
 
 extern const Option<MemorySize> kRollingSize;
 extern const Option<Duration> kRolloverInterval;

@@ -153,6 +153,7 @@ Status Coordinator::TakeCheckpoint(bool is_last) {
   JobProgress at_barrier = progress_;
   ARROW_ASSIGN_OR_RAISE(const BarrierReports barrier, RunBarrier(is_last, at_barrier));
   const auto flushed_time = clock_.Monotonic();
+  if (!is_last) attempt_->sources->ForgetFinished(at_barrier);
   CommitRecord record{.positions = FindMovedPositions(*attempt_, at_barrier)};
   ARROW_ASSIGN_OR_RAISE(const bool saved, commits_.Commit(barrier));
   record.flush_millis = ToMillis(flushed_time - start);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "runtime/api/abilities/commit_listening.h"
+#include "runtime/api/abilities/ledger.h"
 #include "runtime/api/abilities/snapshots.h"
 #include "runtime/coordinator/watermark_control.h"
 #include "runtime/progress/snapshots.h"
@@ -141,6 +142,21 @@ void SourceCoordinator::SendDue(TaskGroup& tasks) {
     controls_.resize(controls.size());
   if (std::exchange(controls_, controls) != controls)
     tasks.Broadcast(ControlWatermarks{std::move(controls)});
+}
+
+// Their readers forgot them at that barrier, so no later report names them.
+void SourceCoordinator::ForgetFinished(const JobProgress& at_barrier) {
+  for (size_t node = 0; node < slots_.size(); ++node) {
+    const auto* keeper = FindAbility<SupportsLedger>(slots_[node].enumerator);
+    if (keeper == nullptr) continue;
+    std::set<std::string> finished;
+    for (const SplitReport& report : at_barrier.OfNode(node).splits()) {
+      if (report.progress.split.finished) finished.insert(report.progress.split.id);
+    }
+    finished.erase(keeper->ledger_id());
+    progress_.OfNode(node).Forget(finished);
+    slots_[node].assigned_splits -= finished.size();
+  }
 }
 
 Status SourceCoordinator::NotifyCommitted(const JobProgress& committed) {

@@ -30,6 +30,8 @@ class SourceCoordinator {
   Status Rediscover(TaskGroup& tasks);
   /// Takes in a task's report, and sends the tasks what follows from it.
   void OnReport(const TaskReport& report, TaskGroup& tasks);
+  /// Forgets the splits that were finished at a barrier, if their enumerator keeps a ledger.
+  void ForgetFinished(const JobProgress& at_barrier);
   /// Tells the sources that listen that these positions are committed.
   Status NotifyCommitted(const JobProgress& committed);
 

@@ -24,6 +24,15 @@ void SourceState::Add(const SavedSplit& saved) {
                             saved.quiet_since};
 }
 
+void SourceState::Forget(const std::set<std::string>& ids) {
+  std::erase_if(splits_,
+                [&](const SplitReport& split) { return ids.contains(split.progress.split.id); });
+  index_by_id_.clear();
+  for (const SplitReport& split : splits_) {
+    index_by_id_.emplace(split.progress.split.id, index_by_id_.size());
+  }
+}
+
 void SourceState::Update(const std::vector<SplitReport>& reports) {
   for (const SplitReport& report : reports) {
     splits_[index_by_id_.at(report.progress.split.id)] = report;

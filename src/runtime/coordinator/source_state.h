@@ -1,5 +1,6 @@
 #pragma once
 
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -17,6 +18,8 @@ class SourceState {
 
   /// Replaces a split with the same id. A saved watermark that is too far ahead is dropped.
   void Add(const SavedSplit& split);
+  /// Removes the splits with these ids.
+  void Forget(const std::set<std::string>& ids);
   void Update(const std::vector<SplitReport>& reports);
 
   const SourceNode& node() const { return *node_; }

@@ -25,7 +25,7 @@ class NodeRunner {
   /// A barrier begins for all nodes of a task at once, and ends when each has passed it on.
   void BeginBarrier() { barrier_ = BarrierState::kAligning; }
   bool has_passed_barrier() const { return barrier_ == BarrierState::kPassed; }
-  void EndBarrier() { barrier_ = BarrierState::kNone; }
+  virtual void EndBarrier() { barrier_ = BarrierState::kNone; }
 
  protected:
   bool is_in_barrier() const { return barrier_ != BarrierState::kNone; }

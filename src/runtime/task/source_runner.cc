@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/api/abilities/ledger.h"
 #include "runtime/api/abilities/pausing.h"
 #include "runtime/api/abilities/status_report.h"
 #include "runtime/api/abilities/workers.h"
@@ -199,6 +200,13 @@ Result<bool> SourceRunner::Step() {
   has_sent_barrier_ = false;
   PassBarrier();
   return false;
+}
+
+void SourceRunner::EndBarrier() {
+  NodeRunner::EndBarrier();
+  if (auto* reader = FindAbility<SupportsForgetting>(reader_)) {
+    for (const std::string& split_id : reader->ForgetFinished()) watermarks_.Forget(split_id);
+  }
 }
 
 void SourceRunner::End() {

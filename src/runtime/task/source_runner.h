@@ -43,6 +43,7 @@ class SourceRunner : public NodeRunner {
   Result<bool> Step() override;
   std::optional<Duration> time_to_wake() const override;
   void Report(TaskReport& report) override;
+  void EndBarrier() override;
 
   bool has_ended() const { return has_ended_; }
   /// Returns whether it was given splits, and has read all that this run will of them.

@@ -22,6 +22,8 @@ class SplitWatermarks {
 
   /// The source holds the watermark back until its first assignment, which may be empty.
   void OnAssigned(const std::vector<SavedSplit>& splits);
+  /// Drops a finished split.
+  void Forget(const std::string& split_id) { splits_.erase(split_id); }
   /// Notes that a split has given rows, or that a worker has, up to this watermark.
   void OnActivity(const std::string& split_id, std::optional<int64_t> watermark = std::nullopt);
   /// Raises a split's watermark to the latest of these times that is not too far ahead.

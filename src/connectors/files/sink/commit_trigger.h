@@ -5,7 +5,7 @@
 #include <string>
 
 #include "connectors/files/file_table.h"
-#include "connectors/files/sink/partition_time.h"
+#include "connectors/files/partition_time.h"
 
 namespace inlet::files {
 

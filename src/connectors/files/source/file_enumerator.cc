@@ -1,44 +1,15 @@
-#include <arrow/api.h>
-
-#include <algorithm>
 #include <set>
-#include <unordered_map>
 
 #include "base/log.h"
 #include "base/text.h"
-#include "base/utf8.h"
 #include "connectors/files/file_listing.h"
 #include "connectors/files/files_options.h"
-#include "connectors/files/partition_values.h"
 #include "connectors/files/source/file_scan.h"
 #include "connectors/files/source/file_split.h"
 #include "runtime/api/abilities/status_report.h"
-#include "storage/uri.h"
 
 namespace inlet::files {
 namespace {
-
-constexpr int64_t kRangeBytes = int64_t{64} << 20;
-
-/// What the splits of one file say of it.
-struct KnownFile {
-  FileInfo file;
-  bool started = false;
-  bool finished = true;
-};
-using KnownFiles = std::unordered_map<std::string, KnownFile>;
-
-Result<KnownFiles> GroupByFile(const std::vector<Split>& splits) {
-  KnownFiles files;
-  for (const Split& split : splits) {
-    ARROW_ASSIGN_OR_RAISE(const FileSplit range, FileSplit::Parse(split));
-    KnownFile& known = files[range.file.uri];
-    if (!known.started) known.file = range.file;
-    known.started |= split.finished || range.position != 0;
-    known.finished &= split.finished;
-  }
-  return files;
-}
 
 class FileEnumerator : public SplitEnumerator, public SupportsStatusReport {
  public:
@@ -56,16 +27,19 @@ class FileEnumerator : public SplitEnumerator, public SupportsStatusReport {
 
     unread_files_ = 0;
     ARROW_ASSIGN_OR_RAISE(std::vector<Partition> partitions, ListPartitions(from_start));
-    ARROW_RETURN_NOT_OK(Prune(&partitions));
+    ARROW_RETURN_NOT_OK(scan_->Prune(&partitions));
+    if (scan_->order) {
+      ARROW_ASSIGN_OR_RAISE(partitions, scan_->order->SortFromStart(table_, std::move(partitions)));
+    }
     std::vector<Split> splits;
     for (const Partition& partition : partitions) {
-      ARROW_ASSIGN_OR_RAISE(const std::vector<FileInfo> files, ListFiles(partition));
+      ARROW_ASSIGN_OR_RAISE(const std::vector<FileInfo> files,
+                            scan_->ListFiles(partition.storage.location));
       for (const FileInfo& file : files) {
-        if (scan_->path_filter && !scan_->path_filter(file.uri)) continue;
         if (const auto found = known_files.find(file.uri); found != known_files.end()) {
           NoteIfGrown(found->second, file);
         } else {
-          ARROW_RETURN_NOT_OK(AddRanges(file, partition, &splits));
+          ARROW_RETURN_NOT_OK(scan_->AddRanges(file, partition, &splits));
         }
       }
     }
@@ -89,6 +63,7 @@ class FileEnumerator : public SplitEnumerator, public SupportsStatusReport {
     if (!table_.is_partitioned()) {
       return std::vector<Partition>{{.storage = {.location = table_.location}}};
     }
+    if (scan_->reads_latest_partition) return scan_->order->FindLatest(table_);
     if (table_.hive) return table_.catalog->ListPartitions(table_.name);
     ARROW_ASSIGN_OR_RAISE(PartitionTree tree, ListPartitionDirectories(table_));
     unread_files_ += std::ssize(tree.strays);
@@ -111,42 +86,6 @@ class FileEnumerator : public SplitEnumerator, public SupportsStatusReport {
                                 : "");
   }
 
-  Status Prune(std::vector<Partition>* partitions) const {
-    if (!scan_->request.partition_filter || !table_.is_partitioned() || partitions->empty()) {
-      return Status::OK();
-    }
-    std::vector<PartitionValues> values;
-    for (const Partition& partition : *partitions) values.push_back(partition.values);
-    ARROW_ASSIGN_OR_RAISE(const BatchPtr keys, ParsePartitionValues(table_, values));
-    ARROW_ASSIGN_OR_RAISE(const ArrayPtr mask, scan_->request.partition_filter(keys));
-    const auto& wanted = static_cast<const arrow::BooleanArray&>(*mask);
-    std::vector<Partition> kept;
-    for (int64_t i = 0; i < wanted.length(); ++i) {
-      if (wanted.IsValid(i) && wanted.Value(i)) kept.push_back(std::move((*partitions)[i]));
-    }
-    *partitions = std::move(kept);
-    return Status::OK();
-  }
-
-  Result<std::vector<FileInfo>> ListFiles(const Partition& partition) const {
-    std::vector<FileInfo> files;
-    const std::string& location = partition.storage.location;
-    if (!table_.is_partitioned()) {
-      ARROW_ASSIGN_OR_RAISE(const auto root, table_.storage->Stat(location));
-      if (root && !root->is_directory) {
-        if (root->size > 0) files.push_back(*root);
-        return files;
-      }
-    }
-    const auto add = [&](const FileInfo& file) {
-      files.push_back(file);
-      return true;
-    };
-    ARROW_RETURN_NOT_OK(VisitDataFiles(table_, location, add).status());
-    std::ranges::reverse(files);
-    return files;
-  }
-
   void NoteIfGrown(const KnownFile& known, const FileInfo& now) {
     if (!known.finished || now.size == known.file.size) return;
     ++unread_files_;
@@ -155,50 +94,6 @@ class FileEnumerator : public SplitEnumerator, public SupportsStatusReport {
         "{} has changed since it was read, and is not read again; write each file under a name "
         "that starts with '.', and rename it when it is whole",
         now.uri);
-  }
-
-  bool HasOwnFormat(const Partition& partition) const {
-    return table_.hive && !partition.storage.serde.empty() &&
-           (partition.storage.serde != table_.hive->serde ||
-            partition.storage.input_format != table_.hive->input_format ||
-            partition.storage.serde_parameters != table_.hive->serde_parameters);
-  }
-
-  Status AddRanges(const FileInfo& file, const Partition& partition, std::vector<Split>* splits) {
-    if (!IsValidUtf8(file.uri) || !std::ranges::all_of(partition.values, IsValidUtf8)) {
-      return Error("the name of {} is not UTF-8; rename it", Excerpt(file.uri, 300));
-    }
-    FileSplit range{.file = file, .partition = partition.values};
-    std::shared_ptr<const Format> format = table_.format;
-    if (HasOwnFormat(partition)) {
-      range.storage = partition.storage;
-      auto own = MakeHiveFormat(partition.storage, table_.options);
-      ARROW_RETURN_NOT_OK(WithContext(own.status(), partition.storage.location));
-      format = *own;
-    }
-    // The order of changes matters, so one task reads all of such a file.
-    const bool splittable = !format->is_changelog() && format->is_splittable(file.uri);
-    const int64_t count =
-        splittable ? std::max<int64_t>(1, (file.size + kRangeBytes / 2) / kRangeBytes) : 1;
-    for (int64_t i = 1; i <= count; ++i) {
-      range.begin = range.end.value_or(0);
-      range.end = i < count ? std::optional(file.size / count * i) : std::nullopt;
-      splits->push_back({.id = SplitId(range), .position = range.ToJson()});
-    }
-    return Status::OK();
-  }
-
-  std::string SplitId(const FileSplit& range) const {
-    std::string id = range.file.uri;
-    if (id == table_.location) {
-      id = BaseName(range.file.uri);
-    } else if (IsWithin(id, table_.location)) {
-      id.erase(0, id.find_first_not_of('/', table_.location.size()));
-    } else if (table_.is_partitioned()) {
-      // Several partitions may share a location.
-      id = table_.PartitionName(range.partition) + " at " + id;
-    }
-    return range.begin == 0 ? id : fmt::format("{} from byte {}", id, range.begin);
   }
 
   std::shared_ptr<const FileScan> scan_;

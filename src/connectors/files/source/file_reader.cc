@@ -6,6 +6,7 @@
 #include "connectors/files/partition_values.h"
 #include "connectors/files/source/file_scan.h"
 #include "connectors/files/source/file_split.h"
+#include "runtime/api/abilities/ledger.h"
 #include "storage/uri.h"
 
 namespace inlet::files {
@@ -91,7 +92,7 @@ class RowAssembler {
 };
 
 /// Reads its splits one after another, with one file open.
-class FileSourceReader : public SourceReader {
+class FileSourceReader : public SourceReader, public SupportsForgetting {
  public:
   FileSourceReader(std::shared_ptr<const FileScan> scan, const ReadContext& context)
       : scan_(std::move(scan)), context_(context) {}
@@ -109,8 +110,9 @@ class FileSourceReader : public SourceReader {
     const auto deadline = std::chrono::steady_clock::now() + timeout;
     while (!drained()) {
       Entry& entry = entries_[current_];
-      ARROW_ASSIGN_OR_RAISE(DecodedBatch decoded, ReadFrom(&entry));
-      if (decoded.rows != nullptr) return SplitBatch{entry.id, std::move(decoded)};
+      Result<DecodedBatch> decoded = ReadFrom(&entry);
+      if (!decoded.ok()) return ExplainFailure(decoded.status(), entry.range.file);
+      if (decoded->rows != nullptr) return SplitBatch{entry.id, *std::move(decoded)};
       entry.finished = true;
       reader_.reset();
       SkipFinished();
@@ -141,6 +143,15 @@ class FileSourceReader : public SourceReader {
   bool drained() const override { return current_ == entries_.size(); }
 
   Result<std::optional<RejectedRecord>> Trace(int64_t row) override { return reader_->Trace(row); }
+
+  std::vector<std::string> ForgetFinished() override {
+    std::vector<std::string> ids;
+    if (!scan_->is_hive_stream()) return ids;
+    const auto end = entries_.begin() + static_cast<ptrdiff_t>(std::exchange(current_, 0));
+    std::ranges::transform(entries_.begin(), end, std::back_inserter(ids), &Entry::id);
+    entries_.erase(entries_.begin(), end);
+    return ids;
+  }
 
  private:
   struct Entry {
@@ -186,6 +197,15 @@ class FileSourceReader : public SourceReader {
                          .keeps_records = context_.keeps_records};
     return format->OpenReader(std::move(file), part, table.data_columns, assembler_->file_columns())
         .Value(&reader_);
+  }
+
+  // INSERT OVERWRITE of a dimension is routine, so it must not stop the job that looks it up.
+  Status ExplainFailure(const Status& failure, const FileInfo& file) const {
+    if (!scan_->is_lookup || CheckFile(*scan_->table.storage, file, /*started=*/true).ok()) {
+      return failure;
+    }
+    return TransientError("{} was replaced while table {} was being loaded", file.uri,
+                          scan_->table.name.ToString());
   }
 
   static Status NameFile(const Status& status, const FileSplit& range) {

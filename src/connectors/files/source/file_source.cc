@@ -2,6 +2,7 @@
 
 #include <re2/re2.h>
 
+#include "base/text.h"
 #include "connectors/files/files_options.h"
 #include "connectors/files/source/file_scan.h"
 #include "connectors/files/source/file_split.h"
@@ -66,12 +67,13 @@ class FileSource : public Source, public SupportsSurvey {
   }
 
   Result<std::unique_ptr<SourceSurvey>> Survey() const override {
-    if (!scan_->monitor_interval) return std::make_unique<SourceSurvey>(scan_->table.location);
+    if (!scan_->monitor_interval || scan_->table.hive)
+      return std::make_unique<SourceSurvey>(scan_->table.location);
     return std::make_unique<DirectorySurvey>(scan_->table.location);
   }
 
   Result<std::unique_ptr<SplitEnumerator>> MakeEnumerator(const ReadContext&) const override {
-    return MakeFileEnumerator(scan_);
+    return scan_->is_hive_stream() ? MakeHiveStreamEnumerator(scan_) : MakeFileEnumerator(scan_);
   }
 
   Result<std::unique_ptr<SourceReader>> MakeReader(const ReadContext& context) const override {
@@ -108,13 +110,53 @@ Status ReadFilesystemOptions(FileScan* scan) {
   return Status::OK();
 }
 
-Status CheckHiveOptions(const Properties& options) {
+Status ReadHiveOptions(const TimeZone& zone, FileScan* scan) {
+  const Properties& options = scan->table.options;
   ARROW_ASSIGN_OR_RAISE(const bool streaming, options.Get(kStreamingSource));
   if (!streaming) return Status::OK();
-  return ErrorAt(options.SpanOf(kStreamingSource),
-                 "'{0}' is not supported; read the table once with /*+ OPTIONS('{0}'='false') */, "
-                 "or follow its directory with 'connector'='filesystem' and '{1}'",
-                 kStreamingSource.name, kMonitorInterval.name);
+  ARROW_ASSIGN_OR_RAISE(scan->order, PartitionOrder::Make(scan->table, zone));
+  ARROW_ASSIGN_OR_RAISE(const std::string include, options.Get(kPartitionInclude));
+  scan->reads_latest_partition = scan->is_lookup && include == "latest";
+  ARROW_ASSIGN_OR_RAISE(const auto interval, options.Find(kStreamingInterval));
+  if (interval == Duration(0)) {
+    return ErrorAt(options.SpanOf(kStreamingInterval), "option '{}' must be above 0",
+                   kStreamingInterval.name);
+  }
+  scan->monitor_interval = interval.value_or(std::chrono::minutes(scan->is_lookup ? 60 : 1));
+  ARROW_ASSIGN_OR_RAISE(const std::string on_rewrite, options.Get(kOnRewrite));
+  if (on_rewrite == "skip") scan->on_rewrite = FileScan::OnRewrite::kSkip;
+  if (on_rewrite == "read") scan->on_rewrite = FileScan::OnRewrite::kRead;
+  return Status::OK();
+}
+
+Status ReadScanOptions(const TableContext& context, FileScan* scan) {
+  return scan->table.hive ? ReadHiveOptions(context.zone, scan) : ReadFilesystemOptions(scan);
+}
+
+Status CheckLookup(const FileScan& scan) {
+  const FileTable& table = scan.table;
+  if (table.format->is_changelog()) {
+    return Error(
+        "table {} cannot be looked up, since format '{}' holds changes; join it without FOR "
+        "SYSTEM_TIME AS OF, or as of an event time",
+        table.name.ToString(), table.format->name());
+  }
+  if (!table.hive) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const std::string include, table.options.Get(kPartitionInclude));
+  if (include != "latest") return Status::OK();
+  if (!scan.reads_latest_partition) {
+    return ErrorAt(table.options.SpanOf(kPartitionInclude), "'{}' = 'latest' needs '{}' = 'true'",
+                   kPartitionInclude.name, kStreamingSource.name);
+  }
+  if (table.options.FindEntry(kStartOffset) == nullptr) return Status::OK();
+  return ErrorAt(table.options.SpanOf(kStartOffset),
+                 "option '{}' does not go with '{}' = 'latest'; remove one of them",
+                 kStartOffset.name, kPartitionInclude.name);
+}
+
+bool IsBatch(const Properties& settings) {
+  const auto mode = settings.GetText("execution.runtime-mode");
+  return EqualsIgnoreCase(mode.value_or(settings.GetText("execution.type").value_or("")), "batch");
 }
 
 }  // namespace
@@ -126,11 +168,27 @@ std::vector<MetadataKey> FileMetadataKeys() {
           {.key = "file.modification-time", .type = Type::TimestampLtz(3).WithNullable(false)}};
 }
 
-Result<std::shared_ptr<const Source>> MakeFileSource(FileTable table, const ScanRequest& request) {
+Result<std::shared_ptr<const Source>> MakeFileSource(FileTable table, const TableContext& context,
+                                                     const ScanRequest& request) {
   FileScan scan{.table = std::move(table), .request = request};
-  ARROW_RETURN_NOT_OK(scan.table.hive ? CheckHiveOptions(scan.table.options)
-                                      : ReadFilesystemOptions(&scan));
+  ARROW_RETURN_NOT_OK(ReadScanOptions(context, &scan));
+  if (IsBatch(context.settings)) scan.monitor_interval.reset();
   return std::make_shared<FileSource>(std::move(scan));
+}
+
+Result<Lookup> MakeFileLookup(FileTable table, const TableContext& context,
+                              const ScanRequest& request) {
+  FileScan scan{.table = std::move(table), .request = request, .is_lookup = true};
+  ARROW_RETURN_NOT_OK(ReadScanOptions(context, &scan));
+  ARROW_RETURN_NOT_OK(CheckLookup(scan));
+  // A table that is followed as a stream is loaded as often as that would look for files.
+  const std::optional<Duration> monitored = std::exchange(scan.monitor_interval, std::nullopt);
+  ARROW_ASSIGN_OR_RAISE(Duration interval, scan.table.options.Get(kLookupTtl));
+  if (monitored &&
+      (scan.reads_latest_partition || scan.table.options.FindEntry(kLookupTtl) == nullptr)) {
+    interval = *monitored;
+  }
+  return ReloadedLookup{std::make_shared<FileSource>(std::move(scan)), interval};
 }
 
 }  // namespace inlet::files

@@ -156,8 +156,6 @@ TEST_F(FileSourceTest, RefusesBadOptions) {
     UseIds(options);
     EXPECT_ERROR(Scan(), error);
   }
-  UseHiveTable(Define({{"id", int_}}, 0, {{"streaming-source.enable", "true"}}));
-  EXPECT_ERROR(Scan(), "'streaming-source.enable' is not supported");
 }
 
 }  // namespace

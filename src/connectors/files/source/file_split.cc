@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "connectors/files/source/file_ledger.h"
+
 namespace inlet::files {
 
 Result<FileSplit> FileSplit::Parse(const Split& split) {
@@ -62,6 +64,20 @@ Result<FileInfo> CheckFile(Storage& storage, const FileInfo& known, bool started
                                 : fmt::format("from {} to {} bytes", known.size, now->size));
   }
   return *now;
+}
+
+Result<KnownFiles> GroupByFile(const std::vector<Split>& splits) {
+  KnownFiles files;
+  for (const Split& split : splits) {
+    if (split.id == FileLedger::kSplitId) continue;
+    ARROW_ASSIGN_OR_RAISE(const FileSplit range, FileSplit::Parse(split));
+    KnownFile& known = files[range.file.uri];
+    if (!known.started) known.file = range.file;
+    known.partition = range.partition;
+    known.started |= split.finished || range.position != 0;
+    known.finished &= split.finished;
+  }
+  return files;
 }
 
 }  // namespace inlet::files

@@ -3,6 +3,8 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <unordered_map>
+#include <vector>
 
 #include "connectors/files/file_table.h"
 #include "runtime/api/source.h"
@@ -32,5 +34,17 @@ struct FileSplit {
 /// Returns the file as it is now. Fails if it is gone, or if it was `started` and has changed
 /// since.
 Result<FileInfo> CheckFile(Storage& storage, const FileInfo& known, bool started);
+
+/// A KnownFile is what the splits of one file say of it.
+struct KnownFile {
+  FileInfo file;
+  PartitionValues partition;
+  bool started = false;
+  bool finished = true;
+};
+using KnownFiles = std::unordered_map<std::string, KnownFile>;
+
+/// Returns the files of these splits, by their URIs.
+Result<KnownFiles> GroupByFile(const std::vector<Split>& splits);
 
 }  // namespace inlet::files

@@ -1,4 +1,4 @@
-#include "connectors/files/sink/partition_time.h"
+#include "connectors/files/partition_time.h"
 
 #include <fmt/ranges.h>
 
@@ -114,6 +114,16 @@ Result<std::optional<EpochTime>> PartitionTimeExtractor::Extract(
     return parsed->wall_clock;
   }
   return Error("'{}' is not a time: {}", Excerpt(text), advice_);
+}
+
+Result<std::optional<EpochTime>> ParsePartitionTime(const Properties& options,
+                                                    std::string_view text) {
+  ARROW_ASSIGN_OR_RAISE(const auto pattern, options.Find(kExtractorFormatter));
+  if (pattern) {
+    ARROW_ASSIGN_OR_RAISE(const DatePattern formatter, DatePattern::Compile(*pattern));
+    if (const auto parsed = formatter.Parse(text)) return parsed->wall_clock;
+  }
+  return ParseDefaultTime(text);
 }
 
 }  // namespace inlet::files

@@ -37,4 +37,9 @@ class PartitionTimeExtractor {
   std::string advice_;
 };
 
+/// Parses a time in the form of `partition.time-extractor.timestamp-formatter` or in the default
+/// one. Returns nothing if it has neither.
+Result<std::optional<EpochTime>> ParsePartitionTime(const Properties& options,
+                                                    std::string_view text);
+
 }  // namespace inlet::files
