@@ -20,5 +20,6 @@ inlet_module(operators
     window/session_aggregate.cc window/slicing_aggregate.cc window/window_clock.cc
     window/window_operator.cc
   USES functions runtime_api
-  TESTS tests/aggregate_test.cc tests/final_rows_test.cc tests/join_test.cc tests/over_test.cc
+  TESTS tests/aggregate_test.cc tests/final_rows_test.cc tests/join_test.cc tests/lookup_test.cc
+    tests/over_test.cc
     tests/passing_test.cc tests/sort_test.cc tests/spill_test.cc)
