@@ -223,16 +223,20 @@ bool IsCallOf(const Expression& value, std::string_view name) {
   return value.kind() == Expression::Kind::kCall && value.name() == name;
 }
 
-std::optional<ColumnId> FindCopiedColumn(const Expression& value) {
-  if (value.kind() == Expression::Kind::kColumn) return value.column();
-  if (!IsCallOf(value, "CAST")) return std::nullopt;
-  const Type& from = value.arguments()[0]->type();
-  const Type& to = value.type();
-  const bool is_lossless =
-      (from.is_integer() && to.is_integer() && to.id >= from.id) ||
-      ((from.id == to.id || (from.is_string() && to.id == TypeId::kVarChar)) && !to.is_nested() &&
-       to.scale >= from.scale && to.precision - to.scale >= from.precision - from.scale);
-  return is_lossless ? FindCopiedColumn(*value.arguments()[0]) : std::nullopt;
+bool IsLosslessCast(const Type& from, const Type& to) {
+  return (from.is_integer() && to.is_integer() && to.id >= from.id) ||
+         ((from.id == to.id || (from.is_string() && to.id == TypeId::kVarChar)) &&
+          !to.is_nested() && to.scale >= from.scale &&
+          to.precision - to.scale >= from.precision - from.scale);
+}
+
+ExpressionPtr WithoutWidening(const ExpressionPtr& value) {
+  if (!IsCallOf(*value, "CAST") && !IsCallOf(*value, "IMPLICIT_CAST")) return value;
+  const ExpressionPtr& input = value->arguments()[0];
+  const bool widens = IsLosslessCast(input->type(), value->type()) ||
+                      (IsCallOf(*value, "IMPLICIT_CAST") && input->type().is_integer() &&
+                       value->type().id == TypeId::kDecimal);
+  return widens ? WithoutWidening(input) : value;
 }
 
 Expressions Conjuncts(const ExpressionPtr& condition) {

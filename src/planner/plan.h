@@ -176,8 +176,9 @@ bool IsLookupJoin(const Node& node);
 bool TakesChanges(const Node& node, size_t input);
 
 bool IsCallOf(const Expression& value, std::string_view name);
-/// Returns the column that the value is a copy of, perhaps in a wider type.
-std::optional<ColumnId> FindCopiedColumn(const Expression& value);
+bool IsLosslessCast(const Type& from, const Type& to);
+/// Returns the value without the casts around it that only widen its type.
+ExpressionPtr WithoutWidening(const ExpressionPtr& value);
 /// Returns the operands of an AND, or else the condition.
 Expressions Conjuncts(const ExpressionPtr& condition);
 /// Returns the value of a constant interval of days or less, cut to 70,000 years.

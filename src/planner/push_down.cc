@@ -193,8 +193,10 @@ class FilterMover {
       if (keys.empty() || (looks_up && !IsCallOf(*condition.value, "="))) {
         join.conditions.push_back(condition.value);
       } else {
+        // A table is asked for keys in the types of its own columns.
         join.left_keys.push_back(left_plan.Hold(keys[0])->column());
-        join.right_keys.push_back(right_plan.Hold(keys[1])->column());
+        join.right_keys.push_back(
+            right_plan.Hold(looks_up ? WithoutWidening(keys[1]) : keys[1])->column());
       }
     }
     node.inputs = {left_plan.top(), right_plan.top()};

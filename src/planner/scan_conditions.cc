@@ -58,21 +58,21 @@ class ConditionTranslator {
  private:
   ScanCondition Translate(const ExpressionPtr& condition) const {
     if (condition->kind() != Expression::Kind::kCall)
-      return Compare(*condition, Test::kEqual, MakeBooleanLiteral(true));
+      return Compare(condition, Test::kEqual, MakeBooleanLiteral(true));
     const std::string& name = condition->name();
     const Expressions& operands = condition->arguments();
     if (name == "AND") return AllOf(Each(operands));
     if (name == "OR") return AnyOf(Each(operands));
-    if (name == "IS NULL") return TestNull(*operands[0], Test::kIsNull);
-    if (name == "IS NOT NULL") return TestNull(*operands[0], Test::kIsNotNull);
+    if (name == "IS NULL") return TestNull(operands[0], Test::kIsNull);
+    if (name == "IS NOT NULL") return TestNull(operands[0], Test::kIsNotNull);
     if (name == "BETWEEN") {
-      return AllOf({Compare(*operands[0], Test::kGreaterOrEqual, operands[1]),
-                    Compare(*operands[0], Test::kLessOrEqual, operands[2])});
+      return AllOf({Compare(operands[0], Test::kGreaterOrEqual, operands[1]),
+                    Compare(operands[0], Test::kLessOrEqual, operands[2])});
     }
     if (name != "IN") return TranslateComparison(name, operands);
     std::vector<ScanCondition> choices;
     for (const ExpressionPtr& value : operands | std::views::drop(1))
-      choices.push_back(Compare(*operands[0], Test::kEqual, value));
+      choices.push_back(Compare(operands[0], Test::kEqual, value));
     return AnyOf(std::move(choices));
   }
 
@@ -85,17 +85,18 @@ class ConditionTranslator {
     const auto found = tests.find(name);
     if (found == tests.end()) return {};
     return operands[0]->kind() == Expression::Kind::kLiteral
-               ? Compare(*operands[1], found->second.second, operands[0])
-               : Compare(*operands[0], found->second.first, operands[1]);
+               ? Compare(operands[1], found->second.second, operands[0])
+               : Compare(operands[0], found->second.first, operands[1]);
   }
 
-  ScanCondition TestNull(const Expression& value, Test test) const {
+  ScanCondition TestNull(const ExpressionPtr& value, Test test) const {
     const std::optional<int> position = FindStoredColumn(table_, value);
-    if (!position || value.kind() != Expression::Kind::kColumn) return {};
+    if (!position) return {};
     return {.kind = test, .column = table_.definition().columns[*position].name};
   }
 
-  ScanCondition Compare(const Expression& value, Test test, const ExpressionPtr& constant) const {
+  ScanCondition Compare(const ExpressionPtr& value, Test test,
+                        const ExpressionPtr& constant) const {
     const std::optional<int> position = FindStoredColumn(table_, value);
     if (!position || constant->kind() != Expression::Kind::kLiteral) return {};
     const Column& column = table_.definition().columns[*position];
@@ -120,16 +121,13 @@ class ConditionTranslator {
 
 }  // namespace
 
-std::optional<int> FindStoredColumn(const ScannedTable& table, const Expression& value) {
-  const bool is_decimal_of_integer = IsCallOf(value, "CAST") &&
-                                     value.type().id == TypeId::kDecimal &&
-                                     value.arguments()[0]->type().is_integer();
-  const std::optional<int> position =
-      FindCopiedColumn(is_decimal_of_integer ? *value.arguments()[0] : value);
+std::optional<int> FindStoredColumn(const ScannedTable& table, const ExpressionPtr& value) {
+  const ExpressionPtr column = WithoutWidening(value);
   const std::vector<Column>& columns = table.definition().columns;
-  const bool is_stored = position && *position < std::ssize(columns) &&
-                         columns[*position].kind == Column::Kind::kPhysical;
-  return is_stored ? position : std::nullopt;
+  const bool is_stored = column->kind() == Expression::Kind::kColumn &&
+                         column->column() < std::ssize(columns) &&
+                         columns[column->column()].kind == Column::Kind::kPhysical;
+  return is_stored ? std::optional(column->column()) : std::nullopt;
 }
 
 ScanCondition MakeScanCondition(const Planning& planning, const std::vector<const Scan*>& scans) {

@@ -8,9 +8,9 @@
 
 namespace inlet::planner {
 
-/// Returns the position of the physical column that a value is, perhaps after a cast that keeps its
-/// order and tells its values apart. The value reads the table's columns by position.
-std::optional<int> FindStoredColumn(const ScannedTable& table, const Expression& value);
+/// Returns the position of the physical column that a value is, perhaps in a wider type. The value
+/// reads the table's columns by position.
+std::optional<int> FindStoredColumn(const ScannedTable& table, const ExpressionPtr& value);
 
 /// Returns what a source can be told of the rows that some scans of one table want.
 ScanCondition MakeScanCondition(const Planning& planning, const std::vector<const Scan*>& scans);

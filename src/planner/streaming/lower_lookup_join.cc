@@ -113,7 +113,7 @@ class LookupLowering {
     for (size_t index = 0; index < join_.left_keys.size(); ++index) {
       ExpressionPtr left = planning_.columns[join_.left_keys[index]];
       const ExpressionPtr right = planning_.columns[join_.right_keys[index]];
-      std::optional<int> position = FindStoredColumn(table, *flat.columns.at(right->column()));
+      std::optional<int> position = FindStoredColumn(table, flat.columns.at(right->column()));
       if (position && std::ranges::count(key, *position) > 0) position.reset();
       const Type& type = position ? table.definition().columns[*position].type : left->type();
       const bool needs_cast = !ToArrow(type)->Equals(ToArrow(left->type()));

@@ -25,6 +25,14 @@ ChangelogMode Combine(const ChangelogMode& one, const ChangelogMode& other) {
           !lacks_old_rows(one) && !lacks_old_rows(other)};
 }
 
+/// Returns the column that the value is a copy of, perhaps in a wider type.
+std::optional<ColumnId> FindCopiedColumn(const Expression& value) {
+  if (value.kind() == Expression::Kind::kColumn) return value.column();
+  if (!IsCallOf(value, "CAST")) return std::nullopt;
+  const Expression& input = *value.arguments()[0];
+  return IsLosslessCast(input.type(), value.type()) ? FindCopiedColumn(input) : std::nullopt;
+}
+
 /// An exchange keeps the order of a key's changes only if they all take the same way.
 std::vector<ColumnSet> KeysAfterExchange(const StreamProperties& input, const ColumnIds& by) {
   std::vector<ColumnSet> keys = input.upsert_keys;
