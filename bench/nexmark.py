@@ -12,7 +12,7 @@ import statistics
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -22,11 +22,13 @@ import stack.kafka
 from harness import Kafka
 from nexmark_engines import Flink, Inlet, Rows, flink_tunings
 from nexmark_events import Events, fill_topic
-from nexmark_queries import QUERIES, Script
+from nexmark_queries import QUERIES, SIDE_ROWS, Query, Script
 from stack.jvm import BUILD
 from stack.stack import Stack
 
 ENGINES = ("Flink", "Inlet")
+HEADER = """| Query | Flink, k events per CPU-second | Inlet | Ratio | Flink's others |
+|---|--:|--:|--:|---|"""
 CHECKED_PER_SECOND = 400
 """Few enough that no two events tie in time, and that a short stream spans many windows."""
 
@@ -49,11 +51,14 @@ class Bench:
     flink: Flink | None
     inlet: Inlet | None
     directory: Path
+    queries: Mapping[str, Query] = field(default_factory=lambda: QUERIES)
 
     def script(self, name: str, events: Events, suffix: str = "") -> Script:
         fill_topic(self.kafka, events)
         directory = self.directory / f"{name}{suffix}"
-        return Script(QUERIES[name], self.kafka.bootstrap, events.topic, directory)
+        script = Script(self.queries[name], self.kafka.bootstrap, events.topic, directory)
+        script.side_input.write_text("".join(f"{row},label {row}\n" for row in range(SIDE_ROWS)))
+        return script
 
     def check(self, name: str, events: Events) -> str:
         """Compares what the changes leave. With one engine, only sees that there are rows."""
@@ -112,11 +117,11 @@ def _difference(inlet: Rows, flink: Rows) -> str:
     return "\n".join(lines)
 
 
-def describe(name: str, rates: Rates) -> str:
+def describe(title: str, rates: Rates) -> str:
     flink = sorted(rates.flink.items(), key=lambda tried: -tried[1])
     tried = [f"{rate / 1e3:,.0f} ({label})" for label, rate in flink]
     cells = [
-        f"{name}: {QUERIES[name].subject}",
+        title,
         "".join(tried[:1]),
         f"{rates.inlet / 1e3:,.0f}" if rates.inlet else "",
         f"{rates.ratio:.2f}" if rates.ratio else "",
@@ -146,7 +151,9 @@ def each_query[T](names: Sequence[str], action: Callable[[str], T]) -> Iterator[
 
 
 @contextmanager
-def open_bench(kept_stack: Path | None, engines: Sequence[str], directory: Path) -> Iterator[Bench]:
+def open_bench(
+    kept_stack: Path | None, engines: Sequence[str], directory: Path
+) -> Iterator[tuple[Bench, Stack]]:
     directory.mkdir(parents=True, exist_ok=True)
     with ExitStack() as cleanup:
         work = Path(cleanup.enter_context(tempfile.TemporaryDirectory(dir=directory)))
@@ -158,7 +165,7 @@ def open_bench(kept_stack: Path | None, engines: Sequence[str], directory: Path)
         if flink:
             cleanup.callback(flink.kill)
             flink.start()
-        yield Bench(kafka, flink, Inlet() if "Inlet" in engines else None, directory)
+        yield Bench(kafka, flink, Inlet() if "Inlet" in engines else None, directory), servers
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -187,7 +194,8 @@ def parse_arguments() -> argparse.Namespace:
 def main() -> int:
     arguments = parse_arguments()
     names, events = arguments.queries, Events(arguments.events, seed=arguments.seed)
-    with open_bench(arguments.stack, arguments.engines, arguments.directory.resolve()) as bench:
+    directory = arguments.directory.resolve()
+    with open_bench(arguments.stack, arguments.engines, directory) as (bench, _):
         if not arguments.skip_check:
             checked = Events(arguments.check_events, CHECKED_PER_SECOND, arguments.seed)
             names = []
@@ -198,12 +206,11 @@ def main() -> int:
                 names.append(name)
         if names and not arguments.only_check:
             bench.warm_up(events)
-            print("| Query | Flink, k events per CPU-second | Inlet | Ratio | Flink's others |")
-            print("|---|--:|--:|--:|---|", flush=True)
+            print(HEADER, flush=True)
             results = {}
             measure = partial(bench.measure, events=events, runs=arguments.runs)
             for name, rates in each_query(names, measure):
-                print(describe(name, rates), flush=True)
+                print(describe(f"{name}: {QUERIES[name].subject}", rates), flush=True)
                 results[name] = rates
             summarise(results)
             if bench.inlet and arguments.stack:

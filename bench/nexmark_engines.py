@@ -213,7 +213,7 @@ class Flink(Engine):
             jvm.LAUNCHERS / "HudiFlink.java",
             heap_mb=HEAP_MB,
             options=[f"-Xms{HEAP_MB}m", "-XX:+UseParallelGC", f"-Djava.io.tmpdir={self.directory}"],
-            resources=list(map(Path, more_jars)),
+            resources=list(map(Path, [*more_jars, *jvm.classpath("flink-jdbc")])),
             plugin="flink-kafka",
             sources=[jvm.LAUNCHERS / "JsonServer.java"],
             frugal=False,

@@ -1,6 +1,6 @@
 """Nexmark's queries, over the events of nexmark_events.py.
 
-Flink cannot run q6, an OVER on a change stream. q13 needs a lookup table and q14 a user function.
+Flink cannot run q6, an OVER on a change stream. q14 needs a user function.
 Where a ranking could tie, the event time decides.
 """
 
@@ -19,6 +19,10 @@ class Query:
     to_files: bool = False
     by_clock: bool = False
     """Its windows are of processing time. Its first columns are a key and a count of bids."""
+    tables: tuple[str, ...] = ()
+    """These create the other tables that it reads. `{side_input}` stands for that file's path."""
+    sink_options: str = ""
+    """These replace the options of the sink."""
 
 
 BID = "auction, bidder, price, channel, url, event_at, extra"
@@ -46,6 +50,7 @@ KNOWN_CHANNELS = [f"'{name.lower()}'" for name in HOT_CHANNELS]
 CHANNEL_CASES = " ".join(
     f"WHEN LOWER(channel) = {name} THEN '{number}'" for number, name in enumerate(KNOWN_CHANNELS)
 )
+SIDE_ROWS = 10_000
 PRICE_BANDS = ("price < 10000", "price >= 10000 AND price < 1000000", "price >= 1000000")
 
 
@@ -156,6 +161,18 @@ QUERIES = {
   FROM {_tumbling("clocked_bids", "seen_at")} GROUP BY bidder, {WINDOW}""",
         by_clock=True,
     ),
+    "q13": Query(
+        "Look up a side input",
+        "auction BIGINT, bidder BIGINT, price BIGINT, event_at TIMESTAMP(3), label STRING",
+        f"""SELECT b.auction, b.bidder, b.price, b.event_at, s.label FROM clocked_bids b
+  JOIN side_input FOR SYSTEM_TIME AS OF b.seen_at AS s ON MOD(b.auction, {SIDE_ROWS}) = s.id""",
+        stateful=False,
+        # Of Flink's two connectors for files, only the older one can be looked up.
+        tables=(
+            """CREATE TABLE side_input (id BIGINT, label STRING) WITH (
+  'connector.type' = 'filesystem', 'connector.path' = '{side_input}', 'format.type' = 'csv')""",
+        ),
+    ),
     "q15": Query(
         "Distinct counts by day",
         f"dt STRING, {REPORT_TYPES}",
@@ -236,6 +253,10 @@ class Script:
     def output(self) -> Path:
         return self.directory / "output"
 
+    @property
+    def side_input(self) -> Path:
+        return self.directory.parent / "side_input.csv"
+
     def settings(self) -> dict[str, str]:
         return {
             "parallelism.default": "1",
@@ -259,12 +280,15 @@ class Script:
   'properties.bootstrap.servers' = '{self.bootstrap}',
   'scan.startup.mode' = 'earliest-offset'{ending})""",
             *VIEWS,
-            *([CLOCKED_VIEW] if self.query.by_clock else []),
+            CLOCKED_VIEW,
+            *(table.format(side_input=self.side_input) for table in self.query.tables),
             f"CREATE TABLE results ({self.query.columns})\n  {self._sink()}",
             f"INSERT INTO results {self.query.select}",
         ]
 
     def _sink(self) -> str:
+        if self.query.sink_options:
+            return f"WITH ({self.query.sink_options})"
         if not self.query.to_files:
             return f"WITH ('connector' = '{self.connector}')"
         return f"""PARTITIONED BY (dt, hm)
