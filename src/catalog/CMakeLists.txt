@@ -18,8 +18,8 @@ target_include_directories(metastore_client SYSTEM PUBLIC ${generated})
 target_link_libraries(metastore_client PUBLIC PkgConfig::thrift)
 
 inlet_module(catalog
-  SOURCES catalog_manager.cc flink_schema.cc hive_format.cc names.cc normal_form.cc
-    secret_variables.cc
+  SOURCES avro_literal.cc catalog_manager.cc flink_schema.cc hive_format.cc names.cc
+    normal_form.cc secret_variables.cc
     embedded/embedded_catalog.cc embedded/memory_store.cc embedded/records.cc embedded/sqlite.cc
     embedded/sqlite_store.cc embedded/store_catalog.cc
     metastore/connection.cc metastore/hive_site.cc metastore/metastore_calls.cc

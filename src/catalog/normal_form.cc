@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "catalog/avro_literal.h"
 #include "catalog/hive_format.h"
 #include "storage/partition_path.h"
 #include "storage/uri.h"
@@ -82,6 +83,7 @@ Result<TableDefinition> NormalizeTable(TableDefinition table) {
   if (table.watermark) return Error("a Hive table cannot have a watermark; remove the clause");
   if (!table.hive) table.hive.emplace();
   FillFormat(*table.hive, MakeHiveStorage(HiveFormat::kText));
+  ARROW_RETURN_NOT_OK(ApplyAvroLiteral(table));
   ARROW_RETURN_NOT_OK(NormalizeColumns(table));
   NormalizeOptions(table);
   return table;

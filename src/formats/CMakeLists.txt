@@ -12,7 +12,7 @@ inlet_module(formats
     raw/raw_format.cc
     avro/avro_container.cc avro/avro_format.cc avro/avro_json.cc avro/avro_reader.cc
     avro/avro_schema.cc avro/avro_writer.cc avro/confluent_format.cc avro/confluent_reader.cc
-    avro/debezium_envelope.cc avro/schema_registry.cc
+    avro/debezium_envelope.cc avro/hive_avro_format.cc avro/schema_registry.cc
     orc/orc_format.cc orc/orc_reader.cc orc/orc_writer.cc
     hive_text/hive_text_decoder.cc hive_text/hive_text_encoder.cc hive_text/hive_text_format.cc
     json/changelog_formats.cc json/connect_types.cc json/envelope.cc

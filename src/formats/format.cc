@@ -24,7 +24,7 @@ const std::vector<FormatDefinition>& Definitions() {
       DefineDebeziumJsonFormat(),  DefineCanalJsonFormat(),     DefineMaxwellJsonFormat(),
       DefineOggJsonFormat(),       DefineChangelogJsonFormat(), DefineAvroFormat(),
       DefineConfluentAvroFormat(), DefineDebeziumAvroFormat(),  DefineParquetFormat(),
-      DefineOrcFormat(),           DefineHiveTextFormat(),
+      DefineOrcFormat(),           DefineHiveTextFormat(),      DefineHiveAvroFormat(),
   };
   return definitions;
 }

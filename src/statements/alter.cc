@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "catalog/avro_literal.h"
 #include "statements/define_view.h"
 #include "statements/handlers.h"
 #include "statements/hive_storage.h"
@@ -207,6 +208,10 @@ Status Change(const Alter::SetQuery& change, const ResolvedTable& table, PlanCon
 }
 
 Status Store(TableDraft draft, const ResolvedTable& table, PlanContext& context) {
+  if (FindAvroLiteral(draft.table) && draft.table.columns != table.definition.columns) {
+    return Error(
+        "the table has its columns from 'avro.schema.literal'; change that property instead");
+  }
   const bool wrote_expression = draft.syntax.watermark || !draft.syntax.computed_columns.empty();
   draft.RememberExpressions(context.catalogs.declared_expressions(table.name));
   const Result<TableDefinition> changed = std::move(draft).Finish(context);

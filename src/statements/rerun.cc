@@ -64,7 +64,8 @@ bool FindsColumnsByName(const TableDefinition& table) {
   if (table.options.GetText("connector") == "hudi") return true;
   const std::string format =
       table.hive ? FormatText(*table.hive) : table.options.GetText("format").value_or("");
-  return EqualsIgnoreCase(format, "parquet") || format == "json" || format == "JSONFILE";
+  return EqualsIgnoreCase(format, "parquet") || format == "json" || format == "JSONFILE" ||
+         format == "AVRO";
 }
 
 // The columns that files hold, in their order.

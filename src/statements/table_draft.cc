@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "catalog/avro_literal.h"
 #include "catalog/normal_form.h"
 
 namespace inlet::statements {
@@ -101,7 +102,8 @@ void TableDraft::RememberExpressions(CatalogManager::DeclaredExpressions& declar
 }
 
 Result<TableDefinition> TableDraft::Finish(PlanContext& context) && {
-  if (table.columns.empty()) return Error("a table needs columns, LIKE or AS SELECT");
+  if (table.columns.empty() && !FindAvroLiteral(table))
+    return Error("a table needs columns, LIKE or AS SELECT");
   for (const std::string& key : table.primary_key) {
     ARROW_ASSIGN_OR_RAISE(const auto column, FindColumn({.text = key}));
     column->type.nullable = false;

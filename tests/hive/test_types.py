@@ -68,9 +68,17 @@ FLINK_COLUMNS = HIVE_COLUMNS.replace("STRUCT", "ROW").replace(":", "").replace("
 STORAGE = {
     "parquet": "STORED AS PARQUET",
     "orc": "STORED AS ORC",
+    "avro": "STORED AS AVRO",
     "text": r"ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' ESCAPED BY '\\' STORED AS TEXTFILE"
     " TBLPROPERTIES ('serialization.escape.crlf' = 'true')",
 }
+
+
+def rows_kept_by(storage):
+    """Hive's Avro holds milliseconds."""
+    if storage != "avro":
+        return ROWS
+    return [ROWS[0] | {"seen": ROWS[0]["seen"].replace(microsecond=123000)}, *ROWS[1:]]
 
 
 def as_json(value):
@@ -161,8 +169,8 @@ def lake(inlet, metastore, database, spark):
 def test_every_reader_sees_the_rows_that_inlet_wrote(lake, metastore, storage):
     lake.write(STORAGE[storage])
 
-    assert lake.read("t") == ROWS
-    assert lake.read_in_spark(hive_serde=False) == ROWS
+    assert lake.read("t") == rows_kept_by(storage)
+    assert lake.read_in_spark(hive_serde=False) == rows_kept_by(storage)
     through_serde = lake.read_in_spark(hive_serde=True)
     if storage == "parquet":
         # Hive 2 gives the days before 1582 their Julian names, whatever the footer says.
@@ -170,7 +178,7 @@ def test_every_reader_sees_the_rows_that_inlet_wrote(lake, metastore, storage):
         directory = metastore.directory(f"{lake.database}.t")
         assert in_local_time(read_parquet(directory, "FROM t ORDER BY id")) == ROWS
     else:
-        assert through_serde == ROWS
+        assert through_serde == rows_kept_by(storage)
 
 
 @pytest.mark.parametrize("storage", STORAGE)
@@ -189,7 +197,7 @@ def test_inlet_reads_the_rows_that_spark_wrote(lake, storage):
     lake.spark.sql(f"CREATE TABLE {lake.database}.theirs ({HIVE_COLUMNS}) {STORAGE[storage]}")
     lake.spark.sql(f"INSERT INTO {lake.database}.theirs FROM {lake.database}.t SELECT *")
 
-    assert lake.read("theirs") == ROWS
+    assert lake.read("theirs") == rows_kept_by(storage)
 
 
 @pytest.mark.parametrize("codec", ["gzip", "bzip2", "deflate", "snappy", "lz4"])

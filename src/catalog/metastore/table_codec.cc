@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "catalog/avro_literal.h"
 #include "catalog/flink_schema.h"
 #include "catalog/hive_format.h"
 #include "catalog/normal_form.h"
@@ -92,6 +93,7 @@ Result<TableDefinition> DecodeHiveTable(const hms::Table& stored) {
   table.options.Set("connector", "hive");
   table.is_external = IsOn(parameters, "EXTERNAL") && !IsTranslated(parameters);
   table.hive = DecodeStorage(stored.sd);
+  ARROW_RETURN_NOT_OK(ApplyAvroLiteral(table));
   // Spark hides its own kind of buckets from Hive.
   if (const auto buckets = ParseInteger(ValueOf(parameters, kSparkSchema + ".numBuckets"))) {
     table.hive->bucket_count = static_cast<int>(*buckets);

@@ -112,11 +112,11 @@ Result<std::string> FormatName(const HiveStorage& storage) {
     case HiveFormat::kJson:
       return "json";
     case HiveFormat::kAvro:
-      return "avro";
+      return "hive-avro";
     case HiveFormat::kCsv:
       return Error("OpenCSVSerde is not supported; use ROW FORMAT DELIMITED, PARQUET or ORC");
     default:
-      return Error("STORED AS {} is not supported; use PARQUET, ORC or TEXTFILE",
+      return Error("STORED AS {} is not supported; use PARQUET, ORC, AVRO or TEXTFILE",
                    StoredAsName(format));
   }
 }
@@ -178,7 +178,8 @@ Result<std::shared_ptr<const Format>> MakeHiveFormat(const HiveStorage& storage,
   Properties options;
   for (const auto& [key, value] : storage.serde_parameters) options.Set(key, value);
   options.Merge(table_options);
-  return MakeFormat(name, options, name == "hive-text" ? "" : name + ".", {.hive_table = true});
+  return MakeFormat(name, options, name.starts_with("hive-") ? "" : name + ".",
+                    {.hive_table = true});
 }
 
 }  // namespace inlet::files

@@ -60,7 +60,9 @@ void WarnOfMisspeltKeys(const FileTable& table, bool (*is_relevant)(std::string_
 
   Properties suspects;
   for (const auto& [key, entry] : table.options.entries()) {
-    if (!is_relevant(key) || key.starts_with("parquet.") || key.starts_with("orc.")) continue;
+    if (!is_relevant(key) || key.starts_with("parquet.") || key.starts_with("orc.") ||
+        key.starts_with("avro."))
+      continue;
     const bool in_family = key.starts_with("sink.partition") || key.starts_with("sink.rolling") ||
                            key.starts_with("partition.time") || key.starts_with("inlet.") ||
                            key.starts_with("streaming-source.") || key.starts_with("lookup.");

@@ -33,6 +33,9 @@ constexpr TextCodec kCodecs[] = {
     {.name = "bzip2", .compression = Compression::BZ2},
     {.name = "zstandard", .compression = Compression::ZSTD}};
 
+constexpr char kWriterZoneKey[] = "writer.time.zone";
+constexpr char kWriterProlepticKey[] = "writer.proleptic";
+
 Result<const TextCodec*> FindCodec(std::string_view name) {
   const TextCodec* codec = std::ranges::find(kCodecs, name, &TextCodec::name);
   if (codec != std::end(kCodecs)) return codec;
@@ -101,8 +104,11 @@ Result<std::string> DecompressAvroBlock(const TextCodec& codec, std::string bloc
 /// Each message is a block.
 class BlockDecoder final : public RowDecoder {
  public:
-  BlockDecoder(std::shared_ptr<const AvroSchema> schema, const Fields& columns)
-      : RowDecoder(columns, BadFields(false, "")), reader_(std::move(schema), &rows()) {}
+  BlockDecoder(std::shared_ptr<const AvroSchema> schema, const Fields& columns,
+               std::shared_ptr<const AvroSchema> table_schema,
+               std::optional<StoredCalendar> calendar)
+      : RowDecoder(columns, BadFields(false, "")),
+        reader_(std::move(schema), &rows(), std::move(table_schema), std::move(calendar)) {}
 
   Result<int> AppendBlock(std::string_view block, int64_t count) {
     count_ = count;
@@ -133,6 +139,8 @@ class AvroBlockReader {
     ARROW_ASSIGN_OR_RAISE(marker_, Read(kMarkerBytes));
     ARROW_ASSIGN_OR_RAISE(codec_, FindCodec(header.emplace("avro.codec", "null").first->second));
     ARROW_ASSIGN_OR_RAISE(auto schema, AvroSchema::Parse({header["avro.schema"]}));
+    writer_zone_ = header[kWriterZoneKey];
+    writer_proleptic_ = header[kWriterProlepticKey];
     if (position > 0) ARROW_RETURN_NOT_OK(Seek(std::min(position, file_bytes_)));
     return schema;
   }
@@ -144,6 +152,14 @@ class AvroBlockReader {
     if (count < 0 || marker != marker_) return Damaged();
     ARROW_ASSIGN_OR_RAISE(block, DecompressAvroBlock(*codec_, std::move(block)));
     return AvroBlock{.count = count, .bytes = std::move(block)};
+  }
+
+  /// Hive names its zone since 3.1.2, which also began to count days by the proleptic calendar.
+  StoredCalendar HiveCalendar(const TimeZone& default_zone) const {
+    return {.zone = writer_zone_.empty() ? default_zone
+                                         : TimeZone::Find(writer_zone_).ValueOr(default_zone),
+            .is_hybrid =
+                writer_proleptic_.empty() ? writer_zone_.empty() : writer_proleptic_ != "true"};
   }
 
   int64_t position() const { return position_; }
@@ -205,6 +221,8 @@ class AvroBlockReader {
   int64_t position_ = 0;
   std::string marker_;
   const TextCodec* codec_ = nullptr;
+  std::string writer_zone_;
+  std::string writer_proleptic_;
 };
 
 class AvroFileReader final : public FileReader {
@@ -212,9 +230,11 @@ class AvroFileReader final : public FileReader {
   AvroFileReader(std::shared_ptr<arrow::io::RandomAccessFile> file, int64_t batch_rows)
       : blocks_(std::move(file)), batch_rows_(batch_rows) {}
 
-  Status Open(int64_t position, const Fields& columns) {
+  Status Open(int64_t position, const Fields& columns, const std::optional<HiveAvroTable>& hive) {
     ARROW_ASSIGN_OR_RAISE(auto schema, blocks_.Open(position));
-    if (schema) decoder_.emplace(std::move(schema), columns);
+    if (!schema) return Status::OK();
+    decoder_.emplace(std::move(schema), columns, hive ? hive->schema : nullptr,
+                     hive ? std::optional(blocks_.HiveCalendar(hive->zone)) : std::nullopt);
     return Status::OK();
   }
 
@@ -250,13 +270,16 @@ std::string NewSyncMarker() {
   return marker;
 }
 
-std::string FormatAvroHeader(std::string_view schema, std::string_view codec) {
-  using namespace std::string_view_literals;
-  std::string header(kMagic);
-  AppendZigzag(2, &header);
-  for (const std::string_view text : {"avro.schema"sv, schema, "avro.codec"sv, codec}) {
-    AppendAvroBytes(text, &header);
+std::string FormatAvroHeader(std::string_view schema, std::string_view codec,
+                             const TimeZone* hive_zone = nullptr) {
+  std::vector<std::string_view> entries = {"avro.schema", schema, "avro.codec", codec};
+  if (hive_zone != nullptr) {
+    entries.insert(entries.end(), {kWriterZoneKey, hive_zone->id(), kWriterProlepticKey, "false",
+                                   "writer.zone.conversion.legacy", "true"});
   }
+  std::string header(kMagic);
+  AppendZigzag(std::ssize(entries) / 2, &header);
+  for (const std::string_view text : entries) AppendAvroBytes(text, &header);
   AppendZigzag(0, &header);
   return header;
 }
@@ -267,8 +290,8 @@ class AvroFileWriter final : public FileWriter {
                  const TextCodec* codec)
       : file_(std::move(file)), encoder_(std::move(encoder)), codec_(codec) {}
 
-  Status WriteHeader(std::string_view schema) {
-    return WriteMarked(FormatAvroHeader(schema, codec_->name));
+  Status WriteHeader(std::string_view schema, const TimeZone* hive_zone) {
+    return WriteMarked(FormatAvroHeader(schema, codec_->name, hive_zone));
   }
 
   Status Write(const arrow::RecordBatch& batch) override {
@@ -318,18 +341,18 @@ class AvroFileWriter final : public FileWriter {
 
 Result<std::unique_ptr<FileReader>> OpenAvroFileReader(
     std::shared_ptr<arrow::io::RandomAccessFile> file, const FileRange& range,
-    const Fields& columns) {
+    const Fields& columns, const std::optional<HiveAvroTable>& hive) {
   auto reader = std::make_unique<AvroFileReader>(std::move(file), range.batch_rows);
-  ARROW_RETURN_NOT_OK(reader->Open(range.position, columns));
+  ARROW_RETURN_NOT_OK(reader->Open(range.position, columns, hive));
   return reader;
 }
 
 Result<std::unique_ptr<FileWriter>> OpenAvroFileWriter(
     std::shared_ptr<arrow::io::OutputStream> file, const std::string& schema,
-    std::unique_ptr<RowEncoder> encoder, const std::string& codec) {
+    std::unique_ptr<RowEncoder> encoder, const std::string& codec, const TimeZone* hive_zone) {
   ARROW_ASSIGN_OR_RAISE(const TextCodec* found, FindCodec(codec));
   auto writer = std::make_unique<AvroFileWriter>(std::move(file), std::move(encoder), found);
-  ARROW_RETURN_NOT_OK(writer->WriteHeader(schema));
+  ARROW_RETURN_NOT_OK(writer->WriteHeader(schema, hive_zone));
   return writer;
 }
 

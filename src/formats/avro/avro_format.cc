@@ -80,9 +80,6 @@ class AvroFormat final : public Format {
 
 Result<std::shared_ptr<const Format>> MakeAvro(const FormatRequest& request) {
   const Properties& options = request.options;
-  if (request.context.hive_table) {
-    return Error("STORED AS AVRO is not supported; use PARQUET, ORC or TEXTFILE");
-  }
   ARROW_ASSIGN_OR_RAISE(const std::string encoding, options.Get(kEncoding));
   if (encoding != "binary") {
     return ErrorAt(options.SpanOf(kEncoding),

@@ -5,6 +5,7 @@
 namespace inlet {
 
 FormatDefinition DefineAvroFormat();
+FormatDefinition DefineHiveAvroFormat();
 FormatDefinition DefineConfluentAvroFormat();
 FormatDefinition DefineDebeziumAvroFormat();
 

@@ -9,7 +9,6 @@
 #include "base/charset.h"
 #include "base/varint.h"
 #include "formats/avro/avro_json.h"
-#include "formats/rows/stored_values.h"
 
 namespace inlet {
 namespace {
@@ -23,11 +22,20 @@ Status Malformed(std::string_view fault) {
   return Error("the bytes are not Avro of the expected schema: {}", fault);
 }
 
-Status AppendNumber(int64_t value, const AvroType& stored, ColumnBuffer* column) {
+Status AppendNumber(int64_t value, const AvroType& stored,
+                    const std::optional<StoredCalendar>& calendar, ColumnBuffer* column) {
   const Type& type = column->type();
+  if (calendar && calendar->is_hybrid && type.id == TypeId::kDate &&
+      std::in_range<int32_t>(value)) {
+    value = HybridToProlepticDays(value);
+  }
   if (!type.is_timestamp() && type.id != TypeId::kTime) return AppendStoredInteger(value, column);
   const EpochTime time = EpochTime::FromTicks(value, stored.ticks_per_second);
-  if (type.is_timestamp()) return AppendStoredTimestamp(time, column);
+  if (type.is_timestamp()) {
+    const bool is_shifted = calendar && stored.is_instant();
+    return AppendStoredTimestamp(
+        is_shifted ? ToWallClock(time, calendar->zone, calendar->is_hybrid) : time, column);
+  }
   if (time.days() != 0) return Error("field '{}': {} is not a time of day", column->path(), value);
   return AppendStoredInteger(time.Truncate(type.precision).millis(), column);
 }
@@ -95,9 +103,11 @@ Json AsAvroValue(const AvroType& type, const Json& value) {
 }  // namespace
 
 AvroReader::AvroReader(std::shared_ptr<const AvroSchema> writer, ColumnBuffer* rows,
-                       std::shared_ptr<const AvroSchema> reader)
+                       std::shared_ptr<const AvroSchema> reader,
+                       std::optional<StoredCalendar> hive_calendar)
     : writer_(std::move(writer)),
       reader_(std::move(reader)),
+      hive_calendar_(std::move(hive_calendar)),
       root_(FindStep(&writer_->root(), rows)),
       values_left_(kFreeValues) {
   if (reader_) FollowReaderSchema(reader_->root(), rows);
@@ -136,7 +146,14 @@ Status AvroReader::ReadWholeRecord(std::string_view bytes) {
   return Status::OK();
 }
 
-AvroReader::Shortcut AvroReader::ChooseShortcut(const AvroType& field, const ColumnBuffer* column) {
+const std::string& AvroReader::NameIn(const AvroType& record, const std::string& column) const {
+  const std::optional<int> found =
+      hive_calendar_ ? FindStoredName(record.names, column) : std::nullopt;
+  return found ? record.names[*found] : column;
+}
+
+AvroReader::Shortcut AvroReader::ChooseShortcut(const AvroType& field,
+                                                const ColumnBuffer* column) const {
   const bool is_optional =
       field.kind == kUnion && field.children.size() == 2 && field.children[0]->kind == kNull;
   const AvroType& stored = is_optional ? *field.children[1] : field;
@@ -147,6 +164,7 @@ AvroReader::Shortcut AvroReader::ChooseShortcut(const AvroType& field, const Col
   }
   const Type& type = column->type();
   if (!stored.Matches(type)) return Shortcut::kNone;
+  if (hive_calendar_ && (type.id == TypeId::kDate || type.is_timestamp())) return Shortcut::kNone;
   if (is_sized && type.id != TypeId::kDecimal) return Shortcut::kBytes;
   if (type.id == TypeId::kInt || type.id == TypeId::kDate) return Shortcut::kInt;
   if (type.id == TypeId::kBigInt) return Shortcut::kLong;
@@ -223,7 +241,8 @@ void AvroReader::FindChildren(Step* step) {
       ColumnBuffer* column = &step->column->children()[i];
       const std::vector<std::string>& aliases = aliases_[column];
       const auto alias = std::ranges::find_first_of(aliases, type.names);
-      fields[alias != aliases.end() ? *alias : step->column->type().fields[i].name] = column;
+      fields[alias != aliases.end() ? *alias : NameIn(type, step->column->type().fields[i].name)] =
+          column;
     }
   }
   for (size_t i = 0; i < type.children.size(); ++i) {
@@ -250,7 +269,7 @@ void AvroReader::FollowReaderSchema(const AvroType& type, ColumnBuffer* column) 
     }
   } else if (type.kind == kRecord && type.Matches(column->type())) {
     for (size_t i = 0; i < column->children().size(); ++i) {
-      const std::string& name = column->type().fields[i].name;
+      const std::string& name = NameIn(type, column->type().fields[i].name);
       const auto field = std::ranges::find(type.names, name);
       if (field == type.names.end()) continue;
       const AvroType* field_type = type.children[field - type.names.begin()];
@@ -309,7 +328,7 @@ Status AvroReader::ReadValue(Step* step, int depth) {
     case kInt:
     case kLong: {
       ARROW_ASSIGN_OR_RAISE(const int64_t value, TakeNumber());
-      return column != nullptr ? AppendNumber(value, type, column) : Status::OK();
+      return column != nullptr ? AppendNumber(value, type, hive_calendar_, column) : Status::OK();
     }
     case kRecord:
     case kUnion:

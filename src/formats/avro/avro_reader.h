@@ -2,12 +2,14 @@
 
 #include <map>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 #include "formats/avro/avro_schema.h"
 #include "formats/rows/column_buffer.h"
+#include "formats/rows/stored_values.h"
 
 namespace inlet {
 
@@ -17,8 +19,10 @@ namespace inlet {
 class AvroReader {
  public:
   /// `rows` must outlive it. A field that the writer lacks gets its default in `reader`, if any.
+  /// The file of a Hive table has a calendar, and its names match in any case.
   AvroReader(std::shared_ptr<const AvroSchema> writer, ColumnBuffer* rows,
-             std::shared_ptr<const AvroSchema> reader = nullptr);
+             std::shared_ptr<const AvroSchema> reader = nullptr,
+             std::optional<StoredCalendar> hive_calendar = std::nullopt);
 
   /// Appends `count` records and returns what follows them. After an error a row may be half done.
   Result<std::string_view> Read(std::string_view bytes, int64_t count);
@@ -51,7 +55,9 @@ class AvroReader {
     const Json* value;
   };
 
-  static Shortcut ChooseShortcut(const AvroType& field, const ColumnBuffer* column);
+  Shortcut ChooseShortcut(const AvroType& field, const ColumnBuffer* column) const;
+  /// Returns the name by which a record of a schema knows a column.
+  const std::string& NameIn(const AvroType& record, const std::string& column) const;
   /// Reads a value by its shortcut. Returns false, with nothing read, if it needs ReadValue.
   bool TakeShortcut(const Step& step);
   Step* FindStep(const AvroType* type, ColumnBuffer* column);
@@ -70,6 +76,7 @@ class AvroReader {
 
   std::shared_ptr<const AvroSchema> writer_;
   std::shared_ptr<const AvroSchema> reader_;
+  std::optional<StoredCalendar> hive_calendar_;
   std::map<ColumnBuffer*, Default> defaults_;
   std::map<ColumnBuffer*, std::vector<std::string>> aliases_;
   std::map<std::pair<const AvroType*, ColumnBuffer*>, Step> steps_;

@@ -69,87 +69,99 @@ OrderedJson LogicalType(std::string_view type, const std::string& logical) {
   return {{"type", type}, {"logicalType", logical}};
 }
 
-Result<OrderedJson> DeriveTimestamp(const Type& type, const AvroMapping& mapping) {
-  const bool is_local = type.id == TypeId::kTimestamp;
-  if (mapping.is_legacy && (!is_local || type.precision > 3)) {
-    return Error("Avro holds only TIMESTAMP(3) by default, not {}; {}", type.ToString(),
-                 mapping.advice);
-  }
-  const char* unit = type.precision <= 3 ? "millis" : type.precision <= 6 ? "micros" : "nanos";
-  return LogicalType(
-      "long", fmt::format("{}timestamp-{}", is_local && !mapping.is_legacy ? "local-" : "", unit));
-}
+class SchemaDeriver {
+ public:
+  explicit SchemaDeriver(const AvroMapping& mapping) : mapping_(mapping) {}
 
-Result<OrderedJson> DeriveType(const Type& type, const std::string& name,
-                               const AvroMapping& mapping);
-
-Result<OrderedJson> DeriveRecord(const Fields& fields, const std::string& name,
-                                 const AvroMapping& mapping) {
-  OrderedJson list = OrderedJson::array();
-  for (const Field& field : fields) {
-    if (!IsAvroName(field.name)) {
-      return Error("field '{}': a name in Avro has only letters, digits and _; rename it",
-                   Excerpt(field.name));
+  Result<OrderedJson> Record(const Fields& fields, const std::string& name) {
+    OrderedJson list = OrderedJson::array();
+    for (const Field& field : fields) {
+      if (!IsAvroName(field.name)) {
+        return Error("field '{}': a name in Avro has only letters, digits and _; rename it",
+                     Excerpt(field.name));
+      }
+      const Result<OrderedJson> type = Nullable(field.type, name + "_" + field.name);
+      ARROW_RETURN_NOT_OK(WithContext(type.status(), fmt::format("field '{}'", field.name)));
+      list.push_back({{"name", field.name}, {"type", *type}});
+      if (type->is_array()) list.back()["default"] = nullptr;
     }
-    const Result<OrderedJson> type = DeriveType(field.type, name + "_" + field.name, mapping);
-    ARROW_RETURN_NOT_OK(WithContext(type.status(), fmt::format("field '{}'", field.name)));
-    list.push_back({{"name", field.name}, {"type", *type}});
-    if (field.type.nullable) list.back()["default"] = nullptr;
+    // A reader finds the branch of a union by the record's name, so the names must be Hive's own.
+    OrderedJson record = {{"type", "record"},
+                          {"name", mapping_.is_hive ? fmt::format("record_{}", records_++) : name}};
+    if (!mapping_.is_hive) record["namespace"] = "org.apache.flink.avro.generated";
+    record["fields"] = std::move(list);
+    return record;
   }
-  return OrderedJson{{"type", "record"},
-                     {"name", name},
-                     {"namespace", "org.apache.flink.avro.generated"},
-                     {"fields", std::move(list)}};
-}
 
-Result<OrderedJson> DeriveCollection(const Type& type, const std::string& name,
-                                     const AvroMapping& mapping) {
-  const bool is_map = type.id != TypeId::kArray;
-  if (is_map && !ChildType(type, 0).is_string()) {
-    return Error("Avro cannot hold {}, as its keys are strings; declare STRING keys",
-                 type.ToString());
+ private:
+  Result<OrderedJson> Nullable(const Type& type, const std::string& name) {
+    ARROW_ASSIGN_OR_RAISE(OrderedJson json, NotNull(type, name));
+    if (!type.nullable && !mapping_.is_hive) return json;
+    return OrderedJson::array({"null", std::move(json)});
   }
-  ARROW_ASSIGN_OR_RAISE(OrderedJson inner,
-                        DeriveType(ChildType(type, is_map ? 1 : 0), name, mapping));
-  return OrderedJson{{"type", is_map ? "map" : "array"},
-                     {is_map ? "values" : "items", std::move(inner)}};
-}
 
-Result<OrderedJson> DeriveNotNull(const Type& type, const std::string& name,
-                                  const AvroMapping& mapping) {
-  if (type.id == TypeId::kRow) return DeriveRecord(type.fields, name, mapping);
-  if (type.is_nested()) return DeriveCollection(type, name, mapping);
-  if (type.is_timestamp()) return DeriveTimestamp(type, mapping);
-  if (type.is_string()) return OrderedJson("string");
-  if (type.is_binary()) return OrderedJson("bytes");
-  if (type.is_integer()) return OrderedJson(type.id == TypeId::kBigInt ? "long" : "int");
-  switch (type.id) {
-    case TypeId::kBoolean:
-      return OrderedJson("boolean");
-    case TypeId::kFloat:
-      return OrderedJson("float");
-    case TypeId::kDouble:
-      return OrderedJson("double");
-    case TypeId::kDate:
-      return LogicalType("int", "date");
-    case TypeId::kTime:
-      return LogicalType("int", "time-millis");
-    case TypeId::kDecimal:
-      return OrderedJson{{"type", "bytes"},
-                         {"logicalType", "decimal"},
-                         {"precision", type.precision},
-                         {"scale", type.scale}};
-    default:
-      return Error("Avro cannot hold {}; cast it to STRING", type.ToString());
+  Result<OrderedJson> NotNull(const Type& type, const std::string& name) {
+    if (type.id == TypeId::kRow) return Record(type.fields, name);
+    if (type.is_nested()) return Collection(type, name);
+    if (type.is_timestamp()) return Timestamp(type);
+    if (type.is_string()) return Text(type);
+    if (type.is_binary()) return OrderedJson("bytes");
+    if (type.is_integer()) return OrderedJson(type.id == TypeId::kBigInt ? "long" : "int");
+    switch (type.id) {
+      case TypeId::kBoolean:
+        return OrderedJson("boolean");
+      case TypeId::kFloat:
+        return OrderedJson("float");
+      case TypeId::kDouble:
+        return OrderedJson("double");
+      case TypeId::kDate:
+        return LogicalType("int", "date");
+      case TypeId::kTime:
+        return LogicalType("int", "time-millis");
+      case TypeId::kDecimal:
+        return OrderedJson{{"type", "bytes"},
+                           {"logicalType", "decimal"},
+                           {"precision", type.precision},
+                           {"scale", type.scale}};
+      default:
+        return Error("Avro cannot hold {}; cast it to STRING", type.ToString());
+    }
   }
-}
 
-Result<OrderedJson> DeriveType(const Type& type, const std::string& name,
-                               const AvroMapping& mapping) {
-  ARROW_ASSIGN_OR_RAISE(OrderedJson json, DeriveNotNull(type, name, mapping));
-  if (!type.nullable) return json;
-  return OrderedJson::array({"null", std::move(json)});
-}
+  Result<OrderedJson> Collection(const Type& type, const std::string& name) {
+    const bool is_map = type.id != TypeId::kArray;
+    if (is_map && !ChildType(type, 0).is_string()) {
+      return Error("Avro cannot hold {}, as its keys are strings; declare STRING keys",
+                   type.ToString());
+    }
+    ARROW_ASSIGN_OR_RAISE(OrderedJson inner, Nullable(ChildType(type, is_map ? 1 : 0), name));
+    return OrderedJson{{"type", is_map ? "map" : "array"},
+                       {is_map ? "values" : "items", std::move(inner)}};
+  }
+
+  Result<OrderedJson> Timestamp(const Type& type) const {
+    if (mapping_.is_hive) return LogicalType("long", "timestamp-millis");
+    const bool is_local = type.id == TypeId::kTimestamp;
+    if (mapping_.is_legacy && (!is_local || type.precision > 3)) {
+      return Error("Avro holds only TIMESTAMP(3) by default, not {}; {}", type.ToString(),
+                   mapping_.advice);
+    }
+    const char* unit = type.precision <= 3 ? "millis" : type.precision <= 6 ? "micros" : "nanos";
+    return LogicalType("long", fmt::format("{}timestamp-{}",
+                                           is_local && !mapping_.is_legacy ? "local-" : "", unit));
+  }
+
+  // Hive takes the length of a CHAR or a VARCHAR from the file's schema.
+  OrderedJson Text(const Type& type) const {
+    if (!mapping_.is_hive || type.precision == Type::String().precision) return "string";
+    OrderedJson json = LogicalType("string", type.id == TypeId::kChar ? "char" : "varchar");
+    json["maxLength"] = type.precision;
+    return json;
+  }
+
+  const AvroMapping& mapping_;
+  int records_ = 0;
+};
 
 }  // namespace
 
@@ -278,7 +290,7 @@ Status AvroSchema::ParseNamed(const Json& json, std::string space, int depth, Av
 
 Result<std::shared_ptr<const AvroSchema>> AvroSchema::Derive(const Fields& fields,
                                                              const AvroMapping& mapping) {
-  ARROW_ASSIGN_OR_RAISE(const OrderedJson schema, DeriveRecord(fields, "record", mapping));
+  ARROW_ASSIGN_OR_RAISE(const OrderedJson schema, SchemaDeriver(mapping).Record(fields, "record"));
   return Parse({schema.dump()});
 }
 

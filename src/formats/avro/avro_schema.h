@@ -59,6 +59,8 @@ struct AvroType {
   /// This is the unit of a time or timestamp. Flink takes a plain number for milliseconds.
   int64_t ticks_per_second = 1'000;
 
+  /// Returns whether it is a time on the time line, and not a wall clock.
+  bool is_instant() const { return description.starts_with("timestamp-"); }
   /// Returns whether its values and the SQL type's can become each other, as far as they fit. The
   /// children are not compared.
   bool Matches(const Type& type) const;
@@ -69,6 +71,8 @@ struct AvroMapping {
   bool is_legacy = true;
   /// The advice tells the user how to get what the legacy mapping refuses.
   std::string advice;
+  /// Whether the schema is the one that Hive derives, where every value may be NULL.
+  bool is_hive = false;
 };
 
 /// An AvroSchema owns its types, and is immutable once parsed.
@@ -76,7 +80,7 @@ class AvroSchema {
  public:
   /// Parses the last text, which may use the names that the earlier ones define.
   static Result<std::shared_ptr<const AvroSchema>> Parse(const std::vector<std::string>& texts);
-  /// Returns the schema that Flink gives a table.
+  /// Returns the schema that Flink or Hive gives a table.
   static Result<std::shared_ptr<const AvroSchema>> Derive(const Fields& fields,
                                                           const AvroMapping& mapping);
 

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/varint.h"
+#include "formats/rows/stored_values.h"
 #include "types/number_text.h"
 
 namespace inlet {
@@ -19,6 +20,8 @@ struct Plan {
   std::string path;
   Type type;
   const AvroType* avro = nullptr;
+  /// Set for the files of a Hive table.
+  std::optional<TimeZone> hive_zone;
   /// Set if the type is a branch of a union.
   std::optional<int> branch;
   std::optional<int> null_branch;
@@ -34,25 +37,30 @@ bool CanWrite(const AvroType& avro, const Type& type) {
   return type.id != TypeId::kDecimal || avro.scale == type.scale;
 }
 
-Result<Plan> MakePlan(const AvroType& avro, const Type& type, const std::string& path);
+Result<Plan> MakePlan(const AvroType& avro, const Type& type, const std::string& path,
+                      const std::optional<TimeZone>& hive_zone);
 
 Status PlanFields(Plan* plan) {
   const Fields& fields = plan->type.fields;
-  if (!std::ranges::equal(plan->avro->names, fields, {}, {}, &Field::name)) {
+  const auto is_same = [&](const std::string& stored, const std::string& declared) {
+    return plan->hive_zone ? EqualsIgnoreCase(stored, declared) : stored == declared;
+  };
+  if (!std::ranges::equal(plan->avro->names, fields, is_same, {}, &Field::name)) {
     return Error("the Avro schema has the fields ({}) where the table has {}; make them the same",
                  fmt::join(plan->avro->names, ", "), plan->type.ToString());
   }
   const std::string prefix = plan->path.empty() ? "" : plan->path + ".";
   for (size_t i = 0; i < fields.size(); ++i) {
-    ARROW_ASSIGN_OR_RAISE(
-        plan->children.emplace_back(),
-        MakePlan(*plan->avro->children[i], fields[i].type, prefix + fields[i].name));
+    ARROW_ASSIGN_OR_RAISE(plan->children.emplace_back(),
+                          MakePlan(*plan->avro->children[i], fields[i].type,
+                                   prefix + fields[i].name, plan->hive_zone));
   }
   return Status::OK();
 }
 
-Result<Plan> MakePlan(const AvroType& avro, const Type& type, const std::string& path) {
-  Plan plan{.path = path, .type = type, .avro = &avro};
+Result<Plan> MakePlan(const AvroType& avro, const Type& type, const std::string& path,
+                      const std::optional<TimeZone>& hive_zone) {
+  Plan plan{.path = path, .type = type, .avro = &avro, .hive_zone = hive_zone};
   for (int i = 0; avro.kind == kUnion && i < std::ssize(avro.children); ++i) {
     if (avro.children[i]->kind == kNull) plan.null_branch = i;
     if (plan.branch || !CanWrite(*avro.children[i], type)) continue;
@@ -68,7 +76,7 @@ Result<Plan> MakePlan(const AvroType& avro, const Type& type, const std::string&
   } else if (type.is_nested()) {
     const Type& inner = ChildType(type, plan.avro->kind == kMap ? 1 : 0);
     ARROW_ASSIGN_OR_RAISE(plan.children.emplace_back(),
-                          MakePlan(*plan.avro->children[0], inner, path + "[]"));
+                          MakePlan(*plan.avro->children[0], inner, path + "[]", hive_zone));
   }
   return plan;
 }
@@ -107,10 +115,13 @@ Status AppendBytes(const Plan& plan, std::string_view bytes, std::string* out) {
 
 Status AppendNumber(const Plan& plan, int64_t value, std::string* out) {
   if (plan.type.is_timestamp() || plan.type.id == TypeId::kTime) {
-    const EpochTime time = plan.type.is_timestamp()
-                               ? EpochTime::FromTicks(value, TicksPerSecond(plan.type.precision))
-                               : EpochTime::FromMillis(value);
+    EpochTime time = plan.type.is_timestamp()
+                         ? EpochTime::FromTicks(value, TicksPerSecond(plan.type.precision))
+                         : EpochTime::FromMillis(value);
+    if (plan.hive_zone && plan.avro->is_instant()) time = ToHybridInstant(time, *plan.hive_zone);
     if (!time.ToTicks(plan.avro->ticks_per_second, &value)) return DoesNotFit(plan, "the time");
+  } else if (plan.hive_zone && plan.type.id == TypeId::kDate) {
+    value = ProlepticToHybridDays(value);
   }
   if (plan.avro->kind == kInt && !std::in_range<int32_t>(value)) {
     return DoesNotFit(plan, std::to_string(value));
@@ -202,15 +213,17 @@ class AvroWriter final : public RowEncoder {
 }  // namespace
 
 Result<std::unique_ptr<RowEncoder>> MakeAvroWriter(std::shared_ptr<const AvroSchema> schema,
-                                                   const Fields& fields) {
-  ARROW_ASSIGN_OR_RAISE(Plan plan, MakePlan(schema->root(), Type::Row(fields), ""));
+                                                   const Fields& fields,
+                                                   const TimeZone* hive_zone) {
+  const auto zone = hive_zone != nullptr ? std::optional(*hive_zone) : std::nullopt;
+  ARROW_ASSIGN_OR_RAISE(Plan plan, MakePlan(schema->root(), Type::Row(fields), "", zone));
   return std::make_unique<AvroWriter>(std::move(schema), std::move(plan), std::nullopt);
 }
 
 Result<std::unique_ptr<RowEncoder>> MakeAvroFieldWriter(std::shared_ptr<const AvroSchema> schema,
                                                         int index, const Field& field) {
-  ARROW_ASSIGN_OR_RAISE(Plan plan,
-                        MakePlan(*schema->root().children[index], field.type, field.name));
+  ARROW_ASSIGN_OR_RAISE(
+      Plan plan, MakePlan(*schema->root().children[index], field.type, field.name, std::nullopt));
   return std::make_unique<AvroWriter>(std::move(schema), std::move(plan), index);
 }
 

@@ -103,18 +103,34 @@ int64_t ProlepticToHybridDays(int64_t days) {
   return FloorDiv(int64_t{1'461} * year, 4) + day_of_year - 719'470;
 }
 
+namespace {
+
+// java.util.TimeZone knows no history before 1900, and uses today's standard time there.
+std::optional<int32_t> FindOffsetBeforeHistory(EpochTime time, const TimeZone& zone) {
+  if (time.days() >= DaysFromCivil({.year = 1900})) return std::nullopt;
+  const auto offset_in = [&](CivilDate date) {
+    return zone.OffsetAtInstant(DaysFromCivil(date) * kSecondsPerDay);
+  };
+  return std::min(offset_in({2025, 1}), offset_in({2025, 7}));
+}
+
+}  // namespace
+
+EpochTime ToHybridInstant(EpochTime wall_clock, const TimeZone& zone) {
+  const int64_t shift =
+      (ProlepticToHybridDays(wall_clock.days()) - wall_clock.days()) * kSecondsPerDay;
+  const std::optional<int32_t> old_offset = FindOffsetBeforeHistory(wall_clock, zone);
+  return wall_clock.PlusSeconds(
+      shift - (old_offset ? *old_offset : zone.OffsetAtLocal(wall_clock.seconds)));
+}
+
 EpochTime ToWallClock(EpochTime instant, const TimeZone& zone, bool is_hybrid) {
   if (!is_hybrid) {
     return instant.PlusSeconds(zone.OffsetAtInstant(instant.seconds));
   }
-  // java.util.TimeZone knows no history before 1900, and uses today's standard time there.
-  const auto offset_in = [&](CivilDate date) {
-    return zone.OffsetAtInstant(DaysFromCivil(date) * kSecondsPerDay);
-  };
+  const std::optional<int32_t> old_offset = FindOffsetBeforeHistory(instant, zone);
   const EpochTime time =
-      instant.PlusSeconds(instant.days() >= DaysFromCivil({.year = 1900})
-                              ? zone.OffsetAtInstant(instant.seconds)
-                              : std::min(offset_in({2025, 1}), offset_in({2025, 7})));
+      instant.PlusSeconds(old_offset ? *old_offset : zone.OffsetAtInstant(instant.seconds));
   return time.PlusSeconds((HybridToProlepticDays(time.days()) - time.days()) * kSecondsPerDay);
 }
 

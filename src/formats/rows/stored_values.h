@@ -48,5 +48,7 @@ int64_t ProlepticToHybridDays(int64_t days);
 
 /// Returns the wall clock that the writer of an instant meant.
 EpochTime ToWallClock(EpochTime instant, const TimeZone& zone, bool is_hybrid);
+/// Reverses ToWallClock for the hybrid calendar.
+EpochTime ToHybridInstant(EpochTime wall_clock, const TimeZone& zone);
 
 }  // namespace inlet
