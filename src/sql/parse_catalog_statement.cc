@@ -190,10 +190,15 @@ Describe ParseDescribe(TokenStream& in) {
   Describe describe;
   if (accept_kind("CATALOG")) describe.kind = ObjectKind::kCatalog;
   if (accept_kind("DATABASE")) describe.kind = ObjectKind::kDatabase;
-  describe.extended = accept_kind("EXTENDED") || accept_kind("FORMATTED");
+  // In the default dialect, Flink's EXTENDED adds nothing for a table.
+  describe.extended = accept_kind("EXTENDED") ? describe.kind != ObjectKind::kTable || in.is_hive()
+                                              : accept_kind("FORMATTED");
   describe.name = describe.kind == ObjectKind::kCatalog    ? ParseCatalogName(in)
                   : describe.kind == ObjectKind::kDatabase ? ParseDatabaseName(in)
                                                            : ParseTableName(in);
+  if (in.At("PARTITION")) {
+    FailAt(in.NextSpan(), "DESCRIBE of one partition is not supported; use SHOW PARTITIONS");
+  }
   return describe;
 }
 

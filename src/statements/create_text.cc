@@ -54,19 +54,6 @@ std::string OptionsText(const Properties& options, Quote quote = sql::QuoteStrin
   return Block(lines);
 }
 
-// This works on the text, since a view that another engine stored may not parse.
-std::string MaskHints(std::string_view query) {
-  static const RE2 option(R"('([\w.-]+)'\s*=\s*(?:U&|_[\w-]+)?'((?:[^']|'')*)')", RE2::Latin1);
-  std::string masked;
-  const char* copied = query.data();
-  std::string_view rest = query;
-  for (std::string_view key, value; RE2::FindAndConsume(&rest, option, &key, &value);) {
-    masked.append(copied, value.data()).append(MaskOptionValue(key, value));
-    copied = value.data() + value.size();
-  }
-  return masked.append(copied, query.data() + query.size());
-}
-
 std::string WithExtras(const std::string& type, const Column& column) {
   if (column.kind == Column::Kind::kPhysical) return type;
   if (column.kind == Column::Kind::kComputed) return ColumnExtras(column);
@@ -159,6 +146,19 @@ std::string ColumnTypeText(const Column& column) {
 Result<std::string> CreateTableText(const ResolvedTable& table, sql::Dialect dialect) {
   if (table.definition.hive && dialect == sql::Dialect::kHive) return HiveTableText(table);
   return FlinkTableText(table);
+}
+
+// This works on the text, since a view that another engine stored may not parse.
+std::string MaskHints(std::string_view query) {
+  static const RE2 option(R"('([\w.-]+)'\s*=\s*(?:U&|_[\w-]+)?'((?:[^']|'')*)')", RE2::Latin1);
+  std::string masked;
+  const char* copied = query.data();
+  std::string_view rest = query;
+  for (std::string_view key, value; RE2::FindAndConsume(&rest, option, &key, &value);) {
+    masked.append(copied, value.data()).append(MaskOptionValue(key, value));
+    copied = value.data() + value.size();
+  }
+  return masked.append(copied, query.data() + query.size());
 }
 
 std::string CreateViewText(const ResolvedTable& view) {

@@ -13,6 +13,9 @@ std::string ColumnExtras(const Column& column);
 /// Returns what follows a column's name, with the short names of types.
 std::string ColumnTypeText(const Column& column);
 
+/// Returns a view's query with the secrets in its OPTIONS hints masked.
+std::string MaskHints(std::string_view query);
+
 /// Only a Hive table is written in Hive's dialect.
 Result<std::string> CreateTableText(const ResolvedTable& table, sql::Dialect dialect);
 std::string CreateViewText(const ResolvedTable& view);

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "functions/expression.h"
 #include "statements/create_text.h"
+#include "statements/describe_formatted.h"
 #include "statements/handlers.h"
 #include "statements/lookup.h"
 
@@ -206,7 +207,10 @@ Result<StatementResult> Answer(const sql::Show& show, sql::Dialect dialect, Plan
 
 Result<StatementResult> Answer(const sql::Describe& describe, PlanContext& context) {
   if (describe.kind == sql::ObjectKind::kTable) {
-    return DescribeColumns({.name = describe.name}, sql::Dialect::kDefault, context);
+    if (!describe.extended)
+      return DescribeColumns({.name = describe.name}, sql::Dialect::kDefault, context);
+    ARROW_ASSIGN_OR_RAISE(const ResolvedTable table, GetTable(describe.name, context));
+    return DescribeFormatted(table);
   }
   const auto rows = describe.kind == sql::ObjectKind::kCatalog
                         ? DescribeCatalog(describe, context)

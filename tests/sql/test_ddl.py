@@ -409,3 +409,26 @@ def test_hives_dialect_has_its_own_arithmetic_and_views_cannot_keep_it(embedded)
     assert embedded.values(
         f"{ORDERS} {FILL} CREATE VIEW v AS SELECT MAX(ID) FROM orders; TABLE v"
     ) == [3]
+
+
+def test_describe_formatted_shows_storage_and_masks_secrets(inlet):
+    def describe(script):
+        rows = inlet.query(script)
+        return [" ".join(filter(None, row.values())) for row in rows if any(row.values())]
+
+    hive = describe("""SET table.sql-dialect = hive;
+        CREATE TABLE t (tags ARRAY<STRING> COMMENT 'labels') PARTITIONED BY (dt DATE)
+        ROW FORMAT DELIMITED FIELDS TERMINATED BY ',' TBLPROPERTIES ('my.password' = 'hunter2');
+        DESCRIBE EXTENDED t;""")
+    assert hive[:3] == ["tags array<string> labels", "# Partition Information", "dt date"]
+    assert f"Location: file:{inlet.table_directory('t')}" in hive
+    assert {"Table Type: MANAGED_TABLE", "my.password ******", "field.delim ,"} <= set(hive)
+
+    others = describe("""
+        CREATE TABLE k (ts TIMESTAMP(3), WATERMARK FOR ts AS ts) WITH ('connector' = 'datagen');
+        CREATE VIEW v AS SELECT * FROM k /*+ OPTIONS('password' = 'hunter2') */;
+        DESCRIBE FORMATTED k; DESC FORMATTED v;""")
+    assert {"connector datagen", "Watermark: FOR ts AS `ts`", "Table Type: VIRTUAL_VIEW"} <= set(
+        others
+    )
+    assert "hunter2" not in str(others)
