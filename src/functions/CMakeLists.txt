@@ -8,7 +8,7 @@ inlet_module(functions
     aggregates/numeric_accumulators.cc aggregates/value_accumulator.cc
     json/document.cc json/path.cc json/path_parser.cc
     builtin/arithmetic.cc builtin/arrays.cc builtin/comparison.cc builtin/conditional.cc
-    builtin/encoding.cc builtin/hive.cc builtin/json_building.cc builtin/json_query.cc
+    builtin/encoding.cc builtin/hive.cc builtin/hive_json.cc builtin/json_building.cc builtin/json_query.cc
     builtin/logic.cc builtin/maps_and_rows.cc builtin/math.cc builtin/patterns.cc
     builtin/search.cc builtin/strings.cc builtin/system.cc builtin/time_arithmetic.cc
     builtin/time_fields.cc builtin/time_text.cc builtin/url.cc

@@ -19,7 +19,7 @@ const std::vector<Family>& Families() {
       MathFunctions(),           StringFunctions(), SearchFunctions(),      PatternFunctions(),
       EncodingFunctions(),       UrlFunctions(),    TimeTextFunctions(),    TimeFieldFunctions(),
       TimeArithmeticFunctions(), ArrayFunctions(),  MapAndRowFunctions(),   JsonQueryFunctions(),
-      JsonBuildingFunctions(),   SystemFunctions(), HiveFunctions()};
+      JsonBuildingFunctions(),   SystemFunctions(), HiveFunctions(),        HiveJsonFunctions()};
   return families;
 }
 

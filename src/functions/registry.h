@@ -51,5 +51,6 @@ Family MapAndRowFunctions();
 Family JsonQueryFunctions();
 Family JsonBuildingFunctions();
 Family HiveFunctions();
+Family HiveJsonFunctions();
 
 }  // namespace inlet

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "sql/generators.h"
 #include "sql/grammar.h"
 
 namespace inlet::sql {
@@ -50,6 +51,7 @@ TableRef ParseUnaliased(TokenStream& in) {
     TableFunction function{.lateral = lateral};
     function.call = ParseCall(in, &function.partition_by);
     if (wrapped) in.Expect(")");
+    if (IsGenerator(*function.call)) return {.node = Unnest{.args = {function.call}}};
     return {.node = std::move(function)};
   }
   if (lateral || AtParenthesisedQuery(in)) {
@@ -93,12 +95,12 @@ void ParseLateralView(TokenStream& in, Join& join) {
     join.condition = MakeExpr(in, start, {.kind = Expr::Kind::kBoolean, .text = "TRUE"});
   }
   const ExprPtr call = ParseCall(in);
-  if (call->text != "EXPLODE") {
-    FailAt(call->span, "LATERAL VIEW {} is not supported; only EXPLODE is", call->text);
+  if (!IsGenerator(*call)) {
+    FailAt(call->span, "LATERAL VIEW {} is not supported; there are {}", call->text,
+           kGeneratorNames);
   }
-  TableRef table{.node = Unnest{.args = call->args}, .alias = in.ExpectIdentifier("an alias").text};
-  in.Expect("AS");
-  table.column_aliases = ParseList(in, ParseColumnName);
+  TableRef table{.node = Unnest{.args = {call}}, .alias = in.ExpectIdentifier("an alias").text};
+  if (in.Accept("AS")) table.column_aliases = ParseList(in, ParseColumnName);
   join.right = MakeTable(in, start, std::move(table));
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "sql/generators.h"
 #include "sql/grammar.h"
 
 namespace inlet::sql {
@@ -52,6 +53,11 @@ SelectItem ParseSelectItem(TokenStream& in) {
   if (in.Accept("*")) return {.expr = MakeExpr(in, start, {.kind = Expr::Kind::kStar})};
   ExprPtr expr = ParseExpr(in);
   if (expr->kind == Expr::Kind::kStar) return {.expr = std::move(expr)};
+  if (IsGenerator(*expr) && in.Peek(1).Is("(") && in.Accept("AS")) {
+    Expr named = *expr;
+    for (const Identifier& name : ParseColumnNames(in)) named.path.push_back(name.text);
+    return {.expr = std::make_shared<const Expr>(std::move(named))};
+  }
   return {std::move(expr), ParseAlias(in)};
 }
 

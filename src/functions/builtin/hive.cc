@@ -4,7 +4,6 @@
 #include <string>
 
 #include "functions/characters.h"
-#include "functions/json/path.h"
 #include "functions/registry.h"
 #include "types/calendar.h"
 
@@ -146,22 +145,24 @@ Text Unhex(string_view text, std::string& out) {
   return out;
 }
 
-/// Hive gives NULL if `[*]` has no match, and one match without brackets.
-Term BindGetJsonObject(Call& call) {
-  return call.PerRow([paths = Compiled<JsonPath>(call.ConstantText(1), JsonPath::Parse),
-                      document = JsonDocument(), selector = JsonSelector()](
-                         string_view json, string_view written, std::string& out) mutable -> Text {
-    const Result<JsonPath>& path = paths.For(written);
-    const JsonNode* root = path.ok() && written.starts_with('$') ? document.Parse(json) : nullptr;
-    const JsonNode* value = root == nullptr ? nullptr : selector.Select(*path, *root, *root);
-    if (value != nullptr && written.find("[*]") != string_view::npos) {
-      if (value->size == 1) return std::nullopt;
-      if (value[1].size + 1 == value->size) ++value;
+/// Unlike a NULL argument, Hive spells a NULL element out, and an empty array is an empty string.
+Term BindConcatOfArrays(Call& call) {
+  std::vector<Term> parts = {call.arguments[0]};
+  for (size_t i = 1; i < call.size(); ++i) {
+    const bool is_array = call.type(i).id == TypeId::kArray;
+    const Type& text = is_array ? call.type(i).fields[0].type : call.type(i);
+    const bool converts = call.context.hive_module && !is_array && !text.is_nested();
+    if (!text.is_string() && text.id != TypeId::kNull && !converts) {
+      return Error("CONCAT_WS takes strings and arrays of strings, not {}; CAST it to {}",
+                   call.type(i).WithNullable(true).ToString(),
+                   is_array ? "ARRAY<STRING>" : "STRING");
     }
-    if (value == nullptr || value->token == JsonToken::kNull) return std::nullopt;
-    value->AppendText(&out);
-    return out;
-  });
+    parts.push_back(is_array ? call.Invoke("ARRAY_JOIN", {call.Cast(call.arguments[i],
+                                                                    Type::Array(Type::String())),
+                                                          parts[0], MakeStringLiteral("null")})
+                             : call.Cast(call.arguments[i], Type::String()));
+  }
+  return call.Invoke("CONCAT_WS", parts);
 }
 
 }  // namespace
@@ -207,10 +208,10 @@ Family HiveFunctions() {
            "The bytes that hexadecimal digits stand for, or NULL.",
            "UNHEX('16A') = x'016A'",
            {{"(STRING) -> BYTES", PerRow(Unhex)}}},
-          {"GET_JSON_OBJECT",
-           "The value at a JSON path, of any kind, as text; or NULL.",
-           R"(GET_JSON_OBJECT('{"a": {"b": 7}}', '$.a') = '{"b":7}')",
-           {{"(STRING, STRING) -> STRING", BindGetJsonObject}}},
+          {"CONCAT_WS",
+           "Also joins the elements of arrays of strings. A NULL element is the text `null`.",
+           "CONCAT_WS('-', 'a', ARRAY['b', 'c']) = 'a-b-c'",
+           {{"(STRING, ANY...) -> STRING", BindConcatOfArrays}}},
           {"DATE_ADD",
            "The date n days later.",
            "DATE_ADD('2026-02-28', 1) = DATE '2026-03-01'",

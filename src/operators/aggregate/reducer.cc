@@ -229,6 +229,12 @@ class ArrivalReducer : public PickReducer {
     out->push_back(kKeyEnd);
   }
 
+  std::vector<std::string> ListValues(const Cell&, const CallMaps& maps) const override {
+    std::vector<std::string> values;
+    for (auto at = maps->Seek(maps[kArrivals]); at.valid(); at.Next()) values.emplace_back(at.value());
+    return values;
+  }
+
   std::string map_names() const override { return {kArrivals, kPlaces}; }
 
  private:
@@ -262,6 +268,12 @@ class CellListReducer : public PickReducer {
     out->push_back(kKeyValue);
     for (std::string_view rest = cell.value; !rest.empty();) out->append(TakeSized(&rest));
     out->push_back(kKeyEnd);
+  }
+
+  std::vector<std::string> ListValues(const Cell& cell, const CallMaps&) const override {
+    std::vector<std::string> values;
+    for (std::string_view rest = cell.value; !rest.empty();) values.emplace_back(TakeSized(&rest));
+    return values;
   }
 };
 

@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "functions/aggregates/aggregate_call.h"
 #include "state/map_table.h"
@@ -51,6 +52,8 @@ class Reducer {
   virtual void Merge(Cell& cell, const CallMaps& maps, const Cell& other,
                      const CallMaps& other_maps) const = 0;
   virtual void AppendResult(const Cell& cell, const CallMaps& maps, std::string* out) const = 0;
+  /// Returns the values of a list, in order. REQUIRES: the reduction is kList.
+  virtual std::vector<std::string> ListValues(const Cell&, const CallMaps&) const { return {}; }
   /// Returns the names of the maps that it uses.
   virtual std::string map_names() const { return {}; }
 };

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <functional>
+#include <ranges>
 
 #include "functions/aggregates/accumulator_set.h"
 #include "state/state_store.h"
@@ -151,16 +152,34 @@ void RowAggregator::Retract(StateKey scope, Group& group, Arguments arguments) {
   }
 }
 
-void RowAggregator::Merge(StateKey scope, Group& group, StateKey other_scope, const Group& other) {
-  group.rows += other.rows;
-  for (const DistinctCalls& calls : distinct_) {
-    for (auto at = maps_.Seek(MapsOf(other_scope, calls[0])[kDistinctMap]); at.valid(); at.Next()) {
-      changes_.clear();
-      for (std::string_view rest = at.value(); !rest.empty();)
-        changes_.push_back(TakeZigzag(&rest).value_or(0));
-      ChangeCopies(scope, group, calls, at.key());
+void RowAggregator::MergeDistinct(StateKey scope, Group& group, StateKey other_scope,
+                                  const Group& other, const DistinctCalls& calls) {
+  const auto is_list = [&](size_t call) { return calls_[call].call.reduction == Reduction::kList; };
+  const auto merge = [&](std::string_view value, std::string_view copies, const auto& takes) {
+    changes_.clear();
+    for (const size_t call : calls) {
+      const int64_t count = TakeZigzag(&copies).value_or(0);
+      changes_.push_back(takes(call) ? count : 0);
+    }
+    ChangeCopies(scope, group, calls, value);
+  };
+  // The map is in the order of the values, and a list must keep that of their arrival.
+  for (const size_t list : calls | std::views::filter(is_list)) {
+    const Reducer& reducer = *calls_[list].reducer;
+    for (const std::string& value : reducer.ListValues(other.cells[list], MapsOf(other_scope, list))) {
+      merge(value, maps_.Get(MapsOf(other_scope, calls[0])[kDistinctMap], value).value_or(""),
+            [list](size_t call) { return call == list; });
     }
   }
+  if (std::ranges::all_of(calls, is_list)) return;
+  for (auto at = maps_.Seek(MapsOf(other_scope, calls[0])[kDistinctMap]); at.valid(); at.Next()) {
+    merge(at.key(), at.value(), std::not_fn(is_list));
+  }
+}
+
+void RowAggregator::Merge(StateKey scope, Group& group, StateKey other_scope, const Group& other) {
+  group.rows += other.rows;
+  for (const DistinctCalls& calls : distinct_) MergeDistinct(scope, group, other_scope, other, calls);
   for (size_t index = 0; index < calls_.size(); ++index) {
     if (calls_[index].call.distinct) continue;
     calls_[index].reducer->Merge(group.cells[index], MapsOf(scope, index), other.cells[index],

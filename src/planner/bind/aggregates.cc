@@ -81,6 +81,17 @@ class Aggregation {
   Term Last() const { return Pick(Reduction::kLast); }
   Term Array() const { return ListOf(value(), !call_.ignore_nulls); }
 
+  /// Hive's lists leave out NULL, and are empty if nothing is left.
+  Term HiveList() const {
+    const Type type = Type::Array(value()->type().WithNullable(true));
+    const Term list = Reduce(
+        {.reduction = Reduction::kList, .distinct = call_.text == "COLLECT_SET", .type = type},
+        value());
+    const Term one_null = Call("ARRAY", {MakeNullLiteral(type.fields[0].type)});
+    const Term none = Call("ARRAY_SLICE", {one_null, MakeIntegerLiteral(2), MakeIntegerLiteral(1)});
+    return Call("COALESCE", {list, none});
+  }
+
   Term Multiset() const {
     const Type type{.id = kMultiset, .nullable = false, .fields = {{"element", value()->type()}}};
     return Reduce({.reduction = Reduction::kMultiset, .type = type}, value());
@@ -198,6 +209,8 @@ const std::map<std::string_view, AggregateFunction>& AggregateFunctions() {
       {"ARRAY_AGG", {&Aggregation::Array}},
       {"AVG", {&Aggregation::Average}},
       {"COLLECT", {&Aggregation::Multiset}},
+      {"COLLECT_LIST", {&Aggregation::HiveList}},
+      {"COLLECT_SET", {&Aggregation::HiveList}},
       {"COUNT", {&Aggregation::Count, SIZE_MAX}},
       {"FIRST_VALUE", {&Aggregation::First}},
       {"JSON_ARRAYAGG", {&Aggregation::Json, 2, 2}},

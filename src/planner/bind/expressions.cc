@@ -8,6 +8,7 @@
 #include "planner/bind/grouping.h"
 #include "planner/bind/match_recognize.h"
 #include "planner/bind/over.h"
+#include "sql/generators.h"
 
 namespace inlet::planner {
 namespace {
@@ -109,6 +110,12 @@ Status CheckFunctionName(const sql::Expr& call) {
     return all;
   }();
   if (NeedsGrouping(call) || std::ranges::count(names, call.text) > 0) return Status::OK();
+  if (sql::IsGenerator(call)) {
+    return Error(
+        "{0} gives rows, so it cannot be part of an expression; write FROM ... LATERAL VIEW "
+        "{0}(...) name AS column",
+        call.text);
+  }
   return Error("unknown function '{}'{}", Excerpt(call.text), DidYouMean(call.text, names));
 }
 

@@ -209,40 +209,4 @@ Result<Relation> BindVersionedTable(const Environment& environment, const sql::T
   return BindFrom(environment, plain);
 }
 
-Result<Scope> BindUnnest(const Environment& environment, const sql::TableRef& table,
-                         const Scope& scope, bool outer, PlanBuilder& plan) {
-  const auto& syntax = std::get<sql::Unnest>(table.node);
-  if (syntax.args.size() != 1) return ErrorAt(table.span, "UNNEST takes one collection");
-  ARROW_ASSIGN_OR_RAISE(const ExpressionPtr collection,
-                        BindToColumn({environment, "UNNEST", &scope, &plan}, *syntax.args[0]));
-  const Type& type = collection->type();
-  if (!type.is_nested() || type.id == TypeId::kRow) {
-    return ErrorAt(syntax.args[0]->span, "UNNEST takes an ARRAY, a MAP or a MULTISET, not {}",
-                   type.ToString());
-  }
-  const bool is_map = type.id == TypeId::kMap;
-  Type element_type = is_map ? Type::Row(type.fields) : type.fields[0].type;
-  element_type.nullable |= outer;
-  Columns& all = environment.planning.columns;
-  const ExpressionPtr element = all.Add(element_type);
-  const ExpressionPtr position = all.Add(Type::Of(TypeId::kInt).WithNullable(outer));
-  plan.Add({.step = Unnest{collection->column(), outer},
-            .defines = IdsOf({element, position}),
-            .origin = {"UNNEST", table.span}});
-
-  Scope columns;
-  // Hive's EXPLODE leaves a row whole.
-  if (element_type.id == TypeId::kRow && (is_map || !syntax.args[0]->hive)) {
-    for (const Field& field : element_type.fields) {
-      ARROW_ASSIGN_OR_RAISE(const ExpressionPtr value, MakeFieldAccess(element, field.name));
-      const std::string name = is_map ? ToUpper(field.name) : field.name;
-      columns.push_back({.name = name, .value = plan.Hold(value, name)});
-    }
-  } else {
-    columns.push_back({.name = table.alias.empty() ? "EXPR$0" : table.alias, .value = element});
-  }
-  if (syntax.with_ordinality) columns.push_back({.name = "ORDINALITY", .value = position});
-  return columns;
-}
-
 }  // namespace inlet::planner

@@ -6,6 +6,8 @@
 #include "planner/bind/binder.h"
 #include "planner/bind/grouping.h"
 #include "planner/bind/select_hints.h"
+#include "planner/bind/table_functions.h"
+#include "sql/generators.h"
 
 namespace inlet::planner {
 namespace {
@@ -46,7 +48,18 @@ Status ExpandStar(const Clause& clause, const sql::Expr& star, Scope& selected) 
 
 Result<Scope> BindItems(const Clause& clause, const std::vector<sql::SelectItem>& items) {
   Scope selected;
-  for (const auto& [expr, alias] : items) {
+  for (const sql::SelectItem& item : items) {
+    const auto& [expr, alias] = item;
+    if (sql::IsGenerator(*expr)) {
+      // Other items would be computed before or after the new rows, depending on their place.
+      if (items.size() > 1) {
+        return ErrorAt(expr->span,
+                       "{0} must be alone in a select list; beside other columns, write FROM ... "
+                       "LATERAL VIEW {0}(...) name AS column",
+                       expr->text);
+      }
+      return BindSelectedGenerator(clause, item);
+    }
     if (expr->kind == Kind::kStar) {
       ARROW_RETURN_NOT_OK(ExpandStar(clause, *expr, selected));
       continue;

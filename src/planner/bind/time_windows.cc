@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "planner/bind/over.h"
+#include "sql/generators.h"
 
 namespace inlet::planner {
 namespace {
@@ -160,9 +161,9 @@ Result<Relation> BindWindowTable(const Environment& environment,
   const sql::Expr& call = *function.call;
   if (!Parameters().contains(call.text)) {
     return ErrorAt(call.span,
-                   "table function {} is not supported; there are TUMBLE, HOP, CUMULATE, SESSION "
-                   "and UNNEST",
-                   call.text);
+                   "table function {} is not supported; there are TUMBLE, HOP, CUMULATE, SESSION, "
+                   "UNNEST, {}",
+                   call.text, sql::kGeneratorNames);
   }
   ARROW_ASSIGN_OR_RAISE(Arguments arguments, OrderArguments(call, 0));
   if (!arguments[0]->query || !IsCallOf(*arguments[1], "DESCRIPTOR") ||
