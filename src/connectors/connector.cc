@@ -47,7 +47,7 @@ Result<std::vector<MetadataKey>> Connector::ListMetadata(const TableContext&) co
 
 Result<SourceInfo> Connector::DescribeSource(const TableContext& context) const {
   ARROW_ASSIGN_OR_RAISE(const auto source, MakeSource(context, {}));
-  return SourceInfo{source->traits(), /*append_option=*/"", /*follows_added_columns=*/false};
+  return SourceInfo(source->traits());
 }
 
 Result<std::shared_ptr<const Source>> Connector::MakeSource(const TableContext& context,

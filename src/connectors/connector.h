@@ -26,6 +26,8 @@ struct TableContext {
   /// This is `table.local-time-zone`.
   TimeZone zone;
   std::shared_ptr<Storage> storage;
+  /// In batch mode a table that would be a stream ends with what it holds when the job starts.
+  bool batch_mode = false;
 };
 
 /// A metadata key is a value that a METADATA column can ask for, such as a record's offset.
@@ -35,12 +37,30 @@ struct MetadataKey {
   bool writable = false;
 };
 
+/// A source key says which row a change replaces or deletes.
+struct SourceKey {
+  /// The key is empty if the table declares none.
+  std::vector<std::string> columns;
+  /// The key is unique only among the rows that agree in these columns, as in one partition.
+  std::vector<std::string> scope;
+  /// This STRING metadata names the scope, even in a delete that lacks the scope's columns.
+  std::string scope_metadata;
+  /// A delete has these columns beside the key, and no update changes them.
+  std::vector<std::string> carried;
+};
+
 /// A source's info is what the planner must know before it can say which columns it needs.
 struct SourceInfo : SourceTraits {
-  /// If an option turns each change of a changelog into an insert, this names it, for messages.
+  /// If an option turns each change of a changelog into an insert, messages give it so.
   std::string append_option;
   /// This says whether the source follows added columns; see SupportsSchemaEvolution.
   bool follows_added_columns = false;
+  /// Without this, the key is the PRIMARY KEY.
+  std::optional<SourceKey> key;
+  /// This marks a changelog that may take back rows from before its start.
+  bool starts_midway = false;
+  /// This marks a changelog that a query which cannot take it may ask for `only_inserts`.
+  bool offers_inserts = false;
 };
 
 /// A partition filter takes one row for each partition, with a column for each partition key in its
@@ -59,10 +79,12 @@ struct ScanRequest {
   ScanCondition condition;
   /// This says whether a column that is added to the table would reach a sink.
   bool takes_added_columns = false;
-  /// These say whether the rows reach a sink that replaces rows by key, and whether they are
-  /// filtered on the way by a column outside the source's key.
-  bool feeds_keyed_sink = false;
-  bool is_filtered_for_keyed_sink = false;
+  /// This asks a source that `offers_inserts` for its new rows alone, without the row kind.
+  bool only_inserts = false;
+  /// These say whether the result would be wrong if the source left out a delete, or gave an update
+  /// as an insert. A source of inserts stops at such a change.
+  bool needs_deletes = false;
+  bool needs_updates = false;
 };
 
 /// A lookup request says what a lookup join needs from a table.

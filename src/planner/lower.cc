@@ -67,7 +67,6 @@ class StepLowering {
 
   Result<Stream> operator()(const Filter& filter) {
     ARROW_ASSIGN_OR_RAISE(Stream stream, LowerInput(0));
-    NoteFiltering(stream);
     const Layout at(stream.columns);
     ARROW_ASSIGN_OR_RAISE(ExpressionPtr condition, at(filter.condition));
     stream.columns = PassedOn(stream);
@@ -77,7 +76,6 @@ class StepLowering {
 
   Result<Stream> operator()(const Unnest& unnest) {
     ARROW_ASSIGN_OR_RAISE(Stream stream, LowerInput(0));
-    NoteFiltering(stream);
     const Layout at(stream.columns);
     const ColumnIds kept = PassedOn(stream);
     const bool is_multiset = planning_.columns[unnest.collection]->type().id == TypeId::kMultiset;
@@ -88,7 +86,6 @@ class StepLowering {
 
   Result<Stream> operator()(const Windows& windows) {
     ARROW_ASSIGN_OR_RAISE(Stream stream, LowerInput(0));
-    NoteFiltering(stream);
     if (mode_.feeds_state)
       stream.Add(MakeEventTimeCheck(Layout(stream.columns)(windows.time), node_.origin.feature));
     stream.Add(MakeAssignWindows(Layout(stream.columns)(windows.time), windows.shape));
@@ -225,14 +222,14 @@ class StepLowering {
   }
 
   /// Returns the rows that are left at the end of a changelog. A change finds its row by the
-  /// primary key if it may lack the old row or come twice, and otherwise by the columns that are
+  /// table's key if it may lack the old row or come twice, and otherwise by the columns that are
   /// read.
   Result<Stream> LowerFinalRows(const Scan& scan) const {
     const ScannedTable& table = *scan.table;
-    const bool by_key = table.traits.omits_old_rows || table.repeats_changes;
+    const bool by_key = table.is_applied_by_key();
     std::vector<int> key;
     if (by_key) {
-      key = table.PositionsOf(table.definition().primary_key);
+      key = table.key;
     } else {
       std::ranges::copy_if(scan.positions, std::back_inserter(key), [&](int position) {
         return table.definition().columns[position].kind == Column::Kind::kPhysical;
@@ -258,21 +255,6 @@ class StepLowering {
   static Result<Stream> StreamOf(Result<Chain> chain, ColumnIds columns) {
     ARROW_RETURN_NOT_OK(chain.status());
     return Stream{{chain.MoveValueUnsafe()}, std::move(columns)};
-  }
-
-  void NoteFiltering(Stream& stream) const {
-    for (Chain& chain : stream.chains)
-      chain.filters_values |= chain.scan && !ReadsOnlyKey(*node_.inputs[0]);
-  }
-
-  bool ReadsOnlyKey(const Node& input) const {
-    const Scan* scan = input.As<Scan>();
-    if (scan == nullptr) return false;
-    const std::vector<int> key = scan->table->PositionsOf(scan->table->definition().primary_key);
-    const Layout index_of(input.defines);
-    return std::ranges::all_of(Reads(node_), [&](ColumnId id) {
-      return std::ranges::count(key, scan->positions[index_of(id)]) > 0;
-    });
   }
 
   /// Returns the node's outputs that come from its input, and any row kind.

@@ -191,10 +191,10 @@ std::string DescribeStep(const Node& node) {
   return scan != nullptr ? "table " + scan->table->name() : node.origin.feature;
 }
 
-std::optional<ColumnIds> PrimaryKeyOf(const Node& node) {
+std::optional<ColumnIds> FindScanned(const Node& node, const std::vector<int>& positions) {
   const Scan& scan = *node.As<Scan>();
   ColumnIds key;
-  for (const int position : scan.table->PositionsOf(scan.table->definition().primary_key)) {
+  for (const int position : positions) {
     const auto found = std::ranges::find(scan.positions, position);
     if (found == scan.positions.end()) return std::nullopt;
     key.push_back(node.defines[found - scan.positions.begin()]);

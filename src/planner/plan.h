@@ -166,8 +166,9 @@ const Node* FindUnboundedScan(const Node& node);
 const Node& FindChangingStep(const Node& node);
 /// Returns `table db.orders` for a scan, and otherwise the step's feature.
 std::string DescribeStep(const Node& node);
-/// Returns the columns of a scan's primary key, if the table has one and the scan reads it all.
-std::optional<ColumnIds> PrimaryKeyOf(const Node& scan);
+/// Returns a scan's columns at these positions of its table, if there are any and it reads them
+/// all.
+std::optional<ColumnIds> FindScanned(const Node& scan, const std::vector<int>& positions);
 bool IsTemporalJoin(const Node& node);
 /// A lookup join is continuous only if it must replay retractions; see InferChangelog.
 bool IsLookupJoin(const Node& node);

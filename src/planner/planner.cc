@@ -13,6 +13,7 @@
 #include "planner/row_fields.h"
 #include "planner/row_order.h"
 #include "planner/streaming/changelog.h"
+#include "planner/streaming/insert_streams.h"
 #include "planner/streaming/recognize.h"
 #include "planner/table_sink.h"
 
@@ -36,9 +37,13 @@ Result<NodePtr> Simplify(Planning& planning, const NodePtr& node, const Expressi
 }
 
 /// Recognition may drop a rank's number, and with it an upsert key, so the plan is pruned after it.
-Result<NodePtr> Recognize(Planning& planning, const Node& node, const Expressions& values) {
-  ARROW_ASSIGN_OR_RAISE(const NodePtr recognized, RecognizeStreams(planning, node));
-  return Rederive(planning, *Prune(*recognized, values));
+Result<NodePtr> Recognize(Planning& planning, const NodePtr& node, const Expressions& values,
+                          bool reader_takes_changes = true) {
+  return RecognizeWithMostChanges(
+      planning, node, reader_takes_changes, [&](const Node& plan) -> Result<NodePtr> {
+        ARROW_ASSIGN_OR_RAISE(const NodePtr recognized, RecognizeStreams(planning, plan));
+        return Rederive(planning, *Prune(*recognized, values));
+      });
 }
 
 Fields FieldsOf(Scope scope) {
@@ -72,16 +77,17 @@ Result<QueryPlan> PlanSelect(const sql::Query& query, PlanContext& context,
   ARROW_ASSIGN_OR_RAISE(const NodePtr whole, Simplify(planning, result.node, values));
   const bool bounded = FindUnboundedScan(*whole) == nullptr;
   std::optional<int64_t> limit;
-  ARROW_ASSIGN_OR_RAISE(
-      NodePtr node, Recognize(planning, bounded ? *whole : *WithoutLimit(whole, limit), values));
+  ARROW_ASSIGN_OR_RAISE(NodePtr node,
+                        Recognize(planning, bounded ? whole : WithoutLimit(whole, limit), values));
   // A LIMIT of a result that is updated keeps that many rows up to date.
   if (limit &&
       (explanation != nullptr || (node->stream.has_state && !node->stream.mode.is_insert_only()))) {
     limit.reset();
-    ARROW_ASSIGN_OR_RAISE(node, Recognize(planning, *whole, values));
+    ARROW_ASSIGN_OR_RAISE(node, Recognize(planning, whole, values));
   }
   node = Prune(*InferChangelog(planning, *node, {.is_final = bounded, .wants_old_rows = true}),
                values);
+  NoteNeededChanges(planning, *node, /*reader_replaces_rows=*/false);
   if (explanation != nullptr)
     explanation->text = Explain(planning, "Result", values, *node, explanation->with_modes);
 
@@ -129,7 +135,10 @@ Result<JobPlan> PlanJob(const std::vector<const sql::Insert*>& inserts, PlanCont
   bool bounded = true;
   for (BoundInsert& insert : bound) {
     ARROW_ASSIGN_OR_RAISE(insert.query, Simplify(planning, insert.query, insert.values));
-    ARROW_ASSIGN_OR_RAISE(insert.query, Recognize(planning, *insert.query, insert.values));
+    const bool takes_changes =
+        !HasChoiceOfStream(*insert.query) || SinkTakesChanges(planning, insert);
+    ARROW_ASSIGN_OR_RAISE(insert.query,
+                          Recognize(planning, insert.query, insert.values, takes_changes));
     bounded = bounded && insert.query->stream.is_bounded;
   }
   for (BoundInsert& insert : bound) {

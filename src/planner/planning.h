@@ -47,9 +47,9 @@ struct Planning {
   std::map<const ScannedTable*, int> scan_counts;
   /// These tables' added columns would reach a sink.
   std::set<const ScannedTable*> evolving_tables;
-  /// These tables feed a sink with a key, and are marked if Chain::filters_values holds on the way.
-  /// Planning a sink notes them for the sources, which are opened later.
-  mutable std::map<const ScannedTable*, bool> keyed_feeders;
+  /// The result would be wrong without these tables' deletes, or with their updates as inserts.
+  std::set<const ScannedTable*> needing_deletes;
+  std::set<const ScannedTable*> needing_updates;
 };
 
 /// Returns the TTL of the state that a step keeps of an input.

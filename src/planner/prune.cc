@@ -42,9 +42,8 @@ struct DefinitionPruner {
 /// Returns the key of a scan whose changes may have to be normalised, which needs it.
 ColumnIds KeyToKeep(const Node& node) {
   const Scan* scan = node.As<Scan>();
-  if (scan == nullptr || !(scan->table->traits.omits_old_rows || scan->table->repeats_changes))
-    return {};
-  return PrimaryKeyOf(node).value_or(ColumnIds());
+  if (scan == nullptr || !scan->table->is_applied_by_key()) return {};
+  return FindScanned(node, scan->table->key).value_or(ColumnIds());
 }
 
 }  // namespace

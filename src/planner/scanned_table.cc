@@ -100,10 +100,27 @@ Result<std::optional<WatermarkAlignment>> FindAlignment(const ScannedTable& tabl
                  kAlignmentDrift.name);
 }
 
-Status NoteRepeatedChanges(const Properties& settings, ScannedTable& table) {
+void FindKey(ScannedTable& table) {
+  TableDefinition& definition = table.context.table.definition;
+  if (!table.traits.key) table.traits.key = {.columns = definition.primary_key};
+  const SourceKey& key = *table.traits.key;
+  table.key = table.PositionsOf(key.columns);
+  if (key.columns.empty() || key.scope_metadata.empty()) return;
+  table.key.push_back(static_cast<int>(definition.columns.size()));
+  definition.columns.push_back({.name = key.scope_metadata,
+                                .type = Type::String(),
+                                .kind = Column::Kind::kMetadata,
+                                .metadata_key = key.scope_metadata});
+  table.expressions.columns.push_back(
+      MakeColumn(table.key.back(), Type::String(), key.scope_metadata));
+  ++table.added_columns;
+}
+
+Status NoteStrayChanges(const Properties& settings, ScannedTable& table) {
   ARROW_ASSIGN_OR_RAISE(const bool expected, settings.Get(kDuplicateChanges));
-  table.repeats_changes = expected && table.traits.may_repeat_changes;
-  if (!table.repeats_changes || !table.definition().primary_key.empty()) return Status::OK();
+  const bool repeats = expected && table.traits.may_repeat_changes;
+  table.has_stray_changes = !table.key.empty() && (repeats || table.traits.starts_midway);
+  if (!repeats || !table.key.empty()) return Status::OK();
   return Error("with '{}', table {} needs a PRIMARY KEY", kDuplicateChanges.name, table.name());
 }
 
@@ -131,7 +148,8 @@ Result<TableContext> MakeTableContext(const Planning& planning, ResolvedTable ta
   return TableContext{.table = std::move(table),
                       .settings = planning.context.settings,
                       .zone = planning.functions.zone,
-                      .storage = planning.context.storage};
+                      .storage = planning.context.storage,
+                      .batch_mode = planning.functions.batch_mode};
 }
 
 Result<MetadataKey> FindMetadata(const Connector& connector, const TableContext& context,
@@ -155,7 +173,8 @@ Status ConnectTable(const Planning& planning, ScannedTable& table) {
   } else {
     ARROW_ASSIGN_OR_RAISE(table.traits, table.connector->DescribeSource(table.context));
   }
-  ARROW_RETURN_NOT_OK(NoteRepeatedChanges(planning.context.settings, table));
+  FindKey(table);
+  ARROW_RETURN_NOT_OK(NoteStrayChanges(planning.context.settings, table));
   if (planning.functions.batch_mode && !table.traits.bounded) {
     return Error(
         "table {} never ends, so it cannot be read in batch mode; SET "
@@ -196,12 +215,10 @@ Result<SourcePlan> OpenScans(const Planning& planning, const std::vector<const S
   if (emission != WatermarkEmission::kPeriodic) wanted.insert(EventTimeOf(table)->column());
   for (const Scan* scan : scans) wanted.insert(scan->positions.begin(), scan->positions.end());
 
-  ScanRequest request{.takes_added_columns = planning.evolving_tables.contains(&table)};
-  if (const auto feeder = planning.keyed_feeders.find(&table);
-      feeder != planning.keyed_feeders.end()) {
-    request.feeds_keyed_sink = true;
-    request.is_filtered_for_keyed_sink = feeder->second;
-  }
+  ScanRequest request{.takes_added_columns = planning.evolving_tables.contains(&table),
+                      .only_inserts = table.only_inserts,
+                      .needs_deletes = planning.needing_deletes.contains(&table),
+                      .needs_updates = planning.needing_updates.contains(&table)};
   ColumnIds held(wanted.begin(), wanted.end());
   Expressions values;
   for (const int position : held) values.push_back(table.from_source[position]);

@@ -15,7 +15,8 @@ struct ScannedTable {
   TableContext context;
   /// A looked-up table has no source. To the plan it is bounded, and has only inserts.
   bool is_looked_up = false;
-  /// This many of the last columns were added on the source's server. No query can name them.
+  /// This many of the last columns were added on the source's server, or for `key`. No query can
+  /// name them.
   size_t added_columns = 0;
   /// After the table's own columns come the fields that PushDownFields has added.
   TableExpressions expressions;
@@ -23,14 +24,20 @@ struct ScannedTable {
   // Set by ConnectTable.
   const Connector* connector = nullptr;
   SourceInfo traits;
-  /// Whether a change may come twice, so that only the primary key tells which rows are left.
-  bool repeats_changes = false;
+  /// A change finds its row by these columns, which a delete has too. There may be none.
+  std::vector<int> key;
+  /// This says whether a change may come twice, or take back a row that never came.
+  bool has_stray_changes = false;
+  /// This marks the copy of a table that `offers_inserts`, and is read so.
+  bool only_inserts = false;
   /// These expressions make each column from what the source gives, where metadata has the
   /// connector's own types.
   Expressions from_source;
 
   const TableDefinition& definition() const { return context.table.definition; }
   std::string name() const { return context.table.name.name.ToString(); }
+  /// Returns whether only the key tells which rows the changes leave.
+  bool is_applied_by_key() const { return traits.omits_old_rows || has_stray_changes; }
   std::vector<int> PositionsOf(const std::vector<std::string>& names) const;
 };
 

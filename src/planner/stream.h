@@ -29,9 +29,6 @@ struct Chain {
   TransformChain transforms;
   /// A chain from a source that leads to such an operator has its input here.
   std::optional<Target> via;
-  /// This says whether a transform drops or multiplies rows by a column outside the scanned table's
-  /// key.
-  bool filters_values = false;
 };
 
 /// A stream is the union of some chains whose batches have the same columns.

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "base/log.h"
 #include "base/text.h"
 #include "operators/changelog/keyed_changes.h"
 #include "planner/optimize.h"
 #include "planner/scanned_table.h"
 #include "planner/streaming/changelog.h"
+#include "planner/streaming/insert_streams.h"
 #include "planner/streaming/recognize.h"
 
 namespace inlet::planner {
@@ -64,20 +66,29 @@ class SinkPlanner {
     for (BoundInsert& insert : inserts_) {
       if (!traits.accepts_changes && !batch_mode) ARROW_RETURN_NOT_OK(CheckAppends(insert));
       ARROW_RETURN_NOT_OK(FitChangelog(traits, insert));
+      NoteNeededChanges(planning_, *insert.query, traits.upserts || traits.records_upserts);
       ARROW_ASSIGN_OR_RAISE(Stream stream, Lower(planning_, graph, *insert.query, batch_mode));
       ARROW_RETURN_NOT_OK(Convert(insert, stream));
-      std::vector<Chain> chains = graph.EndQuery(std::move(stream), sink_index);
-      for (const Chain& chain : chains) {
-        if (!chain.scan || !(chain.via || traits.upserts || traits.records_upserts)) continue;
-        planning_.keyed_feeders[chain.scan->table.get()] |= chain.filters_values || chain.via;
-      }
-      sources.Add(std::move(chains), {.sink_index = sink_index,
-                                      .insert = insert.index,
-                                      .query = insert.fingerprint,
-                                      .partition = PartitionText(insert),
-                                      .is_repeatable = IsRepeatable(insert)});
+      sources.Add(graph.EndQuery(std::move(stream), sink_index),
+                  {.sink_index = sink_index,
+                   .insert = insert.index,
+                   .query = insert.fingerprint,
+                   .partition = PartitionText(insert),
+                   .is_repeatable = IsRepeatable(insert)});
     }
     return SinkPlan{name_, std::move(sink)};
+  }
+
+  bool TakesChanges() {
+    const ScopedLogSilence silence;  // Plan warns, and finds any other mistake.
+    request_ = {.changelog = true,
+                .bounded = FindUnboundedScan(*first_.query) == nullptr,
+                .overwrite = first_.syntax->overwrite,
+                .static_partition = first_.static_partition};
+    const auto connector = planning_.context.connectors.Find(first_.table.table);
+    if (!connector.ok() || !RequestColumns(**connector).ok()) return false;
+    const auto sink = (*connector)->MakeSink(first_.table, request_);
+    return sink.ok() && (*sink)->traits().accepts_changes;
   }
 
  private:
@@ -160,8 +171,7 @@ class SinkPlanner {
             ? "SET 'execution.runtime-mode' = 'batch' to write the final rows, or "
             : "",
         scan != nullptr && !scan->table->traits.append_option.empty()
-            ? fmt::format(", or make each change a row with '{}'",
-                          scan->table->traits.append_option)
+            ? fmt::format(", or make each change a row with {}", scan->table->traits.append_option)
             : "");
   }
 
@@ -260,6 +270,11 @@ class SinkPlanner {
 };
 
 }  // namespace
+
+bool SinkTakesChanges(Planning& planning, const BoundInsert& insert) {
+  std::vector<BoundInsert> alone = {insert};
+  return planning.functions.batch_mode || SinkPlanner(planning, alone).TakesChanges();
+}
 
 Result<SinkPlan> PlanSink(Planning& planning, std::vector<BoundInsert>& inserts, bool bounded,
                           size_t sink_index, GraphBuilder& graph, JobSources& sources) {

@@ -13,4 +13,7 @@ namespace inlet::planner {
 Result<SinkPlan> PlanSink(Planning& planning, std::vector<BoundInsert>& inserts, bool bounded,
                           size_t sink_index, GraphBuilder& graph, JobSources& sources);
 
+/// Returns whether the INSERT's table can be given a query that has updates and deletes.
+bool SinkTakesChanges(Planning& planning, const BoundInsert& insert);
+
 }  // namespace inlet::planner

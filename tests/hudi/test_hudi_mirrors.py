@@ -6,7 +6,6 @@ from harness.hudi_sink import SinkTable, as_rows
 
 MOR = {"table.type": "MERGE_ON_READ"}
 CHANGELOG = {"changelog.enabled": "true"}
-DELETES = {"inlet.read.deletes": "true"}
 STREAM = {"read.streaming.enabled": "true", "read.start-commit": "earliest"}
 COLUMNS = "id STRING, n INT, p STRING, PRIMARY KEY (id) NOT ENFORCED"
 
@@ -82,39 +81,11 @@ def test_a_column_named_ts_drops_no_change(inlet, hudi, kind, is_recorded):
     assert sorted((row["id"], row["ts"]) for row in hudi.read(table.path)) == [("a", 3), ("c", 6)]
 
 
-@pytest.mark.parametrize(
-    ("kind", "options"), [({}, {}), (MOR | CHANGELOG, {"inlet.read.deletes": "false"})]
-)
-def test_a_filtered_stream_needs_the_old_rows(inlet, kind, options):
-    table = keyed_table(inlet, kind)
-    mirror = Mirror(table, options, "WHERE n < 5")
-    apply(table, change(None, ("a", 1, "x")))
-    mirror.catch_up()
-    apply(table, change(None, ("b", 1, "x")))
-    mirror.catch_up()
-    apply(table, change(("a", 1, "x"), ("a", 7, "x")))
-    advice = "Set 'inlet.read.deletes' = 'true' and 'changelog.enabled' = 'true'"
-    assert advice in mirror.catch_up(check=False).stderr
-    mirror.catch_up(DELETES | CHANGELOG)
-    assert mirror.copy.rows() == [("b", 1, "x")]
-
-
 def test_old_rows_cannot_be_read_from_a_table_that_has_none(inlet):
     table = keyed_table(inlet, MOR)
     apply(table, change(None, ("a", 1, "x")))
     refused = Mirror(table, CHANGELOG, "WHERE n < 5").catch_up(check=False)
     assert "was written without 'changelog.enabled'" in refused.stderr
-
-
-def test_a_mirror_of_a_copy_on_write_table_misses_no_delete_unasked(inlet):
-    table = keyed_table(inlet)
-    mirror = Mirror(table, {})
-    apply(table, change(None, ("a", 1, "x")), change(None, ("b", 1, "x")))
-    mirror.catch_up()
-    apply(table, change(("a", 1, "x"), None))
-    assert "Set 'inlet.read.deletes' = 'true'" in mirror.catch_up(check=False).stderr
-    mirror.catch_up(DELETES)
-    assert mirror.copy.rows() == [("b", 1, "x")]
 
 
 @pytest.mark.parametrize("kind", [{}, MOR, MOR | CHANGELOG], ids=["cow", "mor", "changelog"])
@@ -131,7 +102,7 @@ def test_a_stream_can_fall_far_behind(inlet, kafka, kind):
         job.until(lambda: table.timeline(action)[-1:] != before)
 
     commit(*(change(None, (f"k{n}", 0, "x")) for n in range(3)))
-    mirror = Mirror(table, DELETES)
+    mirror = Mirror(table, {})
     mirror.catch_up()
     for n in range(1, 61):
         match n % 6:
@@ -147,7 +118,7 @@ def test_a_stream_can_fall_far_behind(inlet, kafka, kind):
     assert mirror.copy.rows() == table.rows()
     assert len(table.rows()) == 4
 
-    history = f"{table.ddl(STREAM | DELETES | {'read.start-commit': '0'})}SELECT * FROM t;"
+    history = f"{table.ddl(STREAM | {'read.start-commit': '0'})}SELECT * FROM t;"
     versions = [row["n"] for row in inlet.query(history, "--catch-up") if row["id"] == "hot"]
     assert versions == [n for n in range(1, 61) if n % 6 not in (1, 2)]
 

@@ -57,7 +57,7 @@ class Copy:
 
 
 def test_where_a_stream_starts_and_ends(inlet):
-    table = SinkTable(inlet)
+    table = SinkTable(inlet, {"inlet.read.deletes": "false"})
     for rows in ([("a", 1, "x"), ("b", 1, "x")], [("a", 2, "x")], [("c", 3, "x")]):
         table.load(as_rows(*rows))
     second = table.timeline(".commit")[1].partition(".")[0]
@@ -78,8 +78,8 @@ def test_where_a_stream_starts_and_ends(inlet):
             ["-D b 1 y", "-D c 1 x", "-U a 1 x", "+U a 2 x", "+I b 2 x"],
         ),
         (MOR | {"inlet.read.deletes": "false"}, ["a 2 x", "b 2 x"]),
-        ({}, ["a 2 x", "b 2 x"]),
-        ({"inlet.read.deletes": "true"}, ["-D b 1 y", "-D c 1 x", "+I a 2 x", "+I b 2 x"]),
+        ({"inlet.read.deletes": "false"}, ["a 2 x", "b 2 x"]),
+        ({}, ["-D b 1 y", "-D c 1 x", "+I a 2 x", "+I b 2 x"]),
     ],
 )
 def test_row_kinds_with_a_key_that_moves(inlet, options, expected):
@@ -232,9 +232,7 @@ def test_each_row_comes_once_across_kills(inlet, streaming):
     assert copy.rows() == sorted(expected, key=repr)
 
 
-@pytest.mark.parametrize(
-    "options", [MOR, MOR | {"changelog.enabled": "true"}, {"inlet.read.deletes": "true"}]
-)
+@pytest.mark.parametrize("options", [MOR, MOR | {"changelog.enabled": "true"}, {}])
 def test_a_mirror_stays_equal_across_kills(inlet, options):
     table = SinkTable(inlet, options | {"compaction.delta_commits": 3})
     mirror = SinkTable(inlet, MOR, location=str(inlet.directory / "mirror"))

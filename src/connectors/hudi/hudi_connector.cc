@@ -21,10 +21,21 @@ class HudiConnector : public Connector {
     return HudiMetadataKeys();
   }
 
+  Result<SourceInfo> DescribeSource(const TableContext& context) const override {
+    ARROW_ASSIGN_OR_RAISE(HudiTable table, DescribeHudiTable(context));
+    return DescribeHudiSource(std::move(table), context);
+  }
+
   Result<std::shared_ptr<const Source>> MakeSource(const TableContext& context,
                                                    const ScanRequest& request) const override {
     ARROW_ASSIGN_OR_RAISE(HudiTable table, DescribeHudiTable(context));
     return MakeHudiSource(std::move(table), context, request);
+  }
+
+  Result<Lookup> MakeLookup(const TableContext& context,
+                            const LookupRequest& request) const override {
+    ARROW_ASSIGN_OR_RAISE(HudiTable table, DescribeHudiTable(context));
+    return MakeHudiLookup(std::move(table), context, request.scan);
   }
 
   Result<std::shared_ptr<const Sink>> MakeSink(const TableContext& context,

@@ -35,7 +35,7 @@ class KafkaConnector : public Connector {
   Result<std::shared_ptr<const Source>> MakeSource(const TableContext& context,
                                                    const ScanRequest& request) const override {
     ARROW_ASSIGN_OR_RAISE(Table table, Check(context));
-    return MakeKafkaSource(table.options, std::move(table.layout), request);
+    return MakeKafkaSource(table.options, std::move(table.layout), request, context.batch_mode);
   }
 
   Result<std::shared_ptr<const Sink>> MakeSink(const TableContext& context,

@@ -59,7 +59,7 @@ class KafkaSource : public Source, public SupportsSurvey {
 
 Result<std::shared_ptr<const Source>> MakeKafkaSource(const Properties& options,
                                                       RecordLayout layout,
-                                                      const ScanRequest& request) {
+                                                      const ScanRequest& request, bool batch_mode) {
   Scan scan{.layout = std::move(layout), .request = request};
   ARROW_ASSIGN_OR_RAISE(scan.topics, TopicSelection::Parse(options));
   ARROW_ASSIGN_OR_RAISE(scan.client, TranslateClientSettings(options, Role::kConsumer));
@@ -67,6 +67,11 @@ Result<std::shared_ptr<const Source>> MakeKafkaSource(const Properties& options,
     ARROW_ASSIGN_OR_RAISE(scan.start, ParseStart(options, scan.topics, scan.client));
   }
   ARROW_ASSIGN_OR_RAISE(scan.stop, ParseStop(options, scan.topics, scan.client));
+  if (batch_mode && !scan.stop) {
+    scan.stop = {.kind = Boundary::Kind::kLatest};
+    // The group belongs to the stream, and the next batch run must read the same records.
+    scan.client.commits_offsets = false;
+  }
   ARROW_ASSIGN_OR_RAISE(scan.discovery_interval, options.Get(kDiscoveryInterval));
   ARROW_ASSIGN_OR_RAISE(const std::string on_gap, options.Get(kOnGap));
   scan.skips_gaps = on_gap == "skip";

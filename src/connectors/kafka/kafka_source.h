@@ -24,6 +24,6 @@ struct Scan {
 /// `options` are from CheckTableOptions.
 Result<std::shared_ptr<const Source>> MakeKafkaSource(const Properties& options,
                                                       RecordLayout layout,
-                                                      const ScanRequest& request);
+                                                      const ScanRequest& request, bool batch_mode);
 
 }  // namespace inlet::kafka

@@ -161,7 +161,10 @@ class MysqlConnector : public Connector {
   Result<SourceInfo> DescribeSource(const TableContext& context) const override {
     ARROW_ASSIGN_OR_RAISE(const SourceSpec spec, ReadTableOptions(context, {}));
     ARROW_RETURN_NOT_OK(WarnOfIgnoredOptions(context.table.definition.options));
-    return SourceInfo{TraitsOf(spec), kAppendOnly.name, /*follows_added_columns=*/!spec.is_bounded};
+    SourceInfo info(TraitsOf(spec));
+    info.append_option = fmt::format("'{}'", kAppendOnly.name);
+    info.follows_added_columns = !spec.is_bounded;
+    return info;
   }
 
   Result<std::shared_ptr<const Source>> MakeSource(const TableContext& context,

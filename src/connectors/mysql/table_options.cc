@@ -302,9 +302,9 @@ Status ReadSpecificOffset(const Properties& options, Startup& startup) {
   return GetAtLeast(options, kStartupOffset, 0).Value(&startup.file_position.offset);
 }
 
-Status ReadStartup(const Properties& options, SourceSpec& spec) {
+Status ReadStartup(const Properties& options, bool batch_mode, SourceSpec& spec) {
   ARROW_ASSIGN_OR_RAISE(const StartupMode startup, ReadMode(options));
-  const std::string& mode = startup.name;
+  const std::string mode = batch_mode ? "snapshot" : startup.name;
   spec.is_bounded = mode == "snapshot";
   spec.captures[0].takes_snapshot = spec.is_bounded || mode == "initial";
   if (mode == "specific-offset") return ReadSpecificOffset(options, spec.startup);
@@ -315,10 +315,13 @@ Status ReadStartup(const Properties& options, SourceSpec& spec) {
       .Value(&spec.startup.epoch_millis);
 }
 
-Result<GapPolicy> ReadPolicy(const Properties& options, const Option<std::string>& option,
+Result<GapPolicy> ReadPolicy(const TableContext& context, const Option<std::string>& option,
                              const SourceSpec& spec) {
+  const Properties& options = context.table.definition.options;
   ARROW_ASSIGN_OR_RAISE(const std::string policy, options.Get(option));
   if (policy != "snapshot") return policy == "fail" ? GapPolicy::kFail : GapPolicy::kIgnore;
+  // A batch job commits once, so its next run takes a new snapshot anyway.
+  if (context.batch_mode) return GapPolicy::kFail;
   if (spec.captures[0].skips_deletes) {
     return ErrorAt(options.SpanOf(option),
                    "'{}' = 'snapshot' would delete the rows that '{}' keeps", option.name,
@@ -402,9 +405,9 @@ Result<SourceSpec> ReadTableOptions(const TableContext& context, const ScanReque
   ARROW_ASSIGN_OR_RAISE(const Duration heartbeat, options.Get(kHeartbeat));
   spec.heartbeat =
       heartbeat > Duration(0) ? std::min(heartbeat, kLongestHeartbeat) : kLongestHeartbeat;
-  ARROW_RETURN_NOT_OK(ReadStartup(options, spec));
-  ARROW_ASSIGN_OR_RAISE(spec.on_purged, ReadPolicy(options, kOnPurgedBinlog, spec));
-  ARROW_ASSIGN_OR_RAISE(spec.on_unlogged, ReadPolicy(options, kOnUnloggedChange, spec));
+  ARROW_RETURN_NOT_OK(ReadStartup(options, context.batch_mode, spec));
+  ARROW_ASSIGN_OR_RAISE(spec.on_purged, ReadPolicy(context, kOnPurgedBinlog, spec));
+  ARROW_ASSIGN_OR_RAISE(spec.on_unlogged, ReadPolicy(context, kOnUnloggedChange, spec));
   spec.merge_key = MakeMergeKey(spec);
   return spec;
 }

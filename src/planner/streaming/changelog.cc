@@ -10,21 +10,19 @@
 namespace inlet::planner {
 namespace {
 
-/// Returns whether a scan's changes can be taken as they are. A delete carries its key and
-/// partition.
+/// Returns whether a scan's changes can be taken as they are.
 bool Satisfies(const Node& node, const ChangelogNeed& need) {
   const Scan& scan = *node.As<Scan>();
   const ScannedTable& table = *scan.table;
   if (need.is_final || !table.traits.changelog) return true;
-  if (need.is_exact) return !table.traits.omits_old_rows && !table.repeats_changes;
+  if (need.is_exact) return !table.is_applied_by_key();
   if (!table.traits.omits_old_rows) return true;
   const TableDefinition& definition = table.definition();
+  const SourceKey& key = *table.traits.key;
   const Layout index_of(node.defines);
   return std::ranges::all_of(need.stable, [&](ColumnId id) {
     const std::string& name = definition.columns[scan.positions[index_of(id)]].name;
-    return std::ranges::count(definition.primary_key, name) +
-               std::ranges::count(definition.partition_keys, name) >
-           0;
+    return std::ranges::count(key.columns, name) + std::ranges::count(key.carried, name) > 0;
   });
 }
 
@@ -103,8 +101,8 @@ bool TellsInputsApart(const Node& node, const ColumnSet& key) {
 
 NodePtr InferChangelog(const Planning& planning, const Node& original, const ChangelogNeed& need) {
   Node node = original;
-  if (node.As<Scan>() != nullptr) {
-    const std::optional<ColumnIds> key = PrimaryKeyOf(node);
+  if (const Scan* scan = node.As<Scan>()) {
+    const std::optional<ColumnIds> key = FindScanned(node, scan->table->key);
     if (!key || Satisfies(node, need)) return MakeNode(std::move(node));
     const Origin origin{"ChangelogNormalize", node.origin.span};
     node = {.step = Normalize{*key},

@@ -78,7 +78,12 @@ class PropertyDeriver {
     for (const ColumnId id : node_.defines) {
       if (planning_.columns.role(id) == Role::kEventTime) own_.event_times.insert(id);
     }
-    if (const std::optional<ColumnIds> key = PrimaryKeyOf(node_)) own_.upsert_keys = {SetOf(*key)};
+    if (const auto key = FindScanned(node_, table.key)) own_.upsert_keys = {SetOf(*key)};
+    if (table.key.empty() || table.traits.key->scope.empty()) return;
+    const SourceKey& named = *table.traits.key;
+    const ColumnIds scoped =
+        Joined(table.PositionsOf(named.columns), table.PositionsOf(named.scope));
+    if (const auto key = FindScanned(node_, scoped)) own_.upsert_keys.push_back(SetOf(*key));
   }
 
   void operator()(const Values&) {}

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "planner/scanned_table.h"
 #include "planner/streaming/patterns.h"
 
 namespace inlet::planner {
@@ -123,15 +124,31 @@ bool RecognizeWindowJoin(const Node& node, Join& join) {
   return false;
 }
 
+/// Returns the keys that an input may have versions of. A table has them by its PRIMARY KEY, even
+/// if that is unique only in a partition.
+std::vector<ColumnSet> VersionKeysOf(const Node& input) {
+  std::vector<ColumnSet> keys = input.stream.upsert_keys;
+  const Node* below = &input;
+  while (below->As<Compute>() != nullptr || below->As<Filter>() != nullptr)
+    below = below->inputs[0].get();
+  const Scan* scan = below->As<Scan>();
+  if (scan == nullptr) return keys;
+  const auto key =
+      FindScanned(*below, scan->table->PositionsOf(scan->table->definition().primary_key));
+  if (key) keys.emplace_back(key->begin(), key->end());
+  return keys;
+}
+
 // Versions are kept by primary key, so any other equality is tested on the version that is found.
 Status CheckTemporalJoin(const Planning& planning, const Node& node, Join& join) {
   const auto [left_time, right_time] = *join.timing.times;
   ARROW_RETURN_NOT_OK(FindTimeDomain(planning, node, left_time));
   const StreamProperties& right = node.inputs[1]->stream;
-  const auto key = std::ranges::find_if(right.upsert_keys, [&](const ColumnSet& each) {
+  const std::vector<ColumnSet> keys = VersionKeysOf(*node.inputs[1]);
+  const auto key = std::ranges::find_if(keys, [&](const ColumnSet& each) {
     return Includes({join.right_keys.begin(), join.right_keys.end()}, each);
   });
-  if (key == right.upsert_keys.end() || !right.event_times.contains(right_time)) {
+  if (key == keys.end() || !right.event_times.contains(right_time)) {
     return ErrorAt(
         node.origin.span,
         "a temporal join needs a versioned table, and an equality in ON for each column "

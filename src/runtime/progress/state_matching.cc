@@ -120,7 +120,8 @@ Status StateMatcher::ReportMisfits(const std::set<std::string>& names, size_t si
   }
   return Error(
       "{} does not fit the script as it is now: that step or one before it was added, changed or "
-      "taken out, or depends on a 'table.local-time-zone' that has changed. Nothing was changed. "
+      "taken out, by an edit or by a release whose changelog says so, or depends on a "
+      "'table.local-time-zone' that has changed. Nothing was changed. "
       "Undo the edit; or run once with --discard-state, to go on from the positions with that "
       "state empty; or {}",
       subject,
@@ -142,6 +143,16 @@ bool StateMatcher::MustRefill(const FeedMatch& match) const {
          std::ranges::all_of(match.feed->branches, has_operator);
 }
 
+// An option or a release may take all state from a query, or give some to one that had none. But
+// normalising would lose the updates and deletes of the rows that it has not seen.
+bool StateMatcher::MayGoOnWithoutState(const Load& load, const FeedState& feed) const {
+  const auto normalizes = [&](const auto& reached) {
+    return spec_.plan.stateful.operators[reached.first].name == "ChangelogNormalize";
+  };
+  return feed.operators.empty() ||
+         (load.operators.empty() && std::ranges::none_of(feed.operators, normalizes));
+}
+
 Status StateMatcher::Match(std::vector<FeedMatch>& matches) {
   for (const FeedMatch& match : matches) {
     FeedState& feed = feeds_[&match] = Trace(match);
@@ -157,9 +168,8 @@ Status StateMatcher::Match(std::vector<FeedMatch>& matches) {
   std::map<size_t, std::set<std::string>> misfits;
   for (const auto& [match, feed] : feeds_) {
     if (feed.origin == nullptr) continue;
-    // A release may add a step to a query that kept no state, such as one that repairs its changes.
     const Load& load = *feed.origin->load;
-    if (load.operators.empty() && load.key.query == match->feed->key.query) continue;
+    if (load.key.query == match->feed->key.query && MayGoOnWithoutState(load, feed)) continue;
     for (const auto& [index, inputs] : feed.operators) {
       if (ids[index].empty()) misfits[match->feed->sink].insert(nodes[index].name);
     }

@@ -44,6 +44,7 @@ class StateMatcher {
   std::string FindStoredId(size_t index) const;
   Status ReportMisfits(const std::set<std::string>& names, size_t sink);
   /// Returns whether a feed that ends has given all its rows to state that starts empty.
+  bool MayGoOnWithoutState(const Load& load, const FeedState& feed) const;
   bool MustRefill(const FeedMatch& match) const;
   void NoteGrowingState();
   void NoteKeptInput(const FeedMatch& match);

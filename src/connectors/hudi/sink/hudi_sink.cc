@@ -87,12 +87,9 @@ Result<std::shared_ptr<const Sink>> MakeHudiSink(HudiTable table, const TableCon
 Result<std::optional<SinkKey>> FindHudiSinkKey(const HudiTable& table) {
   ARROW_ASSIGN_OR_RAISE(const std::string operation, table.options.Get(option::kOperation));
   if (operation != "upsert") return std::nullopt;
-  ARROW_ASSIGN_OR_RAISE(const std::string index, table.options.Get(option::kIndexType));
-  ARROW_ASSIGN_OR_RAISE(const bool is_global, table.options.Get(option::kGlobalIndex));
   SinkKey key;
   if (table.key_fields) key.columns = *table.key_fields;
-  if (table.partition_fields && (index == "BUCKET" || !is_global))
-    key.scope = *table.partition_fields;
+  ARROW_ASSIGN_OR_RAISE(key.scope, table.KeyScope());
   return key;
 }
 

@@ -123,30 +123,29 @@ Status CommitPlanner::AddLeftOut(const GroupId& group, const CompletedWrite& com
                          RelativePath(group.first, group.second), commit.instant.time));
 }
 
-Status CommitPlanner::CheckSinkCanFollow(const CompletedWrite& commit) const {
-  if (scan_.gives_deletes || !scan_.feeds_keyed_sink) return Status::OK();
-  const CommitMetadata& metadata = commit.metadata;
-  bool deletes =
-      std::ranges::any_of(metadata.replaced, [](const auto& ids) { return !ids.second.empty(); });
+Status CommitPlanner::CheckOnlyInserts(const CompletedWrite& commit) {
+  bool deletes = std::ranges::any_of(commit.metadata.replaced, [&](const auto& ids) {
+    return !ids.second.empty() && pruner_.Keeps(ids.first);
+  });
   bool updates = false;
-  for (const WriteStat& stat : metadata.stats) {
-    deletes |= stat.deletes > 0;
-    updates |= stat.updates > 0;
+  for (const WriteStat& stat : commit.metadata.stats) {
+    deletes |= stat.deletes > 0 && pruner_.Keeps(stat.partition);
+    updates |= stat.updates > 0 && pruner_.Keeps(stat.partition);
   }
-  const std::string name = scan_.table.name.ToString();
-  if (scan_.is_filtered_for_keyed_sink && (updates || deletes)) {
-    return Error(
-        "commit {} changes rows of table {}, whose stream has no old rows, so a row that stops "
-        "matching the query's filter would stay in the sink. Set '{}' = 'true' and '{}' = 'true' "
-        "to read them. A merge-on-read table has them only if it was written with the second; "
-        "otherwise remove the filter, and load again with --fresh from 'earliest'",
-        commit.instant.time, name, option::kReadDeletes.name, option::kChangelog.name);
-  }
-  if (!deletes || scan_.table.Sets(option::kReadDeletes)) return Status::OK();
+  deletes &= scan_.stops_at_deletes;
+  if (!deletes && !(updates && scan_.stops_at_updates)) return Status::OK();
+  const std::string advice =
+      scan_.appends ? fmt::format("leave out '{}', or set '{}' = 'true' if it is only overwritten",
+                                  option::kOperation.name, option::kReadDeletes.name)
+      : scan_.key.empty()
+          ? "declare its PRIMARY KEY"
+          : "write to a table that takes changes, and use no step that takes only inserts";
   return Error(
-      "commit {} deletes rows of table {}, whose stream has no deletes, so they would stay in the "
-      "sink. Set '{}' = 'true' to delete them there too, or 'false' to keep them",
-      commit.instant.time, name, option::kReadDeletes.name);
+      "commit {} {} rows of table {}, which the query reads as inserts, so its result would be "
+      "wrong. To follow the table's changes, {}. To take each new version of a row as one more "
+      "row, and no delete, set '{}' = 'false'",
+      commit.instant.time, deletes ? "deletes" : "updates", scan_.table.name.ToString(), advice,
+      option::kReadDeletes.name);
 }
 
 Status CommitPlanner::PreferChangeLog(const GroupId& group, const Instant& commit,
@@ -173,7 +172,7 @@ Result<std::deque<Part>> CommitPlanner::Plan(const CompletedWrite& commit) {
       (scan_.skips_overwrites && metadata.operation.starts_with("INSERT_OVERWRITE"))) {
     return parts;
   }
-  ARROW_RETURN_NOT_OK(CheckSinkCanFollow(commit));
+  ARROW_RETURN_NOT_OK(CheckOnlyInserts(commit));
   ARROW_ASSIGN_OR_RAISE(auto groups, GroupFiles(metadata));
   for (auto& [group, written] : groups) {
     if (IsInletsCommit(metadata))

@@ -36,8 +36,8 @@ class CommitPlanner {
   using GroupId = std::pair<std::string, std::string>;
 
   Result<std::map<GroupId, Written>> GroupFiles(const CommitMetadata& metadata);
-  /// Stops a stream without deletes at a commit that would leave stale rows in a keyed sink.
-  Status CheckSinkCanFollow(const CompletedWrite& commit) const;
+  /// Stops a stream of inserts at a commit whose other changes the query would need.
+  Status CheckOnlyInserts(const CompletedWrite& commit);
   /// Puts the base file's change log in place of the group's files, if that will do.
   Status PreferChangeLog(const GroupId& group, const Instant& commit, Written* written) const;
   /// Returns the group as the commit found it, which is at least at the base instant `from`.

@@ -1,5 +1,8 @@
 #include "connectors/hudi/source/hudi_source.h"
 
+#include <algorithm>
+
+#include "connectors/hudi/source/path_values.h"
 #include "connectors/hudi/source/readers.h"
 #include "connectors/hudi/table/options.h"
 #include "hudi/files/schema.h"
@@ -13,11 +16,14 @@ class HudiSource : public Source {
 
   SourceTraits traits() const override {
     return {.identity = scan_->table.location,
+            .startup = !is_stream()           ? ""
+                       : scan_->start.empty() ? "the newest commit"
+                                              : scan_->start,
             .split_noun = is_stream() ? "Hudi stream" : "file group",
             .backlog_noun = is_stream() ? "commit" : "file slice",
             .bounded = !is_stream() || !scan_->end.empty(),
             .changelog = scan_->gives_deletes,
-            .omits_old_rows = scan_->gives_deletes && !scan_->replays};
+            .omits_old_rows = scan_->gives_deletes && !scan_->replays && !scan_->appends};
   }
 
   Result<std::unique_ptr<SplitEnumerator>> MakeEnumerator(const ReadContext&) const override {
@@ -35,6 +41,24 @@ class HudiSource : public Source {
   std::shared_ptr<const source::Scan> scan_;
 };
 
+source::Reading ReadingOf(const TableContext& context) {
+  return context.batch_mode ? source::Reading::kUpToNow : source::Reading::kAsDeclared;
+}
+
+Result<SourceKey> DescribeKey(const source::Scan& scan) {
+  const HudiTable& table = scan.table;
+  SourceKey key{.columns = scan.key};
+  ARROW_ASSIGN_OR_RAISE(key.scope, table.KeyScope());
+  std::erase_if(key.scope,
+                [&](const std::string& name) { return std::ranges::count(key.columns, name) > 0; });
+  if (!key.scope.empty()) key.scope_metadata = kPartitionPathColumn;
+  for (const std::string& name : table.partition_fields.value_or(std::vector<std::string>())) {
+    const Field* column = table.FindColumn(name);
+    if (column != nullptr && source::IsToldByPath(table, *column)) key.carried.push_back(name);
+  }
+  return key;
+}
+
 }  // namespace
 
 std::vector<MetadataKey> HudiMetadataKeys() {
@@ -45,18 +69,31 @@ std::vector<MetadataKey> HudiMetadataKeys() {
   return keys;
 }
 
+Result<SourceInfo> DescribeHudiSource(HudiTable table, const TableContext& context) {
+  ARROW_ASSIGN_OR_RAISE(const source::Scan scan,
+                        source::DescribeScan(std::move(table), context, {}, ReadingOf(context)));
+  SourceInfo info(HudiSource(scan).traits());
+  if (!info.changelog) return info;
+  info.append_option = fmt::format("'{}' = 'false'", option::kReadDeletes.name);
+  ARROW_ASSIGN_OR_RAISE(info.key, DescribeKey(scan));
+  info.starts_midway = scan.replays && scan.start != source::kEarliest;
+  info.offers_inserts = scan.offers_inserts;
+  return info;
+}
+
 Result<std::shared_ptr<const Source>> MakeHudiSource(HudiTable table, const TableContext& context,
                                                      const ScanRequest& request) {
-  ARROW_ASSIGN_OR_RAISE(source::Scan scan,
-                        source::DescribeScan(std::move(table), context, request));
-  const auto made = std::make_shared<HudiSource>(std::move(scan));
-  // A query over the whole of such a stream keeps each key's last row.
-  if (made->traits().bounded && made->traits().omits_old_rows &&
-      context.table.definition.primary_key.empty()) {
-    return Error("table {} needs a PRIMARY KEY to be a stream with deletes and with '{}'",
-                 context.table.name.ToString(), option::kEndCommit.name);
-  }
-  return made;
+  ARROW_ASSIGN_OR_RAISE(source::Scan scan, source::DescribeScan(std::move(table), context, request,
+                                                                ReadingOf(context)));
+  return std::make_shared<HudiSource>(std::move(scan));
+}
+
+Result<Lookup> MakeHudiLookup(HudiTable table, const TableContext& context,
+                              const ScanRequest& request) {
+  ARROW_ASSIGN_OR_RAISE(const Duration ttl, table.options.Get(option::kLookupTtl));
+  ARROW_ASSIGN_OR_RAISE(source::Scan scan, source::DescribeScan(std::move(table), context, request,
+                                                                source::Reading::kCurrentRows));
+  return ReloadedLookup{std::make_shared<HudiSource>(std::move(scan)), ttl};
 }
 
 }  // namespace inlet::hudi

@@ -133,6 +133,13 @@ ArrayPtr PartitionColumn(const Scan& scan, const TableConfig& config, const std:
   return ParseValue(value, column.type, length).ValueOr(nullptr);
 }
 
+bool IsToldByPath(const HudiTable& table, const Field& column) {
+  if (column.type.id != TypeId::kDate)
+    return !column.type.is_timestamp() && !column.type.is_binary();
+  const auto format = table.options.GetText(option::kPartitionFormat.name);
+  return !format || format == "yyyyMMdd" || format == "yyyy-MM-dd";
+}
+
 Result<ArrayPtr> KeyColumnOf(const TableState& state, const arrow::StringArray& keys,
                              const Field& column) {
   const TableConfig& config = state.table.config;

@@ -15,6 +15,9 @@ namespace inlet::hudi::source {
 ArrayPtr PartitionColumn(const Scan& scan, const TableConfig& config, const std::string& partition,
                          const Field& column, int64_t length);
 
+/// Returns whether a partition path tells the whole value of this column, as far as the DDL says.
+bool IsToldByPath(const HudiTable& table, const Field& column);
+
 /// Returns the values of a key column in these record keys. Null if it is not one.
 Result<ArrayPtr> KeyColumnOf(const TableState& state, const arrow::StringArray& keys,
                              const Field& column);

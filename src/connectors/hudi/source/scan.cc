@@ -22,7 +22,7 @@ Result<std::string> ReadInstantOption(const Properties& options, const Option<st
                  bound.name, is_start ? ", or 'earliest'" : "");
 }
 
-Status ReadQuery(const Properties& options, Scan* scan) {
+Status ReadQuery(const Properties& options, Reading reading, Scan* scan) {
   ARROW_ASSIGN_OR_RAISE(scan->start, ReadInstantOption(options, option::kStartCommit));
   ARROW_ASSIGN_OR_RAISE(scan->end, ReadInstantOption(options, option::kEndCommit));
   if (scan->start != kEarliest && !scan->end.empty() && scan->end < scan->start) {
@@ -36,7 +36,12 @@ Status ReadQuery(const Properties& options, Scan* scan) {
                    "a read_optimized query cannot be a stream; leave out '{}' or '{}'",
                    option::kQueryType.name, option::kStreaming.name);
   }
-  if (streaming) {
+  if (streaming && reading == Reading::kCurrentRows) {
+    scan->start = scan->end = "";
+  } else if (streaming && reading == Reading::kUpToNow && scan->end.empty()) {
+    if (scan->start == kEarliest) scan->start = "";
+    if (!scan->start.empty()) scan->query = Query::kIncremental;
+  } else if (streaming) {
     scan->query = Query::kStream;
   } else if (type == "incremental" || !scan->start.empty() || !scan->end.empty()) {
     scan->query = Query::kIncremental;
@@ -58,14 +63,34 @@ Status ReadStreamOptions(const Properties& options, Scan* scan) {
     return ErrorAt(options.SpanOf(bad), "option '{}' must be above 0", bad.name);
   }
   scan->check_interval = std::chrono::seconds(std::min(seconds, kMaxCheckSeconds));
-  ARROW_ASSIGN_OR_RAISE(scan->skips_overwrites, options.Get(option::kSkipOverwrite));
+  return options.Get(option::kSkipOverwrite).Value(&scan->skips_overwrites);
+}
+
+/// Returns the record key, or nothing if the DDL does not have all its columns.
+std::vector<std::string> DeclaredKey(const HudiTable& table) {
+  const auto key = table.key_fields.value_or(std::vector{*option::kRecordKey.default_value});
+  const auto is_column = [&](const std::string& name) { return table.FindColumn(name) != nullptr; };
+  return std::ranges::all_of(key, is_column) ? key : std::vector<std::string>();
+}
+
+// The plan cannot wait for the stored table, which may not exist yet, so the DDL decides.
+Status ChooseChanges(const ScanRequest& request, Scan* scan) {
+  const Properties& options = scan->table.options;
+  ARROW_ASSIGN_OR_RAISE(const std::string operation, options.Get(option::kOperation));
   ARROW_ASSIGN_OR_RAISE(const std::string table_type, options.Get(option::kTableType));
   ARROW_ASSIGN_OR_RAISE(const bool changelog, options.Get(option::kChangelog));
-  scan->gives_deletes = table_type == "MERGE_ON_READ";
-  if (scan->table.Sets(option::kReadDeletes)) {
-    ARROW_ASSIGN_OR_RAISE(scan->gives_deletes, options.Get(option::kReadDeletes));
-  }
-  scan->replays = changelog && scan->gives_deletes;
+  ARROW_ASSIGN_OR_RAISE(const std::optional<bool> asked, options.Find(option::kReadDeletes));
+  const bool has_logs = table_type == "MERGE_ON_READ";
+  scan->appends = operation == "insert" || operation == "bulk_insert";
+  if (!scan->appends) scan->key = DeclaredKey(scan->table);
+  const bool may_change = !scan->appends && (has_logs || !scan->key.empty());
+  scan->gives_deletes = asked.value_or(may_change && !request.only_inserts);
+  // Flink streams a copy-on-write table as inserts, and scripts rely on that.
+  scan->offers_inserts = !asked && may_change && (!has_logs || scan->key.empty());
+  // The old rows of a copy-on-write table go with its files, long before its kept changes do.
+  scan->replays = changelog && scan->gives_deletes && (has_logs || asked);
+  scan->stops_at_deletes = !asked && !scan->gives_deletes && request.needs_deletes;
+  scan->stops_at_updates = !asked && !scan->gives_deletes && request.needs_updates;
   return Status::OK();
 }
 
@@ -74,9 +99,8 @@ Status CheckSupported(const Scan& scan) {
   const Properties::Entry* cdc = options.FindEntry({.name = "cdc.enabled"});
   if (cdc != nullptr && EqualsIgnoreCase(cdc->value, "true") && scan.query >= Query::kIncremental) {
     return ErrorAt(cdc->value_span,
-                   "reading with 'cdc.enabled' is not supported; a stream with '{}' = 'true' and "
-                   "'{}' = 'true' gives the old rows too",
-                   option::kChangelog.name, option::kReadDeletes.name);
+                   "reading with 'cdc.enabled' is not supported; leave it out, since a stream of "
+                   "a table with a key has its updates and deletes anyway");
   }
   ARROW_ASSIGN_OR_RAISE(const bool utc, options.Get(option::kReadUtc));
   if (!utc && DependsOnHostZone(scan.table)) {
@@ -94,18 +118,17 @@ Status CheckSupported(const Scan& scan) {
 
 }  // namespace
 
-Result<Scan> DescribeScan(HudiTable table, const TableContext& context,
-                          const ScanRequest& request) {
+Result<Scan> DescribeScan(HudiTable table, const TableContext& context, const ScanRequest& request,
+                          Reading reading) {
   Scan scan{.table = std::move(table),
             .columns = request.columns,
             .partition_filter = request.partition_filter,
-            .partition_keys = context.table.definition.partition_keys,
-            .feeds_keyed_sink = request.feeds_keyed_sink,
-            .is_filtered_for_keyed_sink = request.is_filtered_for_keyed_sink};
+            .partition_keys = context.table.definition.partition_keys};
   for (const std::string& key : request.metadata) scan.columns.push_back({key, Type::String()});
-  ARROW_RETURN_NOT_OK(ReadQuery(scan.table.options, &scan));
+  ARROW_RETURN_NOT_OK(ReadQuery(scan.table.options, reading, &scan));
   if (scan.query == Query::kStream) {
     ARROW_RETURN_NOT_OK(ReadStreamOptions(scan.table.options, &scan));
+    ARROW_RETURN_NOT_OK(ChooseChanges(request, &scan));
   }
   ARROW_RETURN_NOT_OK(CheckSupported(scan));
   return scan;

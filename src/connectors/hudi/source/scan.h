@@ -34,16 +34,32 @@ struct Scan {
   Duration check_interval{};
   std::optional<int64_t> commits_limit;
   bool skips_overwrites = false;
+  /// This is the record key, if the table declares one and takes upserts.
+  std::vector<std::string> key;
+  /// This says whether the table declares that rows are only added to it.
+  bool appends = false;
   /// This says whether batches end with the row kind.
   bool gives_deletes = false;
+  /// This says whether a query may ask for only the inserts.
+  bool offers_inserts = false;
   /// Changelog mode: every change, with its kind.
   bool replays = false;
-  /// As in the ScanRequest.
-  bool feeds_keyed_sink = false;
-  bool is_filtered_for_keyed_sink = false;
+  /// These are the ScanRequest's, if the stream leaves such changes out unasked.
+  bool stops_at_deletes = false;
+  bool stops_at_updates = false;
+};
+
+/// A table that would be a stream can be read once instead.
+enum class Reading {
+  kAsDeclared,
+  /// A batch job reads the rows that the stream would have given by now.
+  kUpToNow,
+  /// A lookup reads the current rows, wherever the stream would start and end.
+  kCurrentRows,
 };
 
 /// Touches no file.
-Result<Scan> DescribeScan(HudiTable table, const TableContext& context, const ScanRequest& request);
+Result<Scan> DescribeScan(HudiTable table, const TableContext& context, const ScanRequest& request,
+                          Reading reading);
 
 }  // namespace inlet::hudi::source

@@ -1,3 +1,4 @@
+#include "base/log.h"
 #include "connectors/hudi/source/gap.h"
 #include "connectors/hudi/source/readers.h"
 #include "connectors/hudi/source/slice_plan.h"
@@ -36,6 +37,12 @@ class StreamEnumerator : public SplitEnumerator {
   Result<Position> PlanStart(const TableState& state) const {
     ARROW_ASSIGN_OR_RAISE(CommitSet before, CommitsBeforeStart(*scan_, state));
     if (scan_->start == kEarliest) return PlanSlices(*scan_, state, {});
+    if (scan_->start.empty() && state.timeline.CompletedWrites().size() > 1) {
+      LogNotice(
+          "the stream of table {} starts at its newest commit, as in Flink, and lacks the rows of "
+          "earlier ones; with '{}' = '{}' it would start with all rows",
+          name_, option::kStartCommit.name, kEarliest);
+    }
     return Position{.through = std::move(before)};
   }
 

@@ -69,13 +69,6 @@ Status CheckScan(const Scan& scan, const TableState& state) {
         "'hoodie.populate.meta.fields' = 'false', so its rows have no commit time",
         name);
   }
-  if (scan.query == Query::kStream && config.type == TableType::kMergeOnRead &&
-      !scan.gives_deletes && !scan.table.Sets(option::kReadDeletes)) {
-    return Error(
-        "table {} is stored as MERGE_ON_READ, and a stream of it has deletes; declare it with "
-        "'{}' = 'MERGE_ON_READ', or drop the deletes with '{}' = 'false'",
-        name, option::kTableType.name, option::kReadDeletes.name);
-  }
   if (scan.replays && config.type == TableType::kMergeOnRead &&
       PropertyOr(config.properties, kStoredChangelog) == "false") {
     return Error("table {} was written without '{}', so its logs have no old rows; leave it out",

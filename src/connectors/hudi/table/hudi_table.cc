@@ -23,6 +23,13 @@ const Field* HudiTable::FindColumn(std::string_view column) const {
   return found == columns.end() ? nullptr : &*found;
 }
 
+Result<std::vector<std::string>> HudiTable::KeyScope() const {
+  ARROW_ASSIGN_OR_RAISE(const std::string index, options.Get(option::kIndexType));
+  ARROW_ASSIGN_OR_RAISE(const bool is_global, options.Get(option::kGlobalIndex));
+  if (!partition_fields || (index != "BUCKET" && is_global)) return std::vector<std::string>();
+  return *partition_fields;
+}
+
 Result<HudiTable> DescribeHudiTable(const TableContext& context) {
   const TableDefinition& definition = context.table.definition;
   const Properties& options = definition.options;

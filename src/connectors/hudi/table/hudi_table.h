@@ -32,6 +32,8 @@ struct HudiTable {
   bool Sets(const OptionSpec& option) const { return options.FindEntry(option) != nullptr; }
   /// Returns the column, or null if there is none.
   const Field* FindColumn(std::string_view column) const;
+  /// Returns the partition columns if the index keeps a key unique only in its partition.
+  Result<std::vector<std::string>> KeyScope() const;
 };
 
 /// Checks the options, and warns of misspelt ones. Touches no server and no file.

@@ -322,8 +322,12 @@ const Option<std::string> kOnGap(
      .help = "What a stream does when files that it has yet to read were cleaned."});
 const Option<bool> kReadDeletes(
     {.name = "inlet.read.deletes",
-     .help = "Whether a stream gives deletes. By default a merge-on-read table does, and a "
-             "copy-on-write table does not."});
+     .help = "`false` makes a stream give each new version of a row as an insert, and no delete. "
+             "`true` makes it give changes, even if the table declares no key."});
+const Option<Duration> kLookupTtl(
+    {.name = "lookup.join.cache.ttl",
+     .default_value = "60 min",
+     .help = "How long a lookup join uses the table's rows before it reads them again."});
 
 const OptionList& Effective() {
   static const OptionList options = {&kPath,
@@ -395,7 +399,8 @@ const OptionList& Effective() {
                                      &kCommitsLimit,
                                      &kReadUtc,
                                      &kOnGap,
-                                     &kReadDeletes};
+                                     &kReadDeletes,
+                                     &kLookupTtl};
   return options;
 }
 
@@ -411,6 +416,7 @@ Status CheckValues(const Properties& options) {
                            &kReadUtc, &kReadDeletes, &kMetadataTable, &kTimestampsAsText}) {
     ARROW_RETURN_NOT_OK(options.Find(*flag));
   }
+  ARROW_RETURN_NOT_OK(options.Find(kLookupTtl));
   const auto check_range = [&](const Option<int64_t>* number, int64_t least, int64_t most) {
     const Result<std::optional<int64_t>> value = options.Find(*number);
     if (!value.ok() || !*value || (**value >= least && **value <= most)) return value.status();

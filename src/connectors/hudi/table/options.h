@@ -86,6 +86,7 @@ extern const Option<int64_t> kCommitsLimit;
 extern const Option<bool> kReadUtc;
 extern const Option<std::string> kOnGap;
 extern const Option<bool> kReadDeletes;
+extern const Option<Duration> kLookupTtl;
 
 /// Returns the options above. The options of Hive sync are in sync/sync_options.h, and those that
 /// have no effect or are refused in table/option_checks.h.
