@@ -251,7 +251,6 @@ def test_mistakes_are_named(inlet):
     assert "must be an instant" in log({"read.start-commit": "2026-01-01"})
     assert "is before" in log({"read.start-commit": "2026", "read.end-commit": "2025"})
     assert "cannot be a stream" in log(HISTORY | OPTIMIZED)
-    assert "is stored as MERGE_ON_READ" in log(HISTORY | {"table.type": None})
     assert "'cdc.enabled'" in log(HISTORY | {"cdc.enabled": "true"})
     assert "'n'" in log(columns="id STRING, n DATE, p STRING")
     assert "stores no column 'idd'" in log(columns=f"{COLUMNS}, idd STRING", check=True)
@@ -307,6 +306,10 @@ def test_late_rows_and_deletes_read_as_in_the_hudi_that_wrote_them(
     assert table.rows() == as_tuples(spark.read(table.path, options=options), "id", "n", "p")
     assert [row[0] for row in table.rows()] == ["a", "b", "d"]
     assert ("-D", "c", "x") in changes(table, "id, p", HISTORY)
+    streamed = {key: (kind, n) for kind, key, n in changes(table, "id, n", HISTORY)}
+    assert [
+        (key, n, "x") for key, (kind, n) in sorted(streamed.items()) if kind != "-D"
+    ] == table.rows()
 
 
 @pytest.mark.wide

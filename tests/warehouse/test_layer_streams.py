@@ -201,3 +201,47 @@ def test_a_table_with_local_keys_has_versions_by_its_primary_key(inlet):
     table.add(("a", 1, at(2)), ("a", 2, at(4)))
     files.fill(query, table.ddl(), rates.ddl({"read.start-commit": "0"}), flags=["--drain"])
     assert files.rows() == [(1, 10), (2, 20)]
+
+
+@both_types
+def test_a_lookup_finds_the_current_rows_of_a_table_that_is_declared_as_a_stream(
+    inlet, kafka, kind
+):
+    options = kind | {"read.start-commit": None, "lookup.join.cache.ttl": "100 ms"}
+    names, files = (
+        Layer(inlet, "names", "p STRING, name STRING", "p", options),
+        Files(inlet, "n INT, name STRING"),
+    )
+    names.add(("x", "old"), ("y", "gone"))
+    names.apply((("y", "gone"), None))
+    topic = kafka.create_topic()
+    job = inlet.start(
+        f"""{topic.table("t", "n INT, p STRING, now_ AS PROCTIME()")}{names.ddl()}{files.ddl()}
+        INSERT INTO files SELECT n, name
+        FROM t LEFT JOIN names FOR SYSTEM_TIME AS OF t.now_ ON t.p = names.p;""",
+        *("-D", "execution.checkpointing.interval=50ms"),
+    )
+    topic.produce({"n": 1, "p": "x"}, {"n": 2, "p": "y"})
+    job.until(lambda: files.rows() == [(1, "old"), (2, None)])
+    names.add(("x", "new"))
+
+    def finds_the_new_name():
+        topic.produce({"n": 3, "p": "x"})
+        return (3, "new") in files.rows()
+
+    job.until(finds_the_new_name)
+    job.stop()
+
+
+def test_a_layer_that_looks_up_takes_back_what_it_gave(inlet):
+    table = Layer(inlet, "t", COLUMNS, "id", BUCKETS, "p", ", now_ AS PROCTIME()")
+    names, sums = Layer(inlet, "names", "p STRING, name STRING", "p"), totals(inlet)
+    query = """SELECT name, COUNT(*), SUM(n)
+        FROM t JOIN names FOR SYSTEM_TIME AS OF t.now_ ON t.p = names.p GROUP BY name"""
+    names.add(("x", "old"), ("y", "old"))
+    table.add(("a", 1, "x"), ("a", 2, "y"))
+    sums.fill(query, table.ddl(), names.ddl())
+    names.add(("x", "new"))
+    table.add(("a", 4, "x"))
+    sums.fill(query, table.ddl(), names.ddl())
+    assert sums.rows() == [("new", 1, 4), ("old", 1, 2)]

@@ -80,6 +80,16 @@ Status LogEntries::VisitVersions(int64_t cache_bytes,
   return Status::OK();
 }
 
+RowSet LogEntries::EntriesOf(std::string_view instant) const {
+  RowSet entries;
+  for (size_t block = 0; block < visited_.size(); ++block) {
+    if (scan_.blocks()[block].frame.instant() != instant) continue;
+    for (int64_t row = 0; row < visited_[block].count; ++row)
+      entries.Add(visited_[block].first + row);
+  }
+  return entries;
+}
+
 Status LogEntries::VisitRows(size_t block, int64_t* cache_bytes,
                              const std::function<Status(Versions)>& visit) {
   Visited& visited = visited_[block];

@@ -38,6 +38,9 @@ class LogEntries {
   /// Gives every entry's version, in order. Keeps up to `cache_bytes` of rows for later calls.
   Status VisitVersions(int64_t cache_bytes, const std::function<Status(Versions)>& visit);
 
+  /// Returns the entries that this commit wrote. REQUIRES: VisitVersions has been called.
+  RowSet EntriesOf(std::string_view instant) const;
+
   /// Returns the next entries, or nothing at the end. `wants` may be null, and otherwise needs an
   /// earlier VisitVersions. Delete blocks are skipped unless `with_delete_blocks`.
   Result<std::optional<Batch>> Next(const Wants& wants, bool with_delete_blocks);

@@ -74,6 +74,11 @@ enum class ChangePart {
 Result<RowStream> ReadChanges(Storage& storage, SliceFiles files, const std::string& instant,
                               SliceRequest request, ChangePart part, bool replay);
 
+/// Returns the changes of the commit `instant` that stand in a slice, as ReadChanges does. A change
+/// that loses to the base file or to another valid log block is left out.
+Result<RowStream> ReadWinningChanges(Storage& storage, SliceFiles slice, const std::string& instant,
+                                     SliceRequest request, ChangePart part);
+
 /// Returns the current rows of `before` that a rewrite of its group left out. `after` is the new
 /// base file, or "" if there is none. Rows that it has with the commit time `changed_at` count as
 /// left out.

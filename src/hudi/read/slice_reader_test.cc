@@ -231,6 +231,24 @@ TEST_F(SliceTest, PartsACommitByHowEachKeyEnds) {
   }
 }
 
+TEST_F(SliceTest, GivesOnlyTheChangesThatBeatTheStoredRows) {
+  const SliceFiles files{
+      WriteBase({{"1", {{"a", 5}, {"b", 5}, {"c", 5}, {"d", 5}, {"e", 5}}}}),
+      {WriteLog("2", {{"b", 8}, {"f", 1}, {"g", 0, "", "X"}}),
+       WriteLog("3", {{"a", 4}, {"b", 7}, {"c", 5}, {"d", 4, "", "D"}, {"e", 0, "", "X"}, {"h"}}),
+       WriteLog("4", {{"c", 9}})}};
+  request_.columns = {key_};
+  request_.is_valid_instant = [](std::string_view instant) { return instant < "3"; };
+  for (const int64_t memory : {1, 1 << 20}) {
+    request_.memory_bytes = memory;
+    const auto read = [&](ChangePart part) {
+      return Labels(ReadWinningChanges(*storage_, files, "3", request_, part));
+    };
+    EXPECT_THAT(read(ChangePart::kRemovals), ElementsAre("-D e"));
+    EXPECT_THAT(read(ChangePart::kRest), ElementsAre("+I c", "+I h"));
+  }
+}
+
 TEST_F(SliceTest, FindsTheRowsThatARewriteLeftOut) {
   const SliceFiles before{WriteBase({{"1", {{"a", 1, "a1"}, {"b", 1, "b1"}, {"c", 1, "c1"}}}}),
                           {WriteLog("2", {{"a", 2, "a2"}})}};

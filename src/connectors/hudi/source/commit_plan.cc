@@ -7,6 +7,7 @@
 #include "connectors/hudi/source/slice_plan.h"
 #include "connectors/hudi/table/options.h"
 #include "hudi/files/log_block.h"
+#include "hudi/read/merge_rule.h"
 #include "hudi/timeline/kept_changes.h"
 #include "storage/uri.h"
 
@@ -109,6 +110,26 @@ Result<std::optional<FileSlice>> CommitPlanner::SliceBefore(const GroupId& group
   return reaches ? found : std::nullopt;
 }
 
+// Inlet logs only the rows that win. Hudi's writers log a late row too, and leave it to the
+// readers.
+Status CommitPlanner::AddRivals(const GroupId& group, const Instant& commit, Part* part) {
+  if (!scan_.gives_deletes || scan_.replays || !part->base.empty() || !state_.schema)
+    return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const MergeRule rule,
+                        MergeRule::ForTable(state_.table.config, state_.schema->fields()));
+  if (rule.ordering.empty()) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const std::optional<FileSlice> slice, SliceBefore(group, commit.time, ""));
+  if (!slice) return Status::OK();
+  Part whole = PartOf(*slice, part->kind);
+  const auto is_own = [&](const std::string& log) {
+    return std::ranges::count(part->logs, log) > 0;
+  };
+  if (std::ranges::count_if(whole.logs, is_own) < std::ssize(part->logs)) return Status::OK();
+  whole.is_contested = true;
+  *part = std::move(whole);
+  return Status::OK();
+}
+
 Status CommitPlanner::AddLeftOut(const GroupId& group, const CompletedWrite& commit,
                                  const Written& written, std::deque<Part>* parts) {
   ARROW_ASSIGN_OR_RAISE(const std::optional<FileSlice> slice,
@@ -182,6 +203,8 @@ Result<std::deque<Part>> CommitPlanner::Plan(const CompletedWrite& commit) {
     });
     Part part = PartOf({.partition = group.first, .logs = written.logs}, Part::Kind::kRest);
     part.base = written.base;
+    if (!IsInletsCommit(metadata) && !part.logs.empty())
+      ARROW_RETURN_NOT_OK(AddRivals(group, commit.instant, &part));
     ARROW_RETURN_NOT_OK(LocateFiles(state_.table, part));
     parts.push_back(part);
     if (!scan_.gives_deletes) continue;

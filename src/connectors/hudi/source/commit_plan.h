@@ -43,13 +43,15 @@ class CommitPlanner {
   /// Returns the group as the commit found it, which is at least at the base instant `from`.
   Result<std::optional<FileSlice>> SliceBefore(const GroupId& group, const std::string& commit,
                                                const std::string& from);
+  /// Gives a part that has another writer's logs the stored rows that they must beat.
+  Status AddRivals(const GroupId& group, const Instant& commit, Part* part);
   Status AddLeftOut(const GroupId& group, const CompletedWrite& commit, const Written& written,
                     std::deque<Part>* parts);
 
   const Scan& scan_;
   const TableState& state_;
   PartitionPruner pruner_;
-  /// Listed only if a commit rewrote or replaced a group, and deletes are wanted.
+  /// The files are listed only if a commit's changes depend on the rows before it.
   std::optional<FileView> view_;
 };
 

@@ -142,11 +142,13 @@ Result<RowStream> PartReader::OpenStream(const TableState& state, const Position
           part.new_base.empty() ? "" : state.table.FileUri(part.partition, part.new_base),
           position.replays ? position.commit : "", std::move(request));
     default:
-      return ReadChanges(
-          storage, std::move(files), position.commit, std::move(request),
-          part.kind == Part::Kind::kRemovals ? ChangePart::kRemovals : ChangePart::kRest,
-          position.replays);
+      break;
   }
+  const auto which = part.kind == Part::Kind::kRemovals ? ChangePart::kRemovals : ChangePart::kRest;
+  return part.is_contested ? ReadWinningChanges(storage, std::move(files), position.commit,
+                                                std::move(request), which)
+                           : ReadChanges(storage, std::move(files), position.commit,
+                                         std::move(request), which, position.replays);
 }
 
 Result<BatchPtr> PartReader::ToScanRows(const TableState& state, const Position& position,

@@ -11,7 +11,8 @@ NLOHMANN_JSON_SERIALIZE_ENUM(Part::Kind, {{Part::Kind::kMerged, "merged"},
                                           {Part::Kind::kRemovals, "removals"},
                                           {Part::Kind::kRest, "rest"},
                                           {Part::Kind::kLeftOut, "left_out"}})
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Part, kind, partition, base, logs, new_base)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Part, kind, partition, base, logs, new_base,
+                                                is_contested)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CommitSet, latest, except, completed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Position, before, through, commit, replays, parts, rows)
 

@@ -70,6 +70,9 @@ struct Part {
   std::vector<std::string> logs;
   /// Of kLeftOut: the rewritten base file.
   std::string new_base;
+  /// This says that the files of kRemovals or kRest are the whole slice, whose rows may beat the
+  /// commit's.
+  bool is_contested = false;
 };
 
 /// A position lists the parts that take a reader from the commits `before` to the commits
