@@ -131,3 +131,22 @@ def test_a_joined_row_leaves_its_old_partition_at_any_parallelism(inlet, kafka):
     inlet.run(script, "--catch-up", "-Dparallelism.default=2")
     stored = read_with_hudi_rs(inlet.directory / "lake")
     assert Counter(row["stage"] for row in stored) == {"paid": 40}
+
+
+@pytest.mark.parametrize(
+    ("limit", "first", "later"),
+    [
+        ("LIMIT 2", ["ann 7", "ann 5", "bob 1"], ["ann 9", "ann 7", "bob 2", "bob 1"]),
+        ("LIMIT 1 OFFSET 1", ["ann 5"], ["ann 7", "bob 1"]),
+    ],
+)
+def test_a_correlated_limit_is_a_top_n_for_each_row(orders, limit, first, later):
+    query = f"""SELECT b.buyer || ' ' || CAST(amount AS STRING), amount
+        FROM (SELECT DISTINCT buyer FROM orders) b,
+        LATERAL (SELECT amount FROM orders WHERE buyer = b.buyer ORDER BY amount DESC {limit})"""
+    orders.send(("ann", 5), ("bob", 1), ("ann", 3), ("ann", 7))
+    orders.catch_up(query)
+    assert set(orders.result()) == set(first)
+    orders.send(("ann", 9), ("bob", 2))
+    orders.catch_up(query, "-Dparallelism.default=3")
+    assert set(orders.result()) == set(later)

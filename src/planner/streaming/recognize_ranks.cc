@@ -23,17 +23,32 @@ std::optional<int64_t> FindInteger(const Planning& planning, const ExpressionPtr
                              INT64_MAX - 2);
 }
 
+/// Returns n if the value is the row number minus n, which is how a correlated LIMIT has its
+/// OFFSET.
+std::optional<int64_t> FindOffset(const Planning& planning, const Expression& value,
+                                  ColumnId number) {
+  const auto is_number = [&](const Expression& each) {
+    return each.kind() == Expression::Kind::kColumn && each.column() == number;
+  };
+  if (is_number(value)) return 0;
+  if (!IsCallOf(value, "-") || !is_number(*value.arguments()[0])) return std::nullopt;
+  const std::optional<int64_t> offset = FindInteger(planning, value.arguments().back());
+  return offset >= 0 ? offset : std::nullopt;
+}
+
 /// Narrows the ranks by a condition, and returns whether that says all that it does.
 bool Narrow(const Planning& planning, const Expression& condition, ColumnId number, Rank& rank) {
   if (condition.kind() != Expression::Kind::kCall || condition.arguments().size() < 2) return false;
-  const auto is_number = [&](const ExpressionPtr& value) {
-    return value->kind() == Expression::Kind::kColumn && value->column() == number;
-  };
   const Expressions& operands = condition.arguments();
-  const bool is_mirrored = operands.size() == 2 && is_number(operands[1]);
-  const std::optional<int64_t> low = FindInteger(planning, operands[is_mirrored ? 0 : 1]);
-  const std::optional<int64_t> high = is_mirrored ? low : FindInteger(planning, operands.back());
-  if (!low || !high || !is_number(operands[is_mirrored ? 1 : 0])) return false;
+  const bool is_mirrored = operands.size() == 2 && FindOffset(planning, *operands[1], number);
+  const std::optional<int64_t> offset =
+      FindOffset(planning, *operands[is_mirrored ? 1 : 0], number);
+  std::optional<int64_t> low = FindInteger(planning, operands[is_mirrored ? 0 : 1]);
+  std::optional<int64_t> high = is_mirrored ? low : FindInteger(planning, operands.back());
+  // FindInteger gives -1 for any negative bound, which is exact only without an offset.
+  if (!low || !high || !offset || (*offset > 0 && std::min(*low, *high) < 0)) return false;
+  for (int64_t* bound : {&*low, &*high})
+    *bound = std::min(*bound, INT64_MAX - 2 - *offset) + *offset;
   const std::string& name = condition.name();
   const bool bounds_both = name == "=" || name == "BETWEEN";
   if (!bounds_both && name != "<" && name != "<=" && name != ">" && name != ">=") return false;
