@@ -93,8 +93,9 @@ Result<std::vector<Column>> ParseAvroColumns(const std::string& literal) {
     std::vector<Column> columns;
     for (const Field& field : row.fields) {
       const Json& declared = schema.at("fields").at(columns.size());
-      columns.push_back(
-          {.name = field.name, .type = field.type, .comment = declared.value("doc", "")});
+      const auto doc = declared.find("doc");
+      columns.push_back({.name = field.name, .type = field.type});
+      if (doc != declared.end() && doc->is_string()) doc->get_to(columns.back().comment);
     }
     return columns;
   } catch (const Json::exception& error) {

@@ -18,6 +18,7 @@ struct ParameterKind {
   /// The type that a NULL takes, and with `converts`, any argument.
   TypeId usual;
   bool converts = false;
+  bool also_arrays = false;
 };
 
 constexpr ParameterKind kKinds[] = {
@@ -28,6 +29,7 @@ constexpr ParameterKind kKinds[] = {
     {"DECIMAL", kDecimal, kDecimal, kDecimal},
     {"NUMERIC", kTinyInt, kDecimal, kInt},
     {"STRING", kChar, kVarChar, kVarChar},
+    {"STRING_OR_ARRAY", kChar, kVarChar, kVarChar, false, true},
     {"BYTES", kBinary, kVarBinary, kVarBinary},
     {"DATE", kDate, kDate, kDate},
     {"TIME", kTime, kTime, kTime},
@@ -83,7 +85,9 @@ Term MakeDefault(std::string_view text) {
   return MakeNumberLiteral(text);
 }
 
-bool IsInRange(const ParameterKind& kind, TypeId id) { return id >= kind.first && id <= kind.last; }
+bool IsInRange(const ParameterKind& kind, TypeId id) {
+  return (id >= kind.first && id <= kind.last) || (kind.also_arrays && id == kArray);
+}
 
 bool Accepts(const ParameterKind& kind, const Expression& argument, bool loosely) {
   const bool is_symbol = argument.kind() == Expression::Kind::kSymbol;

@@ -147,20 +147,16 @@ Text Unhex(string_view text, std::string& out) {
 
 /// Unlike a NULL argument, Hive spells a NULL element out, and an empty array is an empty string.
 Term BindConcatOfArrays(Call& call) {
-  std::vector<Term> parts = {call.arguments[0]};
+  std::vector<Term> parts(call.arguments.begin(), call.arguments.end());
   for (size_t i = 1; i < call.size(); ++i) {
-    const bool is_array = call.type(i).id == TypeId::kArray;
-    const Type& text = is_array ? call.type(i).fields[0].type : call.type(i);
-    const bool converts = call.context.hive_module && !is_array && !text.is_nested();
-    if (!text.is_string() && text.id != TypeId::kNull && !converts) {
-      return Error("CONCAT_WS takes strings and arrays of strings, not {}; CAST it to {}",
-                   call.type(i).WithNullable(true).ToString(),
-                   is_array ? "ARRAY<STRING>" : "STRING");
+    if (call.type(i).id != TypeId::kArray) continue;
+    const Type& element = call.type(i).fields[0].type;
+    if (!element.is_string() && element.id != TypeId::kNull) {
+      return Error("CONCAT_WS joins strings, not the elements of {}; CAST it to ARRAY<STRING>",
+                   call.type(i).WithNullable(true).ToString());
     }
-    parts.push_back(is_array ? call.Invoke("ARRAY_JOIN", {call.Cast(call.arguments[i],
-                                                                    Type::Array(Type::String())),
-                                                          parts[0], MakeStringLiteral("null")})
-                             : call.Cast(call.arguments[i], Type::String()));
+    const Term texts = call.Cast(parts[i], Type::Array(Type::String()));
+    parts[i] = call.Invoke("ARRAY_JOIN", {texts, parts[0], MakeStringLiteral("null")});
   }
   return call.Invoke("CONCAT_WS", parts);
 }
@@ -211,7 +207,7 @@ Family HiveFunctions() {
           {"CONCAT_WS",
            "Also joins the elements of arrays of strings. A NULL element is the text `null`.",
            "CONCAT_WS('-', 'a', ARRAY['b', 'c']) = 'a-b-c'",
-           {{"(STRING, ANY...) -> STRING", BindConcatOfArrays}}},
+           {{"(STRING, STRING_OR_ARRAY...) -> STRING", BindConcatOfArrays}}},
           {"DATE_ADD",
            "The date n days later.",
            "DATE_ADD('2026-02-28', 1) = DATE '2026-03-01'",

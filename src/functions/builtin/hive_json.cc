@@ -74,7 +74,7 @@ Term BindJsonTuple(Call& call) {
 }  // namespace
 
 Family HiveJsonFunctions() {
-  return {"JSON, from Hive",
+  return {"From Hive",
           {
               {"GET_JSON_OBJECT",
                "The value at a JSON path, of any kind, as text; or NULL.",
