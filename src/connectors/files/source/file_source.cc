@@ -2,7 +2,6 @@
 
 #include <re2/re2.h>
 
-#include "base/text.h"
 #include "connectors/files/files_options.h"
 #include "connectors/files/source/file_scan.h"
 #include "connectors/files/source/file_split.h"
@@ -154,11 +153,6 @@ Status CheckLookup(const FileScan& scan) {
                  kStartOffset.name, kPartitionInclude.name);
 }
 
-bool IsBatch(const Properties& settings) {
-  const auto mode = settings.GetText("execution.runtime-mode");
-  return EqualsIgnoreCase(mode.value_or(settings.GetText("execution.type").value_or("")), "batch");
-}
-
 }  // namespace
 
 std::vector<MetadataKey> FileMetadataKeys() {
@@ -172,7 +166,7 @@ Result<std::shared_ptr<const Source>> MakeFileSource(FileTable table, const Tabl
                                                      const ScanRequest& request) {
   FileScan scan{.table = std::move(table), .request = request};
   ARROW_RETURN_NOT_OK(ReadScanOptions(context, &scan));
-  if (IsBatch(context.settings)) scan.monitor_interval.reset();
+  if (context.batch_mode) scan.monitor_interval.reset();
   return std::make_shared<FileSource>(std::move(scan));
 }
 
