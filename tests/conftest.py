@@ -18,6 +18,7 @@ import stack.s3
 import stack.spark
 from harness import S3, Hdfs, HudiFlink, HudiHive, HudiSpark, Inlet, Kafka, Metastore, Spark
 from harness.cluster import Cluster, Place
+from harness.jdbc import JdbcDatabase
 from harness.loads import Loads
 from harness.mysql import Mysql, MysqlDatabase
 from stack.jvm import BUILD
@@ -120,6 +121,15 @@ def mysql(shared_stack: Stack) -> Mysql:
 def source(mysql: Mysql) -> MysqlDatabase:
     """A new, empty database in MySQL."""
     return mysql.create_database()
+
+
+@pytest.fixture
+def db(request: pytest.FixtureRequest, shared_stack: Stack) -> JdbcDatabase:
+    """A new, empty database on the server that a mark of `harness.jdbc` gives the test."""
+    service = (
+        os.environ.get("INLET_TEST_MYSQL", "mysql") if request.param == "mysql" else "postgres"
+    )
+    return JdbcDatabase(shared_stack, service)
 
 
 @pytest.fixture(scope="session")

@@ -7,14 +7,16 @@
 #include "base/text.h"
 #include "catalog/embedded/embedded_catalog.h"
 #include "catalog/metastore/metastore_catalog.h"
+#include "catalog/written_options.h"
 
 namespace inlet {
 namespace {
 
-const Option<std::string> kType({.name = "type",
-                                 .choices = {"hive", "hudi", "generic_in_memory"},
-                                 .help = "A Hive metastore, Hudi's own catalog, or a catalog that "
-                                         "lasts for one run."});
+const Option<std::string> kType(
+    {.name = "type",
+     .choices = {"hive", "hudi", "jdbc", "generic_in_memory"},
+     .help = "A Hive metastore, Hudi's own catalog, the tables of a "
+             "MySQL or PostgreSQL server, or a catalog that lasts for one run."});
 const Option<std::string> kFirstDatabase({.name = "default-database",
                                           .default_value = "default",
                                           .help = "The current database after USE CATALOG."});
@@ -103,7 +105,14 @@ CatalogManager CatalogManager::MakeScratch() const {
 
 Status CatalogManager::OpenCatalog(const std::string& name, const Properties& options) {
   if (HasCatalog(name)) return CatalogExists(name);
-  ARROW_ASSIGN_OR_RAISE(auto catalog, Open(options, storage_, extensions_));
+  Properties given = options;
+  if (EqualsIgnoreCase(options.GetText(kType.name).value_or(""), "jdbc")) {
+    ARROW_ASSIGN_OR_RAISE(given, secrets_.Fill(name, options));
+    for (const auto& [key, entry] : options.entries()) {
+      given.Set(std::string(kWrittenOptionPrefix) + key, entry.value);
+    }
+  }
+  ARROW_ASSIGN_OR_RAISE(auto catalog, Open(given, storage_, extensions_));
   return RegisterCatalog(name, std::move(catalog), options);
 }
 

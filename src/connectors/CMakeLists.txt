@@ -4,6 +4,7 @@ inlet_module(connectors SOURCES connector.cc lookup_cache_options.cc refused_row
 add_subdirectory(datagen)
 add_subdirectory(files)
 add_subdirectory(hudi)
+add_subdirectory(jdbc)
 add_subdirectory(kafka)
 add_subdirectory(mysql)
 add_subdirectory(print)

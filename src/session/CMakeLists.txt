@@ -7,7 +7,7 @@ inlet_module(session
     api/cluster.cc api/configuration.cc api/reference.cc api/table_environment.cc api/table_result.cc
     shipping/shipped_catalogs.cc shipping/shipped_job.cc
     results/printer.cc results/query.cc
-  USES statements cluster datagen files hudi hudi_catalog kafka mysql_cdc print
+  USES statements cluster datagen files hudi hudi_catalog jdbc kafka mysql_cdc print
   LIBRARIES yaml-cpp::yaml-cpp PkgConfig::re2)
 
 file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/session/version.h CONTENT [[

@@ -3,6 +3,7 @@
 #include "connectors/datagen/datagen_connector.h"
 #include "connectors/files/files_connector.h"
 #include "connectors/hudi/hudi_connector.h"
+#include "connectors/jdbc/jdbc_connector.h"
 #include "connectors/kafka/kafka_connector.h"
 #include "connectors/mysql/mysql_connector.h"
 #include "connectors/print/print_connector.h"
@@ -15,6 +16,7 @@ const ConnectorRegistry& BuiltInConnectors() {
     connectors.Add(MakeKafkaConnector());
     connectors.Add(MakeUpsertKafkaConnector());
     connectors.Add(MakeMysqlCdcConnector());
+    connectors.Add(MakeJdbcConnector());
     connectors.Add(MakeHiveConnector());
     connectors.Add(MakeHudiConnector());
     connectors.Add(MakeFilesystemConnector());

@@ -144,7 +144,7 @@ Connection::~Connection() {
   if (socket_ >= 0) close(socket_);
 }
 
-Result<std::unique_ptr<Connection>> Connection::Open(const Endpoint& endpoint, Duration silence) {
+Result<std::unique_ptr<Connection>> Connection::LogIn(const Endpoint& endpoint, Duration silence) {
   std::unique_ptr<Connection> self(new Connection(endpoint.ToString()));
   MYSQL* handle = self->handle_;
   // Else `localhost` would mean a Unix socket, and a server could ask for this host's files.
@@ -161,14 +161,14 @@ Result<std::unique_ptr<Connection>> Connection::Open(const Endpoint& endpoint, D
   SetTls(handle, endpoint);
   RestrictLogins(handle, endpoint);
   handshake = {.endpoint = &endpoint, .handle = handle};
+  const char* database = endpoint.database.empty() ? nullptr : endpoint.database.c_str();
   if (mysql_real_connect(handle, endpoint.host.c_str(), endpoint.user.c_str(),
-                         endpoint.password.c_str(), nullptr, endpoint.port, nullptr,
+                         endpoint.password.c_str(), database, endpoint.port, nullptr,
                          0) == nullptr) {
     if (handshake.verdict != X509_V_OK) {
-      return Error(
-          "the certificate of {} is not trusted: {}; see 'inlet.mysql.ssl.ca' and "
-          "'jdbc.properties.sslMode'",
-          self->name_, X509_verify_cert_error_string(handshake.verdict));
+      return Error("the certificate of {} is not trusted: {}; see 'inlet.mysql.ssl.ca' and '{}'",
+                   self->name_, X509_verify_cert_error_string(handshake.verdict),
+                   endpoint.tls_option);
     }
     const auto offers = handle->server_capabilities;
     const bool lacks_tls = offers != 0 && (offers & CLIENT_SSL) == 0;
@@ -179,12 +179,12 @@ Result<std::unique_ptr<Connection>> Connection::Open(const Endpoint& endpoint, D
       if (lacks_tls || endpoint.tls != TlsMode::kPreferred) {
         return Error(
             "{} asks for a login that would not protect the password, so it was not sent: {} Use "
-            "TLS, with 'jdbc.properties.sslMode' = 'REQUIRED', or an account with another plugin",
-            self->name_, Excerpt(mysql_error(handle), 600));
+            "TLS, with '{}' = 'REQUIRED', or an account with another plugin",
+            self->name_, Excerpt(mysql_error(handle), 600), endpoint.tls_option);
       }
       Endpoint secure = endpoint;
       secure.tls = TlsMode::kRequired;
-      return Open(secure, silence);
+      return LogIn(secure, silence);
     }
     const Status failure = self->Failure();
     if (self->error_number() == kAccessDenied) {
@@ -194,6 +194,11 @@ Result<std::unique_ptr<Connection>> Connection::Open(const Endpoint& endpoint, D
     return failure.WithMessage("cannot connect to ", failure.message());
   }
   self->socket_ = fcntl(mysql_get_socket(handle), F_DUPFD_CLOEXEC, 0);
+  return self;
+}
+
+Result<std::unique_ptr<Connection>> Connection::Open(const Endpoint& endpoint, Duration silence) {
+  ARROW_ASSIGN_OR_RAISE(std::unique_ptr<Connection> self, LogIn(endpoint, silence));
   ARROW_RETURN_NOT_OK(self->Query(kSessionSettings));
   ARROW_RETURN_NOT_OK(self->Query("SET SESSION TRANSACTION ISOLATION LEVEL REPEATABLE READ"));
   return self;
@@ -255,10 +260,11 @@ int Connection::error_number() const { return static_cast<int>(mysql_errno(handl
 
 bool Connection::lacks_table() const { return error_number() == 1049 || error_number() == 1146; }
 
-Status Connection::Failure() const {
-  const Status failure =
-      Error("{}: {} (error {})", name_, Excerpt(mysql_error(handle_), 600), error_number());
-  return MayPass(error_number()) ? MarkTransient(failure) : failure;
+Status Connection::Failure() const { return Failure(error_number(), mysql_error(handle_)); }
+
+Status Connection::Failure(int error, const char* message) const {
+  const Status failure = Error("{}: {} (error {})", name_, Excerpt(message, 600), error);
+  return MayPass(error) ? MarkTransient(failure) : failure;
 }
 
 }  // namespace inlet::mysql

@@ -22,6 +22,8 @@ struct Endpoint {
   int port = 3306;
   std::string user;
   std::string password;
+  /// The session starts in this database, if there is one.
+  std::string database;
   Duration connect_timeout{30'000};
   TlsMode tls = TlsMode::kPreferred;
   /// PEM files, or empty. Without an authority, the system's are trusted.
@@ -32,6 +34,8 @@ struct Endpoint {
   std::string tls_versions;
   /// Whether, without TLS, the password may be encrypted with a key that the server sends.
   bool retrieves_public_key = true;
+  /// Messages give this as the name by which the user sets `tls`.
+  std::string tls_option = "jdbc.properties.sslMode";
 
   /// `MySQL at host:port`.
   std::string ToString() const;
@@ -45,11 +49,14 @@ using TextRow = std::vector<std::string>;
 /// Returns whether MySQL's error number says that the account lacks a privilege.
 bool IsDenial(int error);
 
-/// A Connection is one session, in UTC and with no SQL mode. One thread, but for Cancel. An error
-/// that may pass, such as a lost connection, is transient.
+/// A Connection is one session. One thread, but for Cancel. An error that may pass, such as a lost
+/// connection, is transient.
 class Connection {
  public:
-  /// A server that sends nothing for `silence` is taken to be lost.
+  /// Starts a session with the server's own settings. A server that sends nothing for `silence` is
+  /// taken to be lost.
+  static Result<std::unique_ptr<Connection>> LogIn(const Endpoint& endpoint, Duration silence);
+  /// Open is like LogIn, but the session is in UTC, has no SQL mode, and never times out.
   static Result<std::unique_ptr<Connection>> Open(const Endpoint& endpoint, Duration silence);
   ~Connection();
   Connection(const Connection&) = delete;
@@ -76,8 +83,11 @@ class Connection {
   bool was_denied() const { return IsDenial(error_number()); }
 
  private:
+  friend class PreparedStatement;
+
   explicit Connection(std::string name);
   Status Failure() const;
+  Status Failure(int error, const char* message) const;
 
   const std::string name_;
   st_mysql* const handle_;

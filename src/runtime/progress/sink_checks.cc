@@ -51,7 +51,8 @@ class SinkCheck {
 
   /// Whether the operator has said that rows which are there may be loaded again.
   bool MayLoadAgain() const {
-    return spec_.flags.append || (spec_.flags.fresh && (traits_.upserts || !traits_.location));
+    const bool shows_nothing = !traits_.location && !content_.has_rows;
+    return spec_.flags.append || (spec_.flags.fresh && (traits_.upserts || shows_nothing));
   }
 
   std::string WaysToLoadAgain() const {
@@ -158,6 +159,8 @@ class SinkCheck {
             "table's rows to the same moment. {}",
             record->folder->directory, table_, WaysToLoadAgain());
       }
+      // Only a table's own folder has the records of the jobs that run from other homes.
+      if (!traits_.location && !IsOwn(id)) continue;
       if (mark.time <= seen || spec_.flags.append || (job != nullptr && !job->damage.ok()))
         continue;
       if (taken_.empty() && IsOwn(id)) return CheckpointIsGone(id);
@@ -249,7 +252,11 @@ class SinkCheck {
   // These are the jobs that wrote to the sink and have no position left in it.
   Status CheckNothingLoaded() {
     for (const auto& [id, mark] : content_.writers) {
-      if (MayLoadAgain() || FindRecord(id) != nullptr) continue;
+      if (MayLoadAgain()) continue;
+      if (FindRecord(id) != nullptr) {
+        if (IsOwn(id)) ARROW_RETURN_NOT_OK(CheckSameServer(*FindRecord(id)));
+        continue;
+      }
       if (id == spec_.id || (id == spec_.plain_id && spec_.options.job_id.empty())) {
         return CheckpointIsGone(id);
       }
@@ -262,6 +269,18 @@ class SinkCheck {
       if (!overlap.empty()) return LoadedBy(*job, overlap);
     }
     return CheckHome();
+  }
+
+  // A table that shows the job's rows is the one that it wrote to, whatever its server is called.
+  Status CheckSameServer(const StoredSink& record) const {
+    const std::vector<Load>& loads = record.saved().loads;
+    const auto is_here = [&](const Load& load) { return load.key.target == content_.server; };
+    if (loads.empty() || std::ranges::any_of(loads, is_here)) return Status::OK();
+    return Error(
+        "table {} holds this job's rows, but the job wrote them to '{}' and this is '{}', so "
+        "starting would double them. If the server has moved, set the table's "
+        "'inlet.sink.server-name' to the old address. {}",
+        table_, loads.front().key.target, content_.server, WaysToLoadAgain());
   }
 
   // A tool that rewrites a table's files leaves no sign of the job there.

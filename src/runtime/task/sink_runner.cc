@@ -6,6 +6,7 @@
 
 #include "runtime/api/abilities/spilling.h"
 #include "runtime/api/abilities/status_report.h"
+#include "runtime/task/bad_record_policy.h"
 
 namespace inlet {
 
@@ -14,8 +15,10 @@ Result<std::unique_ptr<SinkRunner>> SinkRunner::Make(const TaskSpec& spec, size_
   const SinkNode& node = spec.graph.sinks[sink];
   WriteContext context{spec.attempt, task, spec.task_count(), spec.memory, spec.local_task_count};
   context.attempt.job_id = node.job_id;
-  ARROW_ASSIGN_OR_RAISE(auto writer, node.sink->MakeWriter(context));
-  std::unique_ptr<SinkRunner> self(new SinkRunner(sink, std::move(writer), input));
+  std::unique_ptr<SinkRunner> self(new SinkRunner(sink, node.table, input));
+  context.dropped = self.get();
+  ARROW_ASSIGN_OR_RAISE(self->writer_, node.sink->MakeWriter(context));
+  self->tags_ = FindAbility<SupportsRowTags>(self->writer_);
   if (self->tags_ != nullptr && node.expects_sweep) self->tags_->ExpectSweep();
   if (const int64_t limit = node.sink->traits().rows_per_second; limit > 0) {
     self->rate_limiter_.emplace(static_cast<double>(limit) / spec.task_count(), *spec.clock);
@@ -23,11 +26,22 @@ Result<std::unique_ptr<SinkRunner>> SinkRunner::Make(const TaskSpec& spec, size_
   return self;
 }
 
-SinkRunner::SinkRunner(size_t sink, std::unique_ptr<SinkWriter> writer, InputGate& input)
-    : sink_(sink),
-      writer_(std::move(writer)),
-      tags_(FindAbility<SupportsRowTags>(writer_)),
-      input_(input) {}
+SinkRunner::SinkRunner(size_t sink, std::string table, InputGate& input)
+    : sink_(sink), table_(std::move(table)), input_(input) {}
+
+SinkRunner::~SinkRunner() = default;
+
+void SinkRunner::SetBadRecordPolicy(BadRecordPolicy policy) {
+  bad_records_ = std::make_unique<BadRecordPolicy>(std::move(policy));
+}
+
+Status SinkRunner::DropLate(const arrow::RecordBatch& rows, int64_t row, int64_t) {
+  return bad_records_->DropLateRow(rows, row, table_);
+}
+
+Status SinkRunner::DropBad(const arrow::RecordBatch& rows, int64_t row, const Status& error) {
+  return bad_records_->RejectRow(rows, row, std::nullopt, table_, error);
+}
 
 Result<bool> SinkRunner::Step() {
   const std::optional<InputGate::Arrival> arrival = input_.Poll();
@@ -45,7 +59,8 @@ Result<bool> SinkRunner::Step() {
 Status SinkRunner::Write(const BatchPtr& rows, RowTag tag) {
   if (tags_ != nullptr) tags_->SetTag(tag);
   unreported_rows_ += rows->num_rows();
-  return writer_->Write(rows);
+  ARROW_RETURN_NOT_OK(writer_->Write(rows));
+  return bad_records_->WriteDeadLetters();
 }
 
 Result<Json> SinkRunner::Flush(const TriggerCheckpoint& trigger) {
@@ -63,6 +78,7 @@ Status SinkRunner::SpillExcess() {
 void SinkRunner::Report(TaskReport& report) {
   report.counters.rows_written.push_back(std::exchange(unreported_rows_, 0));
   report.open_partitions.push_back(StatusReportOf(writer_).open_partitions);
+  bad_records_->Report(report);
   report.have_sinks_ended &= has_ended();
 }
 

@@ -10,12 +10,20 @@
 
 namespace inlet {
 
+class BadRecordPolicy;
+
 /// A sink runner hands the rows that reach a sink to this task's writer.
-class SinkRunner : public NodeRunner {
+class SinkRunner : public NodeRunner, private DroppedRows {
  public:
   /// The spec and the gate must outlive the runner.
   static Result<std::unique_ptr<SinkRunner>> Make(const TaskSpec& spec, size_t sink, int task,
                                                   InputGate& input);
+
+  ~SinkRunner() override;
+
+  /// Says what becomes of the rows that the writer's server refuses. It must be called before any
+  /// row is written, which is after Make, since the policy needs the runner of the dead letters.
+  void SetBadRecordPolicy(BadRecordPolicy policy);
 
   Result<bool> Step() override;
   void Report(TaskReport& report) override;
@@ -32,12 +40,17 @@ class SinkRunner : public NodeRunner {
   RateLimiter* rate_limiter() { return rate_limiter_ ? &*rate_limiter_ : nullptr; }
 
  private:
-  SinkRunner(size_t sink, std::unique_ptr<SinkWriter> writer, InputGate& input);
+  SinkRunner(size_t sink, std::string table, InputGate& input);
+
+  Status DropLate(const arrow::RecordBatch& rows, int64_t row, int64_t count) override;
+  Status DropBad(const arrow::RecordBatch& rows, int64_t row, const Status& error) override;
 
   const size_t sink_;
-  const std::unique_ptr<SinkWriter> writer_;
+  const std::string table_;
+  std::unique_ptr<BadRecordPolicy> bad_records_;
+  std::unique_ptr<SinkWriter> writer_;
   /// This is null unless the writer stores row tags.
-  SupportsRowTags* const tags_;
+  SupportsRowTags* tags_ = nullptr;
   InputGate& input_;
   std::optional<RateLimiter> rate_limiter_;
   int64_t unreported_rows_ = 0;

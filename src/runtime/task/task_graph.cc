@@ -82,6 +82,8 @@ Status TaskGraph::AddRunners() {
     sinks_.push_back(runner.get());
     runners_[SinkId(index)] = std::move(runner);
   }
+  for (SinkRunner* sink : sinks_)
+    sink->SetBadRecordPolicy(MakePolicy(/*table=*/"", SourceTraits()));
   for (size_t index = 0; index < graph_.operators.size(); ++index) {
     const OperatorNode& node = graph_.operators[index];
     std::vector<InputGate*> inputs;

@@ -2,6 +2,7 @@
 
 #include "catalog/catalog_manager.h"
 #include "connectors/hudi/catalog/hudi_catalogs.h"
+#include "connectors/jdbc/catalog/jdbc_catalog.h"
 #include "formats/format.h"
 #include "functions/expression.h"
 #include "inlet/table_environment.h"
@@ -65,6 +66,7 @@ std::string Reference() {
   text += "\n## Settings\n" + OptionTable(AllSettings());
   text += "\n## Catalogs\n" + OptionTable(CatalogOptions());
   text += "\n### Hudi's catalog\n" + OptionTable(hudi::HudiCatalogOptions());
+  text += "\n### The JDBC catalog\n" + OptionTable(jdbc::JdbcCatalogOptions());
   text += "\n## Connectors\n" + OptionTable(CommonTableOptions());
   for (const auto& connector : BuiltInConnectors().all()) {
     text += fmt::format("\n### {}\n\n{}\n{}", connector->name(), connector->summary(),

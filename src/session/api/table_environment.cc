@@ -9,6 +9,7 @@
 #include "base/log.h"
 #include "connectors/files/files_options.h"
 #include "connectors/hudi/catalog/hudi_catalogs.h"
+#include "connectors/jdbc/catalog/jdbc_catalog.h"
 #include "runtime/status/commit_history.h"
 #include "runtime/status/script_jobs.h"
 #include "runtime/status/status_file.h"
@@ -58,7 +59,8 @@ Result<TableEnvironment> TableEnvironment::Create(const EnvironmentSettings& set
   ARROW_ASSIGN_OR_RAISE(const std::string home, ResolveHome(settings.home));
   ARROW_ASSIGN_OR_RAISE(
       CatalogManager catalogs,
-      CatalogManager::Make(home, StorageRouter::Make(), {&hudi::HudiCatalogExtension()}));
+      CatalogManager::Make(home, StorageRouter::Make(),
+                           {&hudi::HudiCatalogExtension(), &jdbc::JdbcCatalogExtension()}));
   SessionState state{.catalogs = std::move(catalogs),
                      .initial_settings = initial,
                      .settings = initial,

@@ -61,7 +61,9 @@ Result<Json> DescribeCatalogs(const CatalogManager& catalogs,
                       {"modules", catalogs.used_modules()}};
   for (const std::string& name : catalogs.ListCatalogs()) {
     ARROW_ASSIGN_OR_RAISE(const Properties options, catalogs.GetCatalogOptions(name));
-    if (!options.entries().empty()) description["catalogs"][name] = DescribeProperties(options);
+    if (options.entries().empty()) continue;
+    description["catalogs"][name] = DescribeProperties(options);
+    description["catalog_secrets"][name] = catalogs.secrets().UsedBy(name, options);
   }
   for (const ResolvedTable& table : tables) {
     if (table.definition.hive && !table.is_temporary && table.catalog->metastore() == nullptr) {
@@ -79,6 +81,7 @@ Result<Json> DescribeCatalogs(const CatalogManager& catalogs,
 Status RestoreCatalogs(const Json& description, CatalogManager& catalogs) {
   for (const auto& [name, options] : description.at("catalogs").items()) {
     if (catalogs.HasCatalog(name)) continue;
+    catalogs.secrets().Give(description.at("catalog_secrets").at(name).get<TextMap>());
     ARROW_RETURN_NOT_OK(catalogs.OpenCatalog(name, RestoreProperties(options)));
   }
   for (const Json& described : description.at("tables")) {

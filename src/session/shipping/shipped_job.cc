@@ -9,6 +9,7 @@
 #include "cluster/submit/runtime_files.h"
 #include "cluster/submit/submission.h"
 #include "connectors/hudi/catalog/hudi_catalogs.h"
+#include "connectors/jdbc/catalog/jdbc_catalog.h"
 #include "runtime/checkpoint/job_record.h"
 #include "session/config_file.h"
 #include "session/insert_jobs.h"
@@ -176,7 +177,8 @@ Result<JobSpec> ReceiveJob(std::string_view description) {
   // No table of the embedded catalog is looked up, so its home is never touched.
   ARROW_ASSIGN_OR_RAISE(
       CatalogManager catalogs,
-      CatalogManager::Make("/nonexistent", StorageRouter::Make(), {&hudi::HudiCatalogExtension()}));
+      CatalogManager::Make("/nonexistent", StorageRouter::Make(),
+                           {&hudi::HudiCatalogExtension(), &jdbc::JdbcCatalogExtension()}));
   SessionState state{.catalogs = std::move(catalogs),
                      .settings = RestoreProperties(job.at("settings")),
                      .flags = {.catch_up = job.at("catch_up"), .drain = job.at("drain")}};

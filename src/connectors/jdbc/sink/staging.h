@@ -1,0 +1,46 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/json.h"
+#include "runtime/api/attempt.h"
+#include "storage/storage.h"
+#include "types/batch.h"
+
+namespace inlet::jdbc {
+
+/// Flushed describes what one writer has taken since the last barrier.
+struct Flushed {
+  int64_t rows = 0;
+  /// These must be written in their order. There are none if the rows are in the table already.
+  std::vector<std::string> files;
+
+  NLOHMANN_DEFINE_TYPE_INTRUSIVE(Flushed, rows, files)
+};
+
+/// Staging keeps the rows of an exactly-once sink until their checkpoint is saved. Each file is one
+/// batch as an Arrow IPC stream, in the job's directory, and becomes one transaction.
+class Staging {
+ public:
+  Staging(std::shared_ptr<Storage> storage, const Attempt& attempt);
+
+  /// Returns the name of the new file, which is durable after Sync.
+  Result<std::string> Write(const arrow::RecordBatch& rows) const;
+  /// Returns null if the file does not exist.
+  Result<BatchPtr> Read(const std::string& name) const;
+  Result<bool> Exists(const std::string& name) const;
+  Status Delete(const std::string& name) const;
+  Status Sync() const { return storage_->SyncDirectory(directory_); }
+  /// Deletes what earlier attempts left, for every JDBC sink of the job.
+  Status DeleteAbandoned() const;
+  std::string UriOf(const std::string& name) const;
+
+ private:
+  const std::shared_ptr<Storage> storage_;
+  const std::string directory_;
+  const int64_t epoch_;
+};
+
+}  // namespace inlet::jdbc
