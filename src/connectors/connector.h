@@ -57,8 +57,6 @@ struct SourceInfo : SourceTraits {
   bool follows_added_columns = false;
   /// Without this, the key is the PRIMARY KEY.
   std::optional<SourceKey> key;
-  /// This marks a changelog that may take back rows from before its start.
-  bool starts_midway = false;
   /// This marks a changelog that a query which cannot take it may ask for `only_inserts`.
   bool offers_inserts = false;
 };

@@ -17,7 +17,8 @@ const Option<std::string> kRuntimeMode{
      .old_names = {"execution.type"},
      .default_value = "streaming",
      .choices = {"streaming", "batch", "automatic"},
-     .help = "In `batch` mode every input must end, and a job commits once, at its end."}};
+     .help =
+         "In `batch` mode a job reads what its tables hold now, and commits once, at its end."}};
 const Option<std::string> kLegacyCast{
     {.name = "table.exec.legacy-cast-behaviour",
      .default_value = "DISABLED",

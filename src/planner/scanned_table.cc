@@ -116,11 +116,10 @@ void FindKey(ScannedTable& table) {
   ++table.added_columns;
 }
 
-Status NoteStrayChanges(const Properties& settings, ScannedTable& table) {
+Status NoteRepeatedChanges(const Properties& settings, ScannedTable& table) {
   ARROW_ASSIGN_OR_RAISE(const bool expected, settings.Get(kDuplicateChanges));
-  const bool repeats = expected && table.traits.may_repeat_changes;
-  table.has_stray_changes = !table.key.empty() && (repeats || table.traits.starts_midway);
-  if (!repeats || !table.key.empty()) return Status::OK();
+  table.repeats_changes = expected && table.traits.may_repeat_changes;
+  if (!table.repeats_changes || !table.key.empty()) return Status::OK();
   return Error("with '{}', table {} needs a PRIMARY KEY", kDuplicateChanges.name, table.name());
 }
 
@@ -174,7 +173,7 @@ Status ConnectTable(const Planning& planning, ScannedTable& table) {
     ARROW_ASSIGN_OR_RAISE(table.traits, table.connector->DescribeSource(table.context));
   }
   FindKey(table);
-  ARROW_RETURN_NOT_OK(NoteStrayChanges(planning.context.settings, table));
+  ARROW_RETURN_NOT_OK(NoteRepeatedChanges(planning.context.settings, table));
   if (planning.functions.batch_mode && !table.traits.bounded) {
     return Error(
         "table {} never ends, so it cannot be read in batch mode; SET "

@@ -26,8 +26,8 @@ struct ScannedTable {
   SourceInfo traits;
   /// A change finds its row by these columns, which a delete has too. There may be none.
   std::vector<int> key;
-  /// This says whether a change may come twice, or take back a row that never came.
-  bool has_stray_changes = false;
+  /// This says whether a change may come twice.
+  bool repeats_changes = false;
   /// This marks the copy of a table that `offers_inserts`, and is read so.
   bool only_inserts = false;
   /// These expressions make each column from what the source gives, where metadata has the
@@ -37,7 +37,7 @@ struct ScannedTable {
   const TableDefinition& definition() const { return context.table.definition; }
   std::string name() const { return context.table.name.name.ToString(); }
   /// Returns whether only the key tells which rows the changes leave.
-  bool is_applied_by_key() const { return traits.omits_old_rows || has_stray_changes; }
+  bool is_applied_by_key() const { return traits.omits_old_rows || repeats_changes; }
   std::vector<int> PositionsOf(const std::vector<std::string>& names) const;
 };
 

@@ -85,3 +85,15 @@ def test_a_batch_run_does_not_double_what_the_stream_has_appended(inlet):
     refused = files.fill("SELECT * FROM t", table.ddl(), flags=BATCH, check=False)
     assert "--catch-up" in refused.stderr
     assert files.rows() == [(1, 1)]
+
+
+def test_each_batch_run_inserts_again_unless_it_overwrites(inlet):
+    table, files = Layer(inlet, "t", COLUMNS, "id"), Files(inlet, COLUMNS)
+    table.add((1, 1))
+    for _ in range(2):
+        files.fill("SELECT * FROM t", table.ddl(), flags=BATCH)
+    assert files.rows() == [(1, 1), (1, 1)]
+    inlet.run(f"{table.ddl()}{files.ddl()}INSERT OVERWRITE files SELECT * FROM t;", *BATCH)
+    assert files.rows() == [(1, 1)]
+    streamed = files.fill("SELECT * FROM t", table.ddl(), check=False)
+    assert "would double the rows" in streamed.stderr

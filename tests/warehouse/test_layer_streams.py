@@ -77,6 +77,29 @@ def test_a_later_start_takes_back_only_the_rows_that_it_gave(inlet, kind):
     assert sums.rows() == [("all", 2, 12)]
 
 
+def test_a_changelog_that_was_written_without_old_rows_doubles_nothing(inlet):
+    table = Layer(inlet, "t", COLUMNS, "id", MOR | {"changelog.enabled": "true"})
+    sums, small = totals(inlet), Layer(inlet, "small", COLUMNS, "id")
+    for n in (1, 7):
+        table.add(("a", n, "x"), ("b", 2, "x"))
+        sums.fill(TOTAL, table.ddl())
+        small.fill("SELECT * FROM t WHERE n < 5", table.ddl())
+    assert sums.rows() == [("all", 2, 9)]
+    assert small.rows() == [("b", 2, "x")]
+
+
+@both_types
+def test_old_rows_are_taken_from_the_table_when_asked(inlet, kind):
+    options = kind | {"changelog.enabled": "true", "inlet.read.deletes": "true"}
+    table, sums = Layer(inlet, "t", COLUMNS, "id", options), totals(inlet)
+    assert "ChangelogNormalize" not in plan(inlet, TOTAL, table.ddl())
+    a, b = ("a", 1, "x"), ("b", 2, "x")
+    for changes in [(None, a), (None, b)], [(a, None), (b, ("b", 8, "x"))]:
+        table.apply(*changes)
+        sums.fill(TOTAL, table.ddl())
+    assert sums.rows() == [("all", 1, 8)]
+
+
 @both_types
 def test_a_window_takes_back_a_row_that_changes_before_it_fires(inlet, kind):
     table, files = (

@@ -14,6 +14,7 @@ from harness.hudi_sink import as_tuples
 from harness.layers import BUCKETS, MOR, Layer
 
 COMPACTED = MOR | {"compaction.delta_commits": 2}
+CHANGELOG = COMPACTED | {"changelog.enabled": "true"}
 BY_OPTION = {"hoodie.datasource.write.recordkey.field": "id"}
 LOCAL = {"index.global.enabled": "false"}
 BOTTOMS = {
@@ -23,7 +24,7 @@ BOTTOMS = {
     "mor_key_option": COMPACTED | BY_OPTION,
     "cow_local_keys": LOCAL,
     "mor_buckets": COMPACTED | BUCKETS,
-    "mor_changelog": COMPACTED | {"changelog.enabled": "true"},
+    "mor_changelog": CHANGELOG,
 }
 
 ORDER = "id INT, buyer INT, n INT, p STRING"
@@ -103,10 +104,16 @@ def check_layers(inlet, bottom, rounds):
     chance = random.Random(f"{bottom} {rounds} {os.environ.get('INLET_TEST_SEED', '')}")
     options = BOTTOMS[bottom]
     orders = Layer(inlet, "orders", ORDER, "" if "key_option" in bottom else "id", options, "p")
-    buyers = Layer(inlet, "buyers", "id INT, city STRING", "id", chance.choice([{}, COMPACTED]))
+    buyers = Layer(
+        inlet, "buyers", "id INT, city STRING", "id", chance.choice([{}, COMPACTED, CHANGELOG])
+    )
     layers = {
         name: Layer(
-            inlet, name, columns, key, {} if name in TOP else chance.choice([{}, COMPACTED])
+            inlet,
+            name,
+            columns,
+            key,
+            {} if name in TOP else chance.choice([{}, COMPACTED, CHANGELOG]),
         )
         for name, (columns, key, _) in (MIDDLE | TOP).items()
     }

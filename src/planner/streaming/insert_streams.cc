@@ -30,7 +30,7 @@ std::shared_ptr<const ScannedTable> InsertsOf(Planning& planning, const ScannedT
   if (copy) return copy;
   copy = std::make_shared<ScannedTable>(table);
   copy->only_inserts = true;
-  copy->traits.changelog = copy->traits.omits_old_rows = copy->has_stray_changes = false;
+  copy->traits.changelog = copy->traits.omits_old_rows = false;
   copy->traits.key = {.columns = table.definition().primary_key};
   copy->key = table.PositionsOf(table.definition().primary_key);
   planning.scan_counts[copy.get()] = planning.scan_counts.at(&table);

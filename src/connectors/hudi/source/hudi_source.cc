@@ -23,7 +23,7 @@ class HudiSource : public Source {
             .backlog_noun = is_stream() ? "commit" : "file slice",
             .bounded = !is_stream() || !scan_->end.empty(),
             .changelog = scan_->gives_deletes,
-            .omits_old_rows = scan_->gives_deletes && !scan_->replays && !scan_->appends};
+            .omits_old_rows = scan_->gives_deletes && !scan_->has_old_rows};
   }
 
   Result<std::unique_ptr<SplitEnumerator>> MakeEnumerator(const ReadContext&) const override {
@@ -76,7 +76,6 @@ Result<SourceInfo> DescribeHudiSource(HudiTable table, const TableContext& conte
   if (!info.changelog) return info;
   info.append_option = fmt::format("'{}' = 'false'", option::kReadDeletes.name);
   ARROW_ASSIGN_OR_RAISE(info.key, DescribeKey(scan));
-  info.starts_midway = scan.replays && scan.start != source::kEarliest;
   info.offers_inserts = scan.offers_inserts;
   return info;
 }

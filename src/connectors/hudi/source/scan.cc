@@ -89,6 +89,8 @@ Status ChooseChanges(const ScanRequest& request, Scan* scan) {
   scan->offers_inserts = !asked && may_change && (!has_logs || scan->key.empty());
   // The old rows of a copy-on-write table go with its files, long before its kept changes do.
   scan->replays = changelog && scan->gives_deletes && (has_logs || asked);
+  // A log has only the old rows that its writer was given, so it takes the script's word for them.
+  scan->has_old_rows = scan->appends || (scan->replays && asked);
   scan->stops_at_deletes = !asked && !scan->gives_deletes && request.needs_deletes;
   scan->stops_at_updates = !asked && !scan->gives_deletes && request.needs_updates;
   return Status::OK();

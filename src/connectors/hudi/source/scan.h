@@ -44,6 +44,8 @@ struct Scan {
   bool offers_inserts = false;
   /// Changelog mode: every change, with its kind.
   bool replays = false;
+  /// This says whether each update and delete is taken to come with its whole old row.
+  bool has_old_rows = false;
   /// These are the ScanRequest's, if the stream leaves such changes out unasked.
   bool stops_at_deletes = false;
   bool stops_at_updates = false;

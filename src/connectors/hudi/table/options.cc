@@ -322,8 +322,10 @@ const Option<std::string> kOnGap(
      .help = "What a stream does when files that it has yet to read were cleaned."});
 const Option<bool> kReadDeletes(
     {.name = "inlet.read.deletes",
-     .help = "`false` makes a stream give each new version of a row as an insert, and no delete. "
-             "`true` makes it give changes, even if the table declares no key."});
+     .help =
+         "`false` makes a stream give each new version of a row as an insert, and no delete. "
+         "`true` gives deletes in any case, and with `changelog.enabled` relies on the old rows "
+         "in the table."});
 const Option<Duration> kLookupTtl(
     {.name = "lookup.join.cache.ttl",
      .default_value = "60 min",
