@@ -70,6 +70,34 @@ def test_a_rewrite_stops_the_job_and_its_advice_works(inlet, layers):
     assert layers.copied() == [1, 2, 3]
 
 
+def test_an_overwrite_that_is_half_done_gives_no_row_twice(inlet, layers):
+    layers.hive("CREATE TABLE ods (id INT); INSERT INTO ods VALUES (1), (2);")
+    script = layers.follower(", 'inlet.streaming-source.on-rewrite' = 'skip'")
+    inlet.run(script, "--catch-up")
+    overwrite = f"{layers.prelude} INSERT OVERWRITE ods SELECT * FROM ods;"
+    crash = {"INLET_CRASH_AT": "publish.synced:1"}
+    assert inlet.run(overwrite, env=crash, check=False).exit_code == -9
+
+    assert "skipped 1 file" in inlet.run(script, "--catch-up").stderr
+    assert layers.copied() == [1, 2]
+
+
+@pytest.mark.parametrize("storage", ["hdfs", "s3"])
+def test_a_remote_table_is_followed_from_a_time(inlet, layers, storage, request):
+    remote = request.getfixturevalue(storage)
+    flags = ["--catch-up", *(remote.flags if storage == "s3" else [])]
+    env = {"HADOOP_CONF_DIR": remote.conf_dir} if storage == "hdfs" else {}
+    table = f"""{layers.prelude} SET table.sql-dialect = hive;
+        CREATE EXTERNAL TABLE ods (id INT) PARTITIONED BY (dt STRING)
+        LOCATION '{remote.new_directory()}';"""
+    script = layers.follower(""", 'streaming-source.partition-order' = 'create-time',
+        'streaming-source.consume-start-offset' = '2020-01-01'""")
+    for number in (1, 2):
+        inlet.run(f"{table} INSERT INTO ods VALUES ({number}, 'a');", *flags, env=env)
+        inlet.run(script, *flags, env=env)
+    assert layers.copied() == [1, 2]
+
+
 def test_a_checkpoint_keeps_a_few_bytes_of_each_file_that_was_read(inlet, layers):
     layers.hive("CREATE TABLE ods (id INT);")
     directory = layers.metastore.directory(f"{layers.database}.ods")
@@ -102,7 +130,8 @@ def test_batch_mode_gives_what_a_followed_table_holds_now(inlet, tmp_path):
     assert rows == [{"total": 30}]
 
 
-def test_kafka_to_hive_to_another_table_is_exact_under_kills(inlet, kafka, layers):
+@pytest.mark.parametrize("kills", [10, pytest.param(100, marks=pytest.mark.wide)])
+def test_kafka_to_hive_to_another_table_is_exact_under_kills(inlet, kafka, layers, kills):
     topic = kafka.create_topic(partitions=2)
     layers.hive("""
         CREATE TABLE ods (id INT) PARTITIONED BY (dt STRING) STORED AS PARQUET TBLPROPERTIES (
@@ -119,7 +148,7 @@ def test_kafka_to_hive_to_another_table_is_exact_under_kills(inlet, kafka, layer
 
     jobs = [start(script) for script in scripts]
     sent = 0
-    for _ in range(10):
+    for _ in range(kills):
         for partition in (0, 1):
             ids = range(sent, sent + 100)
             days = (f"2026-03-{chance.randint(1, 12):02}" for _ in ids)

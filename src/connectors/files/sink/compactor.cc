@@ -16,7 +16,7 @@ constexpr int64_t kMaxBufferedBytes = int64_t{32} << 20;
 }  // namespace
 
 Compactor::Compactor(const SinkConfig& config, const Attempt& attempt)
-    : config_(config), staging_(config.table, attempt, "merged") {}
+    : config_(config), staging_(config.table, attempt, "merged", config.overwrite) {}
 
 Result<std::vector<StagedFile>> Compactor::Compact(std::span<const StagedFile> files,
                                                    std::vector<std::string>* discard) {

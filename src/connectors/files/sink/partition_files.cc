@@ -35,7 +35,7 @@ int64_t MemoryPerOpenFile(const FileTable& table) {
 
 PartitionFiles::PartitionFiles(const SinkConfig& config, const WriteContext& context)
     : rolling_(config.rolling),
-      staging_(config.table, context.attempt, std::to_string(context.task_index)),
+      staging_(config.table, context.attempt, std::to_string(context.task_index), config.overwrite),
       bytes_per_file_(MemoryPerOpenFile(config.table)),
       max_open_files_(
           std::min(kMaxOpenFilesPerJob / context.task_count,

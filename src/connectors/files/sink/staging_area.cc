@@ -9,6 +9,7 @@ namespace inlet::files {
 namespace {
 
 constexpr std::string_view kSuffix = ".inprogress";
+constexpr char kOverwriteMark = 'o';
 
 }  // namespace
 
@@ -22,10 +23,10 @@ Result<StagedFile> OpenFile::Close() {
   return StagedFile{.name = name, .rows = rows, .bytes = writer->file_bytes()};
 }
 
-StagingArea::StagingArea(const FileTable& table, Attempt attempt, std::string author)
+StagingArea::StagingArea(const FileTable& table, Attempt attempt, const std::string& author, bool overwrites)
     : table_(table),
       attempt_(std::move(attempt)),
-      author_(std::move(author)),
+      author_(overwrites ? kOverwriteMark + author : author),
       directory_(JoinUri(JobDirectory(table.location, attempt_.job_id), "staging")) {}
 
 std::optional<StagingArea::Origin> StagingArea::OriginOf(std::string_view name) {
@@ -34,6 +35,12 @@ std::optional<StagingArea::Origin> StagingArea::OriginOf(std::string_view name) 
   const std::optional<int64_t> number = ParseInteger(parts[5]);
   if (!number) return std::nullopt;
   return Origin{parts[1], {Attempt::TimeOfToken(parts[3]), {{parts[4], *number}}}};
+}
+
+std::optional<std::string> StagingArea::OverwriteOf(std::string_view name) {
+  const std::vector<std::string> parts = SplitText(name, '-');
+  if (!OriginOf(name) || !parts[4].starts_with(kOverwriteMark)) return std::nullopt;
+  return fmt::format("part-{}-{}-{}-", parts[1], parts[2], parts[3]);
 }
 
 std::string StagingArea::UriOf(std::string_view name) const {

@@ -28,8 +28,9 @@ struct OpenFile {
 /// added here.
 class StagingArea {
  public:
-  /// `author` sets these names apart from those of the attempt's other writers.
-  StagingArea(const FileTable& table, Attempt attempt, std::string author);
+  /// `author` sets these names apart from those of the attempt's other writers. If the files
+  /// will replace others, it gets an `o` in front.
+  StagingArea(const FileTable& table, Attempt attempt, const std::string& author, bool overwrites = false);
 
   struct Origin {
     std::string job_id;
@@ -38,6 +39,8 @@ class StagingArea {
   };
   /// Returns what a file's name tells of its writing, or nothing if it is not one of Inlet's.
   static std::optional<Origin> OriginOf(std::string_view name);
+  /// If the file is from an INSERT OVERWRITE, returns how the names of all its files begin.
+  static std::optional<std::string> OverwriteOf(std::string_view name);
 
   const std::string& directory() const { return directory_; }
   std::string UriOf(std::string_view name) const;

@@ -1,6 +1,7 @@
 // This follows a Hive table as it grows. Flink reads each partition once, in order, and so misses
 // late files and late partitions. Here every file of a registered partition is read once.
 #include <algorithm>
+#include <chrono>
 #include <map>
 #include <set>
 
@@ -8,6 +9,7 @@
 #include "base/text.h"
 #include "catalog/partition_listing.h"
 #include "connectors/files/files_options.h"
+#include "connectors/files/sink/staging_area.h"
 #include "connectors/files/source/file_ledger.h"
 #include "connectors/files/source/file_scan.h"
 #include "connectors/files/source/file_split.h"
@@ -21,6 +23,20 @@ namespace {
 
 // `hdfs dfs -put` writes under this suffix, and renames the file when it is whole.
 constexpr std::string_view kCopyingSuffix = "._COPYING_";
+
+// Hive's INSERT OVERWRITE deletes the old files before it moves the new ones in.
+constexpr std::chrono::minutes kLongestOverwrite{5};
+
+// Inlet's own moves the new files in first, so a poll can see them beside those that they replace.
+bool IsHalfOverwritten(const std::vector<FileInfo>& files, const FileLedger::Changes& changes) {
+  for (const FileInfo& added : changes.added) {
+    const std::optional<std::string> prefix = StagingArea::OverwriteOf(BaseName(added.uri));
+    if (!prefix) continue;
+    const auto is_its = [&](const FileInfo& file) { return BaseName(file.uri).starts_with(*prefix); };
+    return changes.unchanged > std::ranges::count_if(files, is_its) - std::ranges::count_if(changes.added, is_its);
+  }
+  return false;
+}
 
 class HiveStreamEnumerator : public SplitEnumerator,
                              public SupportsLedger,
@@ -99,8 +115,9 @@ class HiveStreamEnumerator : public SplitEnumerator,
       const FileInfo& newest = *std::ranges::max_element(files, {}, &FileInfo::modified_millis);
       schedule_.NoteListed(name, newest.modified_millis, !changes.added.empty());
     }
-    if (changes.empty()) return Status::OK();
-    ARROW_ASSIGN_OR_RAISE(std::vector<FileInfo> unread, ChooseUnread(name, std::move(changes)));
+    if (!files.empty()) emptied_at_.erase(name);
+    if (changes.empty() || (files.empty() && MayBeRefilled(name))) return Status::OK();
+    ARROW_ASSIGN_OR_RAISE(std::vector<FileInfo> unread, ChooseUnread(name, files, std::move(changes)));
     std::ranges::stable_sort(unread, {}, &FileInfo::modified_millis);
     for (const FileInfo& file : unread) {
       ARROW_RETURN_NOT_OK(scan_->AddRanges(file, partition, splits));
@@ -111,11 +128,20 @@ class HiveStreamEnumerator : public SplitEnumerator,
     return Status::OK();
   }
 
+  /// Returns whether a partition has lost all its files so lately that others may yet replace them.
+  bool MayBeRefilled(const std::string& name) {
+    const auto now = std::chrono::steady_clock::now();
+    if (now - emptied_at_.try_emplace(name, now).first->second < kLongestOverwrite) return true;
+    emptied_at_.erase(name);
+    return false;
+  }
+
   // Files that come as others go may hold the same rows, as after INSERT OVERWRITE or a merge of
   // small files. A table without partitions also loses files to retention, but then not all.
-  Result<std::vector<FileInfo>> ChooseUnread(const std::string& name, FileLedger::Changes changes) {
+  Result<std::vector<FileInfo>> ChooseUnread(const std::string& name, const std::vector<FileInfo>& files, FileLedger::Changes changes) {
     std::vector<FileInfo>& rewritten = changes.altered;
-    if (changes.gone > 0 && (table_.is_partitioned() || changes.unchanged == 0)) {
+    const bool has_lost = changes.gone > 0 && (table_.is_partitioned() || changes.unchanged == 0);
+    if (has_lost || IsHalfOverwritten(files, changes)) {
       std::ranges::move(std::exchange(changes.added, {}), std::back_inserter(rewritten));
     }
     if (rewritten.empty()) return changes.added;
@@ -159,6 +185,7 @@ class HiveStreamEnumerator : public SplitEnumerator,
   bool has_ledger_changed_ = false;
   ListingSchedule schedule_;
   ListingSchedule dropped_schedule_;
+  std::map<std::string, std::chrono::steady_clock::time_point> emptied_at_;
   int64_t skipped_files_ = 0;
 };
 

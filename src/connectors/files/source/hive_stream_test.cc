@@ -118,6 +118,16 @@ TEST_F(HiveStreamTest, StopsAtARewriteUntilToldWhatItHolds) {
   EXPECT_THAT(Must(Poll()), ElementsAre("1", "2"));
 }
 
+TEST_F(HiveStreamTest, TellsAnOverwriteThatDeletesFirstFromNewRows) {
+  UseTable(1);
+  AddPartition({"1"}, 1);
+  EXPECT_THAT(Must(Poll()), ElementsAre("1"));
+  std::filesystem::remove(root_ + "/dt=1/first");
+  EXPECT_THAT(Must(Poll()), IsEmpty());
+  PutFile("dt=1/second", "1\n");
+  EXPECT_ERROR(Poll(), "was rewritten");
+}
+
 TEST_F(HiveStreamTest, FollowsATableWithoutPartitionsUnderRetention) {
   UseTable(0, {{"streaming-source.consume-start-offset", "2020-01-01"}});
   PutFile("old", "9\n");
