@@ -72,9 +72,7 @@ Status Coordinator::RunUntilEnd(const std::stop_token& stop) {
     if (now >= next_status) {
       if (lease_ != nullptr) ARROW_RETURN_NOT_OK(lease_->LastVerdict());
       ARROW_RETURN_NOT_OK(attempt_->sources->Rediscover(*tasks_));
-      const auto start = clock_.Monotonic();
-      RefreshStatus();
-      next_status = NextReportTime(clock_, start);
+      next_status = RefreshStatusInTurn();
     }
   }
   return Status::OK();
@@ -117,7 +115,10 @@ Result<BarrierReports> Coordinator::RunBarrier(bool is_last, JobProgress& at_bar
   ARROW_ASSIGN_OR_RAISE(std::vector<Json> metadata, commits_.MakeBarrierMetadata());
   const bool drains = is_last && job_.flags.drain && progress_.HasEnded();
   tasks_->Broadcast(TriggerCheckpoint{is_last, std::move(metadata), barrier.sweeps, drains});
+  auto next_status = clock_.Monotonic() + kReportInterval;
   for (int acknowledged = 0; acknowledged < job_.options.parallelism;) {
+    // A barrier may wait long, as behind the retries of a lookup.
+    if (clock_.Monotonic() >= next_status) next_status = RefreshStatusInTurn();
     ARROW_ASSIGN_OR_RAISE(std::optional<TaskReport> report, Receive(kReportInterval));
     if (!report) continue;
     ++acknowledged;
@@ -169,6 +170,12 @@ Status Coordinator::TakeCheckpoint(bool is_last) {
   monitor_.OnCheckpoint();
   monitor_.LogWaits();
   return Status::OK();
+}
+
+Clock::TimePoint Coordinator::RefreshStatusInTurn() {
+  const auto start = clock_.Monotonic();
+  RefreshStatus();
+  return NextReportTime(clock_, start);
 }
 
 void Coordinator::RefreshStatus() {

@@ -35,6 +35,8 @@ class Coordinator {
   /// positions.
   Result<BarrierReports> RunBarrier(bool is_last, JobProgress& at_barrier);
   void RefreshStatus();
+  /// Also returns when the next refresh is due.
+  Clock::TimePoint RefreshStatusInTurn();
 
   const std::unique_ptr<StartedAttempt> attempt_;
   const JobSpec& job_;

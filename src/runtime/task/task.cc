@@ -49,7 +49,7 @@ Result<bool> Task::RunOnce() {
     return HandleMessages(0ms);
   }
   // Reports must not pile up while the coordinator is busy with a slow commit.
-  if (!checkpoint_ && spec_.clock->Monotonic() >= next_report_ && !links_.coordinator_is_busy()) {
+  if (spec_.clock->Monotonic() >= next_report_ && !links_.coordinator_is_busy()) {
     Report();
     return true;
   }
