@@ -123,9 +123,11 @@ Result<Chain> GraphBuilder::AddWatermarkReader(OperatorFactory factory, Stream i
   return AddOnStream(std::move(node), {std::move(input)});
 }
 
-Result<Chain> GraphBuilder::AddLookupJoin(const Placement& where, OperatorFactory factory,
-                                          Stream input, bool is_bounded) {
+Result<Chain> GraphBuilder::AddLookupJoin(const Placement& where, LookupJoinSpec spec, Stream input,
+                                          bool is_bounded) {
+  ARROW_ASSIGN_OR_RAISE(OperatorFactory factory, MakeLookupJoin(spec));
   OperatorNode node = InEachTask(std::move(factory));
+  node.lookup = std::move(spec.table.lookup);
   if (is_bounded) return Add(where, std::move(node), {std::move(input)});
   node.name = where.name;
   return AddOnStream(std::move(node), {std::move(input)});

@@ -49,7 +49,7 @@ class GraphBuilder {
   std::optional<Chain> FindShared(const std::string& instance) const;
   Result<Chain> AddWatermarkReader(OperatorFactory factory, Stream input);
   /// Each task looks up the keys of the rows that it has.
-  Result<Chain> AddLookupJoin(const Placement& where, OperatorFactory factory, Stream input,
+  Result<Chain> AddLookupJoin(const Placement& where, LookupJoinSpec spec, Stream input,
                               bool is_bounded);
   /// Adds a LIMIT that ends a stream's job.
   Stream AddStreamLimit(Stream input, int64_t limit);

@@ -45,6 +45,15 @@ bool SharesSink(const JobPlan& plan, const JobPlan& other) {
          plan.sinks.end();
 }
 
+Status TryLookup(const Lookup& lookup, const std::set<std::string>& written) {
+  if (const auto* keyed = std::get_if<KeyedLookup>(&lookup))
+    return keyed->source->MakeReader().status();
+  const Source& source = *std::get<ReloadedLookup>(lookup).source;
+  if (written.contains(source.traits().identity)) return Status::OK();
+  ARROW_ASSIGN_OR_RAISE(const auto enumerator, source.MakeEnumerator({}));
+  return enumerator->Discover({}, /*from_start=*/true).status();
+}
+
 // `written` has the identities of the sinks before this job, which may not exist yet.
 std::vector<Status> TryConnections(JobSpec spec, const std::set<std::string>& written) {
   // With --fresh, what counts is the table as the script's DROPs will leave it.
@@ -68,6 +77,10 @@ std::vector<Status> TryConnections(JobSpec spec, const std::set<std::string>& wr
         source.node.source->MakeEnumerator(tasks.MakeReadContext(source.node, 0));
     const Status found =
         enumerator.ok() ? (*enumerator)->Discover(known, from_start).status() : enumerator.status();
+    if (!found.ok()) errors.push_back(found);
+  }
+  for (const OperatorNode& node : spec.plan.stateful.operators) {
+    const Status found = node.lookup ? TryLookup(*node.lookup, written) : Status::OK();
     if (!found.ok()) errors.push_back(found);
   }
   return errors;

@@ -67,10 +67,9 @@ class LookupLowering {
       names.push_back(values.back()->name());
     }
     ARROW_RETURN_NOT_OK(Project(planning_, input, values, names, has_changes));
-    ARROW_ASSIGN_OR_RAISE(OperatorFactory factory, MakeLookupJoin(std::move(spec)));
     ARROW_ASSIGN_OR_RAISE(
         Chain chain,
-        graph_.AddLookupJoin(named, std::move(factory), std::move(input), node_.stream.is_bounded));
+        graph_.AddLookupJoin(named, std::move(spec), std::move(input), node_.stream.is_bounded));
     Stream joined{{std::move(chain)}, Joined(left_, right_)};
     if (node_.stream.is_continuous) joined.columns.push_back(kMatchPlaceColumn);
     if (has_changes) joined.columns.push_back(Columns::kRowKind);

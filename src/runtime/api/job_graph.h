@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "runtime/api/abilities/row_tags.h"
+#include "runtime/api/lookup.h"
 #include "runtime/api/operator.h"
 #include "runtime/api/router.h"
 #include "runtime/api/sink.h"
@@ -121,6 +122,8 @@ struct OperatorNode {
   /// These say whether its rows wait for the watermark, or can be late, and whether windows do.
   bool awaits_watermarks = false;
   bool has_windows = false;
+  /// A lookup join has its table here too, for a dry run to try.
+  std::optional<Lookup> lookup;
 };
 
 struct SinkNode {

@@ -33,7 +33,7 @@ class LookupReader {
 class LookupSource {
  public:
   virtual ~LookupSource() = default;
-  /// Makes the reader of one task.
+  /// Makes the reader of one task, and fails if the table cannot be asked.
   virtual Result<std::unique_ptr<LookupReader>> MakeReader() const = 0;
 };
 
