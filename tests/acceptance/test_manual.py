@@ -17,6 +17,7 @@ PAGES = [
     "docs/guides/kafka-to-hive.md",
     "docs/guides/kafka-to-hudi.md",
     "docs/guides/mysql-to-hudi.md",
+    "docs/guides/warehouse.md",
 ]
 
 
@@ -30,7 +31,7 @@ def status_words(status):
 def test_a_page_does_what_it_shows(inlet, kafka, metastore, mysql, page):
     variables = {"KAFKA_BOOTSTRAP": kafka.bootstrap, "METASTORE_URI": metastore.uri}
     variables |= {"LAKE": inlet.directory / "lake", **mysql.server.variables()}
-    mysql.run("DROP DATABASE IF EXISTS bank")
+    mysql.run("DROP DATABASE IF EXISTS bank", "DROP DATABASE IF EXISTS store")
     for database in ("shop", "lakehouse"):
         metastore.drop_database(database)
     names = set(re.findall(r"'topic' = '(\w+)'", (ROOT / page).read_text()))
@@ -40,21 +41,22 @@ def test_a_page_does_what_it_shows(inlet, kafka, metastore, mysql, page):
         env = {"HIVE_CONF_DIR": metastore.conf_dir}
         return inlet.run(script, "--catch-up", vars=variables, env=env).stdout
 
-    job = output = None
+    jobs, output = [], None
     for language, text in examples(page):
         if language == "json":
             topics[0].produce(*text.splitlines())
         elif language == "mysql":
             mysql.run(*text.splitlines())
-            if job:
+            for job in jobs:
                 run(job)
         elif language == "sql":
-            job, output = job or text, run(text)
+            output = run(text)
+            jobs += [text] if "INSERT" in text else []
         elif language == "text" and text.startswith("+"):
             assert output == text
         elif language == "text" and text.startswith("Job "):
             assert status_words(inlet.command("status").stdout) == status_words(text)
-    assert job
+    assert jobs or output
     for topic in topics:
         topic.delete()
 
