@@ -93,7 +93,8 @@ def test_a_lookup_gives_what_a_plain_join_would(inlet, shops, value, join, expec
     ],
 )
 def test_what_cannot_be_looked_up_is_refused_with_the_fix(inlet, shops, query, message):
-    script = f"""{shops} CREATE TEMPORARY VIEW sums AS SELECT id, SUM(size) s FROM shops GROUP BY id;
+    script = f"""{shops}
+        CREATE TEMPORARY VIEW sums AS SELECT id, SUM(size) s FROM shops GROUP BY id;
         CREATE TEMPORARY TABLE endless (id INT) WITH ('connector' = 'datagen');
         SELECT {query.format("FOR SYSTEM_TIME AS OF pt ON")};"""
     result = inlet.run(script, check=False)
@@ -168,10 +169,23 @@ def test_rows_that_wait_for_a_retry_are_neither_lost_nor_doubled(inlet, orders, 
     assert orders.result() == {"cy": None, "ann": 1}
 
 
+def test_tasks_anywhere_look_up_a_database_and_files(orders, place):
+    (orders.inlet.directory / "tiers").write_text("1,10\n2,20\n")
+    orders.views += file_table("tiers", "id INT, rate INT", f"{orders.root}/tiers", "csv")
+    orders.flags += [*place.flags, "-Dparallelism.default=2"]
+    orders.env = dict(place.env)
+    orders.send(("ann", 1), ("bob", 2), ("cy", 3))
+    orders.catch_up(f"""SELECT {RETRY.format("100 ms", 2)} city, amount * rate
+        FROM o {LOOK_UP} buyer = name JOIN tiers FOR SYSTEM_TIME AS OF o.pt t ON tier = t.id""")
+    assert orders.result() == {"Oslo": 10, "Rome": 40}
+
+
 def test_a_condition_that_fails_makes_a_bad_row(orders):
     query = f"SELECT buyer, amount FROM o {LOOK_UP} buyer = name AND tier / amount > 0"
     orders.send(("ann", 0), ("bob", 1))
-    assert "lookup JOIN of default_database.buyers" in orders.refusal(query)
+    error = orders.refusal(query)
+    assert "lookup JOIN of default_database.buyers" in error
+    assert '"buyer":"ann"' in error
     orders.catch_up(query, f"-Dinlet.dead-letter.path={orders.root}/dead")
     assert orders.result() == {"bob": 1}
 
@@ -189,7 +203,7 @@ def test_a_stream_joins_a_table_of_the_database_as_it_was_at_the_start(orders, d
 
 
 class ChangingJoin:
-    """Sales and the shops that they look up both change. A sale keeps what it found when it came."""
+    """Sales and the shops that they look up both change. A sale keeps the city that it found."""
 
     def __init__(self, seed, topic, database, is_upsert):
         self.random = random.Random(seed)

@@ -58,13 +58,38 @@ ArrayPtr MakeNumbers(std::vector<Value> values) {
   return std::make_shared<Number>(count, arrow::Buffer::FromVector(std::move(values)));
 }
 
+/// A dead letter of a pair has the left row's columns, under their names.
+class DroppedLeftRows : public DroppedRows {
+ public:
+  DroppedLeftRows(const Fields& columns, DroppedRows* dropped)
+      : schema_(ToArrow(columns)), dropped_(dropped) {}
+
+  Status DropLate(const arrow::RecordBatch& pairs, int64_t row, int64_t count) override {
+    return dropped_->DropLate(*LeftOf(pairs), row, count);
+  }
+  Status DropBad(const arrow::RecordBatch& pairs, int64_t row, const Status& error) override {
+    return dropped_->DropBad(*LeftOf(pairs), row, error);
+  }
+
+ private:
+  BatchPtr LeftOf(const arrow::RecordBatch& pairs) const {
+    const auto first = pairs.columns().begin();
+    return arrow::RecordBatch::Make(schema_, pairs.num_rows(),
+                                    arrow::ArrayVector(first, first + schema_->num_fields()));
+  }
+
+  const std::shared_ptr<arrow::Schema> schema_;
+  DroppedRows* const dropped_;
+};
+
 class LookupJoin : public Operator {
  public:
   LookupJoin(LookupJoinSpec spec, const JoinSpec& probe, std::unique_ptr<LookupTable> table,
              const OperatorContext& context)
       : spec_(std::move(spec)),
         at_(spec_),
-        matcher_(probe, context.dropped),
+        dropped_(spec_.left_columns, context.dropped),
+        matcher_(probe, &dropped_),
         table_(std::move(table)),
         context_(context) {}
 
@@ -220,6 +245,7 @@ class LookupJoin : public Operator {
 
   const LookupJoinSpec spec_;
   const ProbeLayout at_;
+  DroppedLeftRows dropped_;
   const JoinMatcher matcher_;
   const std::unique_ptr<LookupTable> table_;
   const OperatorContext context_;
