@@ -104,6 +104,7 @@ bench: build flink build/tools-env/.ready  ## CPU, memory and delay, beside Flin
 	$(PYTHON) bench/committer.py $(COMMITTER_ARGS)
 	$(PYTHON) bench/memory.py $(MEMORY_ARGS)
 	$(PYTHON) bench/nexmark.py $(NEXMARK_ARGS)
+	$(PYTHON) bench/jdbc.py $(JDBC_ARGS)
 	$(PYTHON) bench/state.py $(STATE_ARGS)
 
 lint: flink lint-style lint-tidy  ## clang-format, clang-tidy, ruff and mypy
