@@ -45,7 +45,9 @@ def shops(inlet):
     lines = [json.dumps(dict(zip(("id", "kind", "size"), row, strict=True))) for row in rows]
     (inlet.directory / "shops").mkdir()
     (inlet.directory / "shops" / "rows.json").write_text("\n".join(lines))
-    columns = "id INT, kind STRING, size INT, label AS COALESCE(kind, '?') || '!'"
+    columns = (
+        "id INT, kind STRING, size INT, label AS COALESCE(kind, '?') || '!', now AS PROCTIME()"
+    )
     return f"""{file_table("shops", columns, "shops", "json").replace("TABLE", "TEMPORARY TABLE")}
         CREATE TEMPORARY VIEW big AS SELECT id, size * 10 AS size FROM shops WHERE size > 5;
         CREATE TEMPORARY VIEW v AS SELECT *, PROCTIME() AS pt
@@ -65,6 +67,7 @@ UNMATCHED = [(3, None), (4294967297, None), (None, None)]
         ("size", "LEFT JOIN shops {} k = id AND k > 1", [(1, None), (2, 6), (2, 7), *UNMATCHED]),
         ("size", "JOIN shops {} id = 1 AND k < 3", [(1, 5), (2, 5)]),
         ("size", "JOIN shops {} CAST(k AS DECIMAL(20, 1)) / 2 = id", [(2, 5)]),
+        ("size", "JOIN shops FOR SYSTEM_TIME AS OF now ON k = id AND k = 1", [(1, 5)]),
         ("size", "JOIN big {} k = id", [(2, 60), (2, 70)]),
     ],
 )
@@ -84,6 +87,7 @@ def test_a_lookup_gives_what_a_plain_join_would(inlet, shops, value, join, expec
         ("* FROM v JOIN sums {} k = id", "a view that only selects from one and filters it"),
         ("* FROM v JOIN endless {} k = id", "connector 'datagen' does not find rows by key"),
         ("* FROM v JOIN shops FOR SYSTEM_TIME AS OF NOW() ON k = id", "a column AS PROCTIME()"),
+        ("* FROM v JOIN shops FOR SYSTEM_TIME AS OF tp ON k = id", "unknown column 'tp'"),
         ("/*+ LOOKUP('table' = 'shop') */ * FROM v JOIN shops {} k = id", "did you mean 'shops'"),
         ("/*+ LOOKUP('async' = 'true') */ * FROM v JOIN shops {} k = id", "must name its 'table'"),
         (

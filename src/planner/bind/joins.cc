@@ -73,6 +73,10 @@ Role RoleOf(const Columns& columns, const ExpressionPtr& value) {
   return value->kind() == Expression::Kind::kColumn ? columns.role(value->column()) : Role::kPlain;
 }
 
+bool IsProcessingTime(const Columns& columns, const Term& time) {
+  return time.ok() && *time && RoleOf(columns, *time) == Role::kProcessingTime;
+}
+
 /// Returns the time of a join's FOR SYSTEM_TIME AS OF, or null.
 Result<ExpressionPtr> BindAsOf(const Environment& environment, const sql::Join& join,
                                const Scope& left) {
@@ -204,10 +208,16 @@ Result<Relation> BindJoin(const Environment& environment, const sql::Join& join)
   }
   const Span& span = join.right->span;
   PlanBuilder plan(planning.columns, left.node);
-  ARROW_ASSIGN_OR_RAISE(const ExpressionPtr as_of, BindAsOf(environment, join, left.columns));
+  Term time = BindAsOf(environment, join, left.columns);
   Environment of_right = environment;
-  of_right.looks_up |= as_of && RoleOf(planning.columns, as_of) == Role::kProcessingTime;
+  of_right.looks_up |= !time.ok() || IsProcessingTime(planning.columns, time);
   ARROW_ASSIGN_OR_RAISE(const JoinedQuery right, BindRight(of_right, join, left, plan));
+  // Flink also takes a processing time of the right table.
+  if (!time.ok()) {
+    Term own = BindAsOf(environment, join, right.relation.columns);
+    if (IsProcessingTime(planning.columns, own)) time = std::move(own);
+  }
+  ARROW_ASSIGN_OR_RAISE(const ExpressionPtr as_of, time);
   ARROW_ASSIGN_OR_RAISE(Scope scope, Concatenate(left.columns, right.relation.columns, span));
   ARROW_ASSIGN_OR_RAISE(const auto shared,
                         FindSharedColumns(join, left.columns, right.relation.columns));
