@@ -3,6 +3,7 @@
 #include <arrow/record_batch.h>
 
 #include <set>
+#include <thread>
 #include <utility>
 
 #include "base/memory_budget.h"
@@ -72,6 +73,7 @@ class StagingWriter : public SinkWriter, public SupportsSpilling {
         memory_(context.memory, MemoryReservation::Kind::kSpillable) {}
 
   Status Write(const BatchPtr& batch) override {
+    if (!flushed_.files.empty()) ARROW_RETURN_NOT_OK(AwaitPublication());
     flushed_.rows += batch->num_rows();
     Hold(batch);
     if (!IsFuller(1)) return SpillExcess();
@@ -85,6 +87,7 @@ class StagingWriter : public SinkWriter, public SupportsSpilling {
     if (flushed_.rows == 0) return Json();
     ARROW_RETURN_NOT_OK(Stage());
     ARROW_RETURN_NOT_OK(staging_.Sync());
+    last_unpublished_ = flushed_.files.back();
     return Json(std::exchange(flushed_, {}));
   }
 
@@ -93,6 +96,21 @@ class StagingWriter : public SinkWriter, public SupportsSpilling {
   }
 
  private:
+  /// Slows the job down while the database is still taking the last checkpoint's rows, so that each
+  /// checkpoint is not larger than the one before. The wait is short, as the task may be halted.
+  Status AwaitPublication() {
+    constexpr int kMostPolls = 10;
+    for (int polls = 0; polls < kMostPolls && !last_unpublished_.empty(); ++polls) {
+      ARROW_ASSIGN_OR_RAISE(const bool is_staged, staging_.Exists(last_unpublished_));
+      if (is_staged) {
+        std::this_thread::sleep_for(std::chrono::milliseconds(100));
+      } else {
+        last_unpublished_.clear();
+      }
+    }
+    return Status::OK();
+  }
+
   /// Returns whether the rows in memory are more than this share of a transaction.
   bool IsFuller(double share) const {
     constexpr double kRowsInTransaction = 1 << 17;
@@ -126,6 +144,8 @@ class StagingWriter : public SinkWriter, public SupportsSpilling {
   std::vector<BatchPtr> held_;
   int64_t held_rows_ = 0;
   Flushed flushed_;
+  /// This is the last file of the last Flush, until it is seen to be published.
+  std::string last_unpublished_;
 };
 
 }  // namespace

@@ -10,7 +10,7 @@ namespace inlet::jdbc {
 std::unique_ptr<SinkWriter> MakeDirectWriter(std::shared_ptr<const Target> target,
                                              const WriteContext& context);
 
-/// Returns the writer of an exactly-once sink, which stages the rows and asks no server.
+/// Returns the writer of an exactly-once sink, which stages the rows for the committer.
 std::unique_ptr<SinkWriter> MakeStagingWriter(std::shared_ptr<const Target> target,
                                               const WriteContext& context);
 

@@ -1,0 +1,236 @@
+"""Killed and stalled jobs, and servers that go away or hang."""
+
+import random
+import signal
+import time
+from collections import Counter
+from contextlib import closing, contextmanager
+
+import pytest
+
+from harness.bad_rows import crash, error_of
+from harness.jdbc import JdbcDatabase, on_both, only_postgres
+
+QUICK = "SET 'execution.checkpointing.interval' = '100 ms'; SET 'inlet.lease.timeout' = '1 s';\n"
+IMPATIENT = {"connection.max-retry-timeout": "2 s"}
+ONCE = {"inlet.jdbc.delivery-guarantee": "exactly-once"}
+
+
+class Shop:
+    """Orders in Kafka, which one job logs exactly once and sums up in two reports.
+
+    The amounts take each other back, and a report by count deletes rows. So a repeated stream does
+    not give the changes that the first one did.
+    """
+
+    def __init__(self, inlet, db, kafka):
+        self.db, self.topic, self.orders = db, kafka.create_topic(partitions=2), []
+        self.random = random.Random(7)
+        db.run(
+            "CREATE TABLE log (id INT, item INT, amount INT)",
+            "CREATE TABLE totals (item INT PRIMARY KEY, amount INT)",
+            "CREATE TABLE counts (orders BIGINT PRIMARY KEY, items BIGINT)",
+        )
+        columns = "id INT, item INT, amount INT"
+        self.script = inlet.script_file(
+            QUICK
+            + self.topic.table("orders", columns)
+            + db.table("log", columns, IMPATIENT | ONCE)
+            + db.table("totals", "item INT PRIMARY KEY NOT ENFORCED, amount INT", IMPATIENT)
+            + db.table("counts", "orders BIGINT PRIMARY KEY NOT ENFORCED, items BIGINT", IMPATIENT)
+            + """EXECUTE STATEMENT SET BEGIN
+            INSERT INTO log SELECT * FROM orders;
+            INSERT INTO totals SELECT item, SUM(amount) FROM orders GROUP BY item;
+            INSERT INTO counts SELECT n, COUNT(*)
+              FROM (SELECT COUNT(*) AS n FROM orders GROUP BY item) GROUP BY n;
+            END"""
+        )
+
+    def sell(self, count=100):
+        new = [
+            (len(self.orders) + n, self.random.randrange(300), self.random.choice((-1, 1)))
+            for n in range(count)
+        ]
+        self.orders += new
+        records = [{"id": number, "item": item, "amount": amount} for number, item, amount in new]
+        self.topic.produce(*records, partition=self.random.randrange(2))
+
+    def has_logged_all(self):
+        return self.db.run("SELECT COUNT(*) FROM log")[0][0] >= len(self.orders)
+
+    def check(self):
+        totals = Counter()
+        for _, item, amount in self.orders:
+            totals[item] += amount
+        counts = Counter(Counter(item for _, item, _ in self.orders).values())
+        assert self.db.rows("log") == self.orders
+        assert self.db.rows("totals") == sorted(totals.items())
+        assert self.db.rows("counts") == sorted(counts.items())
+
+
+def problem(inlet):
+    return " ".join(job["problem"] or "" for job in inlet.status())
+
+
+@contextmanager
+def hanging(server):
+    processes = [server.process, *server.process.children()]
+    for process in processes:
+        process.suspend()
+    try:
+        yield
+    finally:
+        for process in processes:
+            process.resume()
+
+
+def survive_kills(inlet, shop, kills):
+    """Half of the kills come at random moments, and half within a commit."""
+    points = ["jdbc.written", "jdbc.committed", "jdbc.unstaged", "commit.flushed", "commit.saved"]
+    for kill in range(kills):
+        flags = ("-D", f"parallelism.default={shop.random.randint(1, 3)}")
+        point = f"{points[kill // 2 % len(points)]}:{shop.random.randint(1, 5)}"
+        job = inlet.start(shop.script, *flags, env={"INLET_CRASH_AT": point} if kill % 2 else None)
+        end = time.monotonic() + (60 if kill % 2 else shop.random.uniform(0.2, 1))
+        while job.running and time.monotonic() < end:
+            shop.sell()
+            time.sleep(0.02)
+        assert job.kill().exit_code == -signal.SIGKILL, job.log
+
+
+def survive_a_restart(inlet, shop):
+    job = inlet.start(shop.script)
+    job.until(shop.has_logged_all)
+    shop.sell(5000)
+    shop.db.server.kill()
+    shop.sell()
+    job.until(lambda: "cannot connect to" in problem(inlet))
+    shop.db.server.start()
+    job.until(shop.has_logged_all)
+    job.stop()
+
+
+@pytest.fixture(params=["mysql", "postgres"])
+def own_db(request, private_stack):
+    """A database on a server that the test may break."""
+    return JdbcDatabase(private_stack, request.param)
+
+
+def test_reports_are_right_after_kills_a_restart_and_a_hang(inlet, own_db, kafka):
+    shop = Shop(inlet, own_db, kafka)
+    survive_kills(inlet, shop, 6)
+    survive_a_restart(inlet, shop)
+
+    job = inlet.start(shop.script)
+    shop.sell()
+    job.until(shop.has_logged_all)
+    with hanging(own_db.server):
+        shop.sell()
+        job.until(lambda: "trying again" in problem(inlet))
+        assert job.stop(check=False).exit_code == 1
+    inlet.run(shop.script, "--catch-up")
+    shop.check()
+
+
+@pytest.mark.wide
+def test_reports_are_right_after_50_kills_and_a_restart(inlet, own_db, kafka):
+    shop = Shop(inlet, own_db, kafka)
+    survive_kills(inlet, shop, 25)
+    survive_a_restart(inlet, shop)
+    survive_kills(inlet, shop, 25)
+    inlet.run(shop.script, "--catch-up")
+    shop.check()
+
+
+def test_a_lookup_and_a_scan_wait_for_their_server(inlet, private_stack, kafka):
+    db = JdbcDatabase(private_stack, "postgres")
+    db.run(
+        "CREATE TABLE dim AS SELECT 1 AS k",
+        "CREATE VIEW slow AS SELECT k FROM dim WHERE pg_advisory_lock_shared(1)::text = ''",
+    )
+    topic = kafka.create_topic()
+    out = "CREATE TEMPORARY TABLE shown (k INT) WITH ('connector' = 'print');\n"
+    lookup = (
+        QUICK + topic.table("src", "k INT, pt AS PROCTIME()") + db.table("dim", "k INT", IMPATIENT)
+    )
+    lookup += (
+        f"{out} INSERT INTO shown SELECT d.k FROM src JOIN dim FOR SYSTEM_TIME AS OF pt d USING (k)"
+    )
+    job = inlet.start(lookup)
+    topic.produce({"k": 1})
+    job.until(lambda: job.stdout)
+    db.server.stop()
+    topic.produce({"k": 1})
+    job.until(lambda: "cannot connect to PostgreSQL" in problem(inlet))
+    db.server.start()
+    job.until(lambda: job.stdout.count("\n") >= 2)
+    job.stop()
+
+    with closing(db.connect()) as holder:
+        holder.execute("SELECT pg_advisory_lock(1)")
+        table = db.table("slow", "k INT", {"connection.max-retry-timeout": "4 s"})
+        job = inlet.start(f"{table}{out} INSERT INTO shown SELECT * FROM slow")
+        job.until(lambda: db.run("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'advisory'"))
+        with hanging(db.server):
+            job.until(lambda: "has not answered" in problem(inlet))
+    assert job.wait().stdout == "+I[1]\n"
+
+
+@on_both
+def test_a_stalled_instance_writes_nothing_after_its_successor(inlet, db, kafka):
+    shop = Shop(inlet, db, kafka)
+    shop.sell()
+    stalled = inlet.start(shop.script)
+    stalled.until(lambda: db.rows("counts"))
+    blocked = db.pick(
+        mysql="SELECT 1 FROM information_schema.processlist WHERE info LIKE '%INTO `%`.`totals`%'"
+        " AND db = DATABASE() AND id <> CONNECTION_ID()",
+        postgres="SELECT 1 FROM pg_stat_activity WHERE wait_event_type = 'Lock'"
+        " AND datname = current_database()",
+    )
+    # The instance stops in the middle of a transaction, and keeps its locks.
+    with closing(db.connect()) as rival, rival.cursor() as cursor:
+        cursor.execute("BEGIN")
+        cursor.execute("SELECT * FROM totals FOR UPDATE")
+        shop.sell()
+        stalled.until(lambda: db.run(blocked))
+        stalled.send(signal.SIGSTOP)
+    shop.sell(1000)
+    inlet.run(shop.script, "--catch-up")
+    shop.check()
+    stalled.send(signal.SIGCONT)
+    assert stalled.wait(check=False).exit_code == 1
+    shop.check()
+
+
+@only_postgres
+def test_a_staged_file_that_is_gone_is_not_taken_for_written(inlet, db, kafka):
+    shop = Shop(inlet, db, kafka)
+    shop.sell()
+    crash(inlet, shop.script, "commit.saved", "--catch-up")
+    files = {path: path.read_bytes() for path in inlet.home.rglob("jdbc-*.arrows")}
+    for path in files:
+        path.unlink()
+    assert "holds rows of the saved checkpoint and is gone" in error_of(inlet, shop.script)
+    for path, content in files.items():
+        path.write_bytes(content)
+    inlet.run(shop.script, "--catch-up")
+    shop.check()
+    assert not list(inlet.home.rglob("jdbc-*.arrows"))
+
+
+@only_postgres
+def test_a_slow_database_slows_the_job_down(inlet, db):
+    db.run("CREATE TABLE t (n BIGINT PRIMARY KEY)")
+    script = f"""{QUICK} {db.table("t", "n BIGINT PRIMARY KEY NOT ENFORCED")}
+        CREATE TEMPORARY TABLE numbers (n BIGINT)
+          WITH ('connector' = 'datagen', 'rows-per-second' = '100000000');
+        INSERT INTO t SELECT * FROM numbers"""
+    with closing(db.connect()) as holder:
+        holder.execute("BEGIN; LOCK TABLE t IN SHARE MODE")
+        job = inlet.start(script, "-D", "parallelism.default=1")
+        job.until(lambda: db.run("SELECT 1 FROM pg_stat_activity WHERE wait_event = 'relation'"))
+        before = len(list(inlet.home.rglob("jdbc-*.arrows")))
+        time.sleep(2)
+        assert len(list(inlet.home.rglob("jdbc-*.arrows"))) <= before + 2
+        job.kill()
