@@ -42,6 +42,19 @@ Secrets FindSecretPairs(std::string_view text) {
   return found;
 }
 
+// In these URLs only `&` ends a value, so a password may hold `;` and spaces.
+Secrets FindJdbcPasswords(std::string_view text) {
+  static const RE2 url_pattern(R"(jdbc:(?:mysql|postgresql):((?:[^'\n]|'')*))", RE2::Latin1);
+  static const RE2 password_pattern(R"([?&;](?:ssl)?password=([^&]+))", RE2::Latin1);
+  Secrets found;
+  for (std::string_view url; RE2::FindAndConsume(&text, url_pattern, &url);) {
+    for (std::string_view password; RE2::FindAndConsume(&url, password_pattern, &password);) {
+      found.push_back(password);
+    }
+  }
+  return found;
+}
+
 // The mask has one length, so that it does not tell the secret's.
 std::string ReplaceByMask(std::string_view text, const Secrets& secrets) {
   std::string masked;
@@ -114,7 +127,7 @@ std::string_view ValueOfKey(std::string_view before, std::string_view key, std::
 std::string MaskOptionValue(std::string_view key, std::string_view value) {
   static const RE2 reference(R"(\$\{\w+\})");
   if (IsSecretKey(key)) return std::string(RE2::FullMatch(value, reference) ? value : kMask);
-  const std::string masked = MaskUrlPasswords(value);
+  const std::string masked = MaskUrlPasswords(ReplaceByMask(value, FindJdbcPasswords(value)));
   return ReplaceByMask(masked, FindSecretPairs(masked));
 }
 
@@ -129,6 +142,7 @@ std::string MaskUrlPasswords(std::string_view text) {
 std::string MaskScript(std::string_view text) {
   static const RE2 key_pattern(R"(([\w.-]+))", RE2::Latin1);
   Secrets secrets = FindUrlPasswords(text);
+  std::ranges::copy(FindJdbcPasswords(text), std::back_inserter(secrets));
   std::string_view rest = text;
   // A key within a value is looked at too, since that value may have lost its closing quote.
   for (std::string_view key; RE2::FindAndConsume(&rest, key_pattern, &key);) {

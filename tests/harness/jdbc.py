@@ -33,7 +33,7 @@ def with_clause(options: Mapping[str, object]) -> str:
 class JdbcDatabase:
     """Its own statements go through PyMySQL or psycopg."""
 
-    def __init__(self, servers: Stack, service: str) -> None:
+    def __init__(self, servers: Stack, service: str, name: str = "") -> None:
         """Starts the service unless it runs, and creates a database on it."""
         self.server: stack.mysql.Mysql | stack.postgres.Postgres
         if service == "postgres":
@@ -41,7 +41,7 @@ class JdbcDatabase:
         else:
             self.server = servers.start(stack.mysql.Mysql, service)
         self.is_mysql = service != "postgres"
-        self.name = unique_name("db")
+        self.name = name or unique_name("db")
         with closing(self.server.connect()) as connection, connection.cursor() as cursor:
             cursor.execute(f"CREATE DATABASE {self.name}")
 

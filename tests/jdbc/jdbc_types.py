@@ -98,7 +98,9 @@ POSTGRES = [
     *COMMON,
     Case("BOOLEAN", "BOOLEAN", {"TRUE": True, "FALSE": False}),
     Case("SMALLINT", "TINYINT", numbers(-128, 127)),
-    Case("REAL", "FLOAT", {"'1.2345678'": 1.2345678, "'-Infinity'": -math.inf}),
+    Case("REAL", "FLOAT", {"'1.5'": 1.5, "'-0.1'": -0.1}),
+    # Flink's planner rounds the first constant, and fails on the second.
+    Case("REAL", "FLOAT", {"'1.2345678'": 1.2345678, "'-Infinity'": -math.inf}, flink_writes=False),
     Case("NUMERIC", "DECIMAL(38, 18)", decimals("12.5")),
     Case("TIME", "TIME", {"'00:00:00'": time(0), "'23:59:59'": time(23, 59, 59)}),
     Case("TIMESTAMP(3)", "TIMESTAMP(3)", moments("2026-03-05 10:20:30.120")),

@@ -171,3 +171,12 @@ def test_postgres_uses_tls_as_the_url_says(inlet, private_stack, tmp_path):
         f"ssl=true&sslrootcert={own.certificate}",  # The certificate is for another name.
     ):
         assert "see the URL's sslmode" in error_of(inlet, script(parameters))
+
+
+def test_a_password_with_signs_is_masked_whole(inlet):
+    options = f"'connector' = 'jdbc', 'url' = '{MYSQL_URL}?password=a;tiger @x&user=me'"
+    shown = inlet.run(f"CREATE TEMPORARY TABLE t (n INT) WITH ({options}); SHOW CREATE TABLE t")
+    assert "password=******&user=me" in shown.stdout
+    error = error_of(inlet, f"CREATE TEMPORARY TABLE t (n INT) WITH ({options} 'oops')")
+    assert "'oops'" in error
+    assert "tiger" not in error

@@ -86,7 +86,7 @@ def test_a_table_without_the_key_refuses_changes(inlet, db, kafka):
     insert = "INSERT INTO t SELECT id, MAX(name) FROM src GROUP BY id"
     error = error_of(inlet, source + db.table("t", KEYED) + insert)
     assert "has no primary key or unique index of those columns" in error
-    assert "append-only" in error_of(inlet, source + db.table("t", "id INT, name STRING") + insert)
+    assert "PRIMARY KEY" in error_of(inlet, source + db.table("t", "id INT, name STRING") + insert)
 
 
 def picky_table(inlet, db, guarantee, key=""):

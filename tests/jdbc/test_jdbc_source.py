@@ -7,8 +7,9 @@ import pytest
 
 from harness import eventually
 from harness.bad_rows import error_of
-from harness.jdbc import on_both, only_mysql, only_postgres
+from harness.jdbc import JdbcDatabase, on_both, only_mysql, only_postgres
 
+BATCH = ("-D", "execution.runtime-mode=batch")
 CONDITIONS = [
     "n = 2",
     "n <> 2 AND n < 4",
@@ -85,9 +86,7 @@ def test_the_database_applies_conditions_and_gives_only_the_used_columns(inlet, 
     table = db.table("t", "id INT, name STRING, n INT, unused INT")
     for condition in ("id < 2", "name = 'it''s'", "id IN (1, 7) AND CHAR_LENGTH(name) > 0"):
         assert inlet.query(f"{table} SELECT n FROM t WHERE {condition}") == [{"n": 10}]
-    assert inlet.query(
-        f"{table} SELECT COUNT(*) AS n FROM t", "-D", "execution.runtime-mode=batch"
-    ) == [{"n": 2}]
+    assert inlet.query(f"{table} SELECT COUNT(*) AS n FROM t", *BATCH) == [{"n": 2}]
 
 
 @on_both
@@ -110,7 +109,7 @@ def test_a_large_result_is_streamed(inlet, db):
         f"CREATE VIEW t AS SELECT n, REPEAT('x', 10000) AS s FROM ({series(db, 50_000)}) numbers"
     )
     script = db.table("t", "n BIGINT, s STRING") + "SELECT SUM(CHAR_LENGTH(s)) AS size FROM t"
-    job = inlet.start(script, "--output", "jsonl", "-D", "execution.runtime-mode=batch")
+    job = inlet.start(script, "--output", "jsonl", *BATCH)
     peak = 0
 
     def has_ended():
@@ -201,3 +200,19 @@ def test_a_locked_table_is_waited_for(inlet, db):
         job.until(lambda: any("timeout" in (each["problem"] or "") for each in inlet.status()))
     job.wait()
     assert db.rows("copy") == [(1,)]
+
+
+@only_postgres
+def test_tables_of_one_name_on_two_servers_stay_apart(inlet, db, private_stack):
+    other = JdbcDatabase(private_stack, "postgres", db.name)
+    script = ""
+    for number, shard in enumerate((db, other)):
+        shard.run(f"CREATE TABLE t AS SELECT {number} AS n", "CREATE TABLE copy (n INT)")
+        script += shard.table(f"t{number}", "n INT", {"table-name": "t"})
+        script += shard.table(f"copy{number}", "n INT", {"table-name": "copy"})
+    inlet.run(f"""{script} EXECUTE STATEMENT SET BEGIN
+        INSERT INTO copy0 SELECT * FROM t1;
+        INSERT INTO copy1 SELECT * FROM t0 UNION ALL SELECT * FROM t1;
+        END""")
+    assert (db.rows("copy"), other.rows("copy")) == ([(1,)], [(0,), (1,)])
+    assert inlet.query(f"{script} SELECT * FROM t0 EXCEPT SELECT * FROM t1", *BATCH) == [{"n": 0}]

@@ -142,4 +142,6 @@ def test_the_catalog_gives_flinks_types(inlet, db, shared_stack):
         for case, one, other in zip(cases, theirs, ours, strict=True)
         if one["type"] != other["type"]
     }
-    assert different == db.pick(mysql={}, postgres={})
+    texts = {"TEXT": "VARCHAR(16383)", "ENUM('a', 'b')": "CHAR(1)", "SET('a', 'b')": "CHAR(3)"}
+    expected = {stored: (flinks, "STRING") for stored, flinks in texts.items()}
+    assert different == db.pick(mysql=expected, postgres={})

@@ -7,9 +7,26 @@
   <packaging>pom</packaging>
   <description>Flink's JDBC connector and two drivers, to go after the jars of flink.xml.</description>
   <dependencies>
+    <!-- The single jar flink-connector-jdbc has two factories for the catalog, and so opens none. -->
     <dependency>
       <groupId>org.apache.flink</groupId>
-      <artifactId>flink-connector-jdbc</artifactId>
+      <artifactId>flink-connector-jdbc-core</artifactId>
+      <version>3.3.0-1.20</version>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-connector-jdbc-mysql</artifactId>
+      <version>3.3.0-1.20</version>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.flink</groupId>
+      <artifactId>flink-connector-jdbc-postgres</artifactId>
       <version>3.3.0-1.20</version>
       <exclusions>
         <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>

@@ -10,6 +10,19 @@
 
 namespace inlet::jdbc {
 
+/// A key join is the parts of a lookup's query, as SQL. It joins a list of keys, `k`, to a table,
+/// `t`.
+struct KeyJoin {
+  /// These are the list's columns, of which the first is the key's number, and its rows.
+  std::vector<std::string> names;
+  std::vector<std::vector<std::string>> keys;
+  std::string table;
+  std::vector<std::string> selected;
+  std::vector<std::string> conditions;
+  /// This says that some index of the table begins with a column of the key.
+  bool has_index = false;
+};
+
 /// A dialect is all the SQL in which one kind of database differs from another. It has no state.
 class Dialect {
  public:
@@ -35,12 +48,12 @@ class Dialect {
   /// Returns the placeholder as a value of a lookup's key, where no column tells its type.
   virtual std::string TypeKey(const std::string& placeholder, const Type& declared,
                               const StoredColumn& column) const = 0;
-  /// Returns a query that gives these rows, each a list of values, under these column names.
-  virtual std::string QueryOfRows(const std::vector<std::string>& names,
-                                  const std::vector<std::vector<std::string>>& rows) const = 0;
-  /// Returns the condition that means `column_sql = ?` for a key in a column of such a query.
+  /// Returns the condition that means `column_sql = ?` for a key in a column of a KeyJoin.
   virtual std::string MatchKey(const std::string& column_sql, const std::string& key_sql,
                                const Type& declared, const StoredColumn& column) const = 0;
+
+  /// Returns the query of the selected columns, and then of the key's number.
+  virtual std::string JoinKeys(const KeyJoin& join) const = 0;
 
   /// Returns the table that a `table-name` means, or nothing if there is none.
   virtual Result<std::optional<StoredTable>> FindTable(Connection& connection,

@@ -43,6 +43,8 @@ struct StoredColumn {
   std::string collation;
   /// This says whether the column's encoding has every character.
   bool holds_any_text = false;
+  /// This says that an index begins with the column. Only PostgreSQL needs to be told.
+  bool leads_index = false;
 };
 
 /// A unique key is an index that no two rows share a value of.

@@ -79,7 +79,7 @@ std::pair<StoredColumn::Kind, Type> MapMysqlType(const MysqlColumnRow& row) {
   if (name == "year") return {kOther, Type::Of(TypeId::kInt)};
   if (name == "date") return {kDate, Type::Of(TypeId::kDate)};
   if (name == "time") {
-    return {kOther, Type{.id = TypeId::kTime, .precision = std::min(row.fraction, 3)}};
+    return {kOther, Type{.id = TypeId::kTime, .precision = row.fraction}};
   }
   if (name == "datetime") return {kTimestamp, Type::Timestamp(row.fraction)};
   if (name == "timestamp") return {kZonedTimestamp, Type::Timestamp(row.fraction)};
@@ -149,17 +149,17 @@ class MysqlSql : public Dialect {
     }
   }
 
-  std::string QueryOfRows(const std::vector<std::string>& names,
-                          const std::vector<std::vector<std::string>>& rows) const override {
+  std::string JoinKeys(const KeyJoin& join) const override {
     std::vector<std::string> first;
-    for (size_t index = 0; index < names.size(); ++index) {
-      first.push_back(fmt::format("{} AS {}", rows.front()[index], names[index]));
+    for (size_t index = 0; index < join.names.size(); ++index) {
+      first.push_back(fmt::format("{} AS {}", join.keys.front()[index], join.names[index]));
     }
-    std::string query = fmt::format("SELECT {}", fmt::join(first, ", "));
-    for (const auto& row : std::span(rows).subspan(1)) {
-      query += fmt::format(" UNION ALL SELECT {}", fmt::join(row, ", "));
+    std::string keys = fmt::format("SELECT {}", fmt::join(first, ", "));
+    for (const auto& key : std::span(join.keys).subspan(1)) {
+      keys += fmt::format(" UNION ALL SELECT {}", fmt::join(key, ", "));
     }
-    return query;
+    return fmt::format("SELECT {}, k.{} FROM ({}) k JOIN {} t ON {}", fmt::join(join.selected, ", "),
+                       join.names.front(), keys, join.table, fmt::join(join.conditions, " AND "));
   }
 
   // Unlike a placeholder, a query's column would bring its own collation to the comparison.

@@ -18,7 +18,11 @@ constexpr const char* kPostgresTableQuery =
 constexpr const char* kPostgresColumnsQuery =
     "SELECT a.attname, COALESCE(e.typname, b.typname), e.oid IS NOT NULL, "
     "CASE WHEN t.typtype = 'd' THEN t.typtypmod ELSE a.atttypmod END, a.attnotnull, "
-    "pg_catalog.format_type(b.oid, -1) "
+    "pg_catalog.format_type(b.oid, -1), "
+    "EXISTS (SELECT FROM pg_catalog.pg_index i JOIN pg_catalog.pg_class x ON x.oid = i.indexrelid "
+    "JOIN pg_catalog.pg_am m ON m.oid = x.relam WHERE i.indrelid = a.attrelid "
+    "AND i.indkey[0] = a.attnum AND i.indisvalid AND i.indpred IS NULL "
+    "AND m.amname IN ('btree', 'hash')) "
     "FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_type t ON t.oid = a.atttypid "
     "JOIN pg_catalog.pg_type b ON b.oid = COALESCE(NULLIF(t.typbasetype, 0), t.oid) "
     "LEFT JOIN pg_catalog.pg_type e ON e.typarray = b.oid "
@@ -59,8 +63,7 @@ std::pair<StoredColumn::Kind, Type> MapPostgresType(const std::string& name, int
     return {kText,
             Type{.id = name == "bpchar" ? TypeId::kChar : TypeId::kVarChar, .precision = size}};
   }
-  if (name == "time")
-    return {kOther, Type{.id = TypeId::kTime, .precision = std::min(fraction, 3)}};
+  if (name == "time") return {kOther, Type{.id = TypeId::kTime, .precision = fraction}};
   if (name == "timestamp") return {kTimestamp, Type::Timestamp(fraction)};
   if (name == "timestamptz") return {kZonedTimestamp, Type::TimestampLtz(fraction)};
   return {kOther, Type::String()};
@@ -78,7 +81,7 @@ StoredColumn DescribePostgresColumn(const TextRow& row, bool is_unicode) {
           .kind = kind,
           .type = type.WithNullable(row.at(4) != "t"),
           .type_name = row.at(5),
-          .holds_any_text = is_unicode};
+          .holds_any_text = is_unicode, .leads_index = row.at(6) == "t"};
 }
 
 bool IsPlainCharacter(unsigned char c) {
@@ -141,12 +144,16 @@ class PostgresSql : public Dialect {
     return declared.is_string() ? placeholder + "::" + column.type_name : placeholder;
   }
 
-  std::string QueryOfRows(const std::vector<std::string>& names,
-                          const std::vector<std::vector<std::string>>& rows) const override {
-    std::vector<std::string> lists;
-    for (const auto& row : rows) lists.push_back(fmt::format("({})", fmt::join(row, ", ")));
-    return fmt::format("SELECT * FROM (VALUES {}) v ({})", fmt::join(lists, ", "),
-                       fmt::join(names, ", "));
+  // The planner would often scan the whole table rather than probe its index some hundred times.
+  // OFFSET keeps it from merging the subquery into a join.
+  std::string JoinKeys(const KeyJoin& join) const override {
+    std::vector<std::string> keys;
+    for (const auto& key : join.keys) keys.push_back(fmt::format("({})", fmt::join(key, ", ")));
+    return fmt::format(
+        "SELECT found.*, k.{} FROM (VALUES {}) k ({}), LATERAL (SELECT {} FROM {} t WHERE {}{}) found",
+        join.names.front(), fmt::join(keys, ", "), fmt::join(join.names, ", "),
+        fmt::join(join.selected, ", "), join.table, fmt::join(join.conditions, " AND "),
+        join.has_index ? " OFFSET 0" : "");
   }
 
   std::string MatchKey(const std::string& column_sql, const std::string& key_sql, const Type&,

@@ -127,6 +127,13 @@ Result<std::shared_ptr<const Sink>> MakeJdbcSink(const TableContext& context,
                 .storage = context.storage};
   ARROW_ASSIGN_OR_RAISE(target.table, JdbcTable::Make(context));
   if (request.changelog) {
+    if (!target.is_keyed()) {
+      return Error(
+          "table {} is append-only, but the query gives updates and deletes; declare the table's "
+          "PRIMARY KEY (...) NOT ENFORCED{}",
+          target.declared_name,
+          request.bounded ? ", or SET 'execution.runtime-mode' = 'batch' to write the final rows" : "");
+    }
     const auto kinds = arrow::field(std::string(kRowKindColumn), arrow::int8());
     ARROW_ASSIGN_OR_RAISE(target.schema,
                           target.schema->AddField(target.schema->num_fields(), kinds));

@@ -93,20 +93,17 @@ class KeyQuery {
     std::string& sql = sql_by_count_[count];
     if (!sql.empty()) return sql;
     const Dialect& dialect = plan_.table.dialect();
-    std::vector<std::string> names = {"n"};
-    std::vector<std::string> matches;
+    KeyJoin join{.names = {"n"},
+                 .keys = NumberedKeys(count),
+                 .table = table_sql_,
+                 .has_index = std::ranges::any_of(keys_, &StoredColumn::leads_index)};
     for (size_t key = 0; key < keys_.size(); ++key) {
-      names.push_back(fmt::format("k{}", key));
-      matches.push_back(dialect.MatchKey("t." + dialect.Quote(keys_[key].name), "k." + names.back(),
-                                         plan_.keys[key].type, keys_[key]));
+      join.names.push_back(fmt::format("k{}", key));
+      join.conditions.push_back(dialect.MatchKey("t." + dialect.Quote(keys_[key].name),
+                                                 "k." + join.names.back(), plan_.keys[key].type, keys_[key]));
     }
-    std::vector<std::string> selected;
-    for (const StoredColumn& column : columns_)
-      selected.push_back("t." + dialect.Quote(column.name));
-    selected.emplace_back("k.n");
-    return sql = fmt::format("SELECT {} FROM ({}) k JOIN {} t ON {}", fmt::join(selected, ", "),
-                             dialect.QueryOfRows(names, NumberedKeys(count)), table_sql_,
-                             fmt::join(matches, " AND "));
+    for (const StoredColumn& column : columns_) join.selected.push_back("t." + dialect.Quote(column.name));
+    return sql = dialect.JoinKeys(join);
   }
 
   std::vector<std::vector<std::string>> NumberedKeys(int64_t count) const {
