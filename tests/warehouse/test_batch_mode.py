@@ -64,6 +64,30 @@ def test_mysql_gives_its_snapshot_whatever_the_startup_mode(inlet, source):
     assert copy.rows() == [(2, 5)]
 
 
+def test_a_mysql_table_without_a_key_is_read_whole(inlet, source):
+    source.run("CREATE TABLE t (id INT, n INT, pad TEXT)")
+    source.insert("t", [(id % 7, 1, "x" * 2000) for id in range(20_000)])
+    ddl = source.table("t", f"{COLUMNS}, pad STRING", {"scan.startup.mode": "earliest-offset"})
+    assert select(inlet, ddl, "SELECT COUNT(*) FROM t") == [(20_000,)]
+    assert select(inlet, ddl, "SELECT MAX(id), SUM(n) FROM t") == [(6, 20_000)]
+    small = ("-D", "inlet.memory.limit=128mb")
+    refused = inlet.run(f"{ddl}SELECT MAX(pad) FROM t;", *BATCH, *small, check=False)
+    assert "has no primary key, and is too large to read at once" in refused.stderr
+
+
+def test_a_mysql_table_without_a_key_is_read_as_of_one_moment(inlet, source):
+    source.run("CREATE TABLE t (id INT, n INT)")
+    source.insert("t", [(id, 0) for id in range(1000)])
+    job = inlet.start(
+        f"{source.table('t', COLUMNS)}SELECT COUNT(*), SUM(n) FROM t;", *BATCH, "--output=jsonl"
+    )
+    for _ in range(500):
+        if not job.running:
+            break
+        source.run("UPDATE t SET n = n + IF(id = 1, 1, -1) WHERE id IN (1, 998)")
+    assert as_tuples(job.wait().rows) == [(1000, 0)]
+
+
 def test_a_stream_resumes_after_a_batch_run_of_its_script(inlet):
     table = Layer(inlet, "t", COLUMNS, "id", MOR)
     counts = Layer(inlet, "counts", "n INT, ids BIGINT", "n")

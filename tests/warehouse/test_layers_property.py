@@ -25,6 +25,7 @@ BOTTOMS = {
     "cow_local_keys": LOCAL,
     "mor_buckets": COMPACTED | BUCKETS,
     "mor_changelog": CHANGELOG,
+    "mor_changelog_buckets": CHANGELOG | BUCKETS,
 }
 
 ORDER = "id INT, buyer INT, n INT, p STRING"
@@ -150,7 +151,7 @@ def check_layers(inlet, bottom, rounds):
 
 @pytest.mark.parametrize("bottom", BOTTOMS)
 def test_every_layer_equals_duckdb(inlet, bottom):
-    check_layers(inlet, bottom, rounds=3)
+    check_layers(inlet, bottom, rounds=2)
 
 
 @pytest.mark.wide

@@ -54,6 +54,9 @@ struct Capture {
   int64_t chunk_rows = 0;
   /// For a table without a key.
   std::string chunk_key_column;
+  /// This lets a table with neither a key nor that column be read as one chunk. Batch mode takes a
+  /// snapshot unasked, so it cannot expect the script to name the column.
+  bool may_lack_key = false;
 
   bool Matches(const TableId& table) const;
   bool Declares(std::string_view column) const;

@@ -49,8 +49,7 @@ TableProgress ProgressFromJson(const Json& json) {
   };
   for (const Json& range : json.at("ranges"))
     progress.ranges.push_back({end(range.at(0)), end(range.at(1))});
-  if (progress.key.empty() || progress.ranges.empty())
-    throw std::invalid_argument("an empty snapshot");
+  if (progress.ranges.empty()) throw std::invalid_argument("an empty snapshot");
   return progress;
 }
 

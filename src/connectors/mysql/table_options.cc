@@ -226,7 +226,8 @@ Result<Capture> ReadCapture(const TableContext& context, const ScanRequest& requ
                   .key = database + "." + table,
                   .columns = request.columns,
                   .takes_added_columns = request.takes_added_columns,
-                  .chunk_key_column = options.GetText(kChunkKeyColumn.name).value_or("")};
+                  .chunk_key_column = options.GetText(kChunkKeyColumn.name).value_or(""),
+                  .may_lack_key = context.batch_mode};
   for (const inlet::Column& column : context.table.definition.columns) {
     capture.declared_names.push_back(column.name);
   }

@@ -25,7 +25,8 @@ Result<std::unique_ptr<TableDecoder>> TableDecoder::Make(const TableId& table, T
       self->needed_.push_back(*used);
       if (definition.columns[*used].has_doubtful_labels()) self->doubtful_.push_back(*used);
     }
-    if (target.state->snapshots.contains(table)) {
+    target.is_in_snapshot = target.state->snapshots.contains(table);
+    if (target.is_in_snapshot) {
       for (const Column& column : target.state->snapshots.at(table).key) {
         const std::optional<size_t> part = definition.Find(column.name);
         if (!part || definition.columns[*part].kind() != column.kind()) {
@@ -80,7 +81,7 @@ Status TableDecoder::AppendRow(const RowImage& row, RowOrigin origin) {
     ARROW_RETURN_NOT_OK(rows.Append(target.mapping, origin, [&](size_t n) {
       return Decode(row, *target.mapping.indexes[n], target.style);
     }));
-    if (target.snapshot_key.empty() || target.state->snapshots.empty()) continue;
+    if (!target.is_in_snapshot || target.state->snapshots.empty()) continue;
     keys.resize(rows.size());
     for (const size_t index : target.snapshot_key) {
       const Value* value = Decode(row, index, target.style);

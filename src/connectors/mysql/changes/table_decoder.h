@@ -47,6 +47,7 @@ class TableDecoder {
     const CaptureState* state = nullptr;
     JsonStyle style;
     RowBuilder::Mapping mapping;
+    bool is_in_snapshot = false;
     /// The columns that its snapshot goes by, if it had one left when this was made.
     std::vector<size_t> snapshot_key;
   };

@@ -49,14 +49,15 @@ class ChunkQuery {
       column_places_.push_back(index ? Select(SelectExpression(*column, false)) : 0);
     }
     for (const std::string& part : read_request_.Expressions()) key_places_.push_back(Select(part));
+    if (selected_.empty()) Select("1");
 
     KeyRange range = request_.range;
-    std::string limit = fmt::format(" LIMIT {}", request_.most_rows);
-    if (!request_.is_unique) {
+    const std::string limit =
+        request_.is_unique ? fmt::format(" LIMIT {}", request_.most_rows) : "";
+    if (!request_.is_unique && !request_.key.empty()) {
       ARROW_ASSIGN_OR_RAISE(chunk.outline.last, KeyAt(connection, request_.table, read_request_,
                                                       range, request_.most_rows - 1));
       if (chunk.outline.last) range.last = chunk.outline.last;
-      limit.clear();
     }
     const std::string query =
         fmt::format("SELECT {} FROM {}{}{}", fmt::join(selected_, ", "), request_.table.Quoted(),
@@ -84,6 +85,12 @@ class ChunkQuery {
     // The limit of rows aims at a third of this.
     if (bytes_ > request_.most_bytes) {
       if (request_.is_unique) return false;
+      if (request_.key.empty()) {
+        return Error(
+            "{} has no primary key, and is too large to read at once; add one, set '{}' to an "
+            "indexed NOT NULL column, or raise 'inlet.memory.limit'",
+            request_.table.ToString(), kChunkKeyColumn.name);
+      }
       return Error(
           "too many rows of {} have one value of '{}'; give the table a primary key, or "
           "choose a column with more values as '{}'",

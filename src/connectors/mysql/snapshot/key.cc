@@ -128,6 +128,7 @@ std::string KeyOrder::Comparison(const Key& key, bool is_above) const {
 }
 
 std::string KeyOrder::Clauses(const KeyRange& range) const {
+  if (columns_.empty()) return "";
   std::vector<std::string> conditions = {"TRUE"};
   if (range.after) conditions.push_back(Comparison(*range.after, /*is_above=*/true));
   if (range.last) conditions.push_back(Comparison(*range.last, /*is_above=*/false));

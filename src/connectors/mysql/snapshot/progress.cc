@@ -17,7 +17,7 @@ Result<TableProgress> PlanSnapshot(Connection& connection, const Capture& captur
                                    const TableId& table, const Definition& definition) {
   TableProgress progress{.key = SnapshotKey(capture, definition),
                          .is_unique = !definition.Key().empty()};
-  if (progress.key.empty()) {
+  if (progress.key.empty() && !capture.may_lack_key) {
     return Error("{} has no primary key; add one, or set '{}' to an indexed NOT NULL column",
                  table.ToString(), kChunkKeyColumn.name);
   }

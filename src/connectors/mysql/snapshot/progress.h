@@ -11,7 +11,7 @@ namespace inlet::mysql {
 
 /// A table's progress is what is left of its snapshot. It is dropped when nothing is.
 struct TableProgress {
-  /// The columns that the ranges are of.
+  /// The ranges are of these columns. Without any, the table is one chunk.
   std::vector<Column> key;
   bool is_unique = true;
   /// These ranges have yet to be read. They are in order, and do not overlap.
