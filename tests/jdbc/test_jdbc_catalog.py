@@ -98,3 +98,25 @@ def test_a_wrong_login_or_database_is_named(inlet, db):
     assert "needs 'default-database'" in error_of(
         inlet, db.catalog("c", {"default-database": None})
     )
+
+
+@only_postgres
+@pytest.mark.wide
+def test_a_cluster_reads_looks_up_and_writes_its_tables(inlet, db, cluster):
+    db.run(
+        "CREATE TABLE orders AS SELECT generate_series(1, 100) % 3 AS shop",
+        "CREATE TABLE shops AS SELECT n AS id, 'city' || n AS city FROM generate_series(1, 2) n",
+        "CREATE TABLE sales (city TEXT)",
+    )
+    script = f"""{db.catalog("c", {"password": "${PASSWORD}"})} USE CATALOG c;
+        CREATE TEMPORARY TABLE files (shop INT)
+          WITH ('connector' = 'filesystem', 'path' = '{inlet.directory}/files', 'format' = 'csv');
+        EXECUTE STATEMENT SET BEGIN
+        INSERT INTO files SELECT * FROM orders;
+        INSERT INTO sales /*+ OPTIONS('inlet.jdbc.delivery-guarantee' = 'exactly-once') */
+        SELECT city FROM (SELECT shop, PROCTIME() AS pt FROM orders) o
+        JOIN shops FOR SYSTEM_TIME AS OF o.pt s ON s.id = o.shop;
+        END"""
+    place = cluster.place
+    inlet.run(script, *place.flags, env=place.env, vars={"PASSWORD": db.server.password})
+    assert db.rows("sales") == [("city1",)] * 34 + [("city2",)] * 33

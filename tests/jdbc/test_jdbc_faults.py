@@ -4,8 +4,9 @@ import random
 import signal
 import time
 from collections import Counter
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
+import psutil
 import pytest
 
 from harness.bad_rows import crash, error_of
@@ -17,11 +18,7 @@ ONCE = {"inlet.jdbc.delivery-guarantee": "exactly-once"}
 
 
 class Shop:
-    """Orders in Kafka, which one job logs exactly once and sums up in two reports.
-
-    The amounts take each other back, and a report by count deletes rows. So a repeated stream does
-    not give the changes that the first one did.
-    """
+    """Orders in Kafka, which one job logs exactly once and sums up in two reports."""
 
     def __init__(self, inlet, db, kafka):
         self.db, self.topic, self.orders = db, kafka.create_topic(partitions=2), []
@@ -74,14 +71,17 @@ def problem(inlet):
 
 @contextmanager
 def hanging(server):
-    processes = [server.process, *server.process.children()]
-    for process in processes:
-        process.suspend()
+    def signal_all(number):
+        server.process.send_signal(number)
+        for session in server.process.children():
+            with suppress(psutil.NoSuchProcess):
+                session.send_signal(number)
+
+    signal_all(signal.SIGSTOP)
     try:
         yield
     finally:
-        for process in processes:
-            process.resume()
+        signal_all(signal.SIGCONT)
 
 
 def survive_kills(inlet, shop, kills):
@@ -96,6 +96,15 @@ def survive_kills(inlet, shop, kills):
             shop.sell()
             time.sleep(0.02)
         assert job.kill().exit_code == -signal.SIGKILL, job.log
+
+
+def set_read_only(db, value):
+    if db.is_mysql:
+        db.run(f"SET GLOBAL super_read_only = {value}, GLOBAL read_only = {value}")
+    else:
+        db.run(
+            f"ALTER SYSTEM SET default_transaction_read_only = {value}", "SELECT pg_reload_conf()"
+        )
 
 
 def survive_a_restart(inlet, shop):
@@ -116,13 +125,17 @@ def own_db(request, private_stack):
     return JdbcDatabase(private_stack, request.param)
 
 
-def test_reports_are_right_after_kills_a_restart_and_a_hang(inlet, own_db, kafka):
+def test_reports_are_right_after_kills_and_faults_of_the_server(inlet, own_db, kafka):
     shop = Shop(inlet, own_db, kafka)
     survive_kills(inlet, shop, 6)
     survive_a_restart(inlet, shop)
 
+    set_read_only(own_db, "ON")
     job = inlet.start(shop.script)
+    job.until(lambda: "resumes from checkpoint" in job.log)
     shop.sell()
+    job.until(lambda: "read-only" in problem(inlet))
+    set_read_only(own_db, "OFF")
     job.until(shop.has_logged_all)
     with hanging(own_db.server):
         shop.sell()
@@ -140,6 +153,28 @@ def test_reports_are_right_after_50_kills_and_a_restart(inlet, own_db, kafka):
     survive_kills(inlet, shop, 25)
     inlet.run(shop.script, "--catch-up")
     shop.check()
+
+
+@only_postgres
+@pytest.mark.parametrize(("guarantee", "stale"), [(None, []), ("at-least-once", [("Oslo", 1)])])
+def test_a_row_that_the_repeated_stream_never_gives(inlet, db, kafka, guarantee, stale):
+    """The shop moves between the crash and the next run, which so counts its order elsewhere."""
+    db.run(
+        "CREATE TABLE shops AS SELECT 1 AS id, 'Oslo' AS city",
+        "CREATE TABLE sales (city TEXT PRIMARY KEY, n BIGINT)",
+    )
+    topic = kafka.create_topic()
+    columns = "city STRING PRIMARY KEY NOT ENFORCED, n BIGINT"
+    script = topic.table("orders", "shop INT, pt AS PROCTIME()")
+    script += db.table("shops", "id INT, city STRING")
+    script += db.table("sales", columns, {"inlet.jdbc.delivery-guarantee": guarantee})
+    script += """INSERT INTO sales SELECT city, COUNT(*)
+        FROM orders JOIN shops FOR SYSTEM_TIME AS OF pt ON id = shop GROUP BY city"""
+    topic.produce({"shop": 1})
+    crash(inlet, script, "commit.flushed", "--catch-up")
+    db.run("UPDATE shops SET city = 'Rome'")
+    inlet.run(script, "--catch-up")
+    assert db.rows("sales") == [*stale, ("Rome", 1)]
 
 
 def test_a_lookup_and_a_scan_wait_for_their_server(inlet, private_stack, kafka):

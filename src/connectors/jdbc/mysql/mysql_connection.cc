@@ -32,6 +32,9 @@ bool IsFaultOfValue(int error) {
   return std::ranges::count(kErrors, error) > 0;
 }
 
+/// A failover leaves the old server read-only, and a group of servers may undo a commit.
+bool IsSignOfFailover(int error) { return error == 1290 || error == 1836 || error == 3101; }
+
 /// A parameter list holds the values of one statement, and the text that some of them are sent as.
 class ParameterList {
  public:
@@ -225,6 +228,7 @@ class MysqlConnection : public Connection {
     if (outcome.ok()) return outcome;
     if (IsFaultOfValue(error)) return MarkBadRow(outcome);
     has_failed_ = true;
+    if (IsSignOfFailover(error)) return MarkTransient(outcome);
     // The library reports its own timeout as a lost connection.
     const auto waited = std::chrono::steady_clock::now() - start;
     const bool is_silent = error == kServerLost && waited >= settings_.timeout &&
