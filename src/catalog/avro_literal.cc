@@ -30,9 +30,12 @@ class AvroToHive {
       return fmt::format("{}<{}{}>", kind, kind == "map" ? "string," : "", inner);
     }
     if (kind == "record" || kind == "enum" || kind == "fixed") {
-      std::string text = kind == "enum" ? "string" : "binary";
-      if (kind == "record") ARROW_RETURN_NOT_OK(SpellRecord(type, depth).Value(&text));
-      return named_[ShortName(type.at("name"))] = text;
+      const std::string name = FullName(type.at("name"), type.value("namespace", space_));
+      if (kind != "record") return named_[name] = kind == "enum" ? "string" : "binary";
+      const std::string outer = std::exchange(space_, name.substr(0, name.rfind('.')));
+      ARROW_ASSIGN_OR_RAISE(const std::string text, SpellRecord(type, depth));
+      space_ = outer;
+      return named_[name] = text;
     }
     const std::string logical = type.value("logicalType", "");
     if (kind == "bytes" && logical == "decimal") {
@@ -47,7 +50,9 @@ class AvroToHive {
   }
 
  private:
-  static std::string ShortName(const std::string& name) { return name.substr(name.rfind('.') + 1); }
+  static std::string FullName(const std::string& name, const std::string& space) {
+    return name.find('.') != std::string::npos ? name : space + "." + name;
+  }
 
   Result<std::string> SpellName(const std::string& name) const {
     if (name == "long") return "bigint";
@@ -55,8 +60,9 @@ class AvroToHive {
     for (const char* same : {"boolean", "int", "float", "double", "string"}) {
       if (name == same) return name;
     }
-    if (const auto found = named_.find(ShortName(name)); found != named_.end())
-      return found->second;
+    for (const std::string& full : {FullName(name, space_), FullName(name, "")}) {
+      if (const auto found = named_.find(full); found != named_.end()) return found->second;
+    }
     if (name == "null") return Error("a field that is always null is not supported");
     return Error("type '{}' is unknown, or contains itself", Excerpt(name));
   }
@@ -81,6 +87,8 @@ class AvroToHive {
     return fmt::format("struct<{}>", text);
   }
 
+  /// This is the namespace of the record that is being spelt.
+  std::string space_;
   std::map<std::string, std::string> named_;
 };
 

@@ -6,7 +6,7 @@ inlet_module(planner
     bind/insert.cc bind/joins.cc bind/match_recognize.cc bind/over.cc bind/query.cc bind/scope.cc
     bind/select.cc bind/select_hints.cc bind/set_operations.cc bind/subqueries.cc
     bind/table_expressions.cc bind/table_functions.cc bind/time_windows.cc
-    streaming/changelog.cc streaming/insert_streams.cc
+    streaming/changelog.cc streaming/flat_table.cc streaming/insert_streams.cc
     streaming/lineage.cc streaming/lower_continuous.cc
     streaming/lower_lookup_join.cc
     streaming/properties.cc streaming/recognize.cc streaming/recognize_joins.cc

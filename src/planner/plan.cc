@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <ranges>
 
+#include "planner/layout.h"
 #include "planner/scanned_table.h"
 
 namespace inlet::planner {
@@ -184,6 +185,19 @@ const Node& FindChangingStep(const Node& node) {
     if (!input->stream.mode.is_insert_only()) return FindChangingStep(*input);
   }
   return node;
+}
+
+std::string FindConstant(const Node& node, ColumnId id) {
+  const Compute* compute = node.As<Compute>();
+  if (compute == nullptr || std::ranges::count(node.defines, id) == 0) {
+    return node.inputs.size() == 1 ? FindConstant(*node.inputs[0], id) : "";
+  }
+  const Expression* value = compute->values[Layout(node.defines)(id)].get();
+  if (value->kind() == Expression::Kind::kLiteral) return value->ToString();
+  if (IsCallOf(*value, "CAST") || IsCallOf(*value, "IMPLICIT_CAST"))
+    value = value->arguments()[0].get();
+  return value->kind() == Expression::Kind::kColumn ? FindConstant(*node.inputs[0], value->column())
+                                                    : "";
 }
 
 std::string DescribeStep(const Node& node) {

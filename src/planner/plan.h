@@ -164,6 +164,8 @@ const Node* FindNode(const Node& node, const std::function<bool(const Node&)>& m
 const Node* FindUnboundedScan(const Node& node);
 /// Returns the lowest step that makes the node's rows a changelog. REQUIRES: they are one.
 const Node& FindChangingStep(const Node& node);
+/// Returns the text of the constant that a column holds, or "".
+std::string FindConstant(const Node& node, ColumnId id);
 /// Returns `table db.orders` for a scan, and otherwise the step's feature.
 std::string DescribeStep(const Node& node);
 /// Returns a scan's columns at these positions of its table, if there are any and it reads them

@@ -42,6 +42,23 @@ Conditions TakeWithin(Conditions& conditions, const ColumnIds& ids) {
   return Take(conditions, [&](const ColumnSet& used) { return Includes(columns, used); });
 }
 
+/// Returns the equalities that every operand of some OR has.
+Conditions FindImpliedEqualities(const Conditions& conditions) {
+  Conditions implied;
+  for (const Condition& condition : conditions) {
+    if (!IsCallOf(*condition.value, "OR")) continue;
+    const Expressions& choices = condition.value->arguments();
+    for (const ExpressionPtr& part : Conjuncts(choices[0])) {
+      const auto has_it = [&](const ExpressionPtr& choice) {
+        return std::ranges::count(Conjuncts(choice), part->Key(), &Expression::Key) > 0;
+      };
+      if (IsCallOf(*part, "=") && std::ranges::all_of(choices, has_it))
+        implied.push_back({part, condition.origin});
+    }
+  }
+  return implied;
+}
+
 bool EqualsConstant(const Condition& condition) {
   return IsCallOf(*condition.value, "=") &&
          std::ranges::count(condition.value->arguments(), Expression::Kind::kLiteral,
@@ -172,6 +189,8 @@ class FilterMover {
     for (const ExpressionPtr& value : std::exchange(join.conditions, {}))
       Split(value, node.origin, on);
     if (join.kind == kInner) Append(on, std::exchange(above, {}));
+    const bool looks_up = join.timing.kind == JoinTiming::Kind::kLookup;
+    if (looks_up) Append(on, FindImpliedEqualities(on));
     Conditions to_left;
     Conditions to_right;
     if (join.kind != kFull) {
@@ -180,8 +199,7 @@ class FilterMover {
       if (join.timing.kind != JoinTiming::Kind::kTemporal)
         to_right = Take(join.kind == kRight ? above : on, on_right);
     }
-    const bool looks_up = join.timing.kind == JoinTiming::Kind::kLookup;
-    // A column that must equal a constant narrows a table that is read whole, and is a key too.
+    // A column that must equal a constant may prune partitions, and is a key too.
     if (looks_up) std::ranges::copy_if(to_right, std::back_inserter(on), EqualsConstant);
     ARROW_ASSIGN_OR_RAISE(node.inputs[0], Push(*node.inputs[0], std::move(to_left)));
     ARROW_ASSIGN_OR_RAISE(node.inputs[1], Push(*node.inputs[1], std::move(to_right)));

@@ -67,6 +67,17 @@ def test_the_embedded_catalog_writes_that_schema_and_refuses_what_breaks_it(inle
     assert "change that property instead" in added.stderr
 
 
+def test_types_of_one_name_are_told_apart_by_their_namespaces(inlet):
+    def record(name, field):
+        return {"type": "record", "name": name, "fields": [{"name": field, "type": "int"}]}
+
+    types = [record("x.T", "a"), record("T", "b"), "x.T", "T"]
+    fields = [{"name": f"c{place}", "type": each} for place, each in enumerate(types)]
+    script = f"SET table.sql-dialect = hive; CREATE TABLE t STORED AS AVRO {literal(fields)};"
+    columns = inlet.query(f"{script} DESCRIBE t;")
+    assert [column["type"] for column in columns] == [f"ROW<`{name}` INT>" for name in "abab"]
+
+
 @pytest.mark.parametrize(
     ("table", "error"),
     [

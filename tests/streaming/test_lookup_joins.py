@@ -45,9 +45,9 @@ def shops(inlet):
     lines = [json.dumps(dict(zip(("id", "kind", "size"), row, strict=True))) for row in rows]
     (inlet.directory / "shops").mkdir()
     (inlet.directory / "shops" / "rows.json").write_text("\n".join(lines))
-    columns = (
-        "id INT, kind STRING, size INT, label AS COALESCE(kind, '?') || '!', now AS PROCTIME()"
-    )
+    # The ratio fails on the row that no key finds.
+    columns = """id INT, kind STRING, size INT, label AS COALESCE(kind, '?') || '!',
+        now AS PROCTIME(), ratio AS 6 / (8 - size)"""
     return f"""{file_table("shops", columns, "shops", "json").replace("TABLE", "TEMPORARY TABLE")}
         CREATE TEMPORARY VIEW big AS SELECT id, size * 10 AS size FROM shops WHERE size > 5;
         CREATE TEMPORARY VIEW v AS SELECT *, PROCTIME() AS pt
@@ -68,6 +68,9 @@ UNMATCHED = [(3, None), (4294967297, None), (None, None)]
         ("size", "JOIN shops {} id = 1 AND k < 3", [(1, 5), (2, 5)]),
         ("size", "JOIN shops {} CAST(k AS DECIMAL(20, 1)) / 2 = id", [(2, 5)]),
         ("size", "JOIN shops FOR SYSTEM_TIME AS OF now ON k = id AND k = 1", [(1, 5)]),
+        ("size", "JOIN shops {} (k = id AND size = 5) OR (k = id AND size = 7)", [(1, 5), (2, 7)]),
+        ("size", "JOIN shops {} k = id AND 2 / (8 - size) = 2", [(2, 7)]),
+        ("ratio", "JOIN shops {} k = id", [(1, 2), (2, 3), (2, 6)]),
         ("size", "JOIN big {} k = id", [(2, 60), (2, 70)]),
     ],
 )
@@ -144,6 +147,36 @@ def test_each_row_meets_the_table_as_it_is_then(orders, db):
     db.run("UPDATE buyers SET city = 'Bergen' WHERE name = 'ann'")
     orders.send(("ann", 3))
     run.until(lambda: orders.result() == {"Oslo": 1, "Bergen": 3})
+
+
+def test_the_database_decides_what_equals_a_constant_key(orders, db):
+    db.run("ALTER TABLE buyers ALTER city TYPE CHAR(9)")
+    orders.send(("ann", 1), ("bob", 2))
+    orders.catch_up(f"SELECT buyer, amount FROM o {LOOK_UP} buyer = name AND city = 'Oslo'")
+    assert orders.result() == {"ann": 1}
+
+
+def test_a_row_that_fails_a_condition_is_no_miss_to_retry(orders):
+    orders.send(("ann", 1), ("bob", 2))
+    hint = RETRY.format("1 h", 9)
+    orders.catch_up(f"SELECT {hint} buyer, amount FROM o {LOOK_UP} buyer = name AND tier > 1")
+    assert orders.result() == {"bob": 2}
+
+
+@pytest.mark.parametrize("table_type", ["COPY_ON_WRITE", "MERGE_ON_READ"])
+def test_a_hudi_row_that_loses_its_match_leaves_the_result(inlet, orders, db, table_type):
+    db.run("CREATE TABLE wide (id INT PRIMARY KEY, city TEXT)")
+    tables = f"""CREATE TEMPORARY TABLE sales (id INT PRIMARY KEY NOT ENFORCED, buyer STRING) WITH (
+        'connector' = 'hudi', 'path' = 'sales', 'table.type' = '{table_type}',
+        'read.streaming.enabled' = 'true', 'read.start-commit' = 'earliest');"""
+    tables += db.table("buyers", "name STRING PRIMARY KEY NOT ENFORCED, city STRING")
+    tables += db.table("wide", "id INT PRIMARY KEY NOT ENFORCED, city STRING")
+    job = inlet.script_file(f"""{tables} INSERT INTO wide SELECT id, city
+        FROM (SELECT *, PROCTIME() AS pt FROM sales) o {LOOK_UP} buyer = name;""")
+    for buyer, expected in ("ann", [(1, "Oslo")]), ("cy", []):
+        inlet.run(f"{tables} INSERT INTO sales VALUES (1, '{buyer}');")
+        inlet.run(job, "--catch-up")
+        assert db.rows("wide") == expected
 
 
 def test_a_retry_waits_for_the_row_says_so_and_makes_no_row_late(inlet, orders, db):

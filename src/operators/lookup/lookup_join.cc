@@ -237,7 +237,7 @@ class LookupJoin : public Operator {
       const RowKind kind{given.Value(row)};
       const bool is_unmatched = IsUnmatched(joined, row);
       kinds[row] = is_unmatched ? RowKind::kDelete : kind;
-      is_kept[row] = !is_unmatched || kind != RowKind::kInsert;
+      is_kept[row] = !is_unmatched || kind != RowKind::kInsert || spec_.inserts_may_replace;
     }
     ARROW_ASSIGN_OR_RAISE(const BatchPtr changes, WithKinds(rows, MakeNumbers(std::move(kinds))));
     return FilterRows(*changes, is_kept);

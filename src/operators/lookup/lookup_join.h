@@ -40,6 +40,8 @@ struct LookupJoinSpec {
   /// The condition reads the left columns and then the table's values. It may be null.
   ExpressionPtr condition;
   LookupChanges changes = LookupChanges::kNone;
+  /// In a stream of upserts, an insert may be an update.
+  bool inserts_may_replace = false;
   LookupRetry retry;
 };
 

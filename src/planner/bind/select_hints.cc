@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/log.h"
 #include "base/text.h"
 
 namespace inlet::planner {
@@ -64,10 +65,12 @@ Result<LookupRetry> ReadRetry(const sql::Hint& hint) {
 
 Status CheckLookupHint(const sql::Hint& hint, const std::vector<const sql::TableRef*>& tables,
                        const std::vector<std::string>& names) {
-  ARROW_RETURN_NOT_OK(hint.options.CheckKeys(
-      {&kHintedTable, &kRetryPredicate, &kRetryStrategy, &kRetryDelay, &kRetryAttempts, &kAsync,
-       &kAsyncOrder, &kAsyncCapacity, &kAsyncTimeout},
-      "a LOOKUP hint"));
+  const OptionList known = {&kHintedTable, &kRetryPredicate, &kRetryStrategy,
+                            &kRetryDelay,  &kRetryAttempts,  &kAsync,
+                            &kAsyncOrder,  &kAsyncCapacity,  &kAsyncTimeout};
+  // Flink passes over other keys, so scripts have them.
+  for (const Status& unknown : hint.options.UnknownKeys(known, "a LOOKUP hint"))
+    LogWarning("{}", unknown.message());
   const std::string name = hint.options.GetText(kHintedTable.name).value_or("");
   if (name.empty()) return ErrorAt(hint.name.span, "a LOOKUP hint must name its 'table'");
   if (std::ranges::none_of(tables, [&](const auto* each) { return IsLookupHintOf(hint, *each); })) {

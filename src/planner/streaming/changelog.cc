@@ -71,20 +71,6 @@ NodePtr WithOldRowsAsNeeded(const Planning& planning, Node node, const Changelog
   return Derived(planning, std::move(node));
 }
 
-/// Returns the text of the constant that a column holds, or "".
-std::string FindConstant(const Node& node, ColumnId id) {
-  const Compute* compute = node.As<Compute>();
-  if (compute == nullptr || std::ranges::count(node.defines, id) == 0) {
-    return node.inputs.size() == 1 ? FindConstant(*node.inputs[0], id) : "";
-  }
-  const Expression* value = compute->values[Layout(node.defines)(id)].get();
-  if (value->kind() == Expression::Kind::kLiteral) return value->ToString();
-  if (IsCallOf(*value, "CAST") || IsCallOf(*value, "IMPLICIT_CAST"))
-    value = value->arguments()[0].get();
-  return value->kind() == Expression::Kind::kColumn ? FindConstant(*node.inputs[0], value->column())
-                                                    : "";
-}
-
 /// Returns whether a column of the key has another constant in each input of a union.
 bool TellsInputsApart(const Node& node, const ColumnSet& key) {
   return std::ranges::any_of(key, [&](ColumnId id) {

@@ -30,6 +30,11 @@ std::string ListNames(const std::set<std::string>& names) {
                      *names.rbegin());
 }
 
+std::string_view HowToStartOver(const SinkPlan& sink) {
+  return sink.sink->traits().location ? "drop or truncate the table, so that its queries start over"
+                                      : "start over with --fresh";
+}
+
 }  // namespace
 
 // A stream that was left out for some runs comes back to the state that the others have reached.
@@ -120,14 +125,20 @@ Status StateMatcher::ReportMisfits(const std::set<std::string>& names, size_t si
   }
   return Error(
       "{} does not fit the script as it is now: that step or one before it was added, changed or "
-      "taken out, by an edit or by a release whose changelog says so, or depends on a "
-      "'table.local-time-zone' that has changed. Nothing was changed. "
+      "taken out, or depends on a 'table.local-time-zone' that has changed. Nothing was changed. "
       "Undo the edit; or run once with --discard-state, to go on from the positions with that "
       "state empty; or {}",
-      subject,
-      spec_.plan.sinks[sink].sink->traits().location
-          ? "drop or truncate the table, so that its queries start over"
-          : "start over with --fresh");
+      subject, HowToStartOver(spec_.plan.sinks[sink]));
+}
+
+Status StateMatcher::ReportNewNormalizing(const Feed& feed) const {
+  const SinkPlan& sink = spec_.plan.sinks[feed.sink];
+  return Error(
+      "the query into table {} kept no state so far, and now needs the last row of each key of "
+      "table {}, since an option or an upgrade has changed how that is read. Nothing was changed. "
+      "To go on as before, undo the option, or see 'Before you upgrade' in CHANGELOG.md. To apply "
+      "every update and delete, {}",
+      sink.table, spec_.plan.sources[feed.source].node.table, HowToStartOver(sink));
 }
 
 bool StateMatcher::MustRefill(const FeedMatch& match) const {
@@ -169,7 +180,11 @@ Status StateMatcher::Match(std::vector<FeedMatch>& matches) {
   for (const auto& [match, feed] : feeds_) {
     if (feed.origin == nullptr) continue;
     const Load& load = *feed.origin->load;
-    if (load.key.query == match->feed->key.query && MayGoOnWithoutState(load, feed)) continue;
+    if (load.key.query == match->feed->key.query) {
+      if (MayGoOnWithoutState(load, feed)) continue;
+      if (load.operators.empty() && !spec_.flags.discard_state)
+        return ReportNewNormalizing(*match->feed);
+    }
     for (const auto& [index, inputs] : feed.operators) {
       if (ids[index].empty()) misfits[match->feed->sink].insert(nodes[index].name);
     }

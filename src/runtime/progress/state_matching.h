@@ -43,8 +43,9 @@ class StateMatcher {
   /// Returns the id of the stored state that fits an operator, or "".
   std::string FindStoredId(size_t index) const;
   Status ReportMisfits(const std::set<std::string>& names, size_t sink);
-  /// Returns whether a feed that ends has given all its rows to state that starts empty.
+  Status ReportNewNormalizing(const Feed& feed) const;
   bool MayGoOnWithoutState(const Load& load, const FeedState& feed) const;
+  /// Returns whether a feed that ends has given all its rows to state that starts empty.
   bool MustRefill(const FeedMatch& match) const;
   void NoteGrowingState();
   void NoteKeptInput(const FeedMatch& match);
