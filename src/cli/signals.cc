@@ -33,8 +33,8 @@ void ExitIfStillRunningAfter(Duration timeout, std::function<void()> before_exit
     std::this_thread::sleep_for(timeout);
     before_exit();
     std::_Exit(Fail(Error(
-        "gave up the last commit after {}, as when a server does not answer; the next run resumes "
-        "from the last checkpoint, and --stop-timeout allows more time",
+        "gave up the last commit after {}, as when a server does not answer or a lookup waits to "
+        "retry; the next run resumes from the last checkpoint, and --stop-timeout allows more time",
         FormatDuration(timeout))));
   }).detach();
 }

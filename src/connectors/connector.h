@@ -47,6 +47,8 @@ struct SourceKey {
   std::string scope_metadata;
   /// A delete has these columns beside the key, and no update changes them.
   std::vector<std::string> carried;
+  /// Flink keeps no state to find this source's old rows, so a script's TTL is not meant for it.
+  bool outlives_ttl = false;
 };
 
 /// A source's info is what the planner must know before it can say which columns it needs.

@@ -1,7 +1,5 @@
 #include "planner/job_sources.h"
 
-#include <fmt/ranges.h>
-
 #include <algorithm>
 #include <utility>
 
@@ -58,7 +56,7 @@ BoundedQuery DescribeQuery(const Chain& chain) {
     if (is_new) query.scans.emplace_back();
     query.scans[entry->second].push_back(source);
   }
-  query.identity = fmt::format("query({})", fmt::join(identities, ", "));
+  query.identity = QueryIdentity(identities);
   return query;
 }
 

@@ -5,9 +5,25 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/text.h"
 #include "runtime/api/abilities/merging.h"
 
 namespace inlet {
+
+std::string QueryIdentity(const std::set<std::string>& tables) {
+  return fmt::format("query({})", fmt::join(tables, ", "));
+}
+
+std::set<std::string> TablesOfIdentity(std::string_view identity) {
+  constexpr std::string_view kOpening = "query(";
+  if (identity.starts_with(kOpening))
+    identity = identity.substr(kOpening.size(), identity.rfind(')') - kOpening.size());
+  std::set<std::string> tables;
+  for (const std::string& source : SplitList(identity)) {
+ for (const std::string& name : SplitText(source, ';')) tables.insert(name);
+}
+  return tables;
+}
 
 SourceTraits SourcePlan::traits() const {
   if (!query) return node.source->traits();

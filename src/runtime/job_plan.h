@@ -4,6 +4,7 @@
 
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -43,6 +44,11 @@ struct BoundedQuery {
   /// This is its part of JobGraph::scan_order.
   std::vector<size_t> scan_order;
 };
+
+/// Returns the identity of a bounded query that reads tables with these identities.
+std::string QueryIdentity(const std::set<std::string>& tables);
+/// Returns the names in the identity of a source or of a bounded query.
+std::set<std::string> TablesOfIdentity(std::string_view identity);
 
 /// A source table is one table of the script, or the result of a bounded query.
 struct SourceTable {

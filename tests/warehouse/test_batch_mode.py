@@ -102,12 +102,24 @@ def test_a_stream_resumes_after_a_batch_run_of_its_script(inlet):
     assert counts.rows() == [(1, 3), (3, 1)]
 
 
-def test_a_batch_run_does_not_double_what_the_stream_has_appended(inlet):
+JOINED = "SELECT id, n FROM t JOIN (VALUES (1)) AS v (k) ON id = k"
+
+
+@pytest.mark.parametrize("query", ["SELECT * FROM t", JOINED])
+def test_a_batch_run_does_not_double_what_the_stream_has_appended(inlet, query):
     table, files = Layer(inlet, "t", COLUMNS, "id"), Files(inlet, COLUMNS)
     table.add((1, 1))
-    files.fill("SELECT * FROM t", table.ddl())
-    refused = files.fill("SELECT * FROM t", table.ddl(), flags=BATCH, check=False)
+    files.fill(query, table.ddl())
+    refused = files.fill(query, table.ddl(), flags=BATCH, check=False)
     assert "--catch-up" in refused.stderr
+    assert files.rows() == [(1, 1)]
+
+
+def test_a_stream_does_not_double_what_its_batch_run_has_joined(inlet):
+    table, files = Layer(inlet, "t", COLUMNS, "id"), Files(inlet, COLUMNS)
+    table.add((1, 1))
+    files.fill(JOINED, table.ddl(), flags=BATCH)
+    assert "would double the rows" in files.fill(JOINED, table.ddl(), check=False).stderr
     assert files.rows() == [(1, 1)]
 
 

@@ -203,7 +203,7 @@ def test_a_job_that_read_inserts_does_not_go_on_with_changes_to_rows_that_it_for
     table.add(("a", 1, "x"), ("b", 1, "x"))
     small.fill(query, table.ddl(NO_DELETES))
     stopped = small.fill(query, table.ddl(), check=False)
-    assert "the state of ChangelogNormalize" in stopped.stderr
+    assert "kept no state so far" in stopped.stderr
     small.fill(query, table.ddl(), flags=["--fresh"])
     table.add(("a", 7, "x"))
     small.fill(query, table.ddl())
@@ -268,3 +268,16 @@ def test_a_layer_that_looks_up_takes_back_what_it_gave(inlet):
     table.add(("a", 4, "x"))
     sums.fill(query, table.ddl(), names.ddl())
     assert sums.rows() == [("new", 1, 4), ("old", 1, 2)]
+
+
+def test_a_ttl_does_not_forget_the_rows_that_a_filter_must_take_back(inlet):
+    table, passed = (
+        Layer(inlet, "t", "id INT, n INT", "id"),
+        Layer(inlet, "u", "id INT, n INT", "id"),
+    )
+    table.add((1, 1))
+    script = f"SET 'table.exec.state.ttl' = '1 ms'; {table.ddl()}"
+    assert "state.ttl" not in passed.fill("SELECT * FROM t WHERE n > 0", script).stderr
+    table.apply(((1, 1), (1, 0)))
+    passed.fill("SELECT * FROM t WHERE n > 0", script)
+    assert passed.rows() == []

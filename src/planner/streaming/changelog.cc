@@ -90,7 +90,9 @@ NodePtr InferChangelog(const Planning& planning, const Node& original, const Cha
   if (const Scan* scan = node.As<Scan>()) {
     const std::optional<ColumnIds> key = FindScanned(node, scan->table->key);
     if (!key || Satisfies(node, need)) return MakeNode(std::move(node));
-    const Origin origin{"ChangelogNormalize", node.origin.span};
+    Origin origin{"ChangelogNormalize", node.origin.span};
+    if (const auto& own = scan->table->traits.key; own && own->outlives_ttl)
+      origin.ttls[0] = Duration(0);
     node = {.step = Normalize{*key},
             .inputs = {MakeNode(std::move(node))},
             .origin = origin,

@@ -162,7 +162,8 @@ class ContinuousLowering {
   Result<LoweredStep> operator()(const Normalize& step) {
     const KeyedInput input = Input(0, step.key);
     transforms_[0].push_back(MakeDeleteOfOldRows(input.key));
-    return Finish(MakeChangelogNormalize(input, output()), {input}, ids_[0], /*grows=*/true);
+    return Finish(MakeChangelogNormalize(input, output()), {input}, ids_[0],
+                  /*grows=*/!node_.origin.ttls[0]);
   }
 
   Result<LoweredStep> operator()(const Materialize& step) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "base/text.h"
 #include "runtime/checkpoint/version_1.h"
 #include "runtime/status/status_file.h"
 #include "storage/uri.h"
@@ -210,6 +211,22 @@ class SinkCheck {
         };
         if (std::ranges::any_of(record.sources, selects)) return match.feed->Describe({stream});
       }
+    }
+    return record.bounded != spec_.plan.bounded() ? FindQueryOverlap(record) : "";
+  }
+
+  // A query that also reads other tables may well be a backfill that shares only a dimension.
+  std::string FindQueryOverlap(const JobRecord& record) const {
+    std::vector<std::string> bounded;
+    for (const FeedMatch& match : matches_) bounded.push_back(match.feed->traits.identity);
+    std::vector<std::string> streaming = record.sources;
+    if (!spec_.plan.bounded()) std::swap(bounded, streaming);
+    std::set<std::string> streamed;
+    for (const std::string& source : streaming) streamed.merge(TablesOfIdentity(source));
+    for (const std::string& source : bounded) {
+      const std::set<std::string> read = TablesOfIdentity(source);
+      if (!read.empty() && !read.contains(source) && std::ranges::includes(streamed, read))
+        return Excerpt(*read.begin(), 300);
     }
     return {};
   }

@@ -47,7 +47,7 @@ source::Reading ReadingOf(const TableContext& context) {
 
 Result<SourceKey> DescribeKey(const source::Scan& scan) {
   const HudiTable& table = scan.table;
-  SourceKey key{.columns = scan.key};
+  SourceKey key{.columns = scan.key, .outlives_ttl = true};
   ARROW_ASSIGN_OR_RAISE(key.scope, table.KeyScope());
   std::erase_if(key.scope,
                 [&](const std::string& name) { return std::ranges::count(key.columns, name) > 0; });

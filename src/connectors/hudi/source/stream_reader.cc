@@ -138,8 +138,11 @@ class StreamReader : public SourceReader, public SupportsStatusReport {
                         : "; the stream is " + Count(std::ssize(unread_), "commit") + " behind");
     if (!scan_->skips_gaps) {
       return Error(
-          "{}. To go on with the current rows, without the deletes and older versions in between, "
-          "set '{}' = 'skip'. To prevent this, let the writer keep more ('{}', or in Inlet '{}')",
+          "{}. To load it anew, empty the job's sinks and run with --fresh from "
+          "'read.start-commit' "
+          "= 'earliest'. To go on with the current rows, without the deletes and older versions in "
+          "between, set '{}' = 'skip'. To prevent this, let the writer keep more ('{}', or in "
+          "Inlet '{}')",
           problem, option::kOnGap.name, option::kRetainCommits.name, option::kRetainChanges.name);
     }
     LogWarning(
