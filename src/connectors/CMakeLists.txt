@@ -1,4 +1,4 @@
-inlet_module(connectors SOURCES connector.cc lookup_cache_options.cc refused_rows.cc
+inlet_module(connectors SOURCES connector.cc lookup_cache_options.cc refused_rows.cc staging_folder.cc
   USES catalog formats runtime_api)
 
 add_subdirectory(datagen)

@@ -5,8 +5,7 @@
 #include <vector>
 
 #include "base/json.h"
-#include "runtime/api/attempt.h"
-#include "storage/storage.h"
+#include "connectors/staging_folder.h"
 #include "types/batch.h"
 
 namespace inlet::jdbc {
@@ -22,25 +21,15 @@ struct Flushed {
 
 /// Staging keeps the rows of an exactly-once sink until their checkpoint is saved. Each file is one
 /// batch as an Arrow IPC stream, in the job's directory, and becomes one transaction.
-class Staging {
+class Staging : public StagingFolder {
  public:
-  Staging(std::shared_ptr<Storage> storage, const Attempt& attempt);
+  Staging(std::shared_ptr<Storage> storage, const Attempt& attempt)
+      : StagingFolder(std::move(storage), attempt, "jdbc") {}
 
   /// Returns the name of the new file, which is durable after Sync.
   Result<std::string> Write(const arrow::RecordBatch& rows) const;
   /// Returns null if the file does not exist.
   Result<BatchPtr> Read(const std::string& name) const;
-  Result<bool> Exists(const std::string& name) const;
-  Status Delete(const std::string& name) const;
-  Status Sync() const { return storage_->SyncDirectory(directory_); }
-  /// Deletes what earlier attempts left, for every JDBC sink of the job.
-  Status DeleteAbandoned() const;
-  std::string UriOf(const std::string& name) const;
-
- private:
-  const std::shared_ptr<Storage> storage_;
-  const std::string directory_;
-  const int64_t epoch_;
 };
 
 }  // namespace inlet::jdbc

@@ -9,14 +9,9 @@
 
 #include "base/text.h"
 #include "connectors/kafka/sink/checked_encoder.h"
-#include "runtime/api/attempt.h"
-#include "storage/uri.h"
 
 namespace inlet::kafka {
 namespace {
-
-// Names are `kafka-<epoch>-<random>.arrows`.
-constexpr std::string_view kNameStart = "kafka";
 
 class StagingWriter : public SinkWriter {
  public:
@@ -74,17 +69,6 @@ Result<BatchPtr> NextValidBatch(arrow::RecordBatchReader& reader) {
 
 }  // namespace
 
-Staging::Staging(std::shared_ptr<Storage> storage, const Attempt& attempt)
-    : storage_(std::move(storage)),
-      directory_(JoinUri(attempt.directory, "staging")),
-      epoch_(attempt.epoch) {}
-
-std::string Staging::NewName() const {
-  return fmt::format("{}-{}-{}{}.arrows", kNameStart, epoch_, RandomToken(), RandomToken());
-}
-
-std::string Staging::UriOf(const std::string& name) const { return JoinUri(directory_, name); }
-
 Status Staging::Read(const Flushed& flushed,
                      const std::function<Status(const arrow::RecordBatch&)>& consume) const {
   const std::string uri = UriOf(flushed.file);
@@ -92,7 +76,7 @@ Status Staging::Read(const Flushed& flushed,
     return WithContext(status, fmt::format("cannot read the {} staged for Kafka in {}",
                                            Count(flushed.records, "record"), uri));
   };
-  const auto file = storage_->Open(uri);
+  const auto file = storage().Open(uri);
   ARROW_RETURN_NOT_OK(explain(file.status()));
   const auto reader = arrow::ipc::RecordBatchStreamReader::Open(*file);
   ARROW_RETURN_NOT_OK(explain(reader.status()));
@@ -105,17 +89,6 @@ Status Staging::Read(const Flushed& flushed,
     ARROW_RETURN_NOT_OK(consume(**records));
   }
   return count == flushed.records ? Status::OK() : explain(Error("it holds {}", count));
-}
-
-Status Staging::DeleteAbandoned() const {
-  ARROW_ASSIGN_OR_RAISE(const std::vector<FileInfo> files, storage_->List(directory_));
-  for (const FileInfo& file : files) {
-    const std::vector<std::string> parts = SplitText(BaseName(file.uri), '-');
-    if (parts.size() != 3 || parts[0] != kNameStart) continue;
-    if (ParseInteger(parts[1]).value_or(epoch_) >= epoch_) continue;
-    ARROW_RETURN_NOT_OK(storage_->Delete(file.uri));
-  }
-  return Status::OK();
 }
 
 Result<std::unique_ptr<SinkWriter>> MakeStagingWriter(std::shared_ptr<const Target> target,

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "connectors/kafka/sink/target.h"
+#include "connectors/staging_folder.h"
 
 namespace inlet::kafka {
 
@@ -22,26 +23,14 @@ struct Flushed {
   NLOHMANN_DEFINE_TYPE_INTRUSIVE(Flushed, file, records, task_index, topic)
 };
 
-class Staging {
+class Staging : public StagingFolder {
  public:
-  Staging(std::shared_ptr<Storage> storage, const Attempt& attempt);
-
-  /// Returns a name that no other file has.
-  std::string NewName() const;
-  std::string UriOf(const std::string& name) const;
-  /// Makes the names of closed files durable.
-  Status Sync() const { return storage_->SyncDirectory(directory_); }
+  Staging(std::shared_ptr<Storage> storage, const Attempt& attempt)
+      : StagingFolder(std::move(storage), attempt, "kafka") {}
 
   /// Fails unless the file holds exactly the records that were flushed.
   Status Read(const Flushed& flushed,
               const std::function<Status(const arrow::RecordBatch&)>& consume) const;
-  /// Deletes what earlier attempts left, for every Kafka sink of the job.
-  Status DeleteAbandoned() const;
-
- private:
-  const std::shared_ptr<Storage> storage_;
-  const std::string directory_;
-  const int64_t epoch_;
 };
 
 /// Returns the writer of an exactly-once sink, which sends nothing.
