@@ -42,6 +42,18 @@ def test_it_has_a_type_for_every_column(inlet, db):
     assert db.rows("copy") == python_rows(cases)
 
 
+@on_both
+def test_a_generated_column_is_read_and_left_to_the_database(inlet, db):
+    db.run(
+        "CREATE TABLE t (twice INT GENERATED ALWAYS AS (id * 2) STORED NOT NULL,"
+        " id INT PRIMARY KEY)",
+        "ALTER TABLE t ADD n INT DEFAULT 1",
+    )
+    use = db.catalog("c") + "USE CATALOG c;\n"
+    inlet.run(use + "INSERT INTO t (id, n) VALUES (4, 5)")
+    assert inlet.query(use + "SELECT * FROM t") == [{"twice": 8, "id": 4, "n": 5}]
+
+
 @only_postgres
 def test_a_table_is_known_by_its_schema_and_its_exact_name(inlet, db):
     db.run(

@@ -212,6 +212,28 @@ def test_a_lookup_and_a_scan_wait_for_their_server(inlet, private_stack, kafka):
 
 
 @on_both
+@pytest.mark.parametrize("locked", ["dim", "t"])
+def test_a_wait_for_a_lock_shows_in_the_status(inlet, db, kafka, locked):
+    db.run("CREATE TABLE dim AS SELECT 1 AS k", "CREATE TABLE t (id INT PRIMARY KEY)")
+    topic = kafka.create_topic()
+    script = QUICK + topic.table("src", "id INT, k INT, pt AS PROCTIME()")
+    script += db.table("dim", "k INT") + db.table("t", "id INT PRIMARY KEY NOT ENFORCED")
+    script += "INSERT INTO t SELECT id FROM src JOIN dim FOR SYSTEM_TIME AS OF pt USING (k)"
+    job = inlet.start(script)
+    topic.produce({"id": 1, "k": 1})
+    job.until(lambda: db.rows("t"))
+    with closing(db.connect()) as holder, holder.cursor() as cursor:
+        cursor.execute(
+            db.pick(mysql=f"LOCK TABLES {locked} WRITE", postgres=f"BEGIN; LOCK TABLE {locked}")
+        )
+        topic.produce({"id": 2, "k": 1})
+        # Other statements wait 30 s for a lock.
+        job.until(lambda: "timeout" in problem(inlet), timeout=25)
+    job.until(lambda: len(db.rows("t")) == 2 and not problem(inlet))
+    job.stop()
+
+
+@on_both
 def test_a_stalled_instance_writes_nothing_after_its_successor(inlet, db, kafka):
     shop = Shop(inlet, db, kafka)
     shop.sell()
@@ -257,7 +279,8 @@ def test_a_staged_file_that_is_gone_is_not_taken_for_written(inlet, db, kafka):
 @only_postgres
 def test_a_slow_database_slows_the_job_down(inlet, db):
     db.run("CREATE TABLE t (n BIGINT PRIMARY KEY)")
-    script = f"""{QUICK} {db.table("t", "n BIGINT PRIMARY KEY NOT ENFORCED")}
+    patient = {"connection.max-retry-timeout": "60 s"}
+    script = f"""{QUICK} {db.table("t", "n BIGINT PRIMARY KEY NOT ENFORCED", patient)}
         CREATE TEMPORARY TABLE numbers (n BIGINT)
           WITH ('connector' = 'datagen', 'rows-per-second' = '100000000');
         INSERT INTO t SELECT * FROM numbers"""

@@ -105,8 +105,7 @@ def picky_table(inlet, db, guarantee, key=""):
         513: {"n": 13},
         1000: {"parent": 2},
         1500: db.pick(mysql={"x": "NaN"}, postgres={"name": "a\0b"}),
-        # In MySQL an upsert replaces the row that any unique index finds.
-        1999: {"code": 7} if not (key and db.is_mysql) else {"name": "too long"},
+        1999: {"code": 7},
     }
     rows = [
         {"id": n, "name": "ok", "code": n, "parent": 1} | faults.get(n, {}) for n in range(2000)
@@ -175,6 +174,41 @@ def test_a_lenient_server_cuts_no_value_and_a_huge_row_is_a_bad_row(inlet, db):
     errors = {json.loads(letter["raw"])["id"]: letter["error"] for letter in letters(inlet)}
     assert "too long" in errors["0"]
     assert "max_allowed_packet" in errors["1"]
+
+
+@on_both
+@pytest.mark.parametrize(("state", "errno"), [("45000", 30001), ("22003", 1205), ("23000", 5)])
+def test_a_trigger_refuses_a_row_with_any_code(inlet, db, state, errno):
+    db.run("CREATE TABLE t (id INT)")
+    trigger = "CREATE TRIGGER picky BEFORE INSERT ON t FOR EACH ROW"
+    db.run(
+        db.pick(
+            mysql=f"{trigger} IF NEW.id = 2 THEN SIGNAL SQLSTATE '{state}'"
+            f" SET MYSQL_ERRNO = {errno}; END IF",
+            postgres="CREATE FUNCTION picky() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN"
+            f" IF NEW.id = 2 THEN RAISE 'no' USING ERRCODE = 'U{errno % 10_000:04}'; END IF;"
+            f" RETURN NEW; END $$; {trigger} EXECUTE FUNCTION picky()",
+        )
+    )
+    script = json_table(inlet.directory, "id INT", *({"id": n} for n in (1, 2, 3)))
+    inlet.run(script + db.table("t", "id INT") + "INSERT INTO t SELECT * FROM src", *KEEP)
+    assert (ids(db), letter_ids(inlet)) == ([1, 3], [2])
+
+
+@only_mysql
+def test_a_bad_row_doubles_no_other_in_a_table_without_transactions(inlet, db):
+    db.run("CREATE TABLE t (id TINYINT) ENGINE = MyISAM")
+    script = json_table(inlet.directory, "id INT", *({"id": n} for n in (1, 2, 300, 4)))
+    inlet.run(script + db.table("t", "id INT") + "INSERT INTO t SELECT * FROM src", *KEEP)
+    assert (ids(db), letter_ids(inlet)) == ([1, 2, 4], [300])
+
+
+@only_mysql
+def test_a_boolean_of_the_url_may_be_yes_or_no(inlet, db):
+    db.run("CREATE TABLE t (id TINYINT)")
+    url = f"{db.url}?useSSL=yes&jdbcCompliantTruncation=NO"
+    inlet.run(db.table("t", "id INT", {"url": url}) + "INSERT INTO t VALUES (1)")
+    assert ids(db) == [1]
 
 
 @on_both

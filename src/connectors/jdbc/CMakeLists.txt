@@ -4,7 +4,8 @@ inlet_module(jdbc
   SOURCES
     jdbc_connector.cc jdbc_table.cc table_options.cc
     catalog/jdbc_catalog.cc
-    database/connection.cc database/jdbc_url.cc database/server.cc database/stored_table.cc
+    database/connection.cc database/dialect.cc database/jdbc_url.cc database/server.cc
+    database/stored_table.cc
     mysql/mysql_connection.cc mysql/mysql_dialect.cc mysql/mysql_server.cc
     postgres/postgres_connection.cc postgres/postgres_dialect.cc postgres/postgres_errors.cc
     postgres/postgres_server.cc postgres/postgres_values.cc

@@ -26,6 +26,7 @@ Result<ServerSettings> ReadServerSettings(const Properties& options, const TimeZ
   if (password) settings.url.password = *password;
   if (settings.url.user.empty()) return Error("set 'username' and 'password'");
   ARROW_ASSIGN_OR_RAISE(settings.timeout, options.Get(option::kTimeout));
+  settings.has_own_timeout = options.FindEntry(option::kTimeout) != nullptr;
   if (settings.timeout < std::chrono::seconds(1)) {
     return ErrorAt(options.SpanOf(option::kTimeout), "'{}' must be at least 1 s",
                    option::kTimeout.name);

@@ -22,7 +22,8 @@ const Option<Duration> kTimeout{
     {.name = "connection.max-retry-timeout",
      .default_value = "60 s",
      .help = "How long a statement waits for an answer before the server counts as lost. A lock is "
-             "waited for half as long."}};
+             "waited for half as long; unless this is set, a running job waits only 5 s before it "
+             "shows the problem."}};
 const Option<std::string> kAuthority{
     {.name = "inlet.mysql.ssl.ca",
      .help = "For MySQL, a PEM file of the authorities to trust. By default, the system's."}};

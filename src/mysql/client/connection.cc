@@ -258,6 +258,8 @@ void Connection::Cancel() {
 
 int Connection::error_number() const { return static_cast<int>(mysql_errno(handle_)); }
 
+std::string_view Connection::sql_state() const { return mysql_sqlstate(handle_); }
+
 bool Connection::lacks_table() const { return error_number() == 1049 || error_number() == 1146; }
 
 Status Connection::Failure() const { return Failure(error_number(), mysql_error(handle_)); }

@@ -78,6 +78,8 @@ class Connection {
   bool is_cancelled() const { return is_cancelled_; }
   /// MySQL's number for the last failure.
   int error_number() const;
+  /// Returns its SQLSTATE.
+  std::string_view sql_state() const;
   /// Returns whether that was for a table or a database that does not exist.
   bool lacks_table() const;
   bool was_denied() const { return IsDenial(error_number()); }

@@ -152,6 +152,10 @@ int PreparedStatement::error_number() const {
   return own != 0 ? own : connection_.error_number();
 }
 
+std::string_view PreparedStatement::sql_state() const {
+  return mysql_stmt_errno(handle_) != 0 ? mysql_stmt_sqlstate(handle_) : connection_.sql_state();
+}
+
 Status PreparedStatement::Failure() const {
   if (mysql_stmt_errno(handle_) == 0) return connection_.Failure();
   return connection_.Failure(error_number(), mysql_stmt_error(handle_));

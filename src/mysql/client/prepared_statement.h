@@ -45,8 +45,9 @@ class PreparedStatement {
   /// Connection::Stream, but a FLOAT keeps all its digits. If `visit` fails, the connection is
   /// cancelled.
   Status Execute(std::span<const Parameter> parameters, const std::function<Status(RawRow)>& visit);
-  /// Returns MySQL's number for the last failure.
+  /// These return MySQL's number and the SQLSTATE for the last failure.
   int error_number() const;
+  std::string_view sql_state() const;
 
  private:
   PreparedStatement(Connection& connection, st_mysql_stmt* handle)

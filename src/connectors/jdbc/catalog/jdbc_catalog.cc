@@ -34,16 +34,20 @@ Properties OptionsOfTables(const Properties& catalog_options, const std::string&
 
 TableDefinition DefinitionOf(const StoredTable& stored, const ValueReading& reading) {
   TableDefinition table;
-  for (const StoredColumn& column : stored.columns) {
-    Type type = column.type;
-    const bool is_tiny = type.id == TypeId::kBoolean && column.kind == StoredColumn::Kind::kInteger;
-    if (is_tiny && !reading.has_tiny_booleans) type.id = TypeId::kTinyInt;
-    table.columns.push_back({.name = column.name, .type = std::move(type)});
-  }
   const auto primary = std::ranges::find_if(stored.keys, &UniqueKey::is_primary);
   if (primary != stored.keys.end()) {
     table.primary_key = primary->columns;
     table.primary_key_name = primary->name;
+  }
+  for (const StoredColumn& column : stored.columns) {
+    Type type = column.type;
+    const bool is_tiny = type.id == TypeId::kBoolean && column.kind == StoredColumn::Kind::kInteger;
+    if (is_tiny && !reading.has_tiny_booleans) type.id = TypeId::kTinyInt;
+    // An INSERT must be able to leave the column out.
+    if (column.is_generated && std::ranges::count(table.primary_key, column.name) == 0) {
+      type = type.WithNullable(true);
+    }
+    table.columns.push_back({.name = column.name, .type = std::move(type)});
   }
   return table;
 }

@@ -33,6 +33,8 @@ class Connection {
   /// `visit` fails, the connection is of no more use.
   virtual Status Execute(const std::string& sql, const arrow::RecordBatch& values,
                          const RowVisitor& visit) = 0;
+  /// Returns whether the last failure was for a value that a unique index already has.
+  virtual bool met_duplicate() const = 0;
   /// Makes the call under way, and all later ones, fail.
   virtual void Cancel() = 0;
 

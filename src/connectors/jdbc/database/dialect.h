@@ -35,8 +35,12 @@ class Dialect {
   /// Returns the placeholder of a statement's nth value, from 1.
   virtual std::string Placeholder(int64_t number) const = 0;
   /// Returns what follows the VALUES of an INSERT that replaces rows by key. The names are quoted.
+  /// With `has_rival_index`, a row that meets another key's row in a unique index is refused.
   virtual std::string OnDuplicateKey(const std::vector<std::string>& columns,
-                                     const std::vector<std::string>& key) const = 0;
+                                     const std::vector<std::string>& key,
+                                     bool has_rival_index) const = 0;
+  /// Returns the statement after which a session stores 0 in a column that `replaces_zero`.
+  virtual std::string KeepZeros() const { return ""; }
 
   /// Returns whether that is refused unless the table has a unique index of exactly the key.
   virtual bool needs_index_of_key() const = 0;
@@ -45,6 +49,15 @@ class Dialect {
   /// Returns the end of a CREATE TABLE, for a table with transactions whose text compares by bytes.
   virtual std::string OwnTableOptions() const = 0;
 
+  /// Returns a value of the declared type in a form that the database compares with the column
+  /// exactly, in the column's type and through its index.
+  virtual std::string AsStored(const std::string& value_sql, const Type& declared,
+                               const StoredColumn& column) const = 0;
+  /// Returns whether the text is no value of the column's type, though the database would take its
+  /// start for one.
+  virtual bool Misreads(std::string_view /*text*/, const StoredColumn& /*column*/) const {
+    return false;
+  }
   /// Returns the placeholder as a value of a lookup's key, where no column tells its type.
   virtual std::string TypeKey(const std::string& placeholder, const Type& declared,
                               const StoredColumn& column) const = 0;
@@ -69,5 +82,9 @@ class Dialect {
   /// Returns the `table-name` of a table that a catalog knows by this name.
   virtual std::string TableNameInCatalog(const std::string& name) const = 0;
 };
+
+/// Returns the keys with NULL, which equals nothing, for each text that the database would misread.
+Result<BatchPtr> WithoutMisreadKeys(const Dialect& dialect, const arrow::RecordBatch& keys,
+                                    const std::vector<StoredColumn>& columns);
 
 }  // namespace inlet::jdbc

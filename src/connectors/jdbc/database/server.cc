@@ -11,8 +11,9 @@ Duration DefaultConnectTimeout(const ServerSettings& settings) {
   return std::min<Duration>(settings.timeout, 20s);
 }
 
-Duration LockTimeout(const ServerSettings& settings) {
-  return std::max<Duration>(settings.timeout / 2, 1s);
+LockTimeouts LockTimeouts::Of(const ServerSettings& settings) {
+  const Duration half = std::max<Duration>(settings.timeout / 2, 1s);
+  return {.watched = settings.has_own_timeout ? half : 5s, .other = half};
 }
 
 Status SilenceError(const std::string& server_name, Duration timeout) {
@@ -38,7 +39,7 @@ Status Session::Run(const Work& work) {
 
 Status Session::Try(const Work& work) {
   if (!connection_) {
-    ARROW_ASSIGN_OR_RAISE(connection_, server_->Connect(Server::Use::kStatements));
+    ARROW_ASSIGN_OR_RAISE(connection_, server_->Connect(use_));
   }
   return work(*connection_);
 }

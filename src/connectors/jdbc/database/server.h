@@ -18,6 +18,8 @@ struct ServerSettings {
   JdbcUrl url;
   /// A statement that gets no answer for this long is given up.
   Duration timeout{0};
+  /// This says that the script has set the timeout.
+  bool has_own_timeout = false;
   /// This is `table.local-time-zone`, which stands for the zone of Flink's JVM.
   TimeZone zone;
   /// These are the PEM files of MySQL's TLS, or empty.
@@ -42,6 +44,9 @@ class Server {
   enum class Use {
     /// Every statement is short, so silence for the timeout means that the server is lost.
     kStatements,
+    /// This is like kStatements, for a running job. A wait for a lock soon becomes an error, so
+    /// that the job's status shows it.
+    kWatchedStatements,
     /// A query may take any time to give a row, and its reader any time to take one.
     kScan,
   };
@@ -58,8 +63,17 @@ class Server {
 
 /// Returns how long a login may take, unless the URL says.
 Duration DefaultConnectTimeout(const ServerSettings& settings);
-/// Returns how long a statement may wait for a lock. The server then says why it gave up.
-Duration LockTimeout(const ServerSettings& settings);
+/// LockTimeouts say how long a statement may wait for a lock. The server then says why it gave up.
+struct LockTimeouts {
+  static LockTimeouts Of(const ServerSettings& settings);
+  Duration For(Server::Use use) const {
+    return use == Server::Use::kWatchedStatements ? watched : other;
+  }
+
+  Duration watched{0};
+  Duration other{0};
+};
+
 /// Returns the error for a server that has not answered within the timeout.
 Status SilenceError(const std::string& server_name, Duration timeout);
 
@@ -68,8 +82,8 @@ class Session {
  public:
   using Work = std::function<Status(Connection&)>;
 
-  Session(std::shared_ptr<const Server> server, int64_t max_retries)
-      : server_(std::move(server)), max_retries_(max_retries) {}
+  Session(std::shared_ptr<const Server> server, Server::Use use, int64_t max_retries)
+      : server_(std::move(server)), use_(use), max_retries_(max_retries) {}
 
   /// Does the work, and after a transient error does it again on a new connection. That is for what
   /// passes at once, such as a deadlock or an idle connection that the server has closed. A longer
@@ -79,8 +93,9 @@ class Session {
  private:
   Status Try(const Work& work);
 
-  const std::shared_ptr<const Server> server_;
-  const int64_t max_retries_;
+  std::shared_ptr<const Server> server_;
+  Server::Use use_;
+  int64_t max_retries_;
   std::unique_ptr<Connection> connection_;
 };
 

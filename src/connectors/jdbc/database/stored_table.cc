@@ -1,5 +1,7 @@
 #include "connectors/jdbc/database/stored_table.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace inlet::jdbc {
@@ -29,6 +31,16 @@ Result<std::vector<StoredColumn>> StoredTable::FindColumns(const Fields& declare
     ARROW_ASSIGN_OR_RAISE(found.emplace_back(), FindColumn(field.name));
   }
   return found;
+}
+
+Result<bool> StoredTable::HasKey(const std::vector<std::string>& declared) const {
+  std::vector<std::string> names;
+  for (const std::string& name : declared) {
+    ARROW_ASSIGN_OR_RAISE(const StoredColumn column, FindColumn(name));
+    names.push_back(column.name);
+  }
+  return std::ranges::any_of(
+      keys, [&](const UniqueKey& key) { return std::ranges::is_permutation(key.columns, names); });
 }
 
 }  // namespace inlet::jdbc

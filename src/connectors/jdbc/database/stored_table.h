@@ -41,10 +41,16 @@ struct StoredColumn {
   /// Only MySQL's columns of text have these.
   std::string charset;
   std::string collation;
+  /// One of MySQL's exact numbers has at most this many digits before the point.
+  int whole_digits = 0;
   /// This says whether the column's encoding has every character.
   bool holds_any_text = false;
   /// This says that an index begins with the column. Only PostgreSQL needs to be told.
   bool leads_index = false;
+  /// This says that the database computes the values, and takes none.
+  bool is_generated = false;
+  /// This marks MySQL's AUTO_INCREMENT, which takes 0 as a request for the next number.
+  bool replaces_zero = false;
 };
 
 /// A unique key is an index that no two rows share a value of.
@@ -71,6 +77,8 @@ struct StoredTable {
   /// the database would find for it without quotes.
   Result<StoredColumn> FindColumn(const std::string& declared) const;
   Result<std::vector<StoredColumn>> FindColumns(const Fields& declared) const;
+  /// Returns whether a unique key has exactly the columns that these names of a script mean.
+  Result<bool> HasKey(const std::vector<std::string>& declared) const;
 };
 
 }  // namespace inlet::jdbc

@@ -9,6 +9,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "connectors/jdbc/mysql/mysql_dialect.h"
 #include "mysql/client/prepared_statement.h"
 #include "runtime/api/transform.h"
 #include "types/number_text.h"
@@ -22,18 +23,22 @@ using mysql::Parameter;
 /// The most seconds that the server takes for any of its timeouts.
 constexpr int64_t kMysqlForever = 2'000'000;
 
-bool IsFaultOfValue(int error) {
+bool IsFaultOfValue(int error, std::string_view state) {
   constexpr int kErrors[] = {
       // A value is NULL, too long, out of range or malformed.
       1048, 1118, 1263, 1264, 1265, 1292, 1300, 1365, 1366, 1367, 1406, 1411, 1416, 1441, 1525,
       1690, 3140, 3141, 3146, 3156, 3157, 3751, 3752, 3854, 3903, 3904, 3906, 3907, 3988,
       // A unique or foreign key, a check, a view, a trigger or the partitioning refuses the row.
       1062, 1216, 1217, 1369, 1451, 1452, 1526, 1586, 1644, 1761, 1762, 3819, 4025};
-  return std::ranges::count(kErrors, error) > 0;
+  // A trigger's SIGNAL chooses its own number.
+  return std::ranges::count(kErrors, error) > 0 || state.starts_with("22") ||
+         state.starts_with("23") || state.starts_with("45");
 }
 
 /// A failover leaves the old server read-only, and a group of servers may undo a commit.
-bool IsSignOfFailover(int error) { return error == 1290 || error == 1836 || error == 3101; }
+bool IsSignOfFailover(int error) {
+  return error == 1290 || error == 1792 || error == 1836 || error == 3101;
+}
 
 /// A parameter list holds the values of one statement, and the text that some of them are sent as.
 class ParameterList {
@@ -178,7 +183,7 @@ class MysqlConnection : public Connection {
         "SET autocommit = 1, completion_type = 0, sql_select_limit = 18446744073709551615, "
         "sql_big_selects = 1, wait_timeout = {0}, net_write_timeout = {1}, "
         "lock_wait_timeout = {2}, innodb_lock_wait_timeout = {2}{3}",
-        seconds(settings_.timeout), kMysqlForever, seconds(settings_.lock_timeout),
+        seconds(settings_.timeout), kMysqlForever, seconds(settings_.lock_timeouts.For(use)),
         settings_.is_strict
             ? ", sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'STRICT_ALL_TABLES')"
             : "")));
@@ -196,11 +201,12 @@ class MysqlConnection : public Connection {
   Status Run(const std::string& sql) override {
     const auto start = std::chrono::steady_clock::now();
     const Status outcome = connection_->Query(sql).status();
-    return Explain(outcome, connection_->error_number(), start);
+    return Explain(outcome, *connection_, start);
   }
 
   Status Execute(const std::string& sql, const arrow::RecordBatch& values,
                  const RowVisitor& visit) override {
+    met_duplicate_ = false;
     ARROW_RETURN_NOT_OK(values_.Fill(values));
     // The server would end the session instead of saying so.
     if (values_.packet_bytes() > max_packet_bytes_) {
@@ -213,20 +219,31 @@ class MysqlConnection : public Connection {
     if (found == statements_.end()) {
       ARROW_ASSIGN_OR_RAISE(auto statement, mysql::PreparedStatement::Make(*connection_));
       const Status prepared = statement->Prepare(sql);
-      ARROW_RETURN_NOT_OK(Explain(prepared, statement->error_number(), start));
+      ARROW_RETURN_NOT_OK(Explain(prepared, *statement, start));
       found = statements_.emplace(sql, std::move(statement)).first;
     }
     const Status outcome = found->second->Execute(values_.parameters(), visit);
-    return Explain(outcome, found->second->error_number(), start);
+    if (!outcome.ok() && IsKeyGuardError(sql, found->second->error_number())) {
+      met_duplicate_ = true;
+      return MarkBadRow(Error("{}: Duplicate entry in a unique index other than the key",
+                              settings_.endpoint.ToString()));
+    }
+    return Explain(outcome, *found->second, start);
   }
 
+  bool met_duplicate() const override { return met_duplicate_; }
   void Cancel() override { connection_->Cancel(); }
 
  private:
-  Status Explain(const Status& outcome, int error, std::chrono::steady_clock::time_point start) {
+  template <typename Handle>
+  Status Explain(const Status& outcome, const Handle& handle,
+                 std::chrono::steady_clock::time_point start) {
     constexpr int kServerLost = 2013;
     if (outcome.ok()) return outcome;
-    if (IsFaultOfValue(error)) return MarkBadRow(outcome);
+    const int error = handle.error_number();
+    met_duplicate_ = error == 1062 || error == 1586;
+    if (IsFaultOfValue(error, handle.sql_state()))
+      return MarkBadRow(Error("{}", outcome.message()));
     has_failed_ = true;
     if (IsSignOfFailover(error)) return MarkTransient(outcome);
     // The library reports its own timeout as a lost connection.
@@ -242,6 +259,7 @@ class MysqlConnection : public Connection {
   ParameterList values_;
   int64_t max_packet_bytes_ = INT64_MAX;
   bool has_failed_ = false;
+  bool met_duplicate_ = false;
 };
 
 }  // namespace

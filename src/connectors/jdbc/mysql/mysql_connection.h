@@ -8,7 +8,7 @@ namespace inlet::jdbc {
 struct MysqlSettings {
   mysql::Endpoint endpoint;
   Duration timeout{0};
-  Duration lock_timeout{0};
+  LockTimeouts lock_timeouts;
   /// This says that a value which does not fit is an error, whatever the server's own SQL mode.
   bool is_strict = true;
   /// Timestamps are sent in the server's zone, if there is one.

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "mysql/schema/definition.h"
+#include "types/number_text.h"
 
 namespace inlet::jdbc {
 namespace {
@@ -22,7 +23,8 @@ struct MysqlColumnRow {
         scale(static_cast<int>(ParseInteger(row.at(6)).value_or(0))),
         fraction(static_cast<int>(ParseInteger(row.at(7)).value_or(0))),
         charset(row.at(8)),
-        collation(row.at(9)) {}
+        collation(row.at(9)),
+        extra(row.at(10)) {}
 
   std::string name;
   std::string type;
@@ -34,6 +36,7 @@ struct MysqlColumnRow {
   int fraction;
   std::string charset;
   std::string collation;
+  std::string extra;
 };
 
 constexpr const char* kMysqlTableQuery =
@@ -43,7 +46,8 @@ constexpr const char* kMysqlTableQuery =
     "WHERE t.table_schema = DATABASE() AND t.table_name = ?";
 constexpr const char* kMysqlColumnsQuery =
     "SELECT column_name, data_type, column_type, is_nullable, character_maximum_length, "
-    "numeric_precision, numeric_scale, datetime_precision, character_set_name, collation_name "
+    "numeric_precision, numeric_scale, datetime_precision, character_set_name, collation_name, "
+    "extra "
     "FROM information_schema.columns WHERE table_schema = DATABASE() AND table_name = ? "
     "ORDER BY ordinal_position";
 constexpr const char* kMysqlKeysQuery =
@@ -100,7 +104,49 @@ StoredColumn DescribeMysqlColumn(const MysqlColumnRow& row) {
           .type_name = row.type,
           .charset = row.charset,
           .collation = row.collation,
-          .holds_any_text = row.charset == "utf8mb4"};
+          .whole_digits = row.precision - row.scale,
+          .holds_any_text = row.charset == "utf8mb4",
+          .is_generated = row.extra.find(" GENERATED") != std::string::npos,
+          .replaces_zero = row.extra.find("auto_increment") != std::string::npos};
+}
+
+/// MySQL has no function that raises an error, but this value fails when it is computed.
+constexpr std::string_view kFailingValue = "(SELECT 1 UNION ALL SELECT 2)";
+
+/// Returns an assignment that changes nothing, and fails unless the stored row has the new one's
+/// key.
+std::string KeyGuard(const std::vector<std::string>& key) {
+  std::vector<std::string> tests;
+  for (const std::string& column : key) tests.push_back(fmt::format("{0} <=> VALUES({0})", column));
+  return fmt::format("{0} = IF(IF({1}, 1, {2}), {0}, {0})", key.front(), fmt::join(tests, " AND "),
+                     kFailingValue);
+}
+
+bool HoldsExactNumbers(const StoredColumn& column) {
+  return column.kind == StoredColumn::Kind::kInteger || column.type_name == "decimal" ||
+         column.type_name == "year";
+}
+
+/// Returns the placeholder with the declared type.
+std::string TypedPlaceholder(const std::string& placeholder, const Type& declared) {
+  const auto cast = [&](std::string_view type) {
+    return fmt::format("CAST({} AS {})", placeholder, type);
+  };
+  if (declared.is_integer() || declared.id == TypeId::kBoolean) return cast("SIGNED");
+  if (declared.is_string()) return cast("CHAR CHARACTER SET utf8mb4");
+  if (declared.is_binary()) return cast("BINARY");
+  switch (declared.id) {
+    case TypeId::kDecimal:
+      return cast(fmt::format("DECIMAL({}, {})", declared.precision, declared.scale));
+    case TypeId::kDate:
+      return cast("DATE");
+    case TypeId::kTime:
+      return cast("TIME(3)");
+    case TypeId::kTimestamp:
+      return cast("DATETIME(6)");
+    default:
+      return placeholder + " + 0e0";
+  }
 }
 
 class MysqlSql : public Dialect {
@@ -113,12 +159,18 @@ class MysqlSql : public Dialect {
   std::string Placeholder(int64_t) const override { return "?"; }
 
   std::string OnDuplicateKey(const std::vector<std::string>& columns,
-                             const std::vector<std::string>&) const override {
+                             const std::vector<std::string>& key,
+                             bool has_rival_index) const override {
     std::vector<std::string> updates;
+    if (has_rival_index) updates.push_back(KeyGuard(key));
     for (const std::string& column : columns) {
       updates.push_back(fmt::format("{0} = VALUES({0})", column));
     }
     return fmt::format("ON DUPLICATE KEY UPDATE {}", fmt::join(updates, ", "));
+  }
+
+  std::string KeepZeros() const override {
+    return "SET sql_mode = CONCAT_WS(',', NULLIF(@@sql_mode, ''), 'NO_AUTO_VALUE_ON_ZERO')";
   }
 
   bool needs_index_of_key() const override { return false; }
@@ -127,26 +179,41 @@ class MysqlSql : public Dialect {
     return " ENGINE = InnoDB DEFAULT CHARSET = utf8mb4 COLLATE = utf8mb4_bin";
   }
 
-  std::string TypeKey(const std::string& placeholder, const Type& declared,
-                      const StoredColumn&) const override {
-    const auto cast = [&](std::string_view type) {
-      return fmt::format("CAST({} AS {})", placeholder, type);
-    };
-    if (declared.is_integer() || declared.id == TypeId::kBoolean) return cast("SIGNED");
-    if (declared.is_string()) return cast("CHAR CHARACTER SET utf8mb4");
-    if (declared.is_binary()) return cast("BINARY");
-    switch (declared.id) {
-      case TypeId::kDecimal:
-        return cast(fmt::format("DECIMAL({}, {})", declared.precision, declared.scale));
-      case TypeId::kDate:
-        return cast("DATE");
-      case TypeId::kTime:
-        return cast("TIME(3)");
-      case TypeId::kTimestamp:
-        return cast("DATETIME(6)");
-      default:
-        return placeholder + " + 0e0";
+  // MySQL compares a number with a text as two doubles, which have only 15 digits.
+  std::string AsStored(const std::string& value_sql, const Type& declared,
+                       const StoredColumn& column) const override {
+    const bool is_float = declared.id == TypeId::kFloat || declared.id == TypeId::kDouble;
+    if (HoldsExactNumbers(column) && (is_float || declared.is_string() || declared.is_binary())) {
+      // Spare digits keep 5.4 from being rounded to 5.
+      const int scale = std::min(30, 65 - column.whole_digits);
+      return fmt::format("CAST({} AS DECIMAL(65, {}))", value_sql, scale);
     }
+    if (column.type.id == TypeId::kFloat) {
+      return fmt::format("/*!80017 CAST( */ {} /*!80017 AS FLOAT) */", value_sql);
+    }
+    const bool is_number = is_float || declared.is_integer() || declared.id == TypeId::kDecimal ||
+                           declared.id == TypeId::kBoolean;
+    if (is_number && column.kind == StoredColumn::Kind::kText) {
+      return fmt::format("CONVERT({} USING {}) COLLATE {}", value_sql, Quote(column.charset),
+                         Quote(column.collation));
+    }
+    const bool holds_bytes = column.type.is_binary() && column.kind != StoredColumn::Kind::kBits;
+    return is_number && holds_bytes ? fmt::format("CAST({} AS BINARY)", value_sql) : value_sql;
+  }
+
+  bool Misreads(std::string_view text, const StoredColumn& column) const override {
+    if (column.is_number() || HoldsExactNumbers(column)) {
+      return !ParseDecimal(Trim(text), 38, 0).is_number;
+    }
+    const Type& type = column.type;
+    const bool is_time =
+        type.is_timestamp() || type.id == TypeId::kDate || type.id == TypeId::kTime;
+    return is_time && text.find_first_not_of("0123456789-+/:. T") != std::string_view::npos;
+  }
+
+  std::string TypeKey(const std::string& placeholder, const Type& declared,
+                      const StoredColumn& column) const override {
+    return AsStored(TypedPlaceholder(placeholder, declared), declared, column);
   }
 
   std::string JoinKeys(const KeyJoin& join) const override {
@@ -158,8 +225,9 @@ class MysqlSql : public Dialect {
     for (const auto& key : std::span(join.keys).subspan(1)) {
       keys += fmt::format(" UNION ALL SELECT {}", fmt::join(key, ", "));
     }
-    return fmt::format("SELECT {}, k.{} FROM ({}) k JOIN {} t ON {}", fmt::join(join.selected, ", "),
-                       join.names.front(), keys, join.table, fmt::join(join.conditions, " AND "));
+    return fmt::format("SELECT {}, k.{} FROM ({}) k JOIN {} t ON {}",
+                       fmt::join(join.selected, ", "), join.names.front(), keys, join.table,
+                       fmt::join(join.conditions, " AND "));
   }
 
   // Unlike a placeholder, a query's column would bring its own collation to the comparison.
@@ -224,6 +292,11 @@ class MysqlSql : public Dialect {
 const Dialect& MysqlDialect() {
   static const MysqlSql dialect;
   return dialect;
+}
+
+bool IsKeyGuardError(std::string_view sql, int error) {
+  constexpr int kSeveralRowsInSubquery = 1242;
+  return error == kSeveralRowsInSubquery && sql.find(kFailingValue) != std::string_view::npos;
 }
 
 }  // namespace inlet::jdbc

@@ -67,6 +67,21 @@ Status CheckMysqlParameters(const JdbcUrl& url) {
       kHarmlessMysqlParameters);
 }
 
+/// Connector/J also takes `yes` and `no` for a boolean.
+ServerSettings WithPlainBooleans(ServerSettings settings) {
+  Properties& parameters = settings.url.parameters;
+  for (const Option<bool>* option :
+       {&kMysqlUseSsl, &kMysqlRequireSsl, &kMysqlVerify, &kMysqlKeyRetrieval, &kMysqlKeepsInstants,
+        &kMysqlTinyBooleans, &kMysqlStrict}) {
+    const Properties::Entry* entry = parameters.FindEntry(*option);
+    const std::string value = entry != nullptr ? ToLower(entry->value) : "";
+    if (value != "yes" && value != "no") continue;
+    for (const std::string& name : option->old_names) parameters.Erase(name);
+    parameters.Set(option->name, value == "yes" ? "true" : "false");
+  }
+  return settings;
+}
+
 Result<mysql::TlsMode> ReadMysqlTlsMode(const Properties& parameters, bool has_authority) {
   using mysql::TlsMode;
   ARROW_ASSIGN_OR_RAISE(const std::optional<std::string> mode, parameters.Find(kMysqlSslMode));
@@ -146,14 +161,15 @@ class MysqlServer : public Server {
 
 }  // namespace
 
-Result<std::shared_ptr<const Server>> MakeMysqlServer(const ServerSettings& settings) {
+Result<std::shared_ptr<const Server>> MakeMysqlServer(const ServerSettings& given) {
+  const ServerSettings settings = WithPlainBooleans(given);
   ARROW_RETURN_NOT_OK(CheckMysqlParameters(settings.url));
   if (settings.url.database.empty()) {
     return Error("the URL names no database; write jdbc:mysql://host:port/database");
   }
   ARROW_ASSIGN_OR_RAISE(ValueReading reading, ReadMysqlValueReading(settings));
   MysqlSettings own{.timeout = settings.timeout,
-                    .lock_timeout = LockTimeout(settings),
+                    .lock_timeouts = LockTimeouts::Of(settings),
                     .local_zone = settings.zone,
                     .server_zone = reading.server_zone};
   ARROW_ASSIGN_OR_RAISE(own.endpoint, ReadMysqlEndpoint(settings));

@@ -121,7 +121,7 @@ class PostgresConnection : public Connection {
     session.insert({{"DateStyle", "ISO"},
                     {"extra_float_digits", "3"},
                     {"bytea_output", "hex"},
-                    {"lock_timeout", millis(settings.lock_timeout)},
+                    {"lock_timeout", millis(settings.lock_timeouts.For(use))},
                     {"idle_in_transaction_session_timeout", millis(settings.timeout)}});
     // The server then gives up a long query whose reader has gone.
     if (PQserverVersion(handle_) >= 14'00'00) session["client_connection_check_interval"] = "2s";
@@ -143,6 +143,7 @@ class PostgresConnection : public Connection {
 
   Status Execute(const std::string& sql, const arrow::RecordBatch& values,
                  const RowVisitor& visit) override {
+    met_duplicate_ = false;
     ARROW_RETURN_NOT_OK(values_.Fill(values));
     int sent = 0;
     if (keeps_statements_) {
@@ -159,6 +160,7 @@ class PostgresConnection : public Connection {
     return Receive(visit);
   }
 
+  bool met_duplicate() const override { return met_duplicate_; }
   void Cancel() override { shutdown(socket_, SHUT_RDWR); }
 
  private:
@@ -227,12 +229,14 @@ class PostgresConnection : public Connection {
     return Status::OK();
   }
 
-  Status Failure(const PGresult& result) const {
+  Status Failure(const PGresult& result) {
     const auto field = [&](int code) {
       const char* text = PQresultErrorField(&result, code);
       return std::string_view(text != nullptr ? text : "");
     };
     if (field(PG_DIAG_SQLSTATE).empty()) return Lost();
+    // The second is for an exclusion constraint.
+    met_duplicate_ = field(PG_DIAG_SQLSTATE) == "23505" || field(PG_DIAG_SQLSTATE) == "23P01";
     return ExplainFailedStatement(name_, {.state = field(PG_DIAG_SQLSTATE),
                                           .message = field(PG_DIAG_MESSAGE_PRIMARY),
                                           .detail = field(PG_DIAG_MESSAGE_DETAIL),
@@ -254,6 +258,7 @@ class PostgresConnection : public Connection {
   /// Each prepared statement's name is kept by its text.
   std::unordered_map<std::string, std::string> statements_;
   PostgresParameters values_;
+  bool met_duplicate_ = false;
 };
 
 }  // namespace

@@ -14,7 +14,7 @@ struct PostgresSettings {
   std::map<std::string, std::string> session;
   Duration connect_timeout{0};
   Duration timeout{0};
-  Duration lock_timeout{0};
+  LockTimeouts lock_timeouts;
   /// A pool such as PgBouncer may not keep a prepared statement from one transaction to the next.
   bool keeps_statements = true;
 };

@@ -14,7 +14,8 @@ constexpr const char* kPostgresTableQuery =
     "SELECT n.nspname, c.relname, c.relkind, c.oid, current_setting('server_encoding') "
     "FROM pg_catalog.pg_class c JOIN pg_catalog.pg_namespace n ON n.oid = c.relnamespace "
     "WHERE c.oid = pg_catalog.to_regclass($1) AND c.relkind IN ('r', 'p', 'v', 'm', 'f')";
-/// A domain counts as its base type, and an array has the name of its elements' type.
+/// A domain counts as its base type, and an array has the name of its elements' type. Before
+/// version 12 there is no `attgenerated`.
 constexpr const char* kPostgresColumnsQuery =
     "SELECT a.attname, COALESCE(e.typname, b.typname), e.oid IS NOT NULL, "
     "CASE WHEN t.typtype = 'd' THEN t.typtypmod ELSE a.atttypmod END, a.attnotnull, "
@@ -22,7 +23,8 @@ constexpr const char* kPostgresColumnsQuery =
     "EXISTS (SELECT FROM pg_catalog.pg_index i JOIN pg_catalog.pg_class x ON x.oid = i.indexrelid "
     "JOIN pg_catalog.pg_am m ON m.oid = x.relam WHERE i.indrelid = a.attrelid "
     "AND i.indkey[0] = a.attnum AND i.indisvalid AND i.indpred IS NULL "
-    "AND m.amname IN ('btree', 'hash')) "
+    "AND m.amname IN ('btree', 'hash')), "
+    "pg_catalog.to_jsonb(a) ->> 'attgenerated' <> '' "
     "FROM pg_catalog.pg_attribute a JOIN pg_catalog.pg_type t ON t.oid = a.atttypid "
     "JOIN pg_catalog.pg_type b ON b.oid = COALESCE(NULLIF(t.typbasetype, 0), t.oid) "
     "LEFT JOIN pg_catalog.pg_type e ON e.typarray = b.oid "
@@ -81,7 +83,9 @@ StoredColumn DescribePostgresColumn(const TextRow& row, bool is_unicode) {
           .kind = kind,
           .type = type.WithNullable(row.at(4) != "t"),
           .type_name = row.at(5),
-          .holds_any_text = is_unicode, .leads_index = row.at(6) == "t"};
+          .holds_any_text = is_unicode,
+          .leads_index = row.at(6) == "t",
+          .is_generated = row.at(7) == "t"};
 }
 
 bool IsPlainCharacter(unsigned char c) {
@@ -121,7 +125,7 @@ class PostgresSql : public Dialect {
   std::string Placeholder(int64_t number) const override { return fmt::format("${}", number); }
 
   std::string OnDuplicateKey(const std::vector<std::string>& columns,
-                             const std::vector<std::string>& key) const override {
+                             const std::vector<std::string>& key, bool) const override {
     std::vector<std::string> updates;
     for (const std::string& column : columns) {
       if (std::ranges::count(key, column) == 0) {
@@ -138,10 +142,26 @@ class PostgresSql : public Dialect {
   }
   std::string OwnTableOptions() const override { return ""; }
 
-  // The server has quoted the name of the type.
+  // The server has quoted the name of the type. Left alone, it would convert the column instead.
+  std::string AsStored(const std::string& value_sql, const Type& declared,
+                       const StoredColumn& column) const override {
+    using enum StoredColumn::Kind;
+    const bool is_float = declared.id == TypeId::kFloat || declared.id == TypeId::kDouble;
+    if (column.kind == kInteger && (is_float || declared.id == TypeId::kDecimal)) {
+      return fmt::format(
+          "CASE WHEN {0} = trunc({0}) AND {0} BETWEEN {1} AND {2} THEN {0}::int8 END", value_sql,
+          INT64_MIN, INT64_MAX);
+    }
+    const bool is_converted =
+        column.kind == kText ? !declared.is_string()
+                             : column.is_number() && (is_float || column.type.id == TypeId::kFloat);
+    return is_converted ? value_sql + "::" + column.type_name : value_sql;
+  }
+
   std::string TypeKey(const std::string& placeholder, const Type& declared,
                       const StoredColumn& column) const override {
-    return declared.is_string() ? placeholder + "::" + column.type_name : placeholder;
+    return declared.is_string() ? placeholder + "::" + column.type_name
+                                : AsStored(placeholder, declared, column);
   }
 
   // The planner would often scan the whole table rather than probe its index some hundred times.
@@ -150,7 +170,8 @@ class PostgresSql : public Dialect {
     std::vector<std::string> keys;
     for (const auto& key : join.keys) keys.push_back(fmt::format("({})", fmt::join(key, ", ")));
     return fmt::format(
-        "SELECT found.*, k.{} FROM (VALUES {}) k ({}), LATERAL (SELECT {} FROM {} t WHERE {}{}) found",
+        "SELECT found.*, k.{} FROM (VALUES {}) k ({}), LATERAL (SELECT {} FROM {} t WHERE {}{}) "
+        "found",
         join.names.front(), fmt::join(keys, ", "), fmt::join(join.names, ", "),
         fmt::join(join.selected, ", "), join.table, fmt::join(join.conditions, " AND "),
         join.has_index ? " OFFSET 0" : "");

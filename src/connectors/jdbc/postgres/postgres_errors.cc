@@ -38,9 +38,10 @@ Status ExplainFailedStatement(const std::string& server_name, const PostgresErro
     return MarkTransient(failure);
   }
   // Besides values and constraints, these are a key that a statement meets twice, a view's check,
-  // a value too large for an index, and a trigger's RAISE.
+  // a value too large for an index, and a trigger's RAISE or ASSERT, which may have any code.
   const bool is_fault_of_value =
-      IsInClass(error.state, {"22", "23", "21000", "44", "54000", "P0001"});
+      IsInClass(error.state, {"22", "23", "21000", "44", "54000", "P0001", "P0004"}) ||
+      error.function == "exec_stmt_raise";
   return is_fault_of_value ? MarkBadRow(failure) : failure;
 }
 

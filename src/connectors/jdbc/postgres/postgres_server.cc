@@ -135,7 +135,7 @@ Result<std::shared_ptr<const Server>> MakePostgresServer(const ServerSettings& s
                                     {"keepalives_interval", "10"}},
                        .session = {{"TimeZone", PostgresZoneName(settings.zone)}},
                        .timeout = settings.timeout,
-                       .lock_timeout = LockTimeout(settings)};
+                       .lock_timeouts = LockTimeouts::Of(settings)};
   for (const auto& [option, keyword] : kPassedParameters) {
     ARROW_ASSIGN_OR_RAISE(const auto value, parameters.Find(option));
     if (value) own.keywords[keyword] = *value;

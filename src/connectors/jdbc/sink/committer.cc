@@ -178,7 +178,7 @@ class JdbcCommitter : public SinkCommitter, public SupportsWriteMarks {
       : target_(std::move(target)),
         attempt_(std::move(attempt)),
         staging_(target_->storage, attempt_),
-        session_(target_->table.server, target_->max_retries) {}
+        session_(target_->table.server, Server::Use::kStatements, target_->max_retries) {}
 
   Result<Json> Prepare(const Json& saved, const std::vector<Json>& reports,
                        const CommitContext&) override {
@@ -221,14 +221,24 @@ class JdbcCommitter : public SinkCommitter, public SupportsWriteMarks {
     return Status::OK();
   }
 
-  Status Recover(const Json&) override {
+  Status Recover(const Json& saved) override {
     ARROW_RETURN_NOT_OK(staging_.DeleteAbandoned());
-    LogNotice("table {} {}", target_->declared_name, DescribeGuarantee());
-    if (target_->is_keyed() || !target_->is_exactly_once) return Status::OK();
-    return session_.Run([&](Connection& connection) -> Status {
-      ARROW_ASSIGN_OR_RAISE(const StoredTable table, target_->table.Describe(connection));
-      return CommitTable(*target_, table, connection).Create();
-    });
+    StoredTable table;
+    ARROW_RETURN_NOT_OK(session_.Run([&](Connection& connection) -> Status {
+      ARROW_ASSIGN_OR_RAISE(table, target_->table.Describe(connection));
+      const bool has_position = target_->is_exactly_once && !target_->is_keyed();
+      return has_position ? CommitTable(*target_, table, connection).Create() : Status::OK();
+    }));
+    ARROW_ASSIGN_OR_RAISE(const bool has_key, table.HasKey(target_->key));
+    LogNotice("table {} {}", target_->declared_name,
+              DescribeGuarantee(target_->is_keyed() && !table.is_view && !has_key));
+    session_ =
+        Session(target_->table.server, Server::Use::kWatchedStatements, target_->max_retries);
+    ARROW_ASSIGN_OR_RAISE(const CommitState state, ParseCommitState(saved));
+    if (target_->is_keyed() && !target_->is_bounded && state.rows > 0) {
+      WarnIfEmptied(table.sql_name);
+    }
+    return Status::OK();
   }
 
   SinkStatus Describe(const Json& saved, const CommitContext&) const override {
@@ -253,8 +263,27 @@ class JdbcCommitter : public SinkCommitter, public SupportsWriteMarks {
     return Status::OK();
   }
 
-  std::string DescribeGuarantee() const {
+  /// A table that cannot be read now, for a lock or for want of a right, gets no warning.
+  void WarnIfEmptied(const std::string& sql_name) {
+    bool is_empty = false;
+    ARROW_UNUSED(session_.Run([&](Connection& connection) -> Status {
+      ARROW_ASSIGN_OR_RAISE(const auto rows,
+                            connection.Query("SELECT 1 FROM " + sql_name + " LIMIT 1"));
+      is_empty = rows.empty();
+      return Status::OK();
+    }));
+    if (!is_empty) return;
+    LogWarning(
+        "table {} is empty, though this job has written to it, and gets only new changes. To load "
+        "it "
+        "again, stop the job and run it once with --fresh",
+        target_->declared_name);
+  }
+
+  std::string DescribeGuarantee(bool lacks_key) const {
     const std::string& option = option::kGuarantee.name;
+    if (lacks_key)
+      return "is written at least once, since no index has its key: a crash can double rows";
     if (target_->is_exactly_once) {
       return fmt::format("is written exactly once, after each checkpoint{}",
                          target_->is_keyed()
@@ -274,6 +303,7 @@ class JdbcCommitter : public SinkCommitter, public SupportsWriteMarks {
   const std::shared_ptr<const Target> target_;
   const Attempt attempt_;
   const Staging staging_;
+  /// Until Recover it waits longer for a lock: the job is starting, or already shows a problem.
   Session session_;
 };
 

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <mutex>
-#include <set>
 
 #include "base/log.h"
 #include "base/text.h"
@@ -16,6 +15,22 @@
 
 namespace inlet::jdbc {
 namespace {
+
+/// The sink cannot keep such keys apart, since the table has room for only one of them.
+void WarnOfCollation(const Target& target, const StoredTable& stored, const StoredColumn& column) {
+  if (column.kind != StoredColumn::Kind::kText || !column.collation.ends_with("_ci")) return;
+  const bool is_modern = column.collation.find("_0900_") != std::string::npos;
+  const bool has_length = column.type_name.ends_with("char");
+  LogWarning(
+      "the key of table {} ignores case, by its collation {}. Keys such as 'Oslo' and 'OSLO' "
+      "overwrite each other, and deleting one deletes both. If the query can give such keys, run "
+      "this, with the column's DEFAULT and COMMENT if it has any: ALTER TABLE {} MODIFY {} {}{} "
+      "COLLATE {}{}_bin{}",
+      target.declared_name, column.collation, stored.sql_name,
+      target.table.dialect().Quote(column.name), column.type_name,
+      has_length ? fmt::format("({})", column.type.precision) : "", column.charset,
+      is_modern ? "_0900" : "", column.type.nullable ? "" : " NOT NULL");
+}
 
 class JdbcSink : public Sink, public SupportsInspection {
  public:
@@ -39,7 +54,11 @@ class JdbcSink : public Sink, public SupportsInspection {
   }
 
   RouterFactory router_factory() const override {
-    return target_->is_keyed() ? RouteByFoldedKey(target_->key_positions) : nullptr;
+    if (!target_->is_keyed()) return nullptr;
+    // One connection writes all staged rows anyway. From one task they share a transaction, in
+    // which a row can wait for another to give up a unique value.
+    return RouteByExactParts(target_->is_exactly_once ? std::vector<int>()
+                                                      : target_->key_positions);
   }
 
   Result<SinkContent> Inspect(bool) const override {
@@ -63,6 +82,11 @@ class JdbcSink : public Sink, public SupportsInspection {
  private:
   Status CheckFits(const StoredTable& stored) const {
     ARROW_ASSIGN_OR_RAISE(const auto columns, stored.FindColumns(target_->table.columns));
+    std::call_once(checked_collations_, [&] {
+      for (const int position : target_->key_positions)
+        if (target_->table.columns[position].type.is_string())
+          WarnOfCollation(*target_, stored, columns[position]);
+    });
     if (target_->is_keyed()) return stored.is_view ? Status::OK() : CheckKey(stored, columns);
     if (stored.has_transactions || !target_->is_exactly_once) return Status::OK();
     return Error(
@@ -72,11 +96,10 @@ class JdbcSink : public Sink, public SupportsInspection {
 
   // MySQL replaces the row that any unique index finds, and without one it just adds rows.
   Status CheckKey(const StoredTable& stored, const std::vector<StoredColumn>& columns) const {
-    std::set<std::string> key;
-    for (const int position : target_->key_positions) key.insert(columns[position].name);
+    ARROW_ASSIGN_OR_RAISE(const bool has_key, stored.HasKey(target_->key));
+    if (has_key) return Status::OK();
     bool finds_some_row = false;
     for (const UniqueKey& index : stored.keys) {
-      if (std::set(index.columns.begin(), index.columns.end()) == key) return Status::OK();
       finds_some_row |= std::ranges::all_of(index.columns, [&](const std::string& name) {
         return std::ranges::count(columns, name, &StoredColumn::name) > 0;
       });
@@ -84,7 +107,7 @@ class JdbcSink : public Sink, public SupportsInspection {
     const std::string problem = fmt::format(
         "table {} declares the key ({}), but {} has no primary key or unique index of those "
         "columns",
-        target_->declared_name, fmt::join(key, ", "), Excerpt(stored.sql_name));
+        target_->declared_name, fmt::join(target_->key, ", "), Excerpt(stored.sql_name));
     if (target_->table.dialect().needs_index_of_key() ||
         (target_->takes_changes && !finds_some_row)) {
       return Error("{}, so it cannot replace rows; add one", problem);
@@ -97,6 +120,7 @@ class JdbcSink : public Sink, public SupportsInspection {
 
   const std::shared_ptr<const Target> target_;
   mutable std::once_flag warned_;
+  mutable std::once_flag checked_collations_;
 };
 
 void WarnOfMovedTimestamps(const Target& target) {
@@ -126,13 +150,20 @@ Result<std::shared_ptr<const Sink>> MakeJdbcSink(const TableContext& context,
                 .is_bounded = request.bounded,
                 .storage = context.storage};
   ARROW_ASSIGN_OR_RAISE(target.table, JdbcTable::Make(context));
+  if (request.overwrite) {
+    return Error(
+        "connector 'jdbc' does not support INSERT OVERWRITE; empty the table with the database's "
+        "own "
+        "client, and use INSERT INTO");
+  }
   if (request.changelog) {
     if (!target.is_keyed()) {
       return Error(
           "table {} is append-only, but the query gives updates and deletes; declare the table's "
           "PRIMARY KEY (...) NOT ENFORCED{}",
           target.declared_name,
-          request.bounded ? ", or SET 'execution.runtime-mode' = 'batch' to write the final rows" : "");
+          request.bounded ? ", or SET 'execution.runtime-mode' = 'batch' to write the final rows"
+                          : "");
     }
     const auto kinds = arrow::field(std::string(kRowKindColumn), arrow::int8());
     ARROW_ASSIGN_OR_RAISE(target.schema,

@@ -1,7 +1,8 @@
 #include "connectors/jdbc/sink/keyed_rows.h"
 
-#include <arrow/compute/api.h>
+#include <arrow/array.h>
 #include <arrow/record_batch.h>
+#include <arrow/type_traits.h>
 
 #include <algorithm>
 
@@ -14,25 +15,21 @@
 namespace inlet::jdbc {
 namespace {
 
-Result<ArrayPtr> FoldText(const ArrayPtr& values) {
-  if (values->type_id() != arrow::Type::STRING) return values;
-  const arrow::compute::TrimOptions spaces(" ");
-  ARROW_ASSIGN_OR_RAISE(auto folded,
-                        arrow::compute::CallFunction("ascii_rtrim", {values}, &spaces));
-  ARROW_ASSIGN_OR_RAISE(folded, arrow::compute::CallFunction("utf8_lower", {folded}));
-  return folded.make_array();
+/// A database may round a value of any other type, pad it, or compare it by a collation.
+bool IsComparedExactly(const arrow::DataType& type) {
+  return arrow::is_integer(type.id()) || type.id() == arrow::Type::BOOL ||
+         type.id() == arrow::Type::DATE32;
 }
 
-class FoldedKeyRouter : public Router {
+class ExactPartsRouter : public Router {
  public:
-  FoldedKeyRouter(std::vector<int> key, int task_count)
+  ExactPartsRouter(std::vector<int> key, int task_count)
       : key_(std::move(key)), task_count_(task_count) {}
 
   Result<std::vector<BatchPtr>> Route(const BatchPtr& batch) override {
     arrow::ArrayVector columns = ColumnsAt(*batch, key_);
-    for (ArrayPtr& column : columns) {
-      ARROW_ASSIGN_OR_RAISE(column, FoldText(column));
-    }
+    std::erase_if(columns,
+                  [](const ArrayPtr& column) { return !IsComparedExactly(*column->type()); });
     const std::vector<uint64_t> hashes = HashKeys(columns, batch->num_rows());
     std::vector<std::vector<int32_t>> rows(task_count_);
     for (int32_t row = 0; row < batch->num_rows(); ++row) {
@@ -71,9 +68,9 @@ Result<BatchPtr> LastRowOfEachKey(const BatchPtr& rows, const std::vector<int>& 
   return TakeRows(*rows, kept);
 }
 
-RouterFactory RouteByFoldedKey(std::vector<int> key) {
+RouterFactory RouteByExactParts(std::vector<int> key) {
   return [key = std::move(key)](int task_count) {
-    return std::make_unique<FoldedKeyRouter>(key, task_count);
+    return std::make_unique<ExactPartsRouter>(key, task_count);
   };
 }
 

@@ -10,8 +10,8 @@ namespace inlet::jdbc {
 /// So a row whose key changes only in a way that the database ignores, such as case, stays.
 Result<BatchPtr> LastRowOfEachKey(const BatchPtr& rows, const std::vector<int>& key);
 
-/// Returns routers that bring together the rows of a key, and those of keys that differ only in
-/// case or in trailing spaces, which most of MySQL's collations call equal.
-RouterFactory RouteByFoldedKey(std::vector<int> key);
+/// Returns routers that bring together all keys that the database may call equal. They go only by
+/// the key's integers, booleans and dates, so without any, one task gets every row.
+RouterFactory RouteByExactParts(std::vector<int> key);
 
 }  // namespace inlet::jdbc

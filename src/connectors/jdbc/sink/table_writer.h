@@ -44,23 +44,42 @@ class TableWriter {
     Run Slice(int64_t offset, int64_t count) const;
   };
 
+  /// A clash is one row that a unique index has refused.
+  struct Clash {
+    Run run;
+    Status error;
+  };
+
   explicit TableWriter(const Dialect& dialect) : dialect_(&dialect) {}
 
   /// Returns runs that each fit one statement.
   Result<std::vector<Run>> SplitIntoRuns(const arrow::RecordBatch& rows) const;
   Status Transact(Connection& connection, const std::vector<Run>& runs,
                   const TransactionSteps& steps, bool isolates);
-  /// Sends a run, and finds the rows that are refused by halving it.
-  Status Isolate(Connection& connection, const Run& run, const TransactionSteps& steps);
+  /// Sends a run, and finds the rows that are refused by halving it. It adds those that another row
+  /// may yet make room for to `clashes`.
+  Status Isolate(Connection& connection, const Run& run, const TransactionSteps& steps,
+                 std::vector<Clash>& clashes);
+  /// Sends the rows again until no more succeed, and refuses the rest.
+  Status Settle(Connection& connection, std::vector<Clash> clashes, const TransactionSteps& steps);
   Status Send(Connection& connection, const Run& run);
+  /// Returns `(?, ?), (?, ?)`.
+  std::string ValuesFor(Action action, int64_t rows) const;
   const std::string& SqlFor(Action action, int64_t rows);
 
   const Dialect* dialect_;
   /// The names are quoted.
   std::string table_;
   std::vector<std::string> columns_;
+  std::vector<int> column_positions_;
   std::vector<std::string> key_;
   std::vector<int> key_positions_;
+  std::vector<Type> key_types_;
+  std::vector<StoredColumn> stored_key_;
+  /// This says that the key is a unique index, and that the table has another.
+  bool has_rival_index_ = false;
+  /// This marks an append that no rollback undoes, so a statement must not fail half way.
+  bool sends_singly_ = false;
   std::map<std::pair<Action, int64_t>, std::string> statements_;
 };
 

@@ -24,12 +24,18 @@ Result<BatchPtr> PrepareRows(const Target& target, const std::vector<BatchPtr>& 
   return target.is_keyed() ? LastRowOfEachKey(rows, target.key_positions) : rows;
 }
 
+/// To give up soon at a lock would double appended rows, or repeat all of a query that ends.
+Server::Use UseOfDirectWriter(const Target& target) {
+  return target.is_keyed() && !target.is_bounded ? Server::Use::kWatchedStatements
+                                                 : Server::Use::kStatements;
+}
+
 class DirectWriter : public SinkWriter {
  public:
   DirectWriter(std::shared_ptr<const Target> target, const WriteContext& context)
       : target_(std::move(target)),
         dropped_(context.dropped),
-        session_(target_->table.server, target_->max_retries) {}
+        session_(target_->table.server, UseOfDirectWriter(*target_), target_->max_retries) {}
 
   Status Write(const BatchPtr& batch) override {
     ARROW_ASSIGN_OR_RAISE(const BatchPtr rows, PrepareRows(*target_, {batch}));

@@ -25,6 +25,7 @@ struct LookupPlan {
   Fields columns;
   Fields keys;
   int64_t max_retries = 0;
+  Server::Use use = Server::Use::kWatchedStatements;
 };
 
 /// A key query joins a numbered list of keys to the table. So the database decides which rows equal
@@ -42,7 +43,10 @@ class KeyQuery {
 
   explicit KeyQuery(const LookupPlan& plan) : plan_(plan) {}
 
-  Result<LookupMatches> Find(Connection& connection, const arrow::RecordBatch& keys) {
+  Result<LookupMatches> Find(Connection& connection, const arrow::RecordBatch& given) {
+    ARROW_ASSIGN_OR_RAISE(const BatchPtr sound,
+                          WithoutMisreadKeys(plan_.table.dialect(), given, keys_));
+    const arrow::RecordBatch& keys = *sound;
     RowDecoder decoder(plan_.table, plan_.columns, columns_);
     Answer answer{decoder};
     const int64_t limit = RowsPerStatement(keys);
@@ -100,9 +104,11 @@ class KeyQuery {
     for (size_t key = 0; key < keys_.size(); ++key) {
       join.names.push_back(fmt::format("k{}", key));
       join.conditions.push_back(dialect.MatchKey("t." + dialect.Quote(keys_[key].name),
-                                                 "k." + join.names.back(), plan_.keys[key].type, keys_[key]));
+                                                 "k." + join.names.back(), plan_.keys[key].type,
+                                                 keys_[key]));
     }
-    for (const StoredColumn& column : columns_) join.selected.push_back("t." + dialect.Quote(column.name));
+    for (const StoredColumn& column : columns_)
+      join.selected.push_back("t." + dialect.Quote(column.name));
     return sql = dialect.JoinKeys(join);
   }
 
@@ -131,7 +137,7 @@ class KeyQuery {
 class KeyReader : public LookupReader {
  public:
   explicit KeyReader(std::shared_ptr<const LookupPlan> plan)
-      : plan_(std::move(plan)), session_(plan_->table.server, plan_->max_retries) {}
+      : plan_(std::move(plan)), session_(plan_->table.server, plan_->use, plan_->max_retries) {}
 
   /// Finds a wrong password, table or column before any row comes.
   Status Open() {
@@ -189,6 +195,8 @@ Result<Lookup> MakeJdbcLookup(const TableContext& context, const LookupRequest& 
       return Error("the array '{}' cannot be the key of a lookup", key.name);
   }
   LookupPlan plan{.columns = request.scan.columns, .keys = request.keys};
+  // A batch job would lose all its work by going back.
+  if (context.batch_mode) plan.use = Server::Use::kStatements;
   ARROW_ASSIGN_OR_RAISE(plan.table, JdbcTable::Make(context));
   ARROW_ASSIGN_OR_RAISE(plan.max_retries, GetRetries(options, option::kLookupRetries));
   return KeyedLookup{std::make_shared<JdbcLookupSource>(std::move(plan)), cache.partial};
