@@ -20,7 +20,7 @@ ONCE = {"inlet.jdbc.delivery-guarantee": "exactly-once"}
 class Shop:
     """Orders in Kafka, which one job logs exactly once and sums up in two reports."""
 
-    def __init__(self, inlet, db, kafka):
+    def __init__(self, inlet, db, kafka, settings=QUICK):
         self.db, self.topic, self.orders = db, kafka.create_topic(partitions=2), []
         self.random = random.Random(7)
         db.run(
@@ -30,7 +30,7 @@ class Shop:
         )
         columns = "id INT, item INT, amount INT"
         self.script = inlet.script_file(
-            QUICK
+            settings
             + self.topic.table("orders", columns)
             + db.table("log", columns, IMPATIENT | ONCE)
             + db.table("totals", "item INT PRIMARY KEY NOT ENFORCED, amount INT", IMPATIENT)
@@ -262,7 +262,8 @@ def test_a_stalled_instance_writes_nothing_after_its_successor(inlet, db, kafka)
 
 @only_postgres
 def test_a_staged_file_that_is_gone_is_not_taken_for_written(inlet, db, kafka):
-    shop = Shop(inlet, db, kafka)
+    # A quick first checkpoint could come before any row.
+    shop = Shop(inlet, db, kafka, settings="")
     shop.sell()
     crash(inlet, shop.script, "commit.saved", "--catch-up")
     files = {path: path.read_bytes() for path in inlet.home.rglob("jdbc-*.arrows")}
