@@ -43,6 +43,7 @@ TESTED_ELSEWHERE = {
     "handover.": "runtime/test_handover.py",
     "refused.": "hive/test_unfit_rows.py",
     "kafka.": "kafka/test_kafka_sink.py",
+    "jdbc.": "jdbc/test_jdbc_sink.py",
     "state.": "streaming/test_state.py",
     "hudi.": "hudi_model/crash_points.py",
 }
