@@ -20,8 +20,8 @@ std::set<std::string> TablesOfIdentity(std::string_view identity) {
     identity = identity.substr(kOpening.size(), identity.rfind(')') - kOpening.size());
   std::set<std::string> tables;
   for (const std::string& source : SplitList(identity)) {
- for (const std::string& name : SplitText(source, ';')) tables.insert(name);
-}
+    for (const std::string& name : SplitText(source, ';')) tables.insert(name);
+  }
   return tables;
 }
 

@@ -231,7 +231,8 @@ class ArrivalReducer : public PickReducer {
 
   std::vector<std::string> ListValues(const Cell&, const CallMaps& maps) const override {
     std::vector<std::string> values;
-    for (auto at = maps->Seek(maps[kArrivals]); at.valid(); at.Next()) values.emplace_back(at.value());
+    for (auto at = maps->Seek(maps[kArrivals]); at.valid(); at.Next())
+      values.emplace_back(at.value());
     return values;
   }
 

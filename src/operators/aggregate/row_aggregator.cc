@@ -166,7 +166,8 @@ void RowAggregator::MergeDistinct(StateKey scope, Group& group, StateKey other_s
   // The map is in the order of the values, and a list must keep that of their arrival.
   for (const size_t list : calls | std::views::filter(is_list)) {
     const Reducer& reducer = *calls_[list].reducer;
-    for (const std::string& value : reducer.ListValues(other.cells[list], MapsOf(other_scope, list))) {
+    for (const std::string& value :
+         reducer.ListValues(other.cells[list], MapsOf(other_scope, list))) {
       merge(value, maps_.Get(MapsOf(other_scope, calls[0])[kDistinctMap], value).value_or(""),
             [list](size_t call) { return call == list; });
     }
@@ -179,7 +180,8 @@ void RowAggregator::MergeDistinct(StateKey scope, Group& group, StateKey other_s
 
 void RowAggregator::Merge(StateKey scope, Group& group, StateKey other_scope, const Group& other) {
   group.rows += other.rows;
-  for (const DistinctCalls& calls : distinct_) MergeDistinct(scope, group, other_scope, other, calls);
+  for (const DistinctCalls& calls : distinct_)
+    MergeDistinct(scope, group, other_scope, other, calls);
   for (size_t index = 0; index < calls_.size(); ++index) {
     if (calls_[index].call.distinct) continue;
     calls_[index].reducer->Merge(group.cells[index], MapsOf(scope, index), other.cells[index],

@@ -72,7 +72,8 @@ class RowAggregator {
   /// Changes a value's copies by `changes_`, and tells each call of its first and its last.
   void ChangeCopies(StateKey scope, Group& group, const DistinctCalls& calls,
                     std::string_view value);
-  void MergeDistinct(StateKey scope, Group& group, StateKey other_scope, const Group& other, const DistinctCalls& calls);
+  void MergeDistinct(StateKey scope, Group& group, StateKey other_scope, const Group& other,
+                     const DistinctCalls& calls);
   void ChangeDistinct(StateKey scope, Group& group, Arguments arguments, int64_t by);
 
   CallMaps MapsOf(StateKey scope, size_t call) { return {maps_, scope, call, sequence_, owner_}; }

@@ -23,7 +23,8 @@ Result<StagedFile> OpenFile::Close() {
   return StagedFile{.name = name, .rows = rows, .bytes = writer->file_bytes()};
 }
 
-StagingArea::StagingArea(const FileTable& table, Attempt attempt, const std::string& author, bool overwrites)
+StagingArea::StagingArea(const FileTable& table, Attempt attempt, const std::string& author,
+                         bool overwrites)
     : table_(table),
       attempt_(std::move(attempt)),
       author_(overwrites ? kOverwriteMark + author : author),

@@ -30,7 +30,8 @@ class StagingArea {
  public:
   /// `author` sets these names apart from those of the attempt's other writers. If the files
   /// will replace others, it gets an `o` in front.
-  StagingArea(const FileTable& table, Attempt attempt, const std::string& author, bool overwrites = false);
+  StagingArea(const FileTable& table, Attempt attempt, const std::string& author,
+              bool overwrites = false);
 
   struct Origin {
     std::string job_id;

@@ -32,8 +32,11 @@ bool IsHalfOverwritten(const std::vector<FileInfo>& files, const FileLedger::Cha
   for (const FileInfo& added : changes.added) {
     const std::optional<std::string> prefix = StagingArea::OverwriteOf(BaseName(added.uri));
     if (!prefix) continue;
-    const auto is_its = [&](const FileInfo& file) { return BaseName(file.uri).starts_with(*prefix); };
-    return changes.unchanged > std::ranges::count_if(files, is_its) - std::ranges::count_if(changes.added, is_its);
+    const auto is_its = [&](const FileInfo& file) {
+      return BaseName(file.uri).starts_with(*prefix);
+    };
+    return changes.unchanged >
+           std::ranges::count_if(files, is_its) - std::ranges::count_if(changes.added, is_its);
   }
   return false;
 }
@@ -117,7 +120,8 @@ class HiveStreamEnumerator : public SplitEnumerator,
     }
     if (!files.empty()) emptied_at_.erase(name);
     if (changes.empty() || (files.empty() && MayBeRefilled(name))) return Status::OK();
-    ARROW_ASSIGN_OR_RAISE(std::vector<FileInfo> unread, ChooseUnread(name, files, std::move(changes)));
+    ARROW_ASSIGN_OR_RAISE(std::vector<FileInfo> unread,
+                          ChooseUnread(name, files, std::move(changes)));
     std::ranges::stable_sort(unread, {}, &FileInfo::modified_millis);
     for (const FileInfo& file : unread) {
       ARROW_RETURN_NOT_OK(scan_->AddRanges(file, partition, splits));
@@ -138,7 +142,9 @@ class HiveStreamEnumerator : public SplitEnumerator,
 
   // Files that come as others go may hold the same rows, as after INSERT OVERWRITE or a merge of
   // small files. A table without partitions also loses files to retention, but then not all.
-  Result<std::vector<FileInfo>> ChooseUnread(const std::string& name, const std::vector<FileInfo>& files, FileLedger::Changes changes) {
+  Result<std::vector<FileInfo>> ChooseUnread(const std::string& name,
+                                             const std::vector<FileInfo>& files,
+                                             FileLedger::Changes changes) {
     std::vector<FileInfo>& rewritten = changes.altered;
     const bool has_lost = changes.gone > 0 && (table_.is_partitioned() || changes.unchanged == 0);
     if (has_lost || IsHalfOverwritten(files, changes)) {
