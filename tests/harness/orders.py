@@ -15,6 +15,14 @@ PER_MINUTE = """SELECT CAST(MINUTE(window_start) AS STRING), SUM(amount)
     GROUP BY window_start, window_end"""
 
 _COLUMNS = "buyer STRING, amount BIGINT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts"
+# These options turn a Kafka table into one of upserts. None removes an option.
+UPSERTS = {
+    "connector": "upsert-kafka",
+    "key.format": "json",
+    "value.format": "json",
+    "format": None,
+    "scan.startup.mode": None,
+}
 
 
 class Orders:

@@ -6,20 +6,13 @@ from collections import Counter
 import pytest
 
 from harness import read_with_hudi_rs
-from harness.orders import Orders
+from harness.orders import UPSERTS, Orders
 
 MINI_BATCH = ("-Dtable.exec.mini-batch.enabled=true", "-Dtable.exec.mini-batch.allow-latency=1h")
 LATEST = """SELECT * FROM (SELECT *, ROW_NUMBER() OVER (PARTITION BY buyer ORDER BY ts DESC) AS n
     FROM orders) WHERE n {}"""
 KEYED = "id STRING, n BIGINT, PRIMARY KEY (id) NOT ENFORCED"
 CHANGES = {"format": "changelog-json"}
-UPSERTS = {
-    "connector": "upsert-kafka",
-    "key.format": "json",
-    "value.format": "json",
-    "format": None,
-    "scan.startup.mode": None,
-}
 MIDNIGHT = 1772668800_000
 
 

@@ -7,20 +7,13 @@ from collections import Counter
 import pytest
 
 from harness.jdbc import JdbcDatabase
-from harness.orders import Orders
+from harness.orders import UPSERTS, Orders
 from harness.tables import file_table
 
 RETRY = """/*+ LOOKUP('table' = 'b', 'retry-predicate' = 'lookup_miss',
     'retry-strategy' = 'fixed_delay', 'fixed-delay' = '{}', 'max-attempts' = '{}') */"""
 CLOCKED = "CREATE VIEW o AS SELECT *, PROCTIME() AS pt FROM orders;"
 LOOK_UP = "JOIN buyers FOR SYSTEM_TIME AS OF o.pt b ON"
-UPSERTS = {
-    "connector": "upsert-kafka",
-    "key.format": "json",
-    "value.format": "json",
-    "format": None,
-    "scan.startup.mode": None,
-}
 
 
 @pytest.fixture

@@ -3,8 +3,7 @@
 #include <arrow/array.h>
 #include <arrow/record_batch.h>
 
-#include <cstring>
-
+#include "formats/rows/row_encoder.h"
 #include "types/number_text.h"
 #include "types/rows.h"
 #include "types/time_text.h"
@@ -14,14 +13,6 @@ namespace inlet {
 namespace {
 
 void AppendValue(const arrow::Array& values, int64_t row, const Type& type, std::string* out);
-
-template <typename T>
-T ValueAt(const arrow::Array& values, int64_t row) {
-  T value;
-  std::memcpy(&value, values.data()->GetValues<uint8_t>(1, (values.offset() + row) * sizeof(T)),
-              sizeof(T));
-  return value;
-}
 
 void AppendList(std::string_view brackets, int64_t count, const auto& append_item,
                 std::string* out) {

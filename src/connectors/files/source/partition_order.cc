@@ -12,8 +12,6 @@
 namespace inlet::files {
 namespace {
 
-int64_t MillisOf(const EpochTime& time) { return time.seconds * 1000 + time.nanos / 1'000'000; }
-
 // Flink takes the time of the directory. An object store has none, so its newest file stands in.
 Result<int64_t> ModifiedMillis(const FileTable& table, const std::string& directory) {
   ARROW_ASSIGN_OR_RAISE(const std::optional<FileInfo> found, table.storage->Stat(directory));
@@ -64,7 +62,7 @@ Result<PartitionOrder::Rank> PartitionOrder::ParseStart(const FileTable& table,
         kStartOffset.name, Excerpt(offset));
   }
   if (kind_ == Kind::kCreateTime) time->seconds -= zone.OffsetAtLocal(time->seconds);
-  return Rank{.millis = MillisOf(*time)};
+  return Rank{.millis = time->millis()};
 }
 
 Result<std::optional<PartitionOrder::Rank>> PartitionOrder::RankOf(
@@ -77,7 +75,7 @@ Result<std::optional<PartitionOrder::Rank>> PartitionOrder::RankOf(
   const Result<std::optional<EpochTime>> time = extractor_->Extract(partition.values);
   ARROW_RETURN_NOT_OK(WithContext(
       time.status(), fmt::format("ordering the partitions of table {}", table.name.ToString())));
-  return *time ? std::optional(Rank{.millis = MillisOf(**time)}) : std::nullopt;
+  return *time ? std::optional(Rank{.millis = (*time)->millis()}) : std::nullopt;
 }
 
 Result<bool> PartitionOrder::MayReachStart(const FileTable& table,

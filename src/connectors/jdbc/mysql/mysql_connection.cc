@@ -5,11 +5,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 #include <unordered_map>
 
 #include "base/text.h"
 #include "connectors/jdbc/mysql/mysql_dialect.h"
+#include "formats/rows/row_encoder.h"
 #include "mysql/client/prepared_statement.h"
 #include "runtime/api/transform.h"
 #include "types/number_text.h"
@@ -145,15 +145,12 @@ class ParameterList {
   template <typename T, typename Append>
   Status SetTexts(const arrow::Array& values, Kind kind, const Append& append) {
     constexpr size_t kLongestText = 48;
-    const uint8_t* bytes = values.data()->GetValues<uint8_t>(1, values.offset() * sizeof(T));
     std::string& text = texts_[column_];
     text.clear();
     text.reserve(values.length() * kLongestText);  // The parameters point into it.
     return Set(values, kind, [&](int64_t row) {
-      T value;
-      std::memcpy(&value, bytes + row * sizeof(T), sizeof(T));
       const size_t start = text.size();
-      append(value, &text);
+      append(ValueAt<T>(values, row), &text);
       return std::string_view(text).substr(start);
     });
   }

@@ -3,21 +3,12 @@
 #include <arrow/array.h>
 #include <arrow/util/string.h>
 
-#include <cstring>
-
+#include "formats/rows/row_encoder.h"
 #include "types/number_text.h"
 #include "types/time_text.h"
 
 namespace inlet::jdbc {
 namespace {
-
-template <typename T>
-T FixedValueAt(const arrow::Array& values, int64_t row) {
-  T value;
-  std::memcpy(&value, values.data()->GetValues<uint8_t>(1, (values.offset() + row) * sizeof(T)),
-              sizeof(T));
-  return value;
-}
 
 bool IsInstant(const arrow::DataType& type) {
   return !static_cast<const arrow::TimestampType&>(type).timezone().empty();
@@ -99,28 +90,28 @@ void AppendPostgresText(const arrow::Array& values, int64_t row, std::string* ou
     case arrow::Type::BOOL:
       return out->push_back(static_cast<const arrow::BooleanArray&>(values).Value(row) ? 't' : 'f');
     case arrow::Type::INT8:
-      return AppendInteger(FixedValueAt<int8_t>(values, row), out);
+      return AppendInteger(ValueAt<int8_t>(values, row), out);
     case arrow::Type::INT16:
-      return AppendInteger(FixedValueAt<int16_t>(values, row), out);
+      return AppendInteger(ValueAt<int16_t>(values, row), out);
     case arrow::Type::INT32:
-      return AppendInteger(FixedValueAt<int32_t>(values, row), out);
+      return AppendInteger(ValueAt<int32_t>(values, row), out);
     case arrow::Type::INT64:
-      return AppendInteger(FixedValueAt<int64_t>(values, row), out);
+      return AppendInteger(ValueAt<int64_t>(values, row), out);
     case arrow::Type::FLOAT:
-      return AppendFloat(FixedValueAt<float>(values, row), out);
+      return AppendFloat(ValueAt<float>(values, row), out);
     case arrow::Type::DOUBLE:
-      return AppendDouble(FixedValueAt<double>(values, row), out);
+      return AppendDouble(ValueAt<double>(values, row), out);
     case arrow::Type::DECIMAL128:
-      return AppendDecimal(FixedValueAt<Int128>(values, row),
+      return AppendDecimal(ValueAt<Int128>(values, row),
                            static_cast<const arrow::DecimalType&>(*values.type()).scale(), out);
     case arrow::Type::DATE32:
-      return AppendDate(FixedValueAt<int32_t>(values, row), out);
+      return AppendDate(ValueAt<int32_t>(values, row), out);
     case arrow::Type::TIME32: {
-      const auto millis = FixedValueAt<int32_t>(values, row);
+      const auto millis = ValueAt<int32_t>(values, row);
       return AppendTime(millis / 1'000, millis % 1'000 * 1'000'000, 3, out);
     }
     case arrow::Type::TIMESTAMP:
-      AppendTimestamp(EpochTime::FromTicks(FixedValueAt<int64_t>(values, row), 1'000'000), 6, out);
+      AppendTimestamp(EpochTime::FromTicks(ValueAt<int64_t>(values, row), 1'000'000), 6, out);
       if (IsInstant(*values.type())) out->append("+00");
       return;
     case arrow::Type::BINARY:

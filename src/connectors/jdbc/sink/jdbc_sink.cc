@@ -57,8 +57,8 @@ class JdbcSink : public Sink, public SupportsInspection {
     if (!target_->is_keyed()) return nullptr;
     // One connection writes all staged rows anyway. From one task they share a transaction, in
     // which a row can wait for another to give up a unique value.
-    return RouteByExactParts(target_->is_exactly_once ? std::vector<int>()
-                                                      : target_->key_positions);
+    return RouteByExactParts(
+        *target_->schema, target_->is_exactly_once ? std::vector<int>() : target_->key_positions);
   }
 
   Result<SinkContent> Inspect(bool) const override {

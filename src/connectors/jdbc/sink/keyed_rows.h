@@ -12,6 +12,6 @@ Result<BatchPtr> LastRowOfEachKey(const BatchPtr& rows, const std::vector<int>& 
 
 /// Returns routers that bring together all keys that the database may call equal. They go only by
 /// the key's integers, booleans and dates, so without any, one task gets every row.
-RouterFactory RouteByExactParts(std::vector<int> key);
+RouterFactory RouteByExactParts(const arrow::Schema& schema, std::vector<int> key);
 
 }  // namespace inlet::jdbc

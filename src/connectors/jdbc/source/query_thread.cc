@@ -10,21 +10,21 @@ namespace inlet::jdbc {
 QueryThread::QueryThread(const Scan& scan, ScanRange range, int64_t batch_rows)
     : scan_(scan), range_(std::move(range)), batch_rows_(batch_rows), thread_([this] {
         Status outcome = CatchExceptions([this] { return Run(); });
-        const std::lock_guard lock(mutex_);
+        const MutexLock lock(mutex_);
         outcome_ = std::move(outcome);
         changed_.notify_all();
       }) {}
 
 QueryThread::~QueryThread() {
-  const std::lock_guard lock(mutex_);
+  const MutexLock lock(mutex_);
   is_stopping_ = true;
   if (connection_ && !outcome_) connection_->Cancel();
   changed_.notify_all();
 }
 
 Result<std::optional<DecodedBatch>> QueryThread::Next(Duration timeout) {
-  std::unique_lock lock(mutex_);
-  changed_.wait_for(lock, timeout, [this] { return batch_ || outcome_; });
+  MutexLock lock(mutex_);
+  changed_.wait_for(lock, timeout, [this]() REQUIRES(mutex_) { return batch_ || outcome_; });
   if (batch_) {
     waiting_since_.reset();
     changed_.notify_all();
@@ -33,10 +33,10 @@ Result<std::optional<DecodedBatch>> QueryThread::Next(Duration timeout) {
   if (outcome_) {
     ARROW_RETURN_NOT_OK(*outcome_);
     has_ended_ = true;
-  } else {
-    lock.unlock();
-    ARROW_RETURN_NOT_OK(CheckServer());
+    return std::nullopt;
   }
+  lock.unlock();
+  ARROW_RETURN_NOT_OK(CheckServer());
   return std::nullopt;
 }
 
@@ -52,7 +52,7 @@ Status QueryThread::Run() {
   ARROW_ASSIGN_OR_RAISE(auto connection, scan_.table.server->Connect(Server::Use::kScan));
   Connection& used = *connection;
   {
-    const std::lock_guard lock(mutex_);
+    const MutexLock lock(mutex_);
     if (is_stopping_) return Status::OK();
     connection_ = std::move(connection);
   }
@@ -82,8 +82,8 @@ Status QueryThread::Decode(Connection& connection) {
 
 Status QueryThread::HandOver(RowDecoder& decoder, std::vector<RejectedRecord>& rejected) {
   ARROW_ASSIGN_OR_RAISE(BatchPtr rows, decoder.Finish());
-  std::unique_lock lock(mutex_);
-  changed_.wait(lock, [this] { return !batch_ || is_stopping_; });
+  MutexLock lock(mutex_);
+  changed_.wait(lock, [this]() REQUIRES(mutex_) { return !batch_ || is_stopping_; });
   if (is_stopping_) return Status::Cancelled("the scan was stopped");
   batch_ = {.rows = std::move(rows), .rejected = std::exchange(rejected, {})};
   changed_.notify_all();

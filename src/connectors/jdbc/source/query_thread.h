@@ -1,12 +1,11 @@
 #pragma once
 
 #include <chrono>
-#include <condition_variable>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <thread>
 
+#include "base/mutex.h"
 #include "connectors/jdbc/source/row_decoder.h"
 #include "connectors/jdbc/source/scan_query.h"
 
@@ -44,13 +43,12 @@ class QueryThread {
   bool has_ended_ = false;
   std::optional<std::chrono::steady_clock::time_point> waiting_since_;
 
-  /// The mutex guards the members below it.
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::unique_ptr<Connection> connection_;
-  std::optional<DecodedBatch> batch_;
-  std::optional<Status> outcome_;
-  bool is_stopping_ = false;
+  Mutex mutex_;
+  ConditionVariable changed_;
+  std::unique_ptr<Connection> connection_ GUARDED_BY(mutex_);
+  std::optional<DecodedBatch> batch_ GUARDED_BY(mutex_);
+  std::optional<Status> outcome_ GUARDED_BY(mutex_);
+  bool is_stopping_ GUARDED_BY(mutex_) = false;
 
   std::jthread thread_;
 };
